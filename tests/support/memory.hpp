@@ -1,0 +1,26 @@
+// The memory that a test program's executors work on. host_tests links host_memory.cpp, and
+// gpu_tests device_memory.cu.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace test::memory {
+
+inline constexpr std::size_t alignment = 256;
+
+// Why there is no such memory on this machine; empty if there is.
+std::string why_missing();
+
+void* allocate(std::size_t bytes);
+void release(void* block);
+
+// Both wait for the work before them.
+void upload(void* to, const void* from, std::size_t bytes);
+void download(void* to, const void* from, std::size_t bytes);
+
+// Where a sanitizer allows, a fenced range may not even be read.
+void fence(const void* first, std::size_t bytes);
+void unfence(const void* first, std::size_t bytes);
+
+}  // namespace test::memory
