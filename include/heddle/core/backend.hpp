@@ -1,0 +1,46 @@
+// What the library needs of an executor.
+#pragma once
+
+#include <cstddef>
+
+namespace heddle::detail {
+
+/// Each executor specialises this, with static members that take the executor first:
+///
+///   allocate(bytes), release(pointer)  storage for a tensor; `release` takes no executor
+///   borrow(bytes), give_back(pointer)  workspace, for work that is enqueued between the two
+///   reaches(pointer)                   whether the executor's kernels can use this memory
+///   on_host(pointer)                   whether the host can
+///   transfer(to, from, bytes), wait()  copies in order with other work; waits for all of it
+///   check(task)                        refuses a task that is past a limit
+///   describe(task, step)               fills in a step of `explain`, and returns its launches
+///   execute(task)                      runs or enqueues a task
+template <class Executor>
+struct backend;
+
+template <class Executor>
+concept executor = requires { sizeof(backend<Executor>); };
+
+/// Workspace and tensors start on a boundary of this many bytes, as `cudaMalloc` does.
+inline constexpr std::size_t storage_alignment = 256;
+
+/// Workspace that is held for one call.
+template <executor Executor>
+class scratch {
+ public:
+  scratch(const Executor& owner, std::size_t bytes)
+      : owner_(owner), pointer_(bytes == 0 ? nullptr : backend<Executor>::borrow(owner, bytes)) {}
+  scratch(const scratch&) = delete;
+  scratch& operator=(const scratch&) = delete;
+  ~scratch() {
+    if (pointer_ != nullptr) backend<Executor>::give_back(owner_, pointer_);
+  }
+
+  [[nodiscard]] void* data() const { return pointer_; }
+
+ private:
+  Executor owner_;
+  void* pointer_;
+};
+
+}  // namespace heddle::detail

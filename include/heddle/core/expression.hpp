@@ -1,0 +1,148 @@
+// An expression is a list of named bindings, each stored once, plus a root that refers to them.
+// A binding comes after those that it refers to.
+#pragma once
+
+#include <array>
+#include <heddle/core/node.hpp>
+#include <heddle/core/tensor.hpp>
+#include <heddle/nodes/leaf.hpp>
+
+namespace heddle::detail {
+
+template <class Name, class Node>
+struct binding {
+  using name = Name;
+  using node_type = Node;
+
+  Node value;
+};
+
+/// Stands for the binding with this name.
+template <class Name>
+struct reference {
+  static constexpr kind what = kind::reference;
+  using name = Name;
+
+  bool operator==(const reference&) const = default;
+};
+
+template <class Root, class Bindings>
+struct expression {
+  using root_type = Root;
+  using value_type = typename Root::value_type;
+
+  Root root;
+  Bindings bindings;
+};
+
+template <class Root, class Bindings = tuple<>>
+expression<Root, Bindings> make_expression(const Root& root, const Bindings& bindings = {}) {
+  return {root, bindings};
+}
+
+template <class T>
+inline constexpr bool is_expression = false;
+template <class Root, class Bindings>
+inline constexpr bool is_expression<expression<Root, Bindings>> = true;
+
+/// An expression, a view or a tensor.
+template <class X>
+concept shaped = is_expression<std::remove_cvref_t<X>> || stored<X>;
+
+template <class X>
+concept operand = shaped<X> || plain_number<std::remove_cvref_t<X>>;
+
+/// What an elementwise operator takes: operands that are not all plain numbers.
+template <class... X>
+concept operands = (operand<X> && ...) && (shaped<X> || ...);
+
+template <operand X>
+decltype(auto) as_expression(X&& x) {
+  if constexpr (stored<X>) {
+    return make_expression(memory_node(as_view(std::forward<X>(x))));
+  } else if constexpr (shaped<X>) {
+    return std::as_const(x);
+  } else {
+    return make_expression(number_node(x));
+  }
+}
+
+template <shaped X>
+auto shape_of(const X& x) {
+  return as_expression(x).root.shape;
+}
+
+/// The place of the binding with this name, or -1.
+template <class Name, class Bindings>
+inline constexpr int binding_index = -1;
+template <class Name, std::size_t... I, class... B>
+inline constexpr int binding_index<Name, members<std::index_sequence<I...>, B...>> =
+    (-1 + ... + (std::is_same_v<Name, typename B::name> ? static_cast<int>(I) + 1 : 0));
+
+template <class Bindings, class Name, class Node>
+void check_same_value([[maybe_unused]] const Bindings& known_so_far,
+                      [[maybe_unused]] const binding<Name, Node>& other) {
+  constexpr int place = binding_index<Name, Bindings>;
+  if constexpr (place >= 0) {
+    constexpr bool same_type = std::is_same_v<nth_type<place, Bindings>, binding<Name, Node>>;
+    static_assert(same_type, "heddle::let: two different values have the same name");
+    if constexpr (same_type) {
+      if (!(nth<place>(known_so_far).value == other.value)) {
+        fail("let", "two different values have the name \"", &Name::letters[0], "\"");
+      }
+    }
+  }
+}
+
+/// The places of those bindings `B` whose names `Bindings` lacks, and last how many there are.
+template <class Bindings, class... B>
+inline constexpr auto new_bindings = [] {
+  const bool is_new[] = {(binding_index<typename B::name, Bindings> < 0)..., false};
+  std::array<std::size_t, sizeof...(B) + 1> places{};
+  std::size_t count = 0;
+  for (std::size_t i = 0; i != sizeof...(B); ++i) {
+    if (is_new[i]) places[count++] = i;
+  }
+  places.back() = count;
+  return places;
+}();
+
+/// All the bindings of some lists, each once.
+template <class First>
+First merged(const First& first) {
+  return first;
+}
+
+template <std::size_t... I, class... A, std::size_t... J, class... B, class... Rest>
+auto merged(const members<std::index_sequence<I...>, A...>& first,
+            [[maybe_unused]] const members<std::index_sequence<J...>, B...>& second,
+            const Rest&... rest) {
+  (check_same_value(first, nth<J>(second)), ...);
+  const auto append = [&]<std::size_t... K>(std::index_sequence<K...>) {
+    return tuple_of(nth<I>(first)..., nth<new_bindings<tuple<A...>, B...>[K]>(second)...);
+  };
+  return merged(append(std::make_index_sequence<new_bindings<tuple<A...>, B...>.back()>{}),
+                rest...);
+}
+
+/// The expression whose root is `build(the operands' roots...)`. Every operator goes through this.
+template <class Build, operand... X>
+auto compose(const Build& build, X&&... x) {
+  return [&](const auto&... e) {
+    return make_expression(build(e.root...), merged(e.bindings...));
+  }(as_expression(std::forward<X>(x))...);
+}
+
+}  // namespace heddle::detail
+
+namespace heddle {
+
+/// The extent of one axis of a view, a tensor or an expression: a constant, if it is one.
+template <detail::literal Axis, detail::shaped X>
+auto extent(const X& x) {
+  using name = detail::axes_from<Axis>;
+  static_assert(name::rank == 1, "heddle::extent: name one axis");
+  return detail::at<detail::letter_at<name, 0>>(detail::shape_of(x));
+}
+
+}  // namespace heddle

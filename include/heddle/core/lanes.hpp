@@ -1,0 +1,212 @@
+// A thread works on several elements at once, its lanes. A value is uniform (a plain scalar,
+// computed once for all lanes), a ramp (consecutive integers), or a pack (one value a lane). The
+// types thus hoist whatever does not depend on the lanes' axis, and tell a leaf when its loads are
+// adjacent.
+#pragma once
+
+#include <cstdint>
+#include <heddle/core/config.hpp>
+#include <heddle/core/constant.hpp>
+#include <heddle/core/element.hpp>
+
+namespace heddle::detail {
+
+template <class T, int Lanes>
+struct pack {
+  T values[Lanes];
+};
+
+template <class Index, int Lanes>
+struct ramp {
+  Index base;
+};
+
+/// One truth value a lane, as bits. The uniform masks are `bool` and `always`.
+template <int Lanes>
+struct mask {
+  static_assert(Lanes <= 32);
+  std::uint32_t bits;
+};
+
+struct always {};
+
+/// How many lanes a value has, or 0 if it is uniform.
+template <class T>
+inline constexpr int lanes_of = 0;
+template <class T, int Lanes>
+inline constexpr int lanes_of<pack<T, Lanes>> = Lanes;
+template <class Index, int Lanes>
+inline constexpr int lanes_of<ramp<Index, Lanes>> = Lanes;
+template <int Lanes>
+inline constexpr int lanes_of<mask<Lanes>> = Lanes;
+
+template <class T>
+inline constexpr bool is_ramp = false;
+template <class Index, int Lanes>
+inline constexpr bool is_ramp<ramp<Index, Lanes>> = true;
+
+/// The lanes of values that are used together, all of which have the same number or none.
+template <class... T>
+inline constexpr int common_lanes = (0 | ... | lanes_of<T>);
+
+template <class T>
+HEDDLE_DETAIL_INLINE auto lane([[maybe_unused]] const T& x, [[maybe_unused]] int i) {
+  if constexpr (std::is_same_v<T, always>) {
+    return true;
+  } else if constexpr (lanes_of<T> == 0) {
+    return x;
+  } else if constexpr (is_ramp<T>) {
+    return x.base + i;
+  } else if constexpr (std::is_same_v<T, mask<lanes_of<T>>>) {
+    return (x.bits & (1U << static_cast<unsigned>(i))) != 0;
+  } else {
+    return x.values[i];
+  }
+}
+
+template <class T>
+using lane_type = decltype(lane(std::declval<const T&>(), 0));
+
+/// `f` of each lane; called once if every operand is uniform.
+template <class F, class... T>
+HEDDLE_DETAIL_INLINE auto lanewise(const F& f, const T&... x) {
+  constexpr int lanes = common_lanes<T...>;
+  if constexpr (lanes == 0) {
+    return f(lane(x, 0)...);
+  } else {
+    pack<decltype(f(lane(x, 0)...)), lanes> result;
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < lanes; ++i) result.values[i] = f(lane(x, i)...);
+    return result;
+  }
+}
+
+template <class To>
+struct conversion {
+  template <class From>
+  HEDDLE_DETAIL_INLINE To operator()(const From& value) const {
+    return convert<To>(value);
+  }
+
+  bool operator==(const conversion&) const = default;
+};
+
+template <class To, class T>
+HEDDLE_DETAIL_INLINE auto convert_lanes(const T& x) {
+  if constexpr (std::is_same_v<lane_type<T>, To>) {
+    return x;
+  } else {
+    return lanewise(conversion<To>{}, x);
+  }
+}
+
+/// The bits below `count`, for `count` from 0 to `Lanes`.
+template <int Lanes>
+HEDDLE_DETAIL_INLINE constexpr std::uint32_t low_bits(int count) {
+  using word = std::conditional_t<(Lanes < 32), std::uint32_t, std::uint64_t>;
+  return static_cast<std::uint32_t>((word{1} << static_cast<unsigned>(count)) - 1);
+}
+
+template <class Mask>
+HEDDLE_DETAIL_INLINE bool all(const Mask& live) {
+  if constexpr (lanes_of<Mask> == 0) {
+    return lane(live, 0);
+  } else {
+    return live.bits == low_bits<lanes_of<Mask>>(lanes_of<Mask>);
+  }
+}
+
+template <class Mask>
+HEDDLE_DETAIL_INLINE bool any(const Mask& live) {
+  if constexpr (lanes_of<Mask> == 0) {
+    return lane(live, 0);
+  } else {
+    return live.bits != 0;
+  }
+}
+
+/// The lanes that are live in all of the masks.
+HEDDLE_DETAIL_INLINE always both() { return {}; }
+
+template <class First, class... Rest>
+HEDDLE_DETAIL_INLINE auto both([[maybe_unused]] const First& first, const Rest&... rest) {
+  [[maybe_unused]] auto second = both(rest...);
+  using other = decltype(second);
+  if constexpr (std::is_same_v<other, always>) {
+    return first;
+  } else if constexpr (std::is_same_v<First, always>) {
+    return second;
+  } else if constexpr (common_lanes<First, other> == 0) {
+    return first && second;
+  } else if constexpr (lanes_of<First> == 0) {
+    return other{first ? second.bits : 0U};
+  } else if constexpr (lanes_of<other> == 0) {
+    return First{second ? first.bits : 0U};
+  } else {
+    return First{first.bits & second.bits};
+  }
+}
+
+/// `x` on the live lanes, and `otherwise` on the rest.
+template <class Mask, class T, class Scalar>
+HEDDLE_DETAIL_INLINE auto keep([[maybe_unused]] const Mask& live, const T& x,
+                               [[maybe_unused]] Scalar otherwise) {
+  if constexpr (std::is_same_v<Mask, always>) {
+    return x;
+  } else {
+    return lanewise([&](bool on, Scalar value) { return on ? value : otherwise; }, live, x);
+  }
+}
+
+/// Coordinate arithmetic. It wraps, because a dead lane may hold anything.
+template <class Coordinate, class Offset>
+HEDDLE_DETAIL_INLINE auto shifted(const Coordinate& x, [[maybe_unused]] const Offset& by) {
+  using index_type = lane_type<Coordinate>;
+  if constexpr (static_value<Offset> == 0) {
+    return x;
+  } else if constexpr (is_ramp<Coordinate> && lanes_of<Offset> == 0) {
+    return Coordinate{wrapping_sum(x.base, static_cast<index_type>(by))};
+  } else if constexpr (is_ramp<Offset> && lanes_of<Coordinate> == 0) {
+    return shifted(by, x);
+  } else {
+    return lanewise(
+        [](index_type a, auto b) { return wrapping_sum(a, static_cast<index_type>(b)); }, x, by);
+  }
+}
+
+template <class Coordinate, class Factor>
+HEDDLE_DETAIL_INLINE auto scaled(const Coordinate& x, [[maybe_unused]] Factor by) {
+  using index_type = lane_type<Coordinate>;
+  if constexpr (static_value<Factor> == 1) {
+    return x;
+  } else {
+    const auto factor = static_cast<index_type>(by);
+    return lanewise([&](index_type a) { return wrapping_product(a, factor); }, x);
+  }
+}
+
+/// The lanes where 0 <= x < extent.
+template <class Coordinate>
+HEDDLE_DETAIL_INLINE auto within(const Coordinate& x, index extent) {
+  using index_type = lane_type<Coordinate>;
+  using natural = std::make_unsigned_t<index_type>;
+  constexpr int lanes = lanes_of<Coordinate>;
+  if constexpr (lanes == 0) {
+    return static_cast<natural>(x) < static_cast<natural>(extent);
+  } else if constexpr (is_ramp<Coordinate>) {
+    const auto end = static_cast<index_type>(extent);
+    const auto base = bounded<index_type>(x.base, -lanes, end);
+    const auto dead = static_cast<int>(greater<index_type>(-base, 0));
+    const auto reach = static_cast<int>(lesser<index_type>(end - base, lanes));
+    return mask<lanes>{low_bits<lanes>(reach) & ~low_bits<lanes>(dead)};
+  } else {
+    mask<lanes> result{0};
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < lanes; ++i) {
+      if (within(x.values[i], extent)) result.bits |= 1U << static_cast<unsigned>(i);
+    }
+    return result;
+  }
+}
+
+}  // namespace heddle::detail

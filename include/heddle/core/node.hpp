@@ -1,0 +1,115 @@
+// The one node type that all expressions are made of. Its policy says which kind of node it is and
+// how to evaluate it; everything else walks `children` and needs to know no operator.
+#pragma once
+
+#include <cstdint>
+#include <heddle/core/dims.hpp>
+#include <heddle/core/element.hpp>
+#include <heddle/core/point.hpp>
+#include <heddle/core/tuple.hpp>
+
+namespace heddle::detail {
+
+enum class kind : std::uint8_t {
+  leaf,
+  reference,
+  elementwise,
+  index_map,
+  axis_window,
+  contraction
+};
+
+/// `Value` is the element type, marked `weak` for plain numbers.
+template <class Policy, class Value, class Shape, class... Children>
+struct node {
+  using policy_type = Policy;
+  using operand_type = Value;
+  using value_type = strong<Value>;
+  using shape_type = Shape;
+  using names = typename Shape::names;
+  static constexpr kind what = Policy::what;
+  static constexpr int arity = sizeof...(Children);
+  static constexpr int size = (1 + ... + Children::size);
+
+  Policy policy;
+  Shape shape;
+  tuple<Children...> children;
+
+  bool operator==(const node&) const = default;
+};
+
+template <class Value, class Policy, class Shape, class... Children>
+node<Policy, Value, Shape, Children...> make_node(const Policy& policy, const Shape& shape,
+                                                  const Children&... children) {
+  return {policy, shape, tuple_of(children...)};
+}
+
+template <class Node, int I>
+using child_type = nth_type<I, decltype(Node::children)>;
+
+/// `original` with `f(ordinal<I>{}, child)` in the place of each child.
+template <class Node, class F>
+auto with_children(const Node& original, [[maybe_unused]] F f) {
+  return with_ordinals<Node::arity>([&]<int... I>(ordinal<I>... i) {
+    return make_node<typename Node::operand_type>(original.policy, original.shape,
+                                                  f(i, nth<I>(original.children))...);
+  });
+}
+
+template <class Node, class F>
+void for_each_child(const Node& parent, [[maybe_unused]] F f) {
+  for_each_ordinal<Node::arity>([&]<int I>(ordinal<I> i) { f(i, nth<I>(parent.children)); });
+}
+
+/// `f(node)` for every node of a tree, parents first.
+template <class Node, class F>
+void for_each_node(const Node& root, const F& f) {
+  f(root);
+  for_each_child(root, [&](auto, const auto& child) { for_each_node(child, f); });
+}
+
+/// The value of a node at a point: a pack if it depends on the lanes, and else a scalar.
+template <class Node, class Point>
+HEDDLE_DETAIL_INLINE auto evaluate(const Node& n, const Point& p) {
+  return Node::policy_type::value_at(n, p);
+}
+
+// What a policy may declare about itself, and the defaults.
+
+/// The axes whose coordinates it reads or sets. Along any other it only passes coordinates on.
+template <class Policy>
+struct touched_axes : std::type_identity<axes<>> {};
+template <class Policy>
+  requires requires { typename Policy::touched; }
+struct touched_axes<Policy> : std::type_identity<typename Policy::touched> {};
+
+/// Whether it reads its first child at a fixed offset, `offset(axis)`, and so keeps tiles whole.
+template <class Policy>
+inline constexpr bool translates = requires { requires Policy::translates; };
+
+/// Whether it reads each element of its first child many times over.
+template <class Policy>
+inline constexpr bool repeats = requires { requires Policy::repeats; };
+
+/// The axis of child `I` that moves when the node's axis `letter` does, or 0.
+template <class Node, int I>
+constexpr char moved_axis(char letter) {
+  using policy = typename Node::policy_type;
+  if constexpr (I == 0 && requires { policy::moves(letter); }) letter = policy::moves(letter);
+  return find_letter(child_type<Node, I>::names::letters, letter) >= 0 ? letter : '\0';
+}
+
+/// The node's axis that moves the axis `letter` of child `I`, or 0. Its namesake comes first.
+template <class Node, int I>
+constexpr char moving_axis(char letter) {
+  char found = '\0';
+  for (int i = 0; i < Node::names::rank; ++i) {
+    const char candidate = Node::names::letters[i];
+    if (letter != '\0' && found != letter && moved_axis<Node, I>(candidate) == letter) {
+      found = candidate;
+    }
+  }
+  return found;
+}
+
+}  // namespace heddle::detail

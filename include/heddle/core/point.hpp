@@ -1,0 +1,94 @@
+// Where a node is evaluated: a coordinate for each axis, the lanes that are live, and the values
+// that are already known there. On a live lane every coordinate is in range; a dead lane touches no
+// memory.
+#pragma once
+
+#include <heddle/core/axes.hpp>
+#include <heddle/core/lanes.hpp>
+
+namespace heddle::detail {
+
+/// A coordinate's key is its axis. These are the other keys.
+inline constexpr int live_key = -1;
+inline constexpr int vector_key = -2;  // whether a leaf should try 16-byte loads
+inline constexpr int staged_key = -3;  // a value that the schedule computed in an earlier phase
+inline constexpr int first_local_key = 256;
+
+template <int Key, class Value>
+struct slot {
+  static constexpr int key = Key;
+  Value value;
+};
+
+template <int Key, class Value>
+HEDDLE_DETAIL_INLINE slot<Key, Value> put(const Value& value) {
+  return {value};
+}
+
+/// The parent of a point that has none. `Index` is the type of the coordinates.
+template <class Index>
+struct origin {
+  using index_type = Index;
+};
+
+/// `parent` with some slots added or hidden. It must not outlive `parent`.
+template <class Parent, class... Slots>
+struct point : Slots... {
+  using parent_type = Parent;
+  using index_type = typename Parent::index_type;
+  template <int Key>
+  static constexpr bool holds = ((Slots::key == Key) || ...);
+
+  const Parent* parent;
+};
+
+template <class Parent, class... Slots>
+HEDDLE_DETAIL_INLINE point<Parent, Slots...> with(const Parent& parent, const Slots&... slots) {
+  return {slots..., &parent};
+}
+
+template <class Index, class... Slots>
+HEDDLE_DETAIL_INLINE point<origin<Index>, Slots...> make_point(const Slots&... slots) {
+  return {slots..., nullptr};
+}
+
+/// The point whose coordinates are these, in the order of the axes.
+template <char... A, class Index, int Rank>
+HEDDLE_DETAIL_INLINE auto point_at(axes<A...>, const pack<Index, Rank>& coordinates) {
+  return make_point<Index>(put<A>(coordinates.values[position<axes<A...>, A>])...);
+}
+
+template <int Key, class Value>
+HEDDLE_DETAIL_INLINE const Value& own(const slot<Key, Value>& from) {
+  return from.value;
+}
+
+template <int Key, class Point>
+HEDDLE_DETAIL_INLINE auto get([[maybe_unused]] const Point& p) {
+  if constexpr (Point::template holds<Key>) {
+    return own<Key>(p);
+  } else if constexpr (std::is_same_v<typename Point::parent_type,
+                                      origin<typename Point::index_type>>) {
+    static_assert(Key == live_key || Key == vector_key);
+    return std::conditional_t<Key == live_key, always, std::false_type>{};
+  } else {
+    return get<Key>(*p.parent);
+  }
+}
+
+template <int Key, class Point>
+using slot_type = decltype(get<Key>(std::declval<const Point&>()));
+
+/// The slot that leaves live only those lanes of `p` that are live in `live` too.
+template <class Point, class Mask>
+HEDDLE_DETAIL_INLINE auto restrict_to(const Point& p, const Mask& live) {
+  return put<live_key>(both(get<live_key>(p), live));
+}
+
+/// The lanes of a value that depends on these axes.
+template <class Point, class Axes>
+inline constexpr int lanes_along = 0;
+template <class Point, char... A>
+inline constexpr int lanes_along<Point, axes<A...>> = common_lanes<slot_type<A, Point>...>;
+
+}  // namespace heddle::detail

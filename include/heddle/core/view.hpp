@@ -1,0 +1,194 @@
+// Views: a pointer with a named shape and strides. A view owns nothing.
+#pragma once
+
+#include <cstdint>
+#include <heddle/core/dims.hpp>
+#include <heddle/core/element.hpp>
+#include <heddle/core/options.hpp>
+#include <heddle/core/tuple.hpp>
+#include <iterator>
+#include <span>
+
+namespace heddle {
+namespace detail {
+
+template <class T, class Shape, class Strides>
+struct strided {
+  using element_type = T;
+  using value_type = std::remove_const_t<T>;
+  using shape_type = Shape;
+  using strides_type = Strides;
+
+  T* pointer;
+  Shape shape;
+  Strides strides;
+
+  /// The element whose coordinates are all 0.
+  [[nodiscard]] T* data() const { return pointer; }
+
+  /// The number of elements.
+  [[nodiscard]] index size() const { return element_count("size", shape); }
+
+  /// The element at these coordinates, in layout order. The view must be of host memory.
+  template <integer... Coordinates>
+  T& operator()(Coordinates... coordinates) const {
+    static_assert(sizeof...(Coordinates) == Shape::rank,
+                  "heddle: a view takes one coordinate for each of its axes");
+    const index given[] = {static_cast<index>(coordinates)..., 0};
+    index offset = 0;
+    for (int i = 0; i < Shape::rank; ++i) {
+      if (given[i] < 0 || given[i] >= shape.values[i]) {
+        fail("view", "axis ", Shape::names::letters[i], " has extent ", shape.values[i],
+             ", but the coordinate is ", given[i]);
+      }
+      offset += given[i] * strides.values[i];
+    }
+    return pointer[offset];
+  }
+};
+
+template <class T>
+inline constexpr bool is_view = false;
+template <class T, class Shape, class Strides>
+inline constexpr bool is_view<strided<T, Shape, Strides>> = true;
+
+template <class T, class Shape, class Strides>
+strided<T, Shape, Strides> make_view(T* pointer, const Shape& shape, const Strides& strides) {
+  return {pointer, shape, strides};
+}
+
+template <class T, class Shape>
+auto packed_view(const char* operation, T* pointer, const Shape& shape) {
+  return make_view(pointer, shape, packed_strides(operation, shape));
+}
+
+template <class T, class Shape>
+index byte_count(const char* operation, const Shape& shape) {
+  return checked_product(operation, element_count(operation, shape), sizeof(T));
+}
+
+/// The axis along which neighbours are closest in memory, as far as the types tell: the one whose
+/// stride is the constant 1 or -1, else the last. An axis of constant extent 1 does not count.
+template <class Shape, class Strides>
+consteval char find_fastest_axis() {
+  char unit = 0;
+  char last = 0;
+  for (int i = 0; i < Shape::rank; ++i) {
+    if (Shape::statics[i] == 1) continue;
+    last = Shape::names::letters[i];
+    if (Strides::statics[i] == 1 || Strides::statics[i] == -1) unit = last;
+  }
+  return unit != 0 ? unit : last;
+}
+
+template <class View>
+inline constexpr char fastest_axis =
+    find_fastest_axis<typename View::shape_type, typename View::strides_type>();
+
+struct byte_stride {
+  index count;
+};
+
+template <class... Values>
+struct stride_list {
+  tuple<Values...> values;
+};
+
+template <class T, class Stride>
+auto stride_in_elements(char name, Stride stride) {
+  if constexpr (std::is_same_v<Stride, byte_stride>) {
+    constexpr index width = sizeof(T);
+    if (stride.count % width != 0) {
+      fail("view", "axis ", name, " has a stride of ", stride.count,
+           " bytes, which is no multiple of the element's ", width);
+    }
+    return stride.count / width;
+  } else {
+    return stride;
+  }
+}
+
+template <class Axes, integer... Extents>
+auto checked_shape(const char* operation, Extents... extents) {
+  static_assert(sizeof...(Extents) == Axes::rank, "heddle: give one extent for each axis");
+  const auto shape = make_dims<Axes>(extents...);
+  check_range<0>(operation, "extent", shape);
+  return shape;
+}
+
+/// Refuses a view whose pointer cannot be used, or whose offsets in bytes do not fit 64 bits.
+template <class T, class Shape, class Strides>
+auto checked_view(const strided<T, Shape, Strides>& v) {
+  static_assert(element<std::remove_const_t<T>>,
+                "heddle: elements are float, double, __half, __nv_bfloat16, integers or bool");
+  if (v.size() == 0) return v;
+  if (v.pointer == nullptr) fail("view", "the pointer is null, but there are elements");
+  if (reinterpret_cast<std::uintptr_t>(v.pointer) % sizeof(T) != 0) {
+    fail("view", "the pointer is not aligned to the element's ", sizeof(T), " bytes");
+  }
+  index reach = 1;
+  for (int i = 0; i < Shape::rank; ++i) {
+    const index last = v.shape.values[i] - 1;
+    const index stride = v.strides.values[i];
+    reach = checked_sum("view", reach, checked_product("view", stride, stride < 0 ? -last : last));
+  }
+  checked_product("view", reach, sizeof(T));
+  return v;
+}
+
+template <class T>
+concept contiguous = requires(T& range) {
+  { std::data(range) } -> std::contiguous_iterator;
+  std::size(range);
+  std::begin(range);
+};
+
+}  // namespace detail
+
+/// A stride in bytes, such as an image's pitch.
+constexpr detail::byte_stride bytes(std::int64_t count) { return {count}; }
+
+/// Strides in layout order: in elements, or as `bytes(pitch)`. They may be negative or zero.
+template <class... Values>
+  requires((detail::integer<Values> || std::same_as<Values, detail::byte_stride>) && ...)
+constexpr detail::stride_list<Values...> strides(Values... values) {
+  return {detail::tuple_of(values...)};
+}
+
+/// A packed view: the layout's last axis is the fastest.
+template <detail::literal Layout, class Pointer, detail::integer... Extents>
+  requires std::is_pointer_v<Pointer>
+auto view(const Pointer& pointer, Extents... extents) {
+  const auto shape = detail::checked_shape<detail::axes_from<Layout>>("view", extents...);
+  return detail::checked_view(detail::packed_view("view", pointer, shape));
+}
+
+/// A packed view of a contiguous range, which must have exactly as many elements.
+template <detail::literal Layout, detail::contiguous Range, detail::integer... Extents>
+auto view(Range&& range, Extents... extents) {
+  static_assert(std::ranges::borrowed_range<Range>,
+                "heddle: a view of a temporary container would dangle");
+  const auto shape = detail::checked_shape<detail::axes_from<Layout>>("view", extents...);
+  const auto result = detail::packed_view("view", std::data(range), shape);
+  if (std::cmp_not_equal(std::size(range), result.size())) {
+    detail::fail("view", "the range has ", std::size(range), " elements, but the extents need ",
+                 result.size());
+  }
+  return detail::checked_view(result);
+}
+
+/// A view with any strides. `pointer` is the element whose coordinates are all 0.
+template <detail::literal Layout, class T, detail::tagged<detail::size_tag> Size, class... Strides>
+auto view(T* pointer, const Size& extents, const detail::stride_list<Strides...>& steps) {
+  using namespace detail;
+  using names = axes_from<Layout>;
+  static_assert(sizeof...(Strides) == names::rank, "heddle: give one stride for each axis");
+  const auto shape = detail::bind<names>(extents);
+  check_range<0>("view", "extent", shape);
+  return checked_view(make_view(pointer, shape, tabulate(names{}, [&]<char A>(axis<A>) {
+                                  return stride_in_elements<T>(
+                                      A, nth<position<names, A>>(steps.values));
+                                })));
+}
+
+}  // namespace heddle

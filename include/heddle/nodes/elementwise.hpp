@@ -1,0 +1,100 @@
+// Elementwise nodes: a function of the children's values at the same point.
+#pragma once
+
+#include <heddle/core/node.hpp>
+
+namespace heddle::detail {
+
+template <class Function>
+struct elementwise {
+  static constexpr kind what = kind::elementwise;
+
+  Function function;
+
+  template <class Value, class Shape, class... Children, class Point>
+  HEDDLE_DETAIL_INLINE static auto value_at(const node<elementwise, Value, Shape, Children...>& n,
+                                            const Point& p) {
+    return apply(n, p, std::index_sequence_for<Children...>{});
+  }
+
+  template <class Node, class Point, std::size_t... I>
+  HEDDLE_DETAIL_INLINE static auto apply(const Node& n, const Point& p, std::index_sequence<I...>) {
+    const Function& f = n.policy.function;
+    if constexpr (requires { requires Function::live_lanes_only; }) {
+      return guarded(f, get<live_key>(p), evaluate(nth<I>(n.children), p)...);
+    } else {
+      return lanewise(f, evaluate(nth<I>(n.children), p)...);
+    }
+  }
+
+  /// For a function that may not accept what a dead lane holds.
+  template <class Mask, class... T>
+  HEDDLE_DETAIL_INLINE static auto guarded(const Function& f, const Mask& live, const T&... x) {
+    const auto if_live = [&](bool on, const auto&... value) {
+      return on ? f(value...) : decltype(f(value...)){};
+    };
+    if constexpr (common_lanes<T...> == 0) {
+      return if_live(any(live), x...);
+    } else {
+      return lanewise(if_live, live, x...);
+    }
+  }
+
+  bool operator==(const elementwise&) const = default;
+};
+
+/// Passes its child's value on, under a shape with its axes reordered or with more of them.
+struct reshaping {
+  static constexpr kind what = kind::elementwise;
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
+    return evaluate(nth<0>(n.children), p);
+  }
+
+  bool operator==(const reshaping&) const = default;
+};
+
+/// Evaluates its first child once, and then its second, which finds that value under `Key`.
+template <int Key>
+struct sharing {
+  static constexpr kind what = kind::elementwise;
+  static constexpr bool shares = true;
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
+    return evaluate(nth<1>(n.children), with(p, put<Key>(evaluate(nth<0>(n.children), p))));
+  }
+};
+
+template <class Shape>
+Shape meet_all(const char*, const Shape& so_far) {
+  return so_far;
+}
+
+template <class Shape, class Next, class... Rest>
+auto meet_all(const char* operation, const Shape& so_far, const Next& next, const Rest&... rest) {
+  using names = united<typename Shape::names, typename Next::names>;
+  return meet_all(operation, meet<names>(operation, so_far, next), rest...);
+}
+
+/// The shape in which operands meet: ordered like the first of those with the most axes, and the
+/// other axes after.
+template <class... Shapes>
+auto joint_shape(const char* operation, const Shapes&... shapes) {
+  constexpr int widest = [] {
+    const int ranks[] = {Shapes::rank...};
+    int best = 0;
+    for (int i = 0; i < int{sizeof...(Shapes)}; ++i) best = ranks[i] > ranks[best] ? i : best;
+    return best;
+  }();
+  return meet_all(operation, nth<widest>(tuple_of(shapes...)), shapes...);
+}
+
+template <class Value, class Function, class... Children>
+auto elementwise_node(const char* operation, const Function& f, const Children&... children) {
+  return make_node<Value>(elementwise<Function>{f}, joint_shape(operation, children.shape...),
+                          children...);
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,90 @@
+// Index maps: the first child's value at another point.
+#pragma once
+
+#include <heddle/core/node.hpp>
+#include <heddle/nodes/leaf.hpp>
+
+namespace heddle::detail {
+
+/// Whether a node gives 0 on the dead lanes of a pack, as memory does.
+template <class Node>
+consteval bool dead_lanes_are_zero() {
+  if constexpr (Node::what == kind::index_map) {
+    return !Node::policy_type::fills && dead_lanes_are_zero<child_type<Node, 0>>();
+  } else {
+    return in_memory<Node>;
+  }
+}
+
+/// `source` at `p` on the lanes of `inside`, and 0 on the others.
+template <class Node, class Point, class Mask>
+HEDDLE_DETAIL_INLINE auto evaluate_or_zero(const Node& source, const Point& p, const Mask& inside) {
+  const auto value = evaluate(source, with(p, restrict_to(p, inside)));
+  if constexpr (dead_lanes_are_zero<Node>() && lanes_of<std::remove_const_t<decltype(value)>> > 0) {
+    return value;
+  } else {
+    return keep(inside, value, typename Node::value_type{});
+  }
+}
+
+/// `Map` is an operator's meaning:
+///
+///   sets                                   the first child's axes whose coordinates it supplies
+///   uses                                   the node's axes whose coordinates it reads
+///   source(axis, p, extent, operands...)   one such coordinate; `extent` is the child's, and the
+///                                          operands are the values of the other children at `p`
+///   outside (optional)                     the value where a coordinate is out of range; without
+///                                          it none may be
+///
+/// It may also declare `moves`, `translates` and `repeats`, which core/node.hpp describes.
+template <class Map>
+struct index_map : Map {
+  static constexpr kind what = kind::index_map;
+  static constexpr bool fills = requires(Map map) { map.outside; };
+  using touched = united<typename Map::sets, typename Map::uses>;
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
+    return with_operands(n, p, std::make_index_sequence<Node::arity - 1>{});
+  }
+
+  template <class Node, class Point, std::size_t... I>
+  HEDDLE_DETAIL_INLINE static auto with_operands(const Node& n, const Point& p,
+                                                 std::index_sequence<I...>) {
+    return with_coordinates(n, p, typename Map::sets{}, evaluate(nth<I + 1>(n.children), p)...);
+  }
+
+  template <class Node, class Point, char... A, class... Operands>
+  HEDDLE_DETAIL_INLINE static auto with_coordinates(const Node& n, const Point& p, axes<A...>,
+                                                    const Operands&... operands) {
+    const auto& child = nth<0>(n.children);
+    return read(n.policy, child, p,
+                put<A>(n.policy.source(axis<A>{}, p, at<A>(child.shape), operands...))...);
+  }
+
+  template <class Child, class Point, class... Slots>
+  HEDDLE_DETAIL_INLINE static auto read([[maybe_unused]] const Map& map, const Child& child,
+                                        const Point& p, const Slots&... slots) {
+    const auto q = with(p, slots...);
+    if constexpr (fills) {
+      const auto inside = both(within(slots.value, at<Slots::key>(child.shape))...);
+      if constexpr (std::is_same_v<decltype(map.outside), zero>) {
+        return evaluate_or_zero(child, q, inside);
+      } else {
+        return keep(inside, evaluate(child, with(q, restrict_to(q, inside))), map.outside.value);
+      }
+    } else {
+      return evaluate(child, q);
+    }
+  }
+
+  bool operator==(const index_map&) const = default;
+};
+
+template <class Map, class Shape, class Source, class... Operands>
+auto index_map_node(const Map& map, const Shape& shape, const Source& source,
+                    const Operands&... operands) {
+  return make_node<typename Source::operand_type>(index_map<Map>{map}, shape, source, operands...);
+}
+
+}  // namespace heddle::detail

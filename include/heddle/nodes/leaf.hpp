@@ -1,0 +1,129 @@
+// Leaves: memory, numbers, coordinates, and values that are already known at the point.
+#pragma once
+
+#include <heddle/core/access.hpp>
+#include <heddle/core/node.hpp>
+#include <heddle/core/view.hpp>
+
+namespace heddle::detail {
+
+/// A view's elements. If it is `Optional` and not `enabled`, it gives 0 and reads nothing.
+template <class T, class Strides, bool Optional = false>
+struct memory {
+  static constexpr kind what = kind::leaf;
+  using strides_type = Strides;
+
+  const T* data;
+  Strides strides;
+  bool enabled = true;
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
+    if constexpr (Optional) {
+      return load(n.policy.data, n.policy.strides, with(p, restrict_to(p, n.policy.enabled)));
+    } else {
+      return load(n.policy.data, n.policy.strides, p);
+    }
+  }
+
+  bool operator==(const memory&) const = default;
+};
+
+template <class Node>
+concept in_memory = requires { typename Node::policy_type::strides_type; };
+
+template <bool Optional = false, class View>
+auto memory_node(const View& v, bool enabled = true) {
+  using value = typename View::value_type;
+  using policy = memory<value, typename View::strides_type, Optional>;
+  return make_node<value>(policy{v.pointer, v.strides, enabled}, v.shape);
+}
+
+template <in_memory Node>
+auto view_of(const Node& leaf) {
+  return make_view(leaf.policy.data, leaf.shape, leaf.policy.strides);
+}
+
+template <class T>
+struct number {
+  static constexpr kind what = kind::leaf;
+
+  by_bits<T> held;
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static T value_at(const Node& n, const Point&) {
+    return n.policy.held.value;
+  }
+
+  bool operator==(const number&) const = default;
+};
+
+template <class Node>
+concept is_number = std::is_same_v<typename Node::policy_type, number<typename Node::value_type>>;
+
+template <class T>
+concept plain_number = element<T> || fixed<T>;
+
+template <plain_number T>
+auto number_node(T value) {
+  if constexpr (fixed<T>) {
+    constexpr bool small = T::value >= INT32_MIN && T::value <= INT32_MAX;
+    return number_node(std::conditional_t<small, std::int32_t, index>{T::value});
+  } else if constexpr (half_type<T>) {
+    return number_node(half_to_float(value));
+  } else {
+    return make_node<weak<T>>(number<T>{{{value}}}, no_dims{});
+  }
+}
+
+/// The coordinate along `A`.
+template <char A>
+struct coordinate {
+  static constexpr kind what = kind::leaf;
+  using touched = axis<A>;
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto value_at(const Node&, const Point& p) {
+    return lanewise([](auto x) { return static_cast<typename Node::value_type>(x); }, get<A>(p));
+  }
+
+  bool operator==(const coordinate&) const = default;
+};
+
+/// A small packed array that travels with the expression.
+template <class T, int Count, class Strides>
+struct table {
+  static constexpr kind what = kind::leaf;
+  using touched = typename Strides::names;
+  using values_type = pack<T, Count>;
+
+  by_bits<values_type> held;
+  Strides strides;
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
+    return load(n.policy.held.value.values, n.policy.strides,
+                with(p, put<vector_key>(std::false_type{})));
+  }
+
+  bool operator==(const table&) const = default;
+};
+
+/// The value that the point holds under `Key`.
+template <int Key>
+struct known {
+  static constexpr kind what = kind::leaf;
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto value_at(const Node&, const Point& p) {
+    return get<Key>(p);
+  }
+};
+
+/// A leaf that stands for `original`, whose value the point will hold.
+template <int Key, class Node>
+auto known_node(const Node& original) {
+  return make_node<typename Node::operand_type>(known<Key>{}, original.shape);
+}
+
+}  // namespace heddle::detail
