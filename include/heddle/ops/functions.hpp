@@ -1,0 +1,127 @@
+// Elementwise functions. NaN passes through all of them.
+#pragma once
+
+#include <cmath>
+#include <heddle/ops/arithmetic.hpp>
+#include <heddle/ops/pointwise.hpp>
+
+namespace heddle {
+namespace detail {
+
+template <bool Largest>
+struct extremum {
+  template <class T>
+  HEDDLE_DETAIL_INLINE T operator()(T a, T b) const {
+    if constexpr (floating<T>) {
+      return (Largest ? a < b : b < a) || std::isnan(b) ? b : a;
+    } else {
+      return Largest ? greater(a, b) : lesser(a, b);
+    }
+  }
+};
+
+struct clamp_function {
+  template <class T>
+  HEDDLE_DETAIL_INLINE T operator()(T x, T low, T high) const {
+    return extremum<false>{}(extremum<true>{}(x, low), high);
+  }
+};
+
+struct leaky_relu_function {
+  template <class T>
+  HEDDLE_DETAIL_INLINE T operator()(T x, T slope) const {
+    return is_less(x, T{0}) ? wrapping_product(x, slope) : x;
+  }
+};
+
+struct pow_function {
+  template <class T>
+  HEDDLE_DETAIL_INLINE T operator()(T base, T exponent) const {
+    return std::pow(base, exponent);
+  }
+};
+
+template <class T>
+HEDDLE_DETAIL_INLINE T magnitude(T x) {
+  if constexpr (floating<T>) {
+    return std::fabs(x);
+  } else {
+    return is_less(x, 0) ? negate{}(x) : x;
+  }
+}
+
+template <bool Down, class T>
+HEDDLE_DETAIL_INLINE T whole(T x) {
+  if constexpr (floating<T>) {
+    return Down ? std::floor(x) : std::rint(x);
+  } else {
+    return x;
+  }
+}
+
+}  // namespace detail
+
+/// Defines `name(x)` as `formula`, in which `x` has the type `T` that `rule` gives.
+#define HEDDLE_DETAIL_UNARY_FUNCTION(name, rule, formula)                                       \
+  namespace detail {                                                                            \
+  struct name##_function {                                                                      \
+    template <class T>                                                                          \
+    HEDDLE_DETAIL_INLINE T operator()(T x) const {                                              \
+      return formula;                                                                           \
+    }                                                                                           \
+  };                                                                                            \
+  }                                                                                             \
+  template <detail::shaped X>                                                                   \
+  auto name(X&& x) {                                                                            \
+    return detail::pointwise<detail::rule, detail::name##_function>(#name, std::forward<X>(x)); \
+  }
+
+HEDDLE_DETAIL_UNARY_FUNCTION(abs, arithmetic_type, magnitude(x))
+HEDDLE_DETAIL_UNARY_FUNCTION(floor, arithmetic_type, whole<true>(x))
+HEDDLE_DETAIL_UNARY_FUNCTION(round, arithmetic_type, whole<false>(x))  // ties to even
+HEDDLE_DETAIL_UNARY_FUNCTION(relu, arithmetic_type, is_less(x, T{0}) ? T{0} : x)
+HEDDLE_DETAIL_UNARY_FUNCTION(sqrt, real_type, std::sqrt(x))
+HEDDLE_DETAIL_UNARY_FUNCTION(exp, real_type, std::exp(x))
+HEDDLE_DETAIL_UNARY_FUNCTION(log, real_type, std::log(x))
+HEDDLE_DETAIL_UNARY_FUNCTION(tanh, real_type, std::tanh(x))
+HEDDLE_DETAIL_UNARY_FUNCTION(sigmoid, real_type, T{1} / (T{1} + std::exp(-x)))
+
+#undef HEDDLE_DETAIL_UNARY_FUNCTION
+
+template <class A, class B>
+  requires detail::operands<A, B>
+auto minimum(A&& a, B&& b) {
+  return detail::pointwise<detail::arithmetic_type, detail::extremum<false>>(
+      "minimum", std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+  requires detail::operands<A, B>
+auto maximum(A&& a, B&& b) {
+  return detail::pointwise<detail::arithmetic_type, detail::extremum<true>>(
+      "maximum", std::forward<A>(a), std::forward<B>(b));
+}
+
+/// minimum(maximum(x, low), high).
+template <class X, class Low, class High>
+  requires detail::operands<X, Low, High>
+auto clamp(X&& x, Low&& low, High&& high) {
+  return detail::pointwise<detail::arithmetic_type, detail::clamp_function>(
+      "clamp", std::forward<X>(x), std::forward<Low>(low), std::forward<High>(high));
+}
+
+/// x < 0 ? x * slope : x.
+template <detail::shaped X, detail::operand Slope = double>
+auto leaky_relu(X&& x, Slope&& slope = 0.01) {
+  return detail::pointwise<detail::arithmetic_type, detail::leaky_relu_function>(
+      "leaky_relu", std::forward<X>(x), std::forward<Slope>(slope));
+}
+
+template <class Base, class Exponent>
+  requires detail::operands<Base, Exponent>
+auto pow(Base&& base, Exponent&& exponent) {
+  return detail::pointwise<detail::real_type, detail::pow_function>(
+      "pow", std::forward<Base>(base), std::forward<Exponent>(exponent));
+}
+
+}  // namespace heddle

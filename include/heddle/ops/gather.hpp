@@ -1,0 +1,75 @@
+// `gather`: reads an axis at coordinates that are data.
+#pragma once
+
+#include <heddle/core/expression.hpp>
+#include <heddle/nodes/index_map.hpp>
+#include <heddle/ops/border.hpp>
+#include <limits>
+
+namespace heddle {
+namespace detail {
+
+/// `Added` are the axes that take the place of `A`.
+template <char A, class Added, class Border>
+struct gather_map : Border {
+  using sets = axis<A>;
+  using uses = axes<>;
+
+  static constexpr char moves(char letter) {
+    return find_letter(Added::letters, letter) >= 0 ? A : letter;
+  }
+
+  template <class Point, class Indices>
+  HEDDLE_DETAIL_INLINE auto source(axis<A>, const Point&, index extent,
+                                   const Indices& indices) const {
+    using index_type = typename Point::index_type;
+    using given = lane_type<Indices>;
+    // An index is tested at its own width, before it narrows to a coordinate.
+    using wide =
+        std::conditional_t<is_less(highest<index_type>, highest<given>), index, index_type>;
+    return lanewise(
+        [&](given value) {
+          const auto i = convert<wide>(value);
+          if constexpr (folds<Border>) {
+            return static_cast<index_type>(Border::fold(i, static_cast<wide>(extent)));
+          } else {
+            return within(i, extent) ? static_cast<index_type>(i) : index_type{-1};
+          }
+        },
+        indices);
+  }
+
+  bool operator==(const gather_map&) const = default;
+};
+
+}  // namespace detail
+
+/// result[..., j, ...] = x[..., indices[j], ...], where j stands for the axes of `indices`; those
+/// that `x` has too are matched by name. An index outside the axis reads the border: by default
+/// NaN, or 0 for integers.
+template <detail::literal Axis, detail::shaped X, detail::operand Indices, class... Options>
+auto gather(X&& x, Indices&& indices, const Options&... options) {
+  using namespace detail;
+  using name = axes_in<Axis, decltype(shape_of(x))>;
+  static_assert(name::rank == 1, "heddle::gather: name one axis");
+  allow_options<border_tag>(options...);
+  return compose(
+      [&]<class Root, class Chosen>(const Root& root, const Chosen& chosen) {
+        static_assert(std::is_integral_v<typename Chosen::value_type>,
+                      "heddle::gather: indices must be integers; cast them");
+        constexpr char letter = letter_at<name, 0>;
+        using kept = without<typename Root::names, name>;
+        using added = without<typename Chosen::names, kept>;
+        const auto shape = meet<replaced<typename Root::names, letter, added>>(
+            "gather", arrange<kept>(root.shape), chosen.shape);
+        using value = typename Root::value_type;
+        const auto nothing = fill(floating<value> ? std::numeric_limits<float>::quiet_NaN() : 0);
+        auto border = border_for<value>(pick<border_tag>(nothing, options...));
+        check_border<decltype(border)>("gather", arrange<name>(root.shape), shape);
+        return index_map_node(gather_map<letter, added, decltype(border)>{border}, shape, root,
+                              chosen);
+      },
+      std::forward<X>(x), std::forward<Indices>(indices));
+}
+
+}  // namespace heddle

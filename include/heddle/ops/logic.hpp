@@ -1,0 +1,129 @@
+// Comparisons, logical and bit operators, and `where`.
+#pragma once
+
+#include <heddle/ops/pointwise.hpp>
+
+namespace heddle {
+namespace detail {
+
+/// Integers are compared as they are, by value.
+template <class... T>
+using comparison_type = std::conditional_t<(floating<strong<T>> || ...), real_type<T...>, void>;
+
+/// True for the outcomes that are marked. With a NaN, a is not less, equal or greater.
+template <bool Less, bool Equal, bool Greater>
+struct compare {
+  template <class A, class B>
+  HEDDLE_DETAIL_INLINE bool operator()(A a, B b) const {
+    if constexpr (floating<A>) {
+      return Less && Greater ? a != b : (Less && a < b) || (Equal && a == b) || (Greater && a > b);
+    } else {
+      return is_less(a, b) ? Less : (is_less(b, a) ? Greater : Equal);
+    }
+  }
+};
+
+using less_than = compare<true, false, false>;
+using at_most = compare<true, true, false>;
+using equal_to = compare<false, true, false>;
+using unequal_to = compare<true, false, true>;
+using at_least = compare<false, true, true>;
+using more_than = compare<false, false, true>;
+
+template <class...>
+using truth_type = bool;
+
+template <class... T>
+struct bits_rule {
+  static_assert(!(floating<strong<T>> || ...), "heddle: bit operators take integers or bool");
+  using integer_type = decltype(integer_for<T...>());
+  using type = std::conditional_t<(std::is_same_v<strong<T>, bool> && ...), bool, integer_type>;
+};
+
+template <class... T>
+using bits_type = typename bits_rule<T...>::type;
+template <class... T>
+using shift_type = typename bits_rule<T...>::integer_type;
+
+template <char Symbol>
+struct combine_bits {
+  template <class T>
+  HEDDLE_DETAIL_INLINE T operator()(T a, T b) const {
+    return static_cast<T>(Symbol == '&' ? a & b : (Symbol == '|' ? a | b : a ^ b));
+  }
+};
+
+struct invert {
+  HEDDLE_DETAIL_INLINE bool operator()(bool a) const { return !a; }
+
+  template <class T>
+  HEDDLE_DETAIL_INLINE T operator()(T a) const {
+    return ~a;
+  }
+};
+
+/// A count outside the type's width shifts every bit out.
+template <bool Left>
+struct shift_bits {
+  template <class T>
+  HEDDLE_DETAIL_INLINE T operator()(T a, T count) const {
+    if (static_cast<modular<T>>(count) < 8 * sizeof(T)) return Left ? a << count : a >> count;
+    return !Left && is_less(a, 0) ? ~T{0} : T{0};
+  }
+};
+
+HEDDLE_DETAIL_BINARY_OPERATOR(<, comparison_type, less_than)
+HEDDLE_DETAIL_BINARY_OPERATOR(<=, comparison_type, at_most)
+HEDDLE_DETAIL_BINARY_OPERATOR(==, comparison_type, equal_to)
+HEDDLE_DETAIL_BINARY_OPERATOR(!=, comparison_type, unequal_to)
+HEDDLE_DETAIL_BINARY_OPERATOR(>=, comparison_type, at_least)
+HEDDLE_DETAIL_BINARY_OPERATOR(>, comparison_type, more_than)
+HEDDLE_DETAIL_BINARY_OPERATOR(&&, truth_type, combine_bits<'&'>)
+HEDDLE_DETAIL_BINARY_OPERATOR(||, truth_type, combine_bits<'|'>)
+HEDDLE_DETAIL_BINARY_OPERATOR(&, bits_type, combine_bits<'&'>)
+HEDDLE_DETAIL_BINARY_OPERATOR(|, bits_type, combine_bits<'|'>)
+HEDDLE_DETAIL_BINARY_OPERATOR(^, bits_type, combine_bits<'^'>)
+HEDDLE_DETAIL_BINARY_OPERATOR(<<, shift_type, shift_bits<true>)
+HEDDLE_DETAIL_BINARY_OPERATOR(>>, shift_type, shift_bits<false>)
+
+template <shaped X>
+auto operator!(X&& x) {
+  return pointwise<truth_type, invert>("operator!", std::forward<X>(x));
+}
+
+template <shaped X>
+auto operator~(X&& x) {
+  return pointwise<bits_type, invert>("operator~", std::forward<X>(x));
+}
+
+template <class Value>
+struct choose {
+  template <class Condition, class A, class B>
+  HEDDLE_DETAIL_INLINE Value operator()(const Condition& condition, const A& a, const B& b) const {
+    return convert<bool>(condition) ? convert<Value>(a) : convert<Value>(b);
+  }
+
+  bool operator==(const choose&) const = default;
+};
+
+}  // namespace detail
+
+/// condition ? a : b. Where `a` and `b` have one type, the result has it too, and keeps their bits.
+template <class Condition, class A, class B>
+  requires detail::operands<Condition, A, B>
+auto where(Condition&& condition, A&& a, B&& b) {
+  using namespace detail;
+  return compose(
+      []<class Yes, class No>(const auto& test, const Yes& yes, const No& no) {
+        using first = typename Yes::operand_type;
+        using second = typename No::operand_type;
+        constexpr bool alike =
+            std::is_same_v<strong<first>, strong<second>> && !std::is_same_v<first, weak<double>>;
+        using value = std::conditional_t<alike, strong<first>, arithmetic_type<first, second>>;
+        return elementwise_node<value>("where", choose<value>{}, test, settled<value>(yes),
+                                       settled<value>(no));
+      },
+      std::forward<Condition>(condition), std::forward<A>(a), std::forward<B>(b));
+}
+
+}  // namespace heddle

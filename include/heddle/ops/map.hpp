@@ -1,0 +1,57 @@
+// `map`: a user's own elementwise function.
+#pragma once
+
+#include <heddle/core/expression.hpp>
+#include <heddle/nodes/elementwise.hpp>
+
+namespace heddle {
+namespace detail {
+
+template <class T>
+using argument_type = std::conditional_t<half_type<T>, float, T>;
+
+// nvcc only warns of a functor that is not marked for the device, and then leaves the kernel empty.
+#ifdef __NVCC__
+#pragma nv_diagnostic push
+#pragma nv_diag_error 20011, 20013, 20014, 20015
+#endif
+
+template <class Functor>
+struct user_function {
+  static constexpr bool live_lanes_only = true;
+
+  by_bits<Functor> functor;
+
+  template <class... T>
+  HEDDLE_DETAIL_INLINE auto operator()(const T&... x) const {
+    return functor.value(convert<argument_type<T>>(x)...);
+  }
+
+  bool operator==(const user_function&) const = default;
+};
+
+#ifdef __NVCC__
+#pragma nv_diagnostic pop
+#endif
+
+}  // namespace detail
+
+/// f(x...) for each element. Half types arrive as `float`. The functor is copied, and its call
+/// operator is const and marked `HEDDLE_HOST_DEVICE`.
+template <class Functor, class... X>
+  requires detail::operands<X...>
+auto map(Functor f, X&&... x) {
+  using namespace detail;
+  static_assert(std::is_class_v<Functor> && std::is_trivially_copyable_v<Functor>,
+                "heddle::map: the functor must be an object that can be copied as bytes");
+  return compose(
+      [&]<class... Nodes>(const Nodes&... roots) {
+        using value = std::remove_cvref_t<
+            std::invoke_result_t<const Functor&, argument_type<typename Nodes::value_type>...>>;
+        static_assert(element<value>, "heddle::map: the functor must return an element type");
+        return elementwise_node<value>("map", user_function<Functor>{{{f}}}, roots...);
+      },
+      std::forward<X>(x)...);
+}
+
+}  // namespace heddle

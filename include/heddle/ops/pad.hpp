@@ -1,0 +1,70 @@
+// `pad`: extends axes with a border.
+#pragma once
+
+#include <heddle/core/expression.hpp>
+#include <heddle/core/window.hpp>
+#include <heddle/nodes/index_map.hpp>
+#include <heddle/ops/border.hpp>
+
+namespace heddle {
+namespace detail {
+
+template <class Before, class Border>
+struct pad_map : Border {
+  using sets = typename Before::names;
+  using uses = sets;
+
+  Before before;
+
+  template <char A, class Point>
+  HEDDLE_DETAIL_INLINE auto source(axis<A>, const Point& p, [[maybe_unused]] index extent) const {
+    using index_type = typename Point::index_type;
+    const auto x = shifted(get<A>(p), -at<A>(before));
+    if constexpr (folds<Border>) {
+      return lanewise(
+          [&](index_type i) { return Border::fold(i, static_cast<index_type>(extent)); }, x);
+    } else {
+      return x;
+    }
+  }
+
+  bool operator==(const pad_map&) const = default;
+};
+
+}  // namespace detail
+
+/// result[i] = x[i - before], with the border (by default `fill(0)`) outside `x`. The extent grows
+/// by before + after. A negative width crops, after the border has been taken from the whole of
+/// `x`.
+template <detail::literal Axes, detail::shaped X, class... Options>
+auto pad(X&& x, const Options&... options) {
+  using namespace detail;
+  using names = axes_in<Axes, decltype(shape_of(x))>;
+  allow_options<before_tag, after_tag, border_tag>(options...);
+  auto first = detail::bind<names>(pick<before_tag>(before(zero{}), options...));
+  const auto last = detail::bind<names>(pick<after_tag>(after(zero{}), options...));
+  check_range<-most_reach>("pad", "padding", first, most_reach);
+  check_range<-most_reach>("pad", "padding", last, most_reach);
+  return compose(
+      [&]<class Root>(const Root& root) {
+        const auto extents = tabulate(names{}, [&]<char A>(axis<A>) {
+          const auto padded = checked_sum("pad", at<A>(root.shape), at<A>(first) + at<A>(last));
+          static_assert(!surely_less<decltype(padded), zero>,
+                        "heddle::pad: the negative widths crop more than the axis has");
+          if (padded < 0) {
+            fail("pad", "axis ", A, " has extent ", at<A>(root.shape), ", but before ",
+                 at<A>(first), " and after ", at<A>(last), " leave ", padded);
+          }
+          return padded;
+        });
+        const auto shape = updated(root.shape, extents);
+        auto border =
+            border_for<typename Root::value_type>(pick<border_tag>(fill(zero{}), options...));
+        check_border<decltype(border)>("pad", arrange<names>(root.shape), shape);
+        return index_map_node(pad_map<decltype(first), decltype(border)>{border, first}, shape,
+                              root);
+      },
+      std::forward<X>(x));
+}
+
+}  // namespace heddle

@@ -1,0 +1,63 @@
+// How an elementwise operator is made from a function of scalars and a rule for its working type.
+#pragma once
+
+#include <heddle/core/expression.hpp>
+#include <heddle/nodes/elementwise.hpp>
+
+namespace heddle::detail {
+
+/// `Function` of operands that are first converted to `Working`; `void` leaves them as they are.
+template <class Working, class Function>
+struct working_in {
+  template <class... T>
+  HEDDLE_DETAIL_INLINE auto operator()(const T&... x) const {
+    if constexpr (std::is_void_v<Working>) {
+      return Function{}(x...);
+    } else {
+      return Function{}(convert<Working>(x)...);
+    }
+  }
+
+  bool operator==(const working_in&) const = default;
+};
+
+/// Converts a plain number now, so that no kernel has to.
+template <class Working, class Node>
+auto settled(const Node& x) {
+  if constexpr (is_number<Node> && !std::is_void_v<Working>) {
+    return number_node(convert<Working>(x.policy.held.value));
+  } else {
+    return x;
+  }
+}
+
+template <template <class...> class Rule, class Function, class... Nodes>
+auto pointwise_node(const char* operation, const Nodes&... x) {
+  // A function of plain numbers alone, such as scaled taps, keeps their precision and stays plain.
+  constexpr bool plain =
+      (!std::is_same_v<typename Nodes::operand_type, typename Nodes::value_type> && ...);
+  using working =
+      Rule<std::conditional_t<plain, typename Nodes::value_type, typename Nodes::operand_type>...>;
+  using function = working_in<working, Function>;
+  using value = decltype(function{}(std::declval<typename Nodes::value_type>()...));
+  return elementwise_node<std::conditional_t<plain, weak<value>, value>>(operation, function{},
+                                                                         settled<working>(x)...);
+}
+
+/// `Function` applied to each element, in the type that `Rule` gives for the operands' types.
+template <template <class...> class Rule, class Function, class... X>
+auto pointwise(const char* operation, X&&... x) {
+  return compose(
+      [&](const auto&... roots) { return pointwise_node<Rule, Function>(operation, roots...); },
+      std::forward<X>(x)...);
+}
+
+}  // namespace heddle::detail
+
+/// Defines a binary operator. It lives in `detail`, where lookup by argument finds it.
+#define HEDDLE_DETAIL_BINARY_OPERATOR(symbol, rule, function)                                     \
+  template <class A, class B>                                                                     \
+    requires operands<A, B>                                                                       \
+  auto operator symbol(A&& a, B&& b) {                                                            \
+    return pointwise<rule, function>("operator" #symbol, std::forward<A>(a), std::forward<B>(b)); \
+  }

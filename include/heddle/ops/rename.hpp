@@ -1,0 +1,63 @@
+// `rename`: gives axes new names.
+#pragma once
+
+#include <heddle/core/expression.hpp>
+#include <heddle/nodes/index_map.hpp>
+
+namespace heddle {
+namespace detail {
+
+template <class From, class To>
+constexpr char renamed(char letter) {
+  const int place = find_letter(From::letters, letter);
+  return place < 0 ? letter : To::letters[place];
+}
+
+template <class From, class To>
+struct rename_map {
+  using sets = From;
+  using uses = To;
+  static constexpr bool translates = true;
+
+  static constexpr char moves(char letter) { return renamed<To, From>(letter); }
+
+  template <char A, class Point>
+  HEDDLE_DETAIL_INLINE auto source(axis<A>, const Point& p, index) const {
+    return get<letter_at<To, position<From, A>>>(p);
+  }
+
+  template <char A>
+  [[nodiscard]] index offset(axis<A>) const {
+    return 0;
+  }
+
+  bool operator==(const rename_map&) const = default;
+};
+
+template <class From, class To, char... A, index... Static>
+auto renamed_dims(const dims<axes<A...>, Static...>& d) {
+  using names = axes<renamed<From, To>(A)...>;
+  static_assert(distinct_letters(names::letters), "heddle::rename: two axes would have one name");
+  return make_dims<names>(at<A>(d)...);
+}
+
+}  // namespace detail
+
+/// `x` with each axis of `From` called by the letter in the same place of `To`.
+template <detail::literal From, detail::literal To, detail::shaped X>
+auto rename(X&& x) {
+  using namespace detail;
+  using from = axes_in<From, decltype(shape_of(x))>;
+  using to = axes_from<To>;
+  static_assert(from::rank == to::rank, "heddle::rename: give one new name for each old one");
+  const auto shape = renamed_dims<from, to>(shape_of(x));
+  if constexpr (stored<X>) {
+    const auto v = as_view(std::forward<X>(x));
+    return make_view(v.pointer, shape, renamed_dims<from, to>(v.strides));
+  } else {
+    return compose(
+        [&](const auto& root) { return index_map_node(rename_map<from, to>{}, shape, root); }, x);
+  }
+}
+
+}  // namespace heddle

@@ -1,0 +1,80 @@
+// `resize`: resamples axes to other extents.
+#pragma once
+
+#include <heddle/core/expression.hpp>
+#include <heddle/ops/resize/nearest.hpp>
+
+namespace heddle {
+namespace detail {
+
+/// The most pixels that a resized axis may have, before and after.
+inline constexpr index most_resized = index{1} << 30;
+
+/// floor(in * p / q).
+template <char A, class In, class P, class Q>
+auto scaled_extent(In in, P p, Q q) {
+  if constexpr (fixed<In, P, Q>) {
+    return in * p / q;
+  } else {
+    const wide_index out = wide_index{index(in)} * index(p) / index(q);
+    if (out > most_resized) {
+      fail("resize", "axis ", A, " has extent ", in, ", which scaled by ", p, "/", q,
+           " is more than the limit of ", most_resized);
+    }
+    return static_cast<index>(out);
+  }
+}
+
+/// Scales `x` by p / q to the extents `out`. `Given` says that the user chose p and q.
+template <bool Given, class Node, char... A, index... Static, class P, class Q, class... Options>
+auto resize_node(const Node& x, const dims<axes<A...>, Static...>& out, const P& p, const Q& q,
+                 const Options&... options) {
+  check_range<0>("resize", "size", out, most_resized);
+  const auto shape = updated(x.shape, out);
+  for_each_axis(axes<A...>{}, [&]<char X>(axis<X>) {
+    if (at<X>(x.shape) == 0 && at<X>(out) != 0) {
+      fail("resize", "axis ", X, " has extent 0, and cannot grow to ", at<X>(out));
+    }
+  });
+  constexpr alignment mode = decltype(pick<alignment_tag>(half_pixel, options...))::mode;
+  constexpr rounding round = decltype(pick<rounding_tag>(ties_up, options...))::mode;
+  auto lines = tuple_of(nearest_line<mode, round, (Given && static_at<Q, A> != 1)>(
+      at<A>(x.shape), at<A>(out), at<A>(p), at<A>(q))...);
+  return index_map_node(nearest_map<axes<A...>, decltype(lines)>{lines}, shape, x);
+}
+
+}  // namespace detail
+
+/// `x` resampled along `Axes` to `size(...)`, or by `scale(...)` to floor(in * scale). The options
+/// are the method, a coordinate convention and, for `nearest`, a rounding.
+template <detail::literal Axes = "hw", detail::shaped X, class... Options>
+auto resize(X&& x, const Options&... options) {
+  using namespace detail;
+  using names = axes_in<Axes, decltype(shape_of(x))>;
+  allow_options<size_tag, scale_tag, method_tag, alignment_tag, rounding_tag>(options...);
+  static_assert(times_given<size_tag, Options...> + times_given<scale_tag, Options...> == 1,
+                "heddle::resize: give either size(...) or scale(...)");
+  static_assert(times_given<method_tag, Options...> > 0, "heddle::resize: give a method: nearest");
+  return compose(
+      [&](const auto& root) {
+        const auto in = arrange<names>(root.shape);
+        check_range<0>("resize", "extent", in, most_resized);
+        if constexpr (times_given<scale_tag, Options...> > 0) {
+          const auto factors = pick<scale_tag>(0, options...);
+          const auto p = detail::bind<names>(factors.numerators);
+          const auto q = detail::bind<names>(factors.denominators);
+          check_range<1>("resize", "a scale whose numerator is", p, most_term);
+          check_range<1>("resize", "a scale whose denominator is", q, most_term);
+          const auto out = tabulate(names{}, [&]<char A>(axis<A>) {
+            return scaled_extent<A>(at<A>(in), at<A>(p), at<A>(q));
+          });
+          return resize_node<true>(root, out, p, q, options...);
+        } else {
+          const auto out = detail::bind<names>(pick<size_tag>(heddle::size(0), options...));
+          return resize_node<false>(root, out, out, in, options...);
+        }
+      },
+      std::forward<X>(x));
+}
+
+}  // namespace heddle

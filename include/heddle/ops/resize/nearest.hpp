@@ -1,0 +1,126 @@
+// The `nearest` method of `resize`: an index map, in exact integer arithmetic.
+#pragma once
+
+#include <heddle/nodes/index_map.hpp>
+#include <heddle/ops/resize/coordinates.hpp>
+
+namespace heddle {
+namespace detail {
+
+enum class rounding : std::uint8_t { ties_up, ties_down, down, up };
+
+struct rounding_tag;
+struct method_tag;
+
+template <rounding Mode>
+struct rounding_option {
+  using tag = rounding_tag;
+  static constexpr rounding mode = Mode;
+};
+
+struct nearest_method {
+  using tag = method_tag;
+};
+
+/// A number in fixed point, rounded up: a whole part and `Limbs` 32-bit fractional digits.
+template <int Limbs>
+struct fixed_point {
+  std::uint32_t whole = 0;
+  std::uint32_t limbs[Limbs] = {};  // the least significant first
+
+  fixed_point(wide_index numerator, wide_index unit) {
+    const wide_index floor = (numerator / unit) - (numerator % unit < 0 ? 1 : 0);
+    whole = static_cast<std::uint32_t>(floor);
+    wide_index rest = numerator - (floor * unit);
+    for (int i = Limbs - 1; i >= 0; --i) {
+      rest <<= 32;
+      limbs[i] = static_cast<std::uint32_t>(rest / unit);
+      rest %= unit;
+    }
+    for (int i = 0; rest != 0 && ++limbs[i] == 0;) ++i;
+  }
+
+  bool operator==(const fixed_point&) const = default;
+};
+
+/// floor((slope * j + offset) / unit), clamped to the input. Rounding both up adds less than
+/// (j + 1) / 2^(32 * Limbs), which stays below 1 / unit and so never reaches the next whole number.
+template <int Limbs>
+struct floor_line {
+  fixed_point<Limbs> slope;
+  fixed_point<Limbs> offset;
+
+  template <class Index>
+  HEDDLE_DETAIL_INLINE Index operator()(Index output, index extent) const {
+    const auto j = static_cast<std::uint32_t>(output);
+    std::uint64_t carry = 0;
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < Limbs; ++i) {
+      carry = ((std::uint64_t{j} * slope.limbs[i]) + offset.limbs[i] + carry) >> 32U;
+    }
+    const std::uint32_t x = (j * slope.whole) + offset.whole + static_cast<std::uint32_t>(carry);
+    return bounded(static_cast<std::int32_t>(x), 0, static_cast<std::int32_t>(extent - 1));
+  }
+
+  bool operator==(const floor_line&) const = default;
+};
+
+/// j / Factor: what the usual conventions come to for a constant whole scale.
+template <index Factor>
+struct repeat_line {
+  template <class Index>
+  HEDDLE_DETAIL_INLINE Index operator()(Index output, index) const {
+    return static_cast<Index>(static_cast<std::uint32_t>(output) / std::uint32_t{Factor});
+  }
+
+  bool operator==(const repeat_line&) const = default;
+};
+
+/// `Fine` says that p and q may be far larger than any extent, which takes twice the digits.
+template <alignment Mode, rounding Round, bool Fine, class P, class Q>
+auto nearest_line([[maybe_unused]] index in, [[maybe_unused]] index out, [[maybe_unused]] P p,
+                  [[maybe_unused]] Q q) {
+  constexpr bool to_nearest = Round == rounding::ties_up || Round == rounding::ties_down;
+  constexpr bool repeating = Mode == alignment::asymmetric
+                                 ? Round == rounding::down
+                                 : Mode != alignment::align_corners && to_nearest;
+  if constexpr (repeating && fixed<P> && static_value<Q> == 1) {
+    return repeat_line<greater<index>(P::value, 1)>{};
+  } else {
+    auto [slope, offset, unit] = source_line(Mode, in, out, index(p), index(q));
+    if (Round == rounding::ties_up) offset += unit / 2;
+    if (Round == rounding::ties_down) offset += (unit / 2) - 1;
+    if (Round == rounding::up) offset += unit - 1;
+    return floor_line<Fine ? 4 : 2>{{slope, unit}, {offset, unit}};
+  }
+}
+
+template <class Axes, class Lines>
+struct nearest_map {
+  using sets = Axes;
+  using uses = Axes;
+
+  Lines lines;
+
+  template <char A, class Point>
+  HEDDLE_DETAIL_INLINE auto source(axis<A>, const Point& p, index extent) const {
+    const auto& line = nth<position<Axes, A>>(lines);
+    return lanewise([&](auto j) { return line(j, extent); }, get<A>(p));
+  }
+
+  bool operator==(const nearest_map&) const = default;
+};
+
+}  // namespace detail
+
+/// Each output is one input pixel.
+inline constexpr detail::nearest_method nearest{};
+
+/// Which pixel `nearest` takes: the closest, with a tie going up (the default) or down; or the one
+/// at or below the coordinate; or the one at or above it.
+inline constexpr detail::rounding_option<detail::rounding::ties_up> ties_up{};
+inline constexpr detail::rounding_option<detail::rounding::ties_down> ties_down{};
+inline constexpr detail::rounding_option<detail::rounding::down> round_down{};
+inline constexpr detail::rounding_option<detail::rounding::up> round_up{};
+
+}  // namespace heddle

@@ -1,0 +1,60 @@
+// What `narrow`, `flip` and `select` share: source = start + step * coordinate on some axes.
+#pragma once
+
+#include <heddle/core/expression.hpp>
+#include <heddle/nodes/index_map.hpp>
+
+namespace heddle::detail {
+
+/// An axis that has a start but no step is dropped.
+template <class Start, class Step>
+struct slice_map {
+  using sets = typename Start::names;
+  using uses = typename Step::names;
+  static constexpr bool translates = std::is_same_v<Step, decltype(uniform_dims<sets>(one{}))>;
+
+  Start start;
+  Step step;
+
+  template <char A, class Point>
+  HEDDLE_DETAIL_INLINE auto source(axis<A>, [[maybe_unused]] const Point& p, index) const {
+    if constexpr (has<uses, A>) {
+      return shifted(scaled(get<A>(p), at<A>(step)), at<A>(start));
+    } else {
+      return static_cast<typename Point::index_type>(at<A>(start));
+    }
+  }
+
+  template <char A>
+  [[nodiscard]] index offset(axis<A>) const {
+    return at_or<A>(start, 0);
+  }
+
+  bool operator==(const slice_map&) const = default;
+};
+
+/// A view if `x` is a view or a tensor, and else an expression. The slice must lie inside `x`.
+template <shaped X, class Shape, class Start, class Step>
+auto sliced(const char* operation, X&& x, const Shape& shape, const Start& start,
+            const Step& step) {
+  if constexpr (stored<X>) {
+    const auto v = as_view(std::forward<X>(x));
+    index offset = 0;
+    if (!is_empty(shape)) {
+      for_each_axis(typename Start::names{},
+                    [&]<char A>(axis<A>) { offset += at<A>(start) * at<A>(v.strides); });
+    }
+    const auto strides = tabulate(typename Shape::names{}, [&]<char A>(axis<A>) {
+      return checked_product(operation, at<A>(v.strides), at_or<A>(step, one{}));
+    });
+    return make_view(v.pointer + offset, shape, strides);
+  } else {
+    return compose(
+        [&](const auto& root) {
+          return index_map_node(slice_map<Start, Step>{start, step}, shape, root);
+        },
+        x);
+  }
+}
+
+}  // namespace heddle::detail
