@@ -1,0 +1,59 @@
+// The cpu executor.
+#pragma once
+
+#include <cstring>
+#include <heddle/core/backend.hpp>
+#include <heddle/cpu/map.hpp>
+#include <heddle/cpu/stencil.hpp>
+#include <new>
+
+namespace heddle {
+
+/// Runs on the host, on all cores where OpenMP is on, and returns when the work is done.
+struct cpu {};
+
+namespace detail {
+
+template <>
+struct backend<cpu> {
+  template <class Task>
+  using schedule = std::conditional_t<has_contraction<typename Task::tree_type>, host_stencil<Task>,
+                                      host_map<Task>>;
+
+  static void* allocate(cpu, std::size_t bytes) {
+    void* pointer = ::operator new(bytes, std::align_val_t{storage_alignment}, std::nothrow);
+    if (pointer == nullptr) fail("cpu", "out of memory: ", bytes, " bytes were asked for");
+    return pointer;
+  }
+
+  static void release(void* pointer) noexcept {
+    ::operator delete(pointer, std::align_val_t{storage_alignment});
+  }
+
+  static void* borrow(cpu host, std::size_t bytes) { return allocate(host, bytes); }
+  static void give_back(cpu, void* pointer) noexcept { release(pointer); }
+  static bool reaches(cpu, const void*) { return true; }
+  static bool on_host(cpu, const void*) { return true; }
+  static void wait(cpu) {}
+
+  static void transfer(cpu, void* to, const void* from, std::size_t bytes) {
+    std::memcpy(to, from, bytes);
+  }
+
+  template <class Task>
+  static void check(cpu, const Task&) {}
+
+  template <class Task>
+  static int describe(cpu, const Task& work, plan::step& step) {
+    schedule<Task>::describe(work, step);
+    return 1;
+  }
+
+  template <class Task>
+  static void execute(cpu, const Task& work) {
+    schedule<Task>::execute(work);
+  }
+};
+
+}  // namespace detail
+}  // namespace heddle

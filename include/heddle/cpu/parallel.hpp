@@ -1,0 +1,40 @@
+// The cpu executor's one loop: over every point of a box, on all cores where OpenMP is on.
+#pragma once
+
+#include <heddle/core/dims.hpp>
+#include <heddle/core/lanes.hpp>
+
+namespace heddle::detail {
+
+/// Lanes of one evaluation on the host: a 64-byte line of floats.
+inline constexpr int host_lanes = 16;
+
+/// A thread takes about this many elements at a time, which is worth waking it for.
+inline constexpr index batch_elements = 1 << 15;
+
+/// `f(coordinates)` for each point of `box`, each of which stands for about `elements` of work.
+template <class Box, class F>
+void for_each_in_parallel(const Box& box, index elements, const F& f) {
+  const index count = element_count("run", box);
+  const index batch = ceil_div(batch_elements, elements);
+  const index batches = ceil_div(count, batch);
+#ifdef _OPENMP
+#pragma omp parallel for schedule(static) if (batches > 1)
+#endif
+  for (index b = 0; b < batches; ++b) {
+    pack<index, Box::rank> here{};
+    index rest = b * batch;
+    for (int i = Box::rank - 1; i >= 0; --i) {
+      here.values[i] = rest % box.values[i];
+      rest /= box.values[i];
+    }
+    for (index left = lesser(batch, count - (b * batch)); left > 0; --left) {
+      f(here);
+      for (int i = Box::rank - 1; i >= 0 && ++here.values[i] == box.values[i]; --i) {
+        here.values[i] = 0;
+      }
+    }
+  }
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,152 @@
+// The cpu schedule for a task with a contraction. The producer is evaluated once for each entry of
+// a tile that fits the first-level cache, and the consumer is applied to the sums.
+#pragma once
+
+#include <heddle/cpu/parallel.hpp>
+#include <heddle/plan/explain.hpp>
+#include <heddle/plan/stencil.hpp>
+
+namespace heddle::detail {
+
+template <class Task>
+struct host_stencil {
+  using stencil_type = decltype(make_stencil(std::declval<Task>()));
+  using sum = typename stencil_type::sum_type;
+  using sums = pack<sum, host_lanes>;
+  static constexpr char plane = stencil_type::plane;
+  static constexpr char row = stencil_type::row;
+  static constexpr char column = stencil_type::column;
+  using order = joined<typename stencil_type::outer, axes<plane, row, column>>;
+
+  static constexpr int tile_planes = stencil_type::dense ? 8 : 1;  // outputs that share an input
+  static constexpr int tile_rows = 16;
+  static constexpr int tile_packs = 4;
+  static constexpr int tile_columns = tile_packs * host_lanes;
+  static constexpr int halo = host_lanes;
+
+  /// One run of taps on each axis, for one input plane.
+  struct pass {
+    index channel;
+    int depth_tap;
+    int first_r, count_r;
+    int first_s, count_s;
+  };
+
+  struct tile {
+    int planes, rows, columns;
+    sums totals[tile_planes][tile_rows][tile_packs];
+    sum inputs[tile_rows + halo][tile_columns + halo];
+  };
+
+  stencil_type s;
+  tap_walk down;
+  tap_walk along;
+
+  static void describe(const Task&, plan::step& step) {
+    step.schedule = "stencil";
+    step.tile = text(tile_planes, "x", tile_rows, "x", tile_columns);
+  }
+
+  static void execute(const Task& work) {
+    const auto s = make_stencil(work);
+    const host_stencil self{s, s.template walk<row>(halo), s.template walk<column>(halo)};
+    const auto box = tabulate(order{}, [&]<char A>(axis<A>) {
+      return ceil_div<index>(s.template count<A>(), tile_extent(A));
+    });
+    for_each_in_parallel(box, batch_elements / 8, [&](pack<index, order::rank> here) {
+      for_each_axis(order{}, [&]<char A>(axis<A>) {
+        index& coordinate = here.values[position<order, A>];
+        coordinate = (coordinate * tile_extent(A)) + s.template first<A>();
+      });
+      self.write_tile(point_at(order{}, here));
+    });
+  }
+
+  static constexpr int tile_extent(char letter) {
+    if (letter == plane) return tile_planes;
+    return letter == row ? tile_rows : (letter == column ? tile_columns : 1);
+  }
+
+  template <char A, class Base>
+  [[nodiscard]] int outputs_from(const Base& base) const {
+    const index end = s.template first<A>() + s.template count<A>();
+    return static_cast<int>(lesser<index>(end - get<A>(base), tile_extent(A)));
+  }
+
+  template <class Base>
+  void write_tile(const Base& base) const {
+    tile t;
+    t.planes = outputs_from<plane>(base);
+    t.rows = outputs_from<row>(base);
+    t.columns = outputs_from<column>(base);
+    for_each_pack(t, [](sums& total, int, int, int) { total = {}; });
+    for (index channel = 0; channel < s.channels(); ++channel) {
+      for (int depth_tap = 0; depth_tap < s.template taps<'d'>(); ++depth_tap) {
+        down.for_each_run([&](int first_r, int count_r) {
+          along.for_each_run([&](int first_s, int count_s) {
+            const pass now{channel, depth_tap, first_r, count_r, first_s, count_s};
+            load_inputs(t, base, now);
+            add_products(t, base, now);
+          });
+        });
+      }
+    }
+    for_each_pack(t, [&](const sums& total, int k, int y, int x) {
+      s.finish(base, get<plane>(base) + k, get<row>(base) + y,
+               ramp<index, host_lanes>{get<column>(base) + x}, total);
+    });
+  }
+
+  template <class F>
+  static void for_each_pack(tile& t, const F& f) {
+    for (int k = 0; k < t.planes; ++k) {
+      for (int y = 0; y < t.rows; ++y) {
+        for (int x = 0; x < t.columns; x += host_lanes) f(t.totals[k][y][x / host_lanes], k, y, x);
+      }
+    }
+  }
+
+  template <class Base>
+  [[gnu::flatten]] void load_inputs(tile& t, const Base& base, const pass& now) const {
+    const index top = s.template source<row>(get<row>(base), now.first_r);
+    const index left = s.template source<column>(get<column>(base), now.first_s);
+    const int width = along.entries(next_multiple(t.columns, host_lanes), now.count_s);
+    for (int y = 0; y < down.entries(t.rows, now.count_r); ++y) {
+      for (int x = 0; x < width; x += host_lanes) {
+        const auto values =
+            s.input(base, now.depth_tap, stencil_type::dense ? now.channel : get<plane>(base),
+                    top + (y * index(s.template stride<row>())),
+                    shifted(scaled(ramp<index, host_lanes>{x}, s.template stride<column>()), left),
+                    always{});
+        for (int i = 0; i < host_lanes; ++i) t.inputs[y][x + i] = lane(values, i);
+      }
+    }
+  }
+
+  template <class Base>
+  void add_products(tile& t, const Base& base, const pass& now) const {
+    sum weights[tile_planes][halo + 1][halo + 1];
+    for (int k = 0; k < t.planes; ++k) {
+      for (int r = 0; r < now.count_r; ++r) {
+        for (int u = 0; u < now.count_s; ++u) {
+          weights[k][r][u] =
+              s.weight(base, get<plane>(base) + k, now.channel, now.depth_tap,
+                       now.first_r + (r * down.period), now.first_s + (u * along.period));
+        }
+      }
+    }
+    for_each_pack(t, [&](sums& total, int k, int y, int x) {
+      sums running = total;
+      for (int r = 0; r < now.count_r; ++r) {
+        for (int u = 0; u < now.count_s; ++u) {
+          const sum weight = weights[k][r][u];
+          const sum* in = &t.inputs[y + (r * down.gap)][x + (u * along.gap)];
+          for (int i = 0; i < host_lanes; ++i) running.values[i] += weight * in[i];
+        }
+      }
+      total = running;
+    });
+  }
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,150 @@
+// Decides where a `run` is cut into launches that meet in workspace. A value is cut when
+//
+//  - it is a contraction that cannot be the centre of its launch: the launch has one already, or
+//  the
+//    path up to the root is more than elementwise operators, windows and new names;
+//  - it is an axis window that would be evaluated many times over;
+//  - it is named, is needed at different points or by different launches, and is not cheap.
+#pragma once
+
+#include <heddle/plan/graph.hpp>
+
+namespace heddle::detail {
+
+/// A named value of up to this many nodes costs less to compute again than to store and load.
+inline constexpr int most_recomputed_nodes = 24;
+
+constexpr bool keeps_point(const vertex& v) {
+  return v.what == kind::elementwise || v.what == kind::reference;
+}
+
+constexpr bool is_costly(kind what) {
+  return what == kind::contraction || what == kind::axis_window;
+}
+
+/// Whether a tile of `operand` gives a tile of `user`.
+constexpr bool keeps_tiles(const vertex& user, const vertex& operand) {
+  return (keeps_point(user) || user.translates) && user.rank == operand.rank;
+}
+
+constexpr void measure_costs(graph_view g) {
+  g.upwards([&](int id) {
+    int cost = is_costly(g[id].what) ? most_recomputed_nodes + 1 : int{g[id].target < 0};
+    g.for_each_operand(id, [&](int operand, int) { cost += g[operand].cost; });
+    g[id].cost = lesser(cost, most_recomputed_nodes + 1);
+  });
+}
+
+constexpr void add_use(vertex& v, context from) {
+  if (v.uses++ == 0) {
+    v.from = from;
+    return;
+  }
+  v.mixed = v.mixed || v.from.launch != from.launch || v.from.scope != from.scope;
+  v.from.consumer = v.from.consumer && from.consumer;
+  v.from.repeated = v.from.repeated || from.repeated;
+}
+
+constexpr bool must_cut(graph_view g, const vertex& v) {
+  if (v.mixed && v.cost > most_recomputed_nodes) return true;
+  if (v.what == kind::axis_window) return v.from.repeated;
+  return v.what == kind::contraction && (!v.from.consumer || g[v.from.launch].anchored);
+}
+
+/// Gives every vertex its context, and adds the cuts that those call for.
+constexpr void place_cuts(graph_view g) {
+  g.upwards([&](int id) {
+    g[id].uses = 0;
+    g[id].mixed = g[id].anchored = false;
+  });
+  for (int tree = g.bindings; tree < g.trees; ++tree) {
+    const int root = g.roots[tree];
+    add_use(g[root], {root, root, g[root].rank == g.out_ranks[tree - g.bindings], false});
+  }
+  g.downwards([&](int id) {
+    vertex& v = g[id];
+    v.cut = v.cut || must_cut(g, v);
+    context here = v.cut ? context{id, id, true, false} : v.from;
+    if (v.mixed) here.scope = id;  // each use gets a copy, with shared values of its own
+    if (v.what == kind::contraction) g[here.launch].anchored = true;
+    g.for_each_operand(id, [&](int operand, int place) {
+      const bool repeated = place == 0 ? v.repeats : v.what == kind::contraction;
+      add_use(g[operand], {here.launch, keeps_point(v) ? here.scope : operand,
+                           here.consumer && keeps_tiles(v, g[operand]), here.repeated || repeated});
+    });
+  });
+}
+
+/// Moves each cut up through the operators that its launch can apply before it stores, so that
+/// conv(cast(relu(conv(x) + bias))) stores the cast value.
+constexpr void raise_cuts(graph_view g) {
+  g.upwards([&](int id) {
+    vertex& v = g[id];
+    v.holds = v.what == kind::contraction;
+    g.for_each_operand(
+        id, [&](int operand, int) { v.holds = v.holds || (g[operand].holds && !g[operand].cut); });
+    g.for_each_operand(id, [&](int operand, int) {
+      vertex& below = g[operand];
+      if (!v.holds && below.cut && below.holds && below.uses == 1 && keeps_tiles(v, below)) {
+        below.cut = false;
+        v.cut = v.holds = true;
+      }
+    });
+  });
+}
+
+/// Numbers the named values that are used more than once within one scope.
+constexpr void share_values(graph_view g) {
+  for (int tree = 0; tree < g.bindings; ++tree) {
+    vertex& v = g[g.roots[tree]];
+    if (v.uses > 1 && !v.mixed && !v.cut) v.local = g[v.from.scope].shares++;
+  }
+}
+
+/// Lists the launches, each after those that it reads, and finds how long each cut is needed.
+constexpr int order_steps(graph_view g, step_entry* steps) {
+  int count = 0;
+  int statement = 0;
+  g.upwards([&](int id) {
+    if (g[id].cut) {
+      g[id].step = count;
+      steps[count++] = {id, -1};
+    }
+    if (id == g.roots[g.bindings + statement]) {
+      g[id].last_use = count;
+      steps[count++] = {id, statement++};
+    }
+  });
+  g.downwards([&](int id) {
+    const int reader = g[id].cut ? g[id].step : g[id].last_use;
+    g.for_each_operand(
+        id, [&](int operand, int) { g[operand].last_use = greater(g[operand].last_use, reader); });
+  });
+  return count;
+}
+
+/// Finds what each statement may overwrite as it goes.
+constexpr void find_owners(graph_view g) {
+  constexpr int unreached = -2;
+  g.upwards([&](int id) { g[id].owner = unreached; });
+  for (int tree = g.bindings; tree < g.trees; ++tree) g[g.roots[tree]].owner = tree - g.bindings;
+  g.downwards([&](int id) {
+    const int owner = keeps_point(g[id]) ? g[id].owner : -1;
+    g.for_each_operand(id, [&](int operand, int) {
+      int& theirs = g[operand].owner;
+      theirs = theirs == unreached || theirs == owner ? owner : -1;
+    });
+  });
+}
+
+constexpr int plan_graph(graph_view g, step_entry* steps) {
+  measure_costs(g);
+  place_cuts(g);
+  raise_cuts(g);
+  place_cuts(g);
+  share_values(g);
+  find_owners(g);
+  return order_steps(g, steps);
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,123 @@
+// What a task's views say about the order in which to visit its points: which axes are fastest, and
+// which lie one after another in memory and can be visited as one.
+#pragma once
+
+#include <heddle/nodes/leaf.hpp>
+#include <heddle/plan/statement.hpp>
+
+namespace heddle::detail {
+
+/// Stands for the fastest axis of an output that has none. Its extent is 1.
+inline constexpr char no_axis = '$';
+
+template <class Out>
+inline constexpr char inner_axis = fastest_axis<Out> == '\0' ? no_axis : fastest_axis<Out>;
+
+/// What the leaves that move along some axis think of it.
+struct preference {
+  bool along = false;  // it is the fastest axis of some leaf
+  char across = '\0';  // some leaf's fastest axis is this other one
+  int widest = 0;      // the largest element among them, in bytes
+};
+
+template <class Node>
+constexpr preference preference_of(char letter) {
+  preference result;
+  if (letter == '\0' || find_letter(Node::names::letters, letter) < 0) return result;
+  if constexpr (in_memory<Node>) {
+    constexpr char fastest = fastest_axis<decltype(view_of(std::declval<Node>()))>;
+    return {fastest == letter, fastest == letter ? '\0' : fastest,
+            sizeof(typename Node::value_type)};
+  } else {
+    for_each_ordinal<Node::arity>([&]<int I>(ordinal<I>) {
+      const preference child = preference_of<child_type<Node, I>>(moved_axis<Node, I>(letter));
+      const char across = moving_axis<Node, I>(child.across);
+      result.along = result.along || child.along;
+      if (result.across == '\0' && across != letter) result.across = across;
+      result.widest = greater(result.widest, child.widest);
+    });
+    return result;
+  }
+}
+
+template <class Node, char A>
+inline constexpr preference prefers = preference_of<Node>(A);
+
+/// The loads that one element of a node takes; `many` stands for a number not known here.
+template <class Node>
+constexpr int loads_per_element() {
+  constexpr int many = 64;
+  int loads = in_memory<Node> ? 1 : 0;
+  for_each_ordinal<Node::arity>(
+      [&]<int I>(ordinal<I>) { loads += loads_per_element<child_type<Node, I>>(); });
+  if constexpr (Node::what == kind::axis_window) {
+    using policy = typename Node::policy_type;
+    for_each_axis(typename policy::summed{}, [&](auto a) {
+      constexpr index taps = static_value<decltype(std::declval<policy>().taps(a))>;
+      loads = static_cast<int>(lesser<index>(taps == dynamic ? many : loads * taps, many));
+    });
+  }
+  return loads;
+}
+
+/// Whether only views tell the axes `Inner` and `Outer` apart, and each has both or neither.
+template <class Node, char Inner, char Outer>
+constexpr bool may_fold() {
+  using pair = axes<Inner, Outer>;
+  if constexpr (!has_any<typename Node::names, pair>) {
+    return true;
+  } else if constexpr (in_memory<Node>) {
+    return has_all<typename Node::names, pair>;
+  } else {
+    return !has_any<typename touched_axes<typename Node::policy_type>::type, pair> &&
+           with_ordinals<Node::arity>([]<int... I>(ordinal<I>...) {
+             return (may_fold<child_type<Node, I>, Inner, Outer>() && ...);
+           });
+  }
+}
+
+/// Whether in every view one step along `Outer` equals `width` steps along `Inner`.
+template <char Inner, char Outer, class Node>
+bool strides_fold([[maybe_unused]] const Node& n, [[maybe_unused]] index width) {
+  bool result = true;
+  if constexpr (in_memory<Node> && has<typename Node::names, Inner>) {
+    result =
+        at<Outer>(n.policy.strides) == wrapping_product<index>(at<Inner>(n.policy.strides), width);
+  } else if constexpr (has<typename Node::names, Inner>) {
+    for_each_child(n, [&](auto, const auto& child) {
+      result = result && strides_fold<Inner, Outer>(child, width);
+    });
+  }
+  return result;
+}
+
+/// The extents that a schedule visits. They start as the output's, all known at run time only.
+template <class Axes, class Out>
+auto domain_of(const Out& out) {
+  return tabulate(Axes{}, [&]<char A>(axis<A>) { return index(at_or<A>(out.shape, 1)); });
+}
+
+/// Folds other axes, but not `Spared`, into `Inner` while it stays within `most`. A folded axis
+/// gets extent 1, and a coordinate of `Inner` that runs past its old extent reaches the same
+/// elements.
+template <char Inner, char Spared = '\0', class Task, class Domain>
+void fold_into(const Task& work, Domain& domain, index most) {
+  using names = typename Domain::names;
+  index& width = domain.values[position<names, Inner>];
+  for (bool folded = true; folded;) {
+    folded = false;
+    for_each_axis(without<names, axes<Inner, Spared>>{}, [&]<char A>(axis<A>) {
+      if constexpr (may_fold<typename Task::tree_type, Inner, A>()) {
+        index& extent = domain.values[position<names, A>];
+        if (extent > 1 && width * extent <= most &&
+            strides_fold<Inner, A>(memory_node(work.out), width) &&
+            strides_fold<Inner, A>(work.tree, width)) {
+          width *= std::exchange(extent, 1);
+          folded = true;
+        }
+      }
+    });
+  }
+}
+
+}  // namespace heddle::detail

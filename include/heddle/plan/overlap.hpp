@@ -1,0 +1,138 @@
+// Whether strided views share any byte. That is a bounded linear equation in whole numbers, which
+// the strides of real tensors let a short search decide exactly.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <heddle/core/view.hpp>
+#include <numeric>
+#include <vector>
+
+namespace heddle::detail {
+
+/// The memory of a view, without its type. It points into the view.
+struct region {
+  std::uintptr_t address;
+  index element_size;
+  int rank;
+  const char* letters;
+  const index* extents;
+  const index* strides;
+  std::uintptr_t low = address;
+  std::uintptr_t high = address;  // one past the last byte; equal to `low` if there is none
+
+  template <class T, class Shape, class Strides>
+  region(const T* data, const Shape& shape, const Strides& steps)
+      : address(reinterpret_cast<std::uintptr_t>(data)),
+        element_size(sizeof(T)),
+        rank(Shape::rank),
+        letters(Shape::names::letters),
+        extents(shape.values),
+        strides(steps.values) {
+    if (is_empty(shape)) return;
+    high += sizeof(T);
+    for (int i = 0; i < rank; ++i) {
+      const index reach = (extents[i] - 1) * strides[i] * element_size;
+      (reach < 0 ? low : high) += static_cast<std::uintptr_t>(reach);
+    }
+  }
+
+  [[nodiscard]] bool empty() const { return low == high; }
+};
+
+/// Decides whether some sum of x * step, with each x from 0 to its `most`, equals a target.
+class bounded_sum {
+ public:
+  void add(index step, index most) {
+    if (step == 0 || most == 0) return;
+    const auto place = std::ranges::find_if(terms_, [&](term t) { return t.step <= step; });
+    if (place != terms_.end() && place->step == step) {
+      place->most += most;
+    } else {
+      terms_.insert(place, {step, most});
+    }
+  }
+
+  /// Also true if the search runs out of patience, since the caller then has to assume the worst.
+  bool can_reach(index target, std::size_t first = 0) {
+    if (--patience_ < 0) return true;
+    index rest = 0;
+    for (std::size_t i = first; i < terms_.size(); ++i) rest += terms_[i].step * terms_[i].most;
+    if (target <= 0 || target > rest) return target == 0;
+    // The large steps make multiples of their common divisor; the small ones must make the
+    // remainder.
+    index common = 0;
+    index small = rest;
+    for (std::size_t i = first; i < terms_.size(); ++i) {
+      common = std::gcd(common, terms_[i].step);
+      small -= terms_[i].step * terms_[i].most;
+      if (target % common > small) return false;
+    }
+    const auto [step, most] = terms_[first];
+    const index fewest = ceil_div(greater<index>(target - (rest - (step * most)), 0), step);
+    for (index x = lesser(most, target / step); x >= fewest; --x) {
+      if (can_reach(target - (x * step), first + 1)) return true;
+    }
+    return false;
+  }
+
+ private:
+  struct term {
+    index step;
+    index most;
+  };
+
+  std::vector<term> terms_;  // the largest step first
+  int patience_ = 1 << 20;
+};
+
+inline bool overlap(const region& a, const region& b) {
+  if (a.empty() || b.empty() || a.high <= b.low || b.high <= a.low) return false;
+  // A byte counted up from a's first equals one counted down from b's last.
+  bounded_sum sum;
+  for (const region* r : {&a, &b}) {
+    sum.add(1, r->element_size - 1);
+    for (int i = 0; i < r->rank; ++i) {
+      if (r->extents[i] > 1) sum.add(std::abs(r->strides[i]) * r->element_size, r->extents[i] - 1);
+    }
+  }
+  return sum.can_reach(static_cast<index>(b.high - 1 - a.low));
+}
+
+/// An axis along which two of a region's points are the same element, or 0.
+inline char self_overlap(const region& r) {
+  for (int i = 0; i < r.rank && !r.empty(); ++i) {
+    if (r.extents[i] == 1) continue;
+    const index step = std::abs(r.strides[i]);
+    const auto for_each_finer = [&](auto f) {
+      for (int j = 0; j < r.rank; ++j) {
+        const index other = r.extents[j] == 1 ? 0 : std::abs(r.strides[j]);
+        if (other < step || (other == step && j > i)) f(other, r.extents[j] - 1);
+      }
+    };
+    index reach = 0;
+    for_each_finer([&](index other, index last) { reach += other * last; });
+    if (reach < step) continue;
+    // One or more steps along this axis equal some move, either way, along the finer ones.
+    bounded_sum sum;
+    sum.add(step, r.extents[i] - 2);
+    for_each_finer([&](index other, index last) { sum.add(other, 2 * last); });
+    if (sum.can_reach(reach - step)) return r.letters[i];
+  }
+  return '\0';
+}
+
+/// Whether `input` has, at each of the output's points, that point's own element.
+inline bool identical(const region& output, const region& input) {
+  if (output.address != input.address || output.element_size != input.element_size) return false;
+  for (int i = 0; i < output.rank; ++i) {
+    const int place = find_letter(input.letters, output.letters[i]);
+    if (output.extents[i] > 1 && (place < 0 || input.strides[place] != output.strides[i])) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,49 @@
+// `run` and `eval`: check a program, then hand its tasks to an executor.
+#pragma once
+
+#include <heddle/core/backend.hpp>
+#include <heddle/plan/alias.hpp>
+#include <heddle/plan/lower.hpp>
+
+namespace heddle {
+namespace detail {
+
+/// Makes every check that needs no device, and lays out the workspace.
+template <class Executor, class Program>
+workspace_layout<Program> prepare(const Executor& executor, const Program& source) {
+  check_aliases(source);
+  const workspace_layout<Program> layout(source);
+  lowering<Program>(source, layout, nullptr).for_each_task([&](const auto& work) {
+    backend<Executor>::check(executor, work);
+  });
+  return layout;
+}
+
+}  // namespace detail
+
+/// Carries out the statements. If it throws `error` for a mistake in them, nothing has been
+/// written.
+template <detail::executor Executor, class... Statements>
+void run(const Executor& executor, const Statements&... statements) {
+  using namespace detail;
+  const auto source = make_program(statements...);
+  const auto layout = prepare(executor, source);
+  const scratch<Executor> memory(executor, layout.bytes);
+  check_memory(executor, source, memory.data(), layout.bytes);
+  lowering(source, layout, memory.data()).for_each_task([&](const auto& work) {
+    backend<Executor>::execute(executor, work);
+  });
+}
+
+/// A new tensor with the values and the layout of `x`.
+template <detail::executor Executor, detail::shaped X>
+[[nodiscard]] auto eval(const Executor& executor, const X& x) {
+  const auto& e = detail::as_expression(x);
+  using root = decltype(e.root);
+  tensor<typename root::value_type, typename root::shape_type, Executor> result(executor,
+                                                                                e.root.shape);
+  run(executor, assign(result, e));
+  return result;
+}
+
+}  // namespace heddle

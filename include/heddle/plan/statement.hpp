@@ -1,0 +1,79 @@
+// Statements: an output and the expression that goes into it.
+#pragma once
+
+#include <heddle/core/expression.hpp>
+#include <heddle/ops/arithmetic.hpp>
+#include <heddle/ops/cast.hpp>
+
+namespace heddle {
+namespace detail {
+
+/// A tree of the output's element type, to be evaluated at each of the output's points.
+template <class Out, class Tree>
+struct task {
+  using out_type = Out;
+  using tree_type = Tree;
+
+  Out out;
+  Tree tree;
+};
+
+template <class Task, class Bindings>
+struct statement {
+  Task work;
+  Bindings bindings;
+};
+
+template <class T>
+inline constexpr bool is_statement = false;
+template <class Task, class Bindings>
+inline constexpr bool is_statement<statement<Task, Bindings>> = true;
+
+template <class Out>
+auto output_view(Out&& out) {
+  static_assert(stored<Out>, "heddle: only a view or a tensor can be written to");
+  auto v = as_view(std::forward<Out>(out));
+  static_assert(!std::is_const_v<typename decltype(v)::element_type>,
+                "heddle: a view of const elements cannot be written to");
+  return v;
+}
+
+template <class Out, class Expression>
+auto make_statement(const char* operation, const Out& out, const Expression& e) {
+  using names = typename Out::shape_type::names;
+  static_assert(has_all<names, typename Expression::root_type::names>,
+                "heddle: the expression has an axis that the output lacks");
+  meet<names>(operation, out.shape, e.root.shape);
+  auto tree = cast_node<typename Out::value_type>(e.root);
+  return statement<task<Out, decltype(tree)>, decltype(e.bindings)>{{out, tree}, e.bindings};
+}
+
+}  // namespace detail
+
+/// out = e, matched by axis name. `e` is broadcast along the axes that only `out` has.
+template <detail::shaped Out, detail::operand E>
+[[nodiscard]] auto assign(Out&& out, E&& e) {
+  return detail::make_statement("assign", detail::output_view(std::forward<Out>(out)),
+                                detail::as_expression(std::forward<E>(e)));
+}
+
+/// out = alpha * e + beta * out. With `beta` 0 the old contents are not read.
+template <detail::shaped Out, detail::operand E, detail::plain_number Alpha = int,
+          detail::plain_number Beta = int>
+[[nodiscard]] auto accumulate(Out&& out, E&& e, Alpha alpha = 1, Beta beta = 1) {
+  using namespace detail;
+  const auto target = output_view(std::forward<Out>(out));
+  const auto& added = as_expression(std::forward<E>(e));
+  meet<axes<>>("accumulate", target.shape, added.root.shape);
+  const bool reads = convert<bool>(number_node(beta).policy.held.value);
+  const auto old = make_expression(memory_node<true>(target, reads));
+  // Both terms work in one type, so that a `double` on either side keeps the factors' precision.
+  using working = arithmetic_type<typename decltype(target)::value_type,
+                                  typename decltype(added.root)::operand_type,
+                                  typename decltype(number_node(alpha))::operand_type,
+                                  typename decltype(number_node(beta))::operand_type>;
+  return make_statement("accumulate", target,
+                        (cast<working>(added) * alpha) + (cast<working>(old) * beta));
+}
+
+}  // namespace heddle
