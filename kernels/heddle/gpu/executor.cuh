@@ -1,0 +1,143 @@
+// The gpu executor: everything that calls the CUDA runtime.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <heddle/gpu/dispatch.hpp>
+
+namespace heddle {
+namespace detail {
+
+struct lent_memory {
+  void* pointer = nullptr;
+  std::size_t bytes = 0;
+  bool given = false;
+};
+
+}  // namespace detail
+
+/// Device memory for a `gpu` executor to use as workspace. It starts on a 16-byte boundary, and
+/// `explain` says how many bytes a `run` needs.
+inline detail::lent_memory workspace(void* pointer, std::size_t bytes) {
+  return {pointer, bytes, true};
+}
+
+/// Enqueues work on a stream of the current device, and does not wait for it. Without a
+/// `workspace`, a `run` that needs some takes it from the stream's memory pool.
+class gpu {
+ public:
+  gpu() = default;
+  explicit gpu(cudaStream_t stream, detail::lent_memory memory = {})
+      : stream_(stream), memory_(memory) {}
+
+  [[nodiscard]] cudaStream_t stream() const { return stream_; }
+
+ private:
+  friend struct detail::backend<gpu>;
+
+  cudaStream_t stream_ = nullptr;
+  detail::lent_memory memory_;
+};
+
+namespace detail {
+
+struct cuda_block {
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE static unsigned thread() { return threadIdx.x; }
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE static unsigned index() { return blockIdx.x; }
+  HEDDLE_DETAIL_DEVICE static void barrier() { __syncthreads(); }
+
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE static unsigned char* shared() {
+    extern __shared__ __align__(16) unsigned char heddle_shared_memory[];
+    return heddle_shared_memory;
+  }
+};
+
+// As a grid constant the kernel is read in place; a copy would put taps into local memory.
+template <class Kernel>
+__global__ void __launch_bounds__(Kernel::most_threads, Kernel::least_blocks)
+    entry(const __grid_constant__ Kernel kernel) {
+  kernel(cuda_block{});
+}
+
+/// Throws for a failed call of ours, and takes its error off the thread, since it has been
+/// reported.
+template <class... Parts>
+void check_cuda(cudaError_t status, const Parts&... doing) {
+  if (status == cudaSuccess) return;
+  static_cast<void>(cudaGetLastError());
+  fail("gpu", doing..., " failed: ", cudaGetErrorString(status));
+}
+
+template <>
+struct backend<gpu> : gpu_backend<gpu> {
+  /// CUDA's limit on the size of a kernel's parameters.
+  static constexpr std::size_t most_parameter_bytes = CUDART_VERSION >= 12010 ? 32764 : 4096;
+
+  static index most_items(const gpu&) { return INT32_MAX; }
+
+  template <class Kernel>
+  static void launch(const gpu& device, Kernel kernel, launch_shape shape) {
+    static_assert(sizeof(Kernel) <= most_parameter_bytes,
+                  "heddle: the expression is too large for one kernel; name what it uses twice");
+    void* arguments[] = {&kernel};
+    check_cuda(cudaLaunchKernel(entry<Kernel>, dim3(shape.blocks), dim3(shape.threads), arguments,
+                                shape.shared_bytes, device.stream_),
+               "launching a kernel");
+  }
+
+  // A tensor may outlive the stream that it was made on, so its memory is not stream-ordered.
+  static void* allocate(const gpu&, std::size_t bytes) {
+    void* pointer = nullptr;
+    check_cuda(cudaMalloc(&pointer, bytes), "allocating ", bytes, " bytes");
+    return pointer;
+  }
+
+  static void release(void* pointer) noexcept { static_cast<void>(cudaFree(pointer)); }
+
+  static void* borrow(const gpu& device, std::size_t bytes) {
+    void* pointer = device.memory_.pointer;
+    if (!device.memory_.given) {
+      check_cuda(cudaMallocAsync(&pointer, bytes, device.stream_), "allocating ", bytes,
+                 " bytes of workspace");
+    } else if (device.memory_.bytes < bytes) {
+      fail("gpu", "the workspace has ", device.memory_.bytes, " bytes, but ", bytes, " are needed");
+    } else if (reinterpret_cast<std::uintptr_t>(pointer) % vector_bytes != 0) {
+      fail("gpu", "the workspace does not start on a boundary of ", vector_bytes, " bytes");
+    } else if (!reaches(device, pointer)) {
+      fail("gpu", "the workspace is in memory that the device cannot reach");
+    }
+    return pointer;
+  }
+
+  static void give_back(const gpu& device, void* pointer) noexcept {
+    if (!device.memory_.given) static_cast<void>(cudaFreeAsync(pointer, device.stream_));
+  }
+
+  static cudaPointerAttributes attributes(const void* pointer) {
+    cudaPointerAttributes found{};
+    check_cuda(cudaPointerGetAttributes(&found, pointer), "looking up a pointer");
+    return found;
+  }
+
+  static bool reaches(const gpu&, const void* pointer) {
+    const cudaPointerAttributes found = attributes(pointer);
+    return found.type != cudaMemoryTypeUnregistered && found.devicePointer == pointer;
+  }
+
+  static bool on_host(const gpu&, const void* pointer) {
+    const cudaMemoryType type = attributes(pointer).type;
+    return type == cudaMemoryTypeUnregistered || type == cudaMemoryTypeHost;
+  }
+
+  static void transfer(const gpu& device, void* to, const void* from, std::size_t bytes) {
+    check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, device.stream_), "copying ",
+               bytes, " bytes");
+  }
+
+  static void wait(const gpu& device) {
+    check_cuda(cudaStreamSynchronize(device.stream_), "waiting for the stream");
+  }
+};
+
+}  // namespace detail
+}  // namespace heddle

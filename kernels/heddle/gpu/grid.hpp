@@ -1,0 +1,87 @@
+// How a kernel's work items are numbered, and what a schedule hands to a launch.
+//
+// A kernel is an object with `operator()(block)`. The block gives `thread()`, `index()`,
+// `barrier()` and `shared()`, and nothing else of CUDA is used, so that the same source runs in an
+// emulator.
+#pragma once
+
+#include <cstddef>
+#include <heddle/core/dims.hpp>
+#include <heddle/core/divisor.hpp>
+#include <heddle/core/lanes.hpp>
+
+namespace heddle::detail {
+
+inline constexpr int warp_size = 32;
+
+/// The shared memory that a block gets on every architecture without asking for more.
+inline constexpr std::size_t most_shared_bytes = 48 * 1024;
+
+/// The longest axis of a kernel with 32-bit coordinates. It leaves room for padding and halos.
+inline constexpr index most_extent = index{1} << 30;
+
+struct launch_shape {
+  unsigned blocks;
+  unsigned threads;
+  std::size_t shared_bytes;
+};
+
+/// The points of a box, numbered with the last axis fastest. There are fewer than 2^31.
+template <class Index, int Rank>
+struct grid {
+  int count = 1;
+  divisor<> extents[Rank];
+  Index origin[Rank] = {};
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE pack<Index, Rank> decode(int item) const {
+    pack<Index, Rank> digits;
+    HEDDLE_DETAIL_UNROLL
+    for (int i = Rank - 1; i > 0; --i) {
+      const division<int> parts = extents[i].divide(item);
+      digits.values[i] = origin[i] + parts.remainder;
+      item = parts.quotient;
+    }
+    digits.values[0] = origin[0] + item;
+    return digits;
+  }
+};
+
+/// `f(grid)` for boxes of at most `most` points that together make `box`: as a rule, just one.
+template <class Index, class Box, class F>
+void for_each_grid(const Box& box, index most, const F& f) {
+  constexpr int rank = Box::rank;
+  // The axes after `split` are whole in every grid, and those before it have extent 1.
+  grid<Index, rank> part;
+  int split = rank - 1;
+  index whole = 1;
+  for (; split > 0 && box.values[split] <= most / whole; --split) {
+    part.extents[split] = divisor<>(box.values[split]);
+    whole *= box.values[split];
+  }
+  const index stretch = most / whole;
+  index here[rank] = {};
+  while (here[0] < box.values[0]) {
+    const index length = lesser(stretch, box.values[split] - here[split]);
+    for (int i = 0; i < rank; ++i) part.origin[i] = static_cast<Index>(here[i]);
+    part.extents[split] = divisor<>(length);
+    part.count = static_cast<int>(whole * length);
+    f(part);
+    here[split] += length;
+    for (int i = split; i > 0 && here[i] == box.values[i]; --i) {
+      here[i] = 0;
+      ++here[i - 1];
+    }
+  }
+}
+
+/// Whether every row of a view, along `Inner`, starts on a boundary of `lanes` elements.
+template <char Inner, class View, class Domain>
+bool rows_aligned(const View& v, const Domain& domain, int lanes) {
+  bool aligned = reinterpret_cast<std::uintptr_t>(v.pointer) % (sizeof(*v.pointer) * lanes) == 0;
+  for_each_axis(without<typename View::shape_type::names, axis<Inner>>{}, [&]<char A>(axis<A>) {
+    aligned = aligned && (at<A>(domain) == 1 || at<A>(v.strides) % lanes == 0);
+  });
+  return aligned;
+}
+
+}  // namespace heddle::detail
