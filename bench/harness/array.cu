@@ -1,0 +1,80 @@
+// Allocates the rows' arrays and fills them with random data on the device.
+#include "array.cuh"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <random>
+#include <utility>
+
+#include "cuda.cuh"
+
+namespace bench {
+namespace {
+
+std::uint64_t fresh_seed() {
+  static std::mt19937_64 generator{std::random_device{}()};
+  return generator();
+}
+
+// SplitMix64, cut to the 24 bits that a float holds exactly, so that host and device agree.
+template <class T>
+__host__ __device__ T random_element(std::uint64_t seed, index offset) {
+  std::uint64_t bits = seed + static_cast<std::uint64_t>(offset) * 0x9e3779b97f4a7c15;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+  return static_cast<T>(static_cast<float>(bits >> 40) * 0x1p-23f - 1.0f);
+}
+
+template <class T>
+__global__ void fill_random(T* data, index size, std::uint64_t seed) {
+  for (index i = thread_in_grid(); i < size; i += grid_threads) {
+    data[i] = random_element<T>(seed, i);
+  }
+}
+
+}  // namespace
+
+array::array(element type, std::vector<index> extents)
+    : type_(type), extents_(std::move(extents)), memory_(allocate<std::byte>(bytes())) {}
+
+index array::size() const {
+  return std::accumulate(extents_.begin(), extents_.end(), index{1}, std::multiplies{});
+}
+
+index array::bytes() const {
+  return size() * with_type(type_, []<class T>(T) { return index{sizeof(T)}; });
+}
+
+index array::offset(std::span<const index> position) const {
+  index result = 0;
+  for (std::size_t axis = 0; axis < extents_.size(); ++axis) {
+    if (position[axis] < 0 || position[axis] >= extents_[axis]) {
+      throw std::out_of_range("the reference reads outside an array");
+    }
+    result = result * extents_[axis] + position[axis];
+  }
+  return result;
+}
+
+void array::randomize() {
+  seed_ = fresh_seed();
+  with_type(type_, [this]<class T>(T) {
+    fill_random<<<grid_blocks, block_threads>>>(static_cast<T*>(data()), size(), seed_);
+  });
+  require(cudaGetLastError());
+}
+
+double array::random_value(std::span<const index> position) const {
+  return with_type(type_, [&]<class T>(T) {
+    return static_cast<float>(random_element<T>(seed_, offset(position)));
+  });
+}
+
+permutation::permutation(int count) : host(count), device(allocate<int>(count)) {
+  std::iota(host.begin(), host.end(), 0);
+  std::ranges::shuffle(host, std::mt19937_64{fresh_seed()});
+  require(cudaMemcpy(device.get(), host.data(), count * sizeof(int), cudaMemcpyHostToDevice));
+}
+
+}  // namespace bench

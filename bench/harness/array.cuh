@@ -1,0 +1,62 @@
+// The packed device arrays that rows read and write. A random element is a hash of the array's seed
+// and the element's offset, so the host knows every input without fetching any.
+#pragma once
+
+#include <cuda_fp16.h>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace bench {
+
+using index = std::int64_t;
+
+enum class element { f32, f16 };
+
+template <class T>
+  requires std::same_as<T, float> || std::same_as<T, __half>
+constexpr element element_of = std::same_as<T, float> ? element::f32 : element::f16;
+
+// Calls f(T{}) for the type T that `type` stands for.
+template <class F>
+auto with_type(element type, F f) {
+  return type == element::f32 ? f(float{}) : f(__half{});
+}
+
+// Copies share the memory.
+class array {
+ public:
+  array(element type, std::vector<index> extents);
+
+  element type() const { return type_; }
+  const std::vector<index>& extents() const { return extents_; }
+  void* data() const { return memory_.get(); }
+  index size() const;
+  index bytes() const;
+  index offset(std::span<const index> position) const;
+
+  // Fills the array with fresh values, uniform in [-1, 1).
+  void randomize();
+  // The value that randomize() put at `position`.
+  double random_value(std::span<const index> position) const;
+
+ private:
+  element type_;
+  std::vector<index> extents_;
+  std::shared_ptr<std::byte> memory_;
+  std::uint64_t seed_ = 0;
+};
+
+// The numbers below `count` in a random order, on the host and on the device.
+struct permutation {
+  explicit permutation(int count);
+
+  std::vector<int> host;
+  std::shared_ptr<int> device;
+};
+
+}  // namespace bench

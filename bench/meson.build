@@ -1,0 +1,15 @@
+# The benchmark: a harness, and the rows that register themselves with it.
+executable('bench',
+  'main.cu',
+  'harness/array.cu',
+  'harness/check.cu',
+  'harness/report.cpp',
+  'harness/timing.cu',
+  'rows/chains.cu',
+  'rows/filters.cu',
+  'rows/moving.cu',
+  'rows/transposes.cu',
+  'rows/windows.cu',
+  dependencies: heddle_dep,
+  cuda_args: heddle_cuda_args,
+)
