@@ -1,0 +1,6 @@
+// Compiles stb's PNG and JPEG decoders and its encoder.
+#define STB_IMAGE_IMPLEMENTATION
+#define STB_IMAGE_WRITE_IMPLEMENTATION
+#define STBI_ONLY_JPEG
+#define STBI_ONLY_PNG
+#include "stb.hpp"
