@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <array>
 #include <tuple>
-#include <type_traits>
 
 #include "../harness/row.cuh"
 
@@ -16,16 +15,6 @@ namespace bench {
 
 namespace hd = heddle;
 using namespace hd::literals;
-
-// A layout such as "nchw", as a template argument.
-template <std::size_t Size>
-struct layout {
-  consteval layout(const char (&text)[Size]) {
-    for (std::size_t i = 0; i < Size; ++i) letters[i] = text[i];
-  }
-
-  char letters[Size]{};
-};
 
 template <class View, std::size_t Rank>
 struct operand {
@@ -40,16 +29,23 @@ struct operand {
   }
 };
 
-template <layout Layout, class T = float, class... Extents>
-auto output(Extents... extents) {
+template <hd::detail::literal Layout, class T, class... Extents>
+auto allocate_operand(Extents... extents) {
   const array data(element_of<T>, {static_cast<index>(extents)...});
-  const auto view = hd::view<Layout.letters>(static_cast<T*>(data.data()), extents...);
-  return operand<std::remove_const_t<decltype(view)>, sizeof...(Extents)>{data, view};
+  auto view = hd::view<Layout>(static_cast<T*>(data.data()), extents...);
+  return operand<decltype(view), sizeof...(Extents)>{data, view};
 }
 
-template <layout Layout, class T = float, class... Extents>
+// `input` does not call this: nvcc 13.0 emits broken host code for a function that is given the
+// same string both as a literal and through another template.
+template <hd::detail::literal Layout, class T = float, class... Extents>
+auto output(Extents... extents) {
+  return allocate_operand<Layout, T>(extents...);
+}
+
+template <hd::detail::literal Layout, class T = float, class... Extents>
 auto input(Extents... extents) {
-  auto result = output<Layout, T>(extents...);
+  auto result = allocate_operand<Layout, T>(extents...);
   result.data.randomize();
   return result;
 }
