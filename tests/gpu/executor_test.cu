@@ -1,0 +1,166 @@
+// What only the real gpu executor has: pointers, workspace, streams, graphs and very large tensors.
+#include <memory>
+#include <vector>
+
+#include "../support/check.hpp"
+
+namespace test {
+namespace {
+
+using stream_owner = std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)>;
+
+// A stream that waits for the default one, on which the buffers are filled and read.
+stream_owner make_stream() {
+  cudaStream_t stream = nullptr;
+  REQUIRE(cudaStreamCreate(&stream) == cudaSuccess);
+  return {stream, cudaStreamDestroy};
+}
+
+// A statement that is cut through workspace.
+struct two_stages {
+  decltype(input<"hw">(0, 0)) x = input<"hw">(20, 45);
+  decltype(input<"rs">(3_c, 3_c)) f = filter<"rs">(3_c, 3_c);
+  decltype(output<"hw">(0, 0)) out = output<"hw">(20, 45);
+
+  auto statement() const {
+    return hd::assign(out.view, hd::conv(hd::conv(x.view, f.view, hd::same), f.view, hd::same));
+  }
+  oracle::array expected() const {
+    return oracle::conv(oracle::conv(x.values(), f.values(), oracle::same), f.values(),
+                        oracle::same);
+  }
+};
+
+// Captures the job on the executor's stream, then replays it on new inputs. Returns the graph's
+// number of nodes.
+std::size_t check_capture(two_stages& job, const hd::gpu& executor, cudaStream_t stream) {
+  job.out.restore();
+  cudaGraph_t graph = nullptr;
+  REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
+  CHECK_NOTHROW(hd::run(executor, job.statement()));
+  REQUIRE(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
+  job.out.require(job.out.values());
+
+  cudaGraphExec_t replay = nullptr;
+  REQUIRE(cudaGraphInstantiate(&replay, graph, 0) == cudaSuccess);
+  for (int round = 0; round < 2; ++round) {
+    job.x.randomise(-50, 50);
+    REQUIRE(cudaGraphLaunch(replay, stream) == cudaSuccess);
+    job.out.require(job.expected());
+  }
+  std::size_t nodes = 0;
+  CHECK(cudaGraphGetNodes(graph, nullptr, &nodes) == cudaSuccess);
+  CHECK(cudaGraphExecDestroy(replay) == cudaSuccess);
+  CHECK(cudaGraphDestroy(graph) == cudaSuccess);
+  return nodes;
+}
+
+TEST_CASE("gpu: explain needs no GPU" * doctest::test_suite("needs no device")) {
+  std::vector<float> from(12);
+  std::vector<float> to(12);
+  const hd::plan plan =
+      hd::explain(device(), hd::assign(hd::view<"w">(to, 12), hd::view<"w">(from, 12) + 1));
+  CHECK(plan.launches == 1);
+  CHECK(plan.steps.at(0).schedule == "map");
+}
+
+TEST_CASE("gpu: memory that the device cannot reach is refused") {
+  int reaches_pageable = 0;
+  REQUIRE(cudaDeviceGetAttribute(&reaches_pageable, cudaDevAttrPageableMemoryAccess, 0) ==
+          cudaSuccess);
+  std::vector<float> host(12, 1.0F);
+  auto out = output<"w">(12);
+  const auto read = [&] { hd::run(device(), hd::assign(out.view, hd::view<"w">(host, 12) + 1)); };
+  if (reaches_pageable != 0) {
+    read();
+    out.require(2);
+    return;
+  }
+  check_refused(read, "run", {"reach"});
+  check_refused([&] { hd::run(device(), hd::assign(hd::view<"w">(host, 12), out.view + 1)); },
+                "run", {"reach"});
+  out.require(out.values());
+  CHECK(host == std::vector<float>(12, 1.0F));
+  CHECK(cudaGetLastError() == cudaSuccess);
+}
+
+TEST_CASE("gpu: pinned and managed memory are reachable") {
+  float* pinned = nullptr;
+  float* managed = nullptr;
+  REQUIRE(cudaMallocHost(&pinned, sizeof(float)) == cudaSuccess);
+  REQUIRE(cudaMallocManaged(&managed, sizeof(float)) == cudaSuccess);
+  *pinned = 4;
+  hd::run(device(), hd::assign(hd::view<"w">(managed, 1), hd::view<"w">(pinned, 1) + 1));
+  REQUIRE(cudaDeviceSynchronize() == cudaSuccess);
+  CHECK(*managed == 5);
+  CHECK(cudaFree(managed) == cudaSuccess);
+  CHECK(cudaFreeHost(pinned) == cudaSuccess);
+}
+
+TEST_CASE(
+    "gpu: the caller's workspace is used if it is as large as explain says, and refused if not") {
+  two_stages job;
+  const auto needed =
+      static_cast<std::size_t>(hd::explain(device(), job.statement()).workspace_bytes);
+  REQUIRE(needed > 0);
+  const auto space = output<"i", u8>(static_cast<int>(needed));
+  const auto with = [&](std::size_t bytes) {
+    return hd::gpu{cudaStream_t{}, hd::workspace(space.origin(), bytes)};
+  };
+
+  check_refused([&] { hd::run(with(needed - 1), job.statement()); }, "run",
+                {"workspace", std::to_string(needed).c_str()});
+  job.out.require(job.out.values());
+  space.require(space.values());
+
+  hd::run(with(needed), job.statement());
+  job.out.require(job.expected());
+  CHECK(space.load().values() != space.values().values());
+  space.require(space.load());  // its guard bands
+}
+
+TEST_CASE(
+    "gpu: a run can be captured in a graph, and with the caller's workspace is only kernels") {
+  two_stages job;
+  const stream_owner stream = make_stream();
+  check_capture(job, hd::gpu{stream.get()}, stream.get());
+
+  const hd::plan plan = hd::explain(device(), job.statement());
+  const auto bytes = static_cast<std::size_t>(plan.workspace_bytes);
+  const auto space = output<"i", u8>(static_cast<int>(bytes));
+  CHECK(check_capture(job, hd::gpu{stream.get(), hd::workspace(space.origin(), bytes)},
+                      stream.get()) == static_cast<std::size_t>(plan.launches));
+}
+
+TEST_CASE("gpu: results repeat bit for bit") {
+  two_stages job;
+  job.x.randomise_reals(-1, 1);
+  job.f.randomise_reals(-1, 1);
+  hd::run(device(), job.statement());
+  job.out.require(job.expected(), 1e-5);
+  const std::vector<u64> first = job.out.load_bits();
+  job.out.restore();
+  hd::run(device(), job.statement());
+  CHECK(job.out.load_bits() == first);
+}
+
+// In a suite of its own, which a run under compute-sanitizer can leave out.
+TEST_CASE("gpu: a tensor of more than 2^32 elements" * doctest::test_suite("large")) {
+  constexpr i64 count = (i64{1} << 32) + 1001;
+  constexpr i64 sample = 1000;
+  auto large = hd::empty<u8, "i">(device(), count);
+  REQUIRE(cudaMemset(large.data(), 0xFF, count) == cudaSuccess);
+  hd::run(device(), hd::assign(large, hd::iota<"i">(count) % 251));
+  for (const i64 first : {i64{0}, (i64{1} << 31) - 500, (i64{1} << 32) - 500, count - sample}) {
+    const auto expected = oracle::apply(
+        oracle::iota('i', sample), [&](double i) { return (first + static_cast<i64>(i)) % 251; });
+    check<"i", u8>(hd::narrow<"i">(large, hd::start(first), hd::size(sample)), expected);
+  }
+  constexpr i64 step = count / sample;
+  check<"i", u8>(hd::narrow<"i">(large, hd::start(step), hd::size(sample), hd::step(step)),
+                 oracle::apply(oracle::iota('i', sample),
+                               [](double i) { return (static_cast<i64>(i) + 1) * step % 251; }));
+}
+
+}  // namespace
+}  // namespace test

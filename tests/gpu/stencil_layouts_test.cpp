@@ -1,0 +1,72 @@
+// The stencil schedule gives the same values in every layout of input, filter and output.
+#include <vector>
+
+#include "../support/check.hpp"
+
+namespace test {
+namespace {
+
+// Samples, channels, height and width.
+std::vector<oracle::shape> batches() {
+  return {{"nchw", {1, 1, 1, 1}},   {"nchw", {2, 3, 7, 10}}, {"nchw", {1, 8, 35, 6}},
+          {"nchw", {1, 2, 3, 260}}, {"nchw", {3, 33, 4, 5}}, {"nchw", {1, 130, 2, 9}}};
+}
+
+template <layout In, layout Out, class T>
+void check_depthwise() {
+  for (const oracle::shape& batch : batches()) {
+    const int skew = batch.extent('n') - 1;
+    const auto x = pitched<In, const T>(batch.ordered(In.text).extents, {skew, skew});
+    const auto f = filter<"crs", T>(batch.extent('c'), 3_c, 5_c);
+    const auto bias = input<"c">(batch.extent('c'));
+    check<Out, T>(hd::conv(x.view, f.view, hd::same) + bias.view,
+                  oracle::conv(x.values(), f.values(), oracle::same) + bias.values(),
+                  {.where = {skew, 2 * skew}});
+  }
+}
+
+TEST_CASE("stencil schedule: depthwise, nchw to nchw") { check_depthwise<"nchw", "nchw", bf16>(); }
+TEST_CASE("stencil schedule: depthwise, nchw to nhwc") { check_depthwise<"nchw", "nhwc", float>(); }
+TEST_CASE("stencil schedule: depthwise, nhwc to nchw") { check_depthwise<"nhwc", "nchw", float>(); }
+TEST_CASE("stencil schedule: depthwise, nhwc to nhwc") { check_depthwise<"nhwc", "nhwc", f16>(); }
+
+template <layout In, layout Filter, layout Out>
+void check_dense() {
+  for (const oracle::shape& batch : batches()) {
+    const int channels = batch.extent('c');
+    const oracle::shape taps{"kcrs", {1 + (channels * 5 % 11), channels, 2, 3}};
+    const auto x = pitched<In, const float>(batch.ordered(In.text).extents, {});
+    const auto f = pitched<Filter, const float>(taps.ordered(Filter.text).extents, {});
+    check<Out>(hd::conv(x.view, f.view, hd::same),
+               oracle::conv(x.values(), f.values(), oracle::same));
+  }
+}
+
+TEST_CASE("stencil schedule: krsc, nhwc to nhwc") { check_dense<"nhwc", "krsc", "nhwc">(); }
+TEST_CASE("stencil schedule: rsck, nchw to nhwc") { check_dense<"nchw", "rsck", "nhwc">(); }
+
+TEST_CASE("stencil schedule: kcrs with constant channels, nhwc to nchw") {
+  for (const int width : {2, 40, 258}) {
+    const auto x = input<"nhwc">(2, 5, width, 3_c);
+    const auto f = filter<"kcrs">(4_c, 3_c, 3_c, 3_c);
+    auto out = output<"nchw">(2, 4_c, 5, width);
+    check_into(out, hd::conv(x.view, f.view, hd::same),
+               oracle::conv(x.values(), f.values(), oracle::same));
+  }
+}
+
+TEST_CASE(
+    "stencil schedule: any strides, and an output that is transposed and has an axis of its own") {
+  const auto f = strided<"rs", const float>({3, 4}, {-1, 5});
+  for (const oracle::list& from :
+       {oracle::list{20, 1}, oracle::list{-40, -2}, oracle::list{1, 0}}) {
+    const auto x = strided<"hw", const float>({36, 20}, from);
+    for (const oracle::list& to : {oracle::list{578, 34, 1}, oracle::list{1, -70, 2}}) {
+      auto out = strided<"nwh", float>({2, 17, 34}, to);
+      check_into(out, hd::conv(x.view, f.view), oracle::conv(x.values(), f.values()));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace test

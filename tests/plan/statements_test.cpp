@@ -1,0 +1,108 @@
+// assign, accumulate and explain.
+#include <sstream>
+#include <string>
+
+#include "../support/check.hpp"
+
+namespace test {
+namespace {
+
+// Checks out = alpha * e + beta * out, and that with beta 0 an output full of NaN is not read.
+template <layout Layout, class T = float, class Expression>
+void check_accumulate(const Expression& e, const oracle::array& value) {
+  auto out = pitched<Layout, T>(value.form().ordered(Layout.text).extents,
+                                {.offset = 1, .row_padding = 2});
+  on_each_executor([&](const auto& executor) {
+    out.restore();
+    hd::run(executor, hd::accumulate(out.view, e, 0.5, -2.0));
+    out.require(0.5 * value - 2 * out.values());
+
+    out.poison(3 * value);
+    hd::run(executor, hd::accumulate(out.view, e, 3.0, 0.0));
+    out.require(3 * value);
+  });
+}
+
+TEST_CASE("accumulate: in each schedule") {
+  for (const int width : {1, 7, 70}) {
+    const auto x = input<"hw">(9, width);
+    const auto f = filter<"rs">(3_c, 3_c);
+    check_accumulate<"hw", i8>(x.view, x.values());
+    check_accumulate<"wh", f16>(x.view, x.values());
+    check_accumulate<"hw">(hd::conv(x.view, f.view, hd::same),
+                           oracle::conv(x.values(), f.values(), oracle::same));
+  }
+}
+
+TEST_CASE("accumulate: adds by default, broadcasts, and may read its own output") {
+  const auto x = input<"w">(13);
+  auto out = output<"hw">(3, 13);
+  on_each_executor([&](const auto& executor) {
+    out.restore();
+    hd::run(executor, hd::accumulate(out.view, x.view));
+    hd::run(executor, hd::accumulate(out.view, out.view * x.view));
+    out.require((out.values() + x.values()) * (x.values() + 1));
+  });
+}
+
+TEST_CASE("assign: a number fills the output") {
+  auto out = pitched<"hw", bf16>({4, 21}, {.offset = 3, .row_padding = 1});
+  check_into(out, 2.5, 2.5);
+}
+
+TEST_CASE("assign: extents must agree, and a mistake in one statement stops them all") {
+  const auto x = input<"hw">(4, 5);
+  auto right = output<"hw">(4, 5);
+  auto wrong = output<"hw">(4, 6);
+  on_each_executor([&](const auto& executor) {
+    check_refused(
+        [&] { hd::run(executor, hd::assign(right.view, x.view), hd::assign(wrong.view, x.view)); },
+        "assign", {"'w'", "5", "6"});
+    right.require(right.values());
+    wrong.require(wrong.values());
+  });
+  check_refused([&] { return hd::accumulate(wrong.view, x.view); }, "accumulate",
+                {"'w'", "5", "6"});
+}
+
+TEST_CASE("explain: names the schedule, counts the work, and runs nothing") {
+  const auto x = input<"hw">(40, 50);
+  const auto f = filter<"rs">(3_c, 5_c);
+  auto same = output<"hw">(40, 50);
+  auto turned = output<"wh">(50, 40);
+  const hd::plan plan = hd::explain(device(), hd::assign(turned.view, x.view),
+                                    hd::assign(same.view, hd::conv(x.view, f.view, hd::same)));
+  same.require(same.values());
+  turned.require(turned.values());
+
+  CHECK(plan.launches == 2);
+  CHECK(plan.workspace_bytes == 0);
+  REQUIRE(plan.steps.size() == 2);
+  CHECK(plan.steps[0].schedule == "transpose");
+  CHECK(plan.steps[0].unrolled.empty());
+  CHECK(plan.steps[0].bytes == 2 * 2000 * 4);
+  CHECK(plan.steps[1].schedule == "stencil");
+  CHECK(plan.steps[1].unrolled == "3x5");
+  CHECK(plan.steps[1].bytes == (2 * 2000 + 15) * 4);
+  CHECK(plan.steps[1].operations == 2 * 15 * 2000);
+
+  std::ostringstream text;
+  text << plan;
+  for (const auto& step : plan.steps) {
+    CHECK_FALSE(step.tile.empty());
+    for (const std::string& part : {step.schedule, step.tile, step.unrolled})
+      CHECK(text.str().find(part) != std::string::npos);
+  }
+}
+
+TEST_CASE("explain: a copy is one map, and an empty one is no launch") {
+  for (const int height : {0, 3}) {
+    const auto x = input<"hw">(height, 8);
+    const hd::plan plan = plan_of<"hw">(x.view, x.values());
+    CHECK(plan.launches == (height == 0 ? 0 : 1));
+    if (height != 0) CHECK(plan.steps.at(0).schedule == "map");
+  }
+}
+
+}  // namespace
+}  // namespace test
