@@ -1,0 +1,73 @@
+# host_tests runs the cases on hd::cpu and on the emulator. gpu_tests runs the same sources on hd::gpu.
+
+# A new file of cases is listed here, and included by one of the files in device/.
+cases = files(
+  'core/arithmetic_test.cpp',
+  'core/conversions_test.cpp',
+  'core/tensors_test.cpp',
+  'gpu/map_test.cpp',
+  'gpu/stencil_layouts_test.cpp',
+  'gpu/stencil_sizes_test.cpp',
+  'gpu/stencil_steps_test.cpp',
+  'gpu/transpose_test.cpp',
+  'ops/col2im_test.cpp',
+  'ops/conv_filters_test.cpp',
+  'ops/conv_options_test.cpp',
+  'ops/elementwise_test.cpp',
+  'ops/gather_test.cpp',
+  'ops/im2col_test.cpp',
+  'ops/narrow_test.cpp',
+  'ops/pad_test.cpp',
+  'ops/rearrange_test.cpp',
+  'ops/resize_test.cpp',
+  'plan/alias_test.cpp',
+  'plan/consumers_test.cpp',
+  'plan/fusion_test.cpp',
+  'plan/names_test.cpp',
+  'plan/statements_test.cpp',
+)
+
+host_only_cases = files(
+  'compiler/compiler_test.cpp',
+  'core/views_test.cpp',
+  'emulator/fibres_test.cpp',
+  'gpu/split_test.cpp',
+  'support/support_test.cpp',
+)
+
+# The oracle's loops would take most of the time if they were not optimised.
+support = static_library('support',
+  'emulator/fibres.cpp',
+  'support/array.cpp',
+  'support/buffer.cpp',
+  'support/element.cpp',
+  'support/harness.cpp',
+  'support/main.cpp',
+  'support/oracle.cpp',
+  dependencies: [heddle_dep, doctest_dep],
+  override_options: ['optimization=2'],
+  build_by_default: false,
+)
+
+host_tests = executable('host_tests', cases, host_only_cases, 'support/host_memory.cpp',
+  cpp_args: [
+    '-DHEDDLE_TEST_COMPILER="@0@"'.format(' '.join(meson.get_compiler('cpp').cmd_array())),
+    '-DHEDDLE_TEST_ROOT="@0@"'.format(meson.project_source_root()),
+  ],
+  dependencies: [heddle_dep, doctest_dep],
+  link_with: support,
+)
+test('host_tests', host_tests, timeout: 600)
+
+if have_cuda
+  device_parts = []
+  foreach part : range(1, 13)
+    device_parts += 'device/part_@0@.cu'.format(part)
+  endforeach
+  gpu_tests = executable('gpu_tests', device_parts, 'gpu/executor_test.cu', 'support/device_memory.cu',
+    cuda_args: heddle_cuda_args,
+    dependencies: [heddle_dep, doctest_dep],
+    link_with: support,
+  )
+  test('gpu_tests', gpu_tests, timeout: 600)
+endif
