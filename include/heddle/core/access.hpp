@@ -4,77 +4,9 @@
 #include <cstdint>
 #include <heddle/core/dims.hpp>
 #include <heddle/core/point.hpp>
+#include <heddle/core/words.hpp>
 
 namespace heddle::detail {
-
-/// The widest load or store that a thread can make.
-inline constexpr int vector_bytes = 16;
-
-/// Adjacent elements in aligned words, which move in as few instructions as possible. Narrow
-/// elements are packed by hand, since a byte-wise copy stays byte-wise in device code.
-template <class T, int Lanes>
-struct words {
-  static constexpr int size = Lanes * static_cast<int>(sizeof(T));
-  static constexpr int alignment = size % 16 == 0 ? 16 : (size % 8 == 0 ? 8 : 4);
-  static constexpr bool possible = Lanes > 1 && size % 4 == 0;
-  static constexpr int per_word = sizeof(T) < 4 ? 4 / sizeof(T) : 1;
-  using word = std::conditional_t<(per_word > 1), std::uint32_t, T>;
-  using narrow = std::conditional_t<sizeof(T) == 1, std::uint8_t, std::uint16_t>;
-
-  struct [[gnu::may_alias]] alignas(alignment) unit {
-    word values[alignment / sizeof(word)];
-  };
-  static constexpr int per_unit = alignment / sizeof(T);
-  static constexpr int count = ceil_div(size, alignment);
-
-  unit units[count];
-
-  HEDDLE_DETAIL_INLINE static bool aligned(const T* pointer) {
-    return reinterpret_cast<std::uintptr_t>(pointer) % alignment == 0;
-  }
-
-  template <class Value>
-  HEDDLE_DETAIL_INLINE static words from(const Value& x) {
-    words result{};
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < Lanes; ++i) {
-      word& target = result.units[i / per_unit].values[i % per_unit / per_word];
-      if constexpr (per_word == 1) {
-        target = lane(x, i);
-      } else {
-        target |= word{same_bits<narrow>(lane(x, i))} << (i % per_word * 8 * sizeof(T));
-      }
-    }
-    return result;
-  }
-
-  HEDDLE_DETAIL_INLINE static words load(const T* pointer) {
-    words result;
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < count; ++i) result.units[i] = reinterpret_cast<const unit*>(pointer)[i];
-    return result;
-  }
-
-  HEDDLE_DETAIL_INLINE void store(T* pointer) const {
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < count; ++i) reinterpret_cast<unit*>(pointer)[i] = units[i];
-  }
-
-  [[nodiscard]] HEDDLE_DETAIL_INLINE pack<T, Lanes> unpack() const {
-    pack<T, Lanes> result;
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < Lanes; ++i) {
-      const word source = units[i / per_unit].values[i % per_unit / per_word];
-      if constexpr (per_word == 1) {
-        result.values[i] = source;
-      } else {
-        result.values[i] =
-            same_bits<T>(static_cast<narrow>(source >> (i % per_word * 8 * sizeof(T))));
-      }
-    }
-    return result;
-  }
-};
 
 /// A coordinate that is not negative wherever it matters. Unsigned, it widens for free.
 template <class Index>
@@ -117,11 +49,22 @@ HEDDLE_DETAIL_INLINE auto lane_step(const dims<axes<A...>, Static...>& strides, 
 template <class Coordinate>
 inline constexpr bool scatters = lanes_of<Coordinate> != 0 && !is_ramp<Coordinate>;
 
-template <class Point, char... A, index... Static>
-HEDDLE_DETAIL_INLINE index scattered_offset(const dims<axes<A...>, Static...>& strides,
-                                            const Point& p, [[maybe_unused]] int i) {
-  return (index{0} + ... +
-          (scatters<slot_type<A, Point>> ? widen(lane(get<A>(p), i)) * at<A>(strides) : 0));
+/// `pointer` plus lane i's scattered offset. In bytes, each axis is one multiply-add onto the
+/// address.
+template <class T, class Point, char... A, index... Static>
+HEDDLE_DETAIL_INLINE const T* scattered(const T* pointer,
+                                        const dims<axes<A...>, Static...>& strides, const Point& p,
+                                        [[maybe_unused]] int i) {
+  [[maybe_unused]] const auto part = [&](const auto& x, auto stride) -> index {
+    if constexpr (scatters<std::remove_cvref_t<decltype(x)>>) {
+      const index step = stride * index{sizeof(T)};
+      return widen(lane(x, i)) * (fixed<decltype(stride)> ? step : opaque(step));
+    } else {
+      return 0;
+    }
+  };
+  const index bytes = (index{0} + ... + part(get<A>(p), at<A>(strides)));
+  return reinterpret_cast<const T*>(reinterpret_cast<const char*>(pointer) + bytes);
 }
 
 template <class Point, class Axes>
@@ -133,26 +76,36 @@ inline constexpr bool is_scattered<Point, axes<A...>> = (scatters<slot_type<A, P
 template <class Step>
 inline constexpr bool may_be_unit = static_value<Step> == 1 || !fixed<Step>;
 
-/// The elements at `p`, and 0 on the dead lanes of a pack.
+template <class T, class Step>
+HEDDLE_DETAIL_INLINE T* stepped(T* pointer, Step step) {
+  return fixed<Step> ? pointer + index(step) : opaque(pointer + index(step));
+}
+
+/// The elements of a view at `p`, and 0 on the dead lanes of a pack.
 template <class T, class Strides, class Point>
 HEDDLE_DETAIL_INLINE auto load(const T* data, const Strides& strides, const Point& p) {
   using names = typename Strides::names;
   constexpr int lanes = lanes_along<Point, names>;
+  using result_type = std::conditional_t<lanes == 0, T, pack<T, greater(lanes, 1)>>;
   const auto live = get<live_key>(p);
-  if constexpr (lanes == 0) {
-    return any(live) ? data[shared_offset(strides, p)] : T{};
-  } else {
 #ifndef __CUDA_ARCH__
-    if (!any(live)) return pack<T, lanes>{};
+  if (!any(live)) return result_type{};
 #endif
-    const T* first = data + shared_offset(strides, p);
+  const T* first = data + shared_offset(strides, p);
+  if constexpr (lanes == 0) {
+    return load_if(any(live), 0, first);
+  } else {
     const auto step = lane_step(strides, p);
     const auto one_by_one = [&](const auto& wanted) {
-      pack<T, lanes> result;
+      result_type result{};
+      const T* regular = opaque(first);
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < lanes; ++i) {
-        const T* regular = first + (i * index(step));
-        result.values[i] = lane(wanted, i) ? regular[scattered_offset(strides, p, i)] : T{};
+        if (i > 0) regular = stepped(regular, step);
+#ifndef __CUDA_ARCH__
+        if (!lane(wanted, i)) continue;  // its address may not even exist
+#endif
+        result.values[i] = load_if(wanted, i, scattered(regular, strides, p, i));
       }
       return result;
     };
@@ -163,9 +116,9 @@ HEDDLE_DETAIL_INLINE auto load(const T* data, const Strides& strides, const Poin
       const bool whole = all(live) && index(step) == 1 && vector::aligned(first);
       return (whole ? vector::load(first) : vector::from(one_by_one(live))).unpack();
     } else {
-#ifndef __CUDA_ARCH__
-      if (all(live)) return one_by_one(always{});
-#endif
+      if constexpr (lanes >= least_branching_lanes) {
+        if (all(live)) return one_by_one(always{});
+      }
       return one_by_one(live);
     }
   }
@@ -187,7 +140,7 @@ struct destination {
         return;
       }
     }
-    if (Lanes > vector_bytes / 2 && all(live)) {
+    if (Lanes >= least_branching_lanes && all(live)) {
       one_by_one(x, always{});
     } else {
       one_by_one(x, live);
@@ -196,12 +149,23 @@ struct destination {
 
   template <class Value, class Mask>
   HEDDLE_DETAIL_INLINE void one_by_one(const Value& x, const Mask& wanted) const {
+    T* target = first;
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < Lanes; ++i) {
-      if (lane(wanted, i)) first[i * index(step)] = lane(x, i);
+      if (i > 0) target = stepped(target, step);
+      if (lane(wanted, i)) *target = lane(x, i);
     }
   }
 };
+
+/// How many elements the point `row`, with 0 along `Inner`, lies past a boundary of mask + 1
+/// elements.
+template <char Inner, class View, class Row>
+HEDDLE_DETAIL_INLINE int misalignment(const View& v, const Row& row, unsigned mask) {
+  const index offset = shared_offset(v.strides, with(row, put<Inner>(typename Row::index_type{0})));
+  const auto start = reinterpret_cast<std::uintptr_t>(v.pointer) / sizeof(*v.pointer);
+  return static_cast<int>((static_cast<unsigned>(start) + static_cast<unsigned>(offset)) & mask);
+}
 
 /// The place of `p` in a view. Its coordinates are uniform, but for one ramp.
 template <class View, class Point>

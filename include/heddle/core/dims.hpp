@@ -113,7 +113,7 @@ auto packed_strides(const char* operation, const dims<axes<A...>, Static...>& sh
   return tabulate(names{}, [&]<char X>(axis<X>) {
     constexpr int place = position<names, X>;
     if constexpr (((position<names, A> <= place || Static != dynamic) && ...)) {
-      return constant<((position<names, A> <= place ? 1 : Static) * ...)>{};
+      return constant<(1 * ... * (position<names, A> <= place ? 1 : Static))>{};
     } else {
       index stride = 1;
       for (int i = place + 1; i < names::rank; ++i) {

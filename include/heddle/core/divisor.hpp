@@ -18,17 +18,16 @@ struct division {
 template <index Static = dynamic>
 struct divisor {
   std::uint32_t value = 1;
-  std::uint32_t multiplier = 1U << 31U;
-  std::uint32_t shift = 31;
+  std::uint32_t multiplier = 0;  // ceil(2^(32 + shift) / value) - 2^32
+  std::uint32_t shift = 0;
 
   divisor() = default;
 
-  // With 2^(shift - 31) >= value, the multiplier's rounding error is below 1 / value for every
-  // dividend below 2^31, so the quotient is exact.
+  // With 2^shift >= value, rounding the multiplier up adds less than 1 / value to any quotient.
   explicit divisor(index by)
       : value(static_cast<std::uint32_t>(by)),
-        shift(31U + static_cast<std::uint32_t>(std::bit_width(value - 1))) {
-    multiplier = static_cast<std::uint32_t>(ceil_div(std::uint64_t{1} << shift, value));
+        shift(static_cast<std::uint32_t>(std::bit_width(value - 1))) {
+    multiplier = static_cast<std::uint32_t>(ceil_div(std::uint64_t{1} << (32U + shift), value));
   }
 
   template <class Index>
@@ -38,7 +37,11 @@ struct divisor {
     const natural d = Static == dynamic ? natural{value} : static_cast<natural>(Static);
     natural quotient = 0;
     if constexpr (Static == dynamic && sizeof(Index) == 4) {
-      quotient = static_cast<natural>((std::uint64_t{n} * multiplier) >> shift);
+#ifdef __CUDA_ARCH__
+      quotient = (__umulhi(n, multiplier) + n) >> shift;
+#else
+      quotient = (static_cast<natural>((std::uint64_t{n} * multiplier) >> 32U) + n) >> shift;
+#endif
     } else {
       quotient = n / d;
     }

@@ -18,7 +18,7 @@ template <class T>
 concept half_type = std::is_same_v<T, __half> || std::is_same_v<T, __nv_bfloat16>;
 
 template <class To, class From>
-HEDDLE_DETAIL_INLINE To same_bits(const From& from) {
+HEDDLE_DETAIL_INLINE To same_bits(From from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
   memcpy(static_cast<void*>(&to), &from, sizeof(To));

@@ -147,6 +147,9 @@ HEDDLE_DETAIL_INLINE auto both([[maybe_unused]] const First& first, const Rest&.
   }
 }
 
+/// From this many lanes on, one test for whether all are live costs less than a predicate for each.
+inline constexpr int least_branching_lanes = TUNE(BRANCH, 9);
+
 /// `x` on the live lanes, and `otherwise` on the rest.
 template <class Mask, class T, class Scalar>
 HEDDLE_DETAIL_INLINE auto keep([[maybe_unused]] const Mask& live, const T& x,
@@ -154,6 +157,9 @@ HEDDLE_DETAIL_INLINE auto keep([[maybe_unused]] const Mask& live, const T& x,
   if constexpr (std::is_same_v<Mask, always>) {
     return x;
   } else {
+    if constexpr (lanes_of<T> >= least_branching_lanes) {
+      if (all(live)) return x;
+    }
     return lanewise([&](bool on, Scalar value) { return on ? value : otherwise; }, live, x);
   }
 }
@@ -194,10 +200,10 @@ HEDDLE_DETAIL_INLINE auto within(const Coordinate& x, index extent) {
   if constexpr (lanes == 0) {
     return static_cast<natural>(x) < static_cast<natural>(extent);
   } else if constexpr (is_ramp<Coordinate>) {
-    const auto end = static_cast<index_type>(extent);
-    const auto base = bounded<index_type>(x.base, -lanes, end);
-    const auto dead = static_cast<int>(greater<index_type>(-base, 0));
-    const auto reach = static_cast<int>(lesser<index_type>(end - base, lanes));
+    const auto back = wrapping_product<index_type>(x.base, -1);
+    const auto dead = static_cast<int>(bounded<index_type>(back, 0, lanes));
+    const auto reach = static_cast<int>(
+        bounded<index_type>(wrapping_sum(back, static_cast<index_type>(extent)), 0, lanes));
     return mask<lanes>{low_bits<lanes>(reach) & ~low_bits<lanes>(dead)};
   } else {
     mask<lanes> result{0};

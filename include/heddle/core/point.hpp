@@ -91,4 +91,12 @@ inline constexpr int lanes_along = 0;
 template <class Point, char... A>
 inline constexpr int lanes_along<Point, axes<A...>> = common_lanes<slot_type<A, Point>...>;
 
+/// The one axis among these whose coordinate is not uniform, if that coordinate is a ramp; else 0.
+template <class Point, class Axes>
+inline constexpr char ramp_axis = '\0';
+template <class Point, char... A>
+  requires((0 + ... + int{lanes_of<slot_type<A, Point>> != 0}) == 1)
+inline constexpr char ramp_axis<Point, axes<A...>> =
+    (0 + ... + (is_ramp<slot_type<A, Point>> ? A : 0));
+
 }  // namespace heddle::detail

@@ -121,7 +121,7 @@ template <class T, class Shape, class Strides>
 auto checked_view(const strided<T, Shape, Strides>& v) {
   static_assert(element<std::remove_const_t<T>>,
                 "heddle: elements are float, double, __half, __nv_bfloat16, integers or bool");
-  if (v.size() == 0) return v;
+  if (element_count("view", v.shape) == 0) return v;
   if (v.pointer == nullptr) fail("view", "the pointer is null, but there are elements");
   if (reinterpret_cast<std::uintptr_t>(v.pointer) % sizeof(T) != 0) {
     fail("view", "the pointer is not aligned to the element's ", sizeof(T), " bytes");
@@ -170,7 +170,7 @@ auto view(Range&& range, Extents... extents) {
                 "heddle: a view of a temporary container would dangle");
   const auto shape = detail::checked_shape<detail::axes_from<Layout>>("view", extents...);
   const auto result = detail::packed_view("view", std::data(range), shape);
-  if (std::cmp_not_equal(std::size(range), result.size())) {
+  if (std::cmp_not_equal(std::size(range), detail::element_count("view", shape))) {
     detail::fail("view", "the range has ", std::size(range), " elements, but the extents need ",
                  result.size());
   }

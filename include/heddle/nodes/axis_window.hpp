@@ -16,6 +16,9 @@ inline constexpr index most_unrolled_taps = 8;
 ///   taps(axis)     the most taps that an output has on an axis: a constant, if it can be
 ///   span(axis, p)  whatever the taps at `p` share, worked out once; it has
 ///                  `visit(tap, q, shape, f)`, which calls f(q with the tap's coordinates, inside)
+///   period<A>      P > 1 if outputs that are P apart on A read neighbours under the same taps;
+///   then
+///                  `phase_span<Lanes>(axis, first)` is the span of `Lanes` such outputs
 template <class Window>
 struct axis_window : Window {
   static constexpr kind what = kind::axis_window;
@@ -23,17 +26,45 @@ struct axis_window : Window {
 
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
-    return with_spans(n, p, typename Window::summed{});
+    constexpr char along = ramp_axis<Point, typename Node::names>;
+    constexpr int lanes = lanes_along<Point, typename Node::names>;
+    constexpr int period = Window::template period<along>;
+    // Taps are seldom aligned, and a branch for each would keep their loads from overlapping.
+    const auto q = with(p, put<vector_key>(std::false_type{}));
+    if constexpr (period > 1 && lanes % period == 0) {
+      return by_phase<along, lanes, period>(n, q);
+    } else {
+      return sum_taps<lanes>(n, q, typename Window::summed{},
+                             [&](auto a) { return n.policy.span(a, p); });
+    }
   }
 
-  template <class Node, class Point, char... A>
-  HEDDLE_DETAIL_INLINE static auto with_spans(const Node& n, const Point& p, axes<A...> summed) {
+  /// Takes the lanes of a ramp one phase at a time, so that their taps are ramps too.
+  template <char A, int Lanes, int Period, class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto by_phase(const Node& n, const Point& p) {
+    const auto q = with(p, put<live_key>(any(get<live_key>(p))));
+    pack<typename Node::value_type, Lanes> result;
+    HEDDLE_DETAIL_UNROLL
+    for (int phase = 0; phase < Period; ++phase) {
+      const auto sum = sum_taps<Lanes / Period>(n, q, typename Window::summed{}, [&](auto a) {
+        if constexpr (std::is_same_v<decltype(a), axis<A>>) {
+          return n.policy.template phase_span<Lanes / Period>(a, get<A>(p).base + phase);
+        } else {
+          return n.policy.span(a, p);
+        }
+      });
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < Lanes / Period; ++i) result.values[(i * Period) + phase] = sum.values[i];
+    }
+    return result;
+  }
+
+  template <int Lanes, class Node, class Point, char... A, class Span>
+  HEDDLE_DETAIL_INLINE static auto sum_taps(const Node& n, const Point& p, axes<A...> summed,
+                                            const Span& span) {
     using value = typename Node::value_type;
-    constexpr int lanes = lanes_along<Point, typename Node::names>;
-    std::conditional_t<lanes == 0, value, pack<value, greater(lanes, 1)>> sum{};
-    // Taps are seldom aligned, and a branch for each would keep their loads from overlapping.
-    add_taps(sum, n, with(p, put<vector_key>(std::false_type{})), always{}, summed,
-             n.policy.span(axis<A>{}, p)...);
+    std::conditional_t<Lanes == 0, value, pack<value, greater(Lanes, 1)>> sum{};
+    add_taps(sum, n, p, always{}, summed, span(axis<A>{})...);
     return sum;
   }
 

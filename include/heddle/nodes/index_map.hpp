@@ -10,7 +10,9 @@ namespace heddle::detail {
 template <class Node>
 consteval bool dead_lanes_are_zero() {
   if constexpr (Node::what == kind::index_map) {
-    return !Node::policy_type::fills && dead_lanes_are_zero<child_type<Node, 0>>();
+    using policy = typename Node::policy_type;
+    return !policy::fills && !requires { policy::stretch('w'); } &&
+           dead_lanes_are_zero<child_type<Node, 0>>();
   } else {
     return in_memory<Node>;
   }
@@ -35,6 +37,7 @@ HEDDLE_DETAIL_INLINE auto evaluate_or_zero(const Node& source, const Point& p, c
 ///                                          operands are the values of the other children at `p`
 ///   outside (optional)                     the value where a coordinate is out of range; without
 ///                                          it none may be
+///   stretch(letter) (optional)             F, if the source is the coordinate / F; else 0
 ///
 /// It may also declare `moves`, `translates` and `repeats`, which core/node.hpp describes.
 template <class Map>
@@ -58,8 +61,45 @@ struct index_map : Map {
   HEDDLE_DETAIL_INLINE static auto with_coordinates(const Node& n, const Point& p, axes<A...>,
                                                     const Operands&... operands) {
     const auto& child = nth<0>(n.children);
-    return read(n.policy, child, p,
-                put<A>(n.policy.source(axis<A>{}, p, at<A>(child.shape), operands...))...);
+    constexpr char along = ramp_axis<Point, typename Node::names>;
+    if constexpr (stretch_along<along> > 1) {
+      const auto first = with(p, put<along>(get<along>(p).base));
+      return read_stretched<along>(
+          child, p, put<A>(n.policy.source(axis<A>{}, first, at<A>(child.shape), operands...))...);
+    } else {
+      return read(n.policy, child, p,
+                  put<A>(n.policy.source(axis<A>{}, p, at<A>(child.shape), operands...))...);
+    }
+  }
+
+  template <char A>
+  static constexpr int stretch_along = [] {
+    if constexpr (requires { Map::stretch(A); }) return Map::stretch(A);
+    return 0;
+  }();
+
+  /// Reads each source of a ramp once, as a shorter ramp, and hands it to the lanes that share it.
+  template <char A, class Child, class Point, class... Slots>
+  HEDDLE_DETAIL_INLINE static auto read_stretched(const Child& child, const Point& p,
+                                                  const Slots&... slots) {
+    using index_type = typename Point::index_type;
+    constexpr int factor = stretch_along<A>;
+    constexpr int lanes = lanes_of<slot_type<A, Point>>;
+    constexpr int sources = ((lanes + factor - 2) / factor) + 1;
+    // A ramp with a live lane starts less than `lanes` before 0.
+    const auto raised = static_cast<std::uint32_t>(get<A>(p).base) + (lanes * factor);
+    const auto phase = static_cast<int>(raised % factor);
+    const ramp<index_type, sources> x{static_cast<index_type>(raised / factor) - lanes};
+    const auto live = both(any(get<live_key>(p)), within(x, at<A>(child.shape)));
+    const auto values = evaluate(child, with(with(p, slots...), put<A>(x), put<live_key>(live)));
+    pack<typename Child::value_type, lanes> result;
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < lanes; ++i) {
+      const bool next = i % factor != 0 && phase + (i % factor) >= factor;
+      result.values[i] =
+          next ? lane(values, lesser((i / factor) + 1, sources - 1)) : lane(values, i / factor);
+    }
+    return result;
   }
 
   template <class Child, class Point, class... Slots>

@@ -102,8 +102,18 @@ struct table {
 
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
-    return load(n.policy.held.value.values, n.policy.strides,
-                with(p, put<vector_key>(std::false_type{})));
+    return read(n.policy, p, typename Strides::names{});
+  }
+
+  template <class Point, char... A>
+  HEDDLE_DETAIL_INLINE static auto read(const table& self, [[maybe_unused]] const Point& p,
+                                        axes<A...>) {
+    // Clamped, so that a dead lane reads some entry too.
+    const auto entry = [&](auto... x) {
+      const index offset = (index{0} + ... + (widen(x) * at<A>(self.strides)));
+      return self.held.value.values[bounded<index>(offset, 0, Count - 1)];
+    };
+    return lanewise(entry, get<A>(p)...);
   }
 
   bool operator==(const table&) const = default;

@@ -72,6 +72,20 @@ struct col2im_window {
     return at<A>(counts);
   }
 
+  template <char A>
+  static constexpr int period =
+      static_cast<int>(static_at<decltype(Window::dilation), A> == 1
+                           ? greater<index>(static_at<decltype(Window::stride), A>, 1)
+                           : 1);
+
+  template <int Lanes, char A, class Index>
+  HEDDLE_DETAIL_INLINE auto phase_span(axis<A>, Index first) const {
+    // If any of the outputs is live, this makes the first one's pixel positive.
+    const Index raised = shifted(first, at<A>(window.before) + (Lanes * period<A>));
+    const auto [column, phase] = nth<position<summed, A>>(all_phases).stride.divide(raised);
+    return progression<A>(phase, ramp<Index, Lanes>{column - Lanes}, at<A>(window.stride), one{});
+  }
+
   template <char A, class Point>
   HEDDLE_DETAIL_INLINE auto span(axis<A>, const Point& p) const {
     using index_type = typename Point::index_type;
@@ -94,7 +108,7 @@ struct col2im_window {
             [&](index_type rest) {
               const auto [multiple, off] = solver.common.divide(rest);
               return off == 0 ? solver.period.divide(multiple * solver.inverse).remainder
-                              : lowest<index_type> / 2;
+                              : index_type{INT32_MIN / 2};
             },
             phase);
         const auto back = lanewise(

@@ -12,7 +12,14 @@ template <bool Largest>
 struct extremum {
   template <class T>
   HEDDLE_DETAIL_INLINE T operator()(T a, T b) const {
-    if constexpr (floating<T>) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    if constexpr (std::is_same_v<T, float>) {
+      if constexpr (Largest) asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+      if constexpr (!Largest) asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+      return a;
+    } else
+#endif
+        if constexpr (floating<T>) {
       return (Largest ? a < b : b < a) || std::isnan(b) ? b : a;
     } else {
       return Largest ? greater(a, b) : lesser(a, b);
@@ -79,7 +86,7 @@ HEDDLE_DETAIL_INLINE T whole(T x) {
 HEDDLE_DETAIL_UNARY_FUNCTION(abs, arithmetic_type, magnitude(x))
 HEDDLE_DETAIL_UNARY_FUNCTION(floor, arithmetic_type, whole<true>(x))
 HEDDLE_DETAIL_UNARY_FUNCTION(round, arithmetic_type, whole<false>(x))  // ties to even
-HEDDLE_DETAIL_UNARY_FUNCTION(relu, arithmetic_type, is_less(x, T{0}) ? T{0} : x)
+HEDDLE_DETAIL_UNARY_FUNCTION(relu, arithmetic_type, extremum<true>{}(x, T{0}))
 HEDDLE_DETAIL_UNARY_FUNCTION(sqrt, real_type, std::sqrt(x))
 HEDDLE_DETAIL_UNARY_FUNCTION(exp, real_type, std::exp(x))
 HEDDLE_DETAIL_UNARY_FUNCTION(log, real_type, std::log(x))

@@ -1,9 +1,6 @@
 // Picks a task's schedule from its type. This is the part of a GPU backend that needs no CUDA.
 #pragma once
 
-#ifndef TUNE
-#define TUNE(name, value) value
-#endif
 #include <heddle/gpu/map.hpp>
 #include <heddle/gpu/stencil/schedule.hpp>
 #include <heddle/gpu/transpose.hpp>

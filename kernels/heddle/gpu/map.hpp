@@ -1,14 +1,16 @@
 // The map schedule, for tasks that read and write along the same axis.
 //
-// A work item is one pack of a row, which starts on a 16-byte boundary of the output whatever the
-// row's width, pitch or address; lanes outside the row are dead. Items are numbered across rows, so
-// short rows leave no thread idle. A thread loads all of its items before it stores any.
+// A pack starts on a 16-byte boundary of the output whatever the row's width, pitch or address; its
+// lanes outside the row are dead. Threads are numbered across rows, so short rows leave none idle.
+// A thread owns a few packs, equally spaced along one axis, and loads all before it stores any.
+// They share all the index arithmetic of the other axes.
 #pragma once
 
 #include <heddle/core/access.hpp>
 #include <heddle/gpu/grid.hpp>
 #include <heddle/plan/explain.hpp>
 #include <heddle/plan/layout.hpp>
+#include <numeric>
 
 namespace heddle::detail {
 
@@ -32,14 +34,19 @@ struct map_kernel {
   // Wide coordinates lift the limit on extents, and cost next to nothing in these two cases.
   using index_type = std::conditional_t<is_pointwise<tree_type> || outer::rank == 0, index, int>;
 
+  static constexpr bool may_be_flat =
+      outer::rank == 0 || may_fold<tree_type, inner, last_letter<outer>>();
+
   static constexpr int lanes = [] {
     const int widest = greater<int>(sizeof(value_type), prefers<tree_type, inner>.widest);
     const index width = static_at<typename out_type::shape_type, inner>;
-    const bool folds = may_fold<tree_type, inner, last_letter<outer>>();
-    return static_cast<int>(width == dynamic || folds
+    return static_cast<int>(width == dynamic || may_be_flat
                                 ? vector_bytes / widest
                                 : bounded<index>(width, 1, vector_bytes / widest));
   }();
+
+  /// The axis along which a thread's packs lie: down the rows, unless those may be folded away.
+  static constexpr char spread = may_be_flat ? inner : last_letter<outer>;
 
   /// Enough loads in flight to cover the latency of device memory.
   static constexpr int loads_in_flight = TUNE(MAP_LOADS, 8);
@@ -49,40 +56,44 @@ struct map_kernel {
   static constexpr int least_blocks = TUNE(MAP_BLOCKS, 1);
 
   Task work;
-  grid<index_type, order::rank> packs;
+  grid<index_type, order::rank> firsts;  // each thread's first pack
   index_type width;
+  index_type spread_extent;
+  index_type spacing;       // along `spread`; it keeps the alignment
   unsigned alignment_mask;  // lanes - 1 if rows start anywhere, and else 0
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
+    const unsigned thread = (block.index() * most_threads) + block.thread();
+    if (thread >= static_cast<unsigned>(firsts.count)) return;
+    const auto row = point_at(order{}, firsts.decode(static_cast<int>(thread)));
+    const int lead = misalignment<inner>(work.out, row, alignment_mask);
+    const ramp<index_type, lanes> x{(get<inner>(row) * lanes) - lead};
+    const auto first = with(row, put<inner>(x), put<vector_key>(std::true_type{}));
+
     using place = destination<value_type, lanes, decltype(at_or<inner>(work.out.strides, zero{}))>;
     place places[items];
     pack<value_type, lanes> values[items];
-    const unsigned first = (block.index() * (most_threads * items)) + block.thread();
     HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < items; ++i) compute(first + (i * most_threads), places[i], values[i]);
+    for (int i = 0; i < items; ++i) {
+      const auto moved = with(first, put<spread>(shifted(get<spread>(first), i * spacing)));
+      const auto p = with(moved, put<live_key>(inside(moved)));
+      places[i] = destination_at(work.out, p);
+      const auto result = evaluate(work.tree, p);
+      HEDDLE_DETAIL_UNROLL
+      for (int j = 0; j < lanes; ++j) values[i].values[j] = lane(result, j);
+    }
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < items; ++i) places[i].store(values[i]);
   }
 
-  template <class Place>
-  HEDDLE_DETAIL_DEVICE void compute(unsigned item, Place& place,
-                                    pack<value_type, lanes>& value) const {
-    // An item past the end repeats the last one with no live lane, so nothing has to branch.
-    const auto last = static_cast<unsigned>(packs.count - 1);
-    const auto digits = packs.decode(static_cast<int>(lesser(item, last)));
-    const auto row = point_at(order{}, digits);
-    const value_type* start =
-        work.out.pointer + shared_offset(work.out.strides, with(row, put<inner>(index_type{0})));
-    const auto lead =
-        (reinterpret_cast<std::uintptr_t>(start) / sizeof(value_type)) & alignment_mask;
-    const ramp<index_type, lanes> x{(get<inner>(row) * lanes) - static_cast<index_type>(lead)};
-    const auto p = with(row, put<inner>(x), put<live_key>(both(item <= last, within(x, width))),
-                        put<vector_key>(std::true_type{}));
-    place = destination_at(work.out, p);
-    const auto result = evaluate(work.tree, p);
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < lanes; ++i) value.values[i] = lane(result, i);
+  template <class Point>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE mask<lanes> inside(const Point& p) const {
+    if constexpr (spread == inner || items == 1) {
+      return within(get<inner>(p), width);
+    } else {
+      return both(within(get<inner>(p), width), within(get<spread>(p), spread_extent));
+    }
   }
 };
 
@@ -90,14 +101,13 @@ template <class Task>
 struct map_schedule {
   using kernel = map_kernel<Task>;
   using index_type = typename kernel::index_type;
-  static constexpr int block_items = kernel::most_threads * kernel::items;
 
   /// Aligning a row takes one more pack, which rows of fewer packs than this do not repay.
   static constexpr int least_aligned_packs = 4;
 
   static void describe(const Task&, plan::step& step) {
     step.schedule = "map";
-    step.tile = text(block_items * kernel::lanes);
+    step.tile = text(kernel::most_threads * kernel::items * kernel::lanes);
   }
 
   template <class Launch>
@@ -113,9 +123,20 @@ struct map_schedule {
         width >= index{least_aligned_packs} * lanes && !rows_aligned<inner>(work.out, box, lanes);
     const int slack = aligns ? lanes - 1 : 0;
     box.values[kernel::order::rank - 1] = ceil_div(width + slack, lanes);
-    for_each_grid<index_type>(box, most_items, [&](const auto& packs) {
-      launch(kernel{work, packs, static_cast<index_type>(width), static_cast<unsigned>(slack)},
-             launch_shape{static_cast<unsigned>(ceil_div(packs.count, block_items)),
+    index& shared_out = box.values[position<typename kernel::order, kernel::spread>];
+    const auto spread_extent = static_cast<index_type>(shared_out);
+    shared_out = ceil_div(shared_out, kernel::items);
+    if (aligns && kernel::spread != inner && kernel::items > 1) {
+      // Rows this many apart start at the same place in a pack.
+      const index pitch = at_or<kernel::spread>(work.out.strides, 0);
+      shared_out = next_multiple(shared_out, lanes / std::gcd(pitch, lanes));
+    }
+    const auto spacing =
+        static_cast<index_type>(shared_out * (kernel::spread == inner ? lanes : 1));
+    for_each_grid<index_type>(box, most_items, [&](const auto& firsts) {
+      launch(kernel{work, firsts, static_cast<index_type>(width), spread_extent, spacing,
+                    static_cast<unsigned>(slack)},
+             launch_shape{static_cast<unsigned>(ceil_div(firsts.count, kernel::most_threads)),
                           kernel::most_threads, 0});
     });
   }

@@ -6,6 +6,9 @@
 // evaluates a pack along `inner`: every load is coalesced at any alignment, and the pack goes to
 // shared memory whole. Then neighbouring threads take neighbours along `inner`, apply the consumer,
 // and store.
+//
+// If the output's rows start anywhere, the tile is skewed: it loads one pack more than it stores,
+// and each row stores the aligned packs among those.
 #pragma once
 
 #include <heddle/core/access.hpp>
@@ -39,6 +42,9 @@ struct transposed_path {
 struct transpose_tile {
   int across_bits;
   int pack_bits;  // of the packs along `inner`
+  int skew;       // 1 or 0 packs
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int stored_packs() const { return (1 << pack_bits) - skew; }
 
   /// The packs from one `across` to the next in shared memory: odd, so that banks do not conflict.
   [[nodiscard]] HEDDLE_DETAIL_INLINE int pitch() const { return (1 << pack_bits) | 1; }
@@ -57,7 +63,8 @@ struct transpose_kernel {
   using unit = words<staged_type, lanes>;
   static constexpr int most_threads = 256;
   static constexpr int least_blocks = TUNE(TR_BLOCKS, 1);
-  static constexpr int items = TUNE(TR_ITEMS, 4);  // packs a thread
+  static constexpr int items = TUNE(TR_ITEMS, 4);                             // packs a thread
+  static constexpr int batch = loads_per_element<Staged>() <= 2 ? items : 1;  // loaded at once
   static constexpr int tile_bits = std::bit_width(unsigned{most_threads * items}) - 1;
 
   Out out;
@@ -67,37 +74,32 @@ struct transpose_kernel {
   transpose_tile tile;
   int across_extent;
   int inner_extent;
-  bool aligned;  // whether the output's rows take whole packs
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
     auto digits = tiles.decode(static_cast<int>(block.index()));
     digits.values[order::rank - 2] <<= tile.across_bits;
-    digits.values[order::rank - 1] *= lanes << tile.pack_bits;
+    int& first = digits.values[order::rank - 1];
+    first = ((first * tile.stored_packs()) - tile.skew) * lanes;
     const auto corner = point_at(order{}, digits);
     auto* shared = reinterpret_cast<staged_type*>(block.shared());
     const auto thread = static_cast<int>(block.thread());
     load_tile(corner, shared, thread);
     block.barrier();
-    if (aligned) {
-      store_packs(corner, shared, thread);
-    } else {
-      store_scalars(corner, shared, thread);
-    }
+    store_tile(corner, shared, thread);
   }
 
   /// `corner` moved by a along `across` and by i along `inner`.
-  template <class Corner, class A, class I>
-  HEDDLE_DETAIL_DEVICE auto moved(const Corner& corner, const A& a, const I& i) const {
-    const auto y = shifted(a, get<across>(corner));
-    const auto x = shifted(i, get<inner>(corner));
+  template <class Corner>
+  HEDDLE_DETAIL_DEVICE auto moved(const Corner& corner, int a, int i) const {
+    const int y = get<across>(corner) + a;
+    const ramp<int, lanes> x{get<inner>(corner) + i};
     return with(corner, put<across>(y), put<inner>(x),
                 put<live_key>(both(within(y, across_extent), within(x, inner_extent))));
   }
 
   template <class Corner>
   HEDDLE_DETAIL_DEVICE void load_tile(const Corner& corner, staged_type* shared, int thread) const {
-    constexpr int batch = loads_per_element<Staged>() <= 2 ? items : 1;
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int first = 0; first < items; first += batch) {
       unit units[batch];
@@ -108,47 +110,34 @@ struct transpose_kernel {
         const int a = item & ((1 << tile.across_bits) - 1);
         const int i = item >> tile.across_bits;
         places[k] = ((a * tile.pitch()) + i) * lanes;
-        units[k] = unit::from(evaluate(staged, moved(corner, a, ramp<int, lanes>{i * lanes})));
+        units[k] = unit::from(evaluate(staged, moved(corner, a, i * lanes)));
       }
       HEDDLE_DETAIL_UNROLL
-      for (int k = 0; k < batch; ++k) units[k].store(shared + places[k]);
+      for (int k = 0; k < batch; ++k)
+        units[k].template store<memory_space::shared>(shared + places[k]);
     }
   }
 
-  template <class Point>
-  HEDDLE_DETAIL_DEVICE void finish(const Point& p, const pack<staged_type, lanes>& value) const {
-    const auto q = with(p, put<staged_key>(value), put<vector_key>(std::true_type{}));
-    destination_at(out, q).store(evaluate(consumer, q));
-  }
-
   template <class Corner>
-  HEDDLE_DETAIL_DEVICE void store_packs(const Corner& corner, const staged_type* shared,
-                                        int thread) const {
+  HEDDLE_DETAIL_DEVICE void store_tile(const Corner& corner, const staged_type* shared,
+                                       int thread) const {
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < items; ++k) {
       const int item = thread + (k * most_threads);
-      const int i = item & ((1 << tile.pack_bits) - 1);
       const int a = item >> tile.pack_bits;
-      finish(moved(corner, a, ramp<int, lanes>{i * lanes}),
-             unit::load(shared + (((a * tile.pitch()) + i) * lanes)).unpack());
-    }
-  }
-
-  /// Here a thread's lanes lie along `across`, so that each scalar store of a warp is contiguous.
-  template <class Corner>
-  HEDDLE_DETAIL_DEVICE void store_scalars(const Corner& corner, const staged_type* shared,
-                                          int thread) const {
-    constexpr int lane_bits = std::bit_width(unsigned{lanes}) - 1;
-    const int inner_bits = tile.pack_bits + lane_bits;
-    HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int item = thread; item < items * most_threads; item += most_threads) {
-      const int i = item & ((1 << inner_bits) - 1);
-      const int a = (item >> inner_bits) * lanes;
-      pack<staged_type, lanes> value;
-      HEDDLE_DETAIL_UNROLL
-      for (int j = 0; j < lanes; ++j)
-        value.values[j] = shared[((a + j) * tile.pitch() * lanes) + i];
-      finish(moved(corner, ramp<int, lanes>{a}, i), value);
+      int x = (item & ((1 << tile.pack_bits) - 1)) * lanes;
+      const staged_type* row = shared + (a * tile.pitch() * lanes);
+      unit value;
+      if (tile.skew == 0) {
+        value = unit::load(row + x);
+      } else {
+        if (x == 0) continue;
+        x -= misalignment<inner>(out, moved(corner, a, 0), lanes - 1);
+        value = unit::load_unaligned(row, x);
+      }
+      const auto p = moved(corner, a, x);
+      const auto q = with(p, put<staged_key>(value.unpack()), put<vector_key>(std::true_type{}));
+      destination_at(out, q).store(evaluate(consumer, q));
     }
   }
 };
@@ -177,26 +166,23 @@ struct transpose_schedule {
     return domain;
   }
 
-  template <class Domain>
-  static bool takes_packs(const Task& work, const Domain& domain) {
-    return rows_aligned<inner>(work.out, domain, lanes);
-  }
-
   /// About square, unless one axis is shorter than that; then the other gets the rest.
   template <class Domain>
   static transpose_tile tile_for(const Task& work, const Domain& domain) {
+    const index width = at<inner>(domain);
+    const int skew = width > 2 * lanes && at<inner>(work.out.strides) == 1 &&
+                     !rows_aligned<inner>(work.out, domain, lanes);
     const int square = (kernel::tile_bits + bits_for(lanes) + TUNE(TR_SKEW, 0)) / 2;
-    const int needed_packs = bits_for(ceil_div(at<inner>(domain), lanes));
-    int across_bits = greater(square, kernel::tile_bits - needed_packs);
-    across_bits = lesser(across_bits, bits_for(at<across>(domain)));
-    if (!takes_packs(work, domain)) across_bits = greater(across_bits, bits_for(lanes));
-    return {across_bits, kernel::tile_bits - across_bits};
+    const int needed_packs = bits_for(ceil_div(width + (skew * (lanes - 1)), lanes) + skew);
+    const int across_bits =
+        lesser(greater(square, kernel::tile_bits - needed_packs), bits_for(at<across>(domain)));
+    return {across_bits, kernel::tile_bits - across_bits, skew};
   }
 
   static void describe(const Task& work, plan::step& step) {
     const transpose_tile tile = tile_for(work, folded_domain(work));
     step.schedule = "transpose";
-    step.tile = text(1 << tile.across_bits, "x", lanes << tile.pack_bits);
+    step.tile = text(1 << tile.across_bits, "x", lanes * tile.stored_packs());
   }
 
   template <class Launch>
@@ -205,14 +191,15 @@ struct transpose_schedule {
     const transpose_tile tile = tile_for(work, domain);
     auto box = domain;
     box.values[box.rank - 2] = ceil_div(at<across>(domain), index{1} << tile.across_bits);
-    box.values[box.rank - 1] = ceil_div(at<inner>(domain), index{lanes} << tile.pack_bits);
+    box.values[box.rank - 1] =
+        ceil_div(at<inner>(domain) + (tile.skew * (lanes - 1)), lanes * tile.stored_packs());
     const std::size_t shared_bytes = (sizeof(typename kernel::unit) * tile.pitch())
                                      << tile.across_bits;
     for_each_grid<int>(box, most_items, [&](const auto& tiles) {
-      launch(kernel{work.out, staged_part<path>(work.tree), consumer_part<path>(work.tree), tiles,
-                    tile, static_cast<int>(at<across>(domain)), static_cast<int>(at<inner>(domain)),
-                    takes_packs(work, domain)},
-             launch_shape{static_cast<unsigned>(tiles.count), kernel::most_threads, shared_bytes});
+      launch(
+          kernel{work.out, staged_part<path>(work.tree), consumer_part<path>(work.tree), tiles,
+                 tile, static_cast<int>(at<across>(domain)), static_cast<int>(at<inner>(domain))},
+          launch_shape{static_cast<unsigned>(tiles.count), kernel::most_threads, shared_bytes});
     });
   }
 };

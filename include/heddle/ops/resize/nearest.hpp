@@ -47,6 +47,8 @@ struct fixed_point {
 /// (j + 1) / 2^(32 * Limbs), which stays below 1 / unit and so never reaches the next whole number.
 template <int Limbs>
 struct floor_line {
+  static constexpr index factor = 0;
+
   fixed_point<Limbs> slope;
   fixed_point<Limbs> offset;
 
@@ -68,6 +70,8 @@ struct floor_line {
 /// j / Factor: what the usual conventions come to for a constant whole scale.
 template <index Factor>
 struct repeat_line {
+  static constexpr index factor = Factor;
+
   template <class Index>
   HEDDLE_DETAIL_INLINE Index operator()(Index output, index) const {
     return static_cast<Index>(static_cast<std::uint32_t>(output) / std::uint32_t{Factor});
@@ -101,6 +105,15 @@ struct nearest_map {
   using uses = Axes;
 
   Lines lines;
+
+  static constexpr int stretch(char letter) {
+    constexpr index most = 1 << 16;
+    index factor = 0;
+    for_each_ordinal<Axes::rank>([&]<int I>(ordinal<I>) {
+      if (Axes::letters[I] == letter) factor = nth_type<I, Lines>::factor;
+    });
+    return static_cast<int>(factor <= most ? factor : 0);
+  }
 
   template <char A, class Point>
   HEDDLE_DETAIL_INLINE auto source(axis<A>, const Point& p, index extent) const {

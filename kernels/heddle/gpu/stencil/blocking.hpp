@@ -65,7 +65,8 @@ struct stencil_blocking {
   /// with too few, shared memory cannot feed the multipliers of a tall filter.
   static constexpr int rows = [] {
     const int wanted =
-        quad * (planes == 1 && row_taps >= TUNE(ST_TALL, 6) ? TUNE(ST_BIG, 8) : TUNE(ST_SMALL, 4));
+        quad * (planes == 1 && one_row_run && row_taps >= TUNE(ST_TALL, 4) ? TUNE(ST_BIG, 8)
+                                                                           : TUNE(ST_SMALL, 4));
     return count<row> == dynamic
                ? wanted
                : static_cast<int>(bounded<index>(next_multiple(count<row>, quad), quad, wanted));
@@ -78,13 +79,20 @@ struct stencil_blocking {
   /// The columns of taps are unrolled too while the code stays within the instruction cache.
   static constexpr int most_unrolled_products = TUNE(ST_UNROLL, 1600);
   static constexpr int unrolled_columns =
-      one_column_run && taps<column> * row_taps * rows * planes <= most_unrolled_products
+      one_column_run && taps<column> <= most_unrolled_products / (row_taps * rows * planes)
           ? static_cast<int>(taps<column>)
           : 1;
 
-  /// Rows that a thread loads at once, to keep that many loads in flight.
+  static constexpr bool one_pass =
+      !Stencil::dense && taps<'d'> == 1 && one_row_run && one_column_run;
+
+  /// A thread loads a stretch of a column at once, and below the last stretch a tail. In a single
+  /// pass the sums need no registers yet, so a tile's loads can all be in flight together.
+  static constexpr bool light_producer = loads_per_element<producer_type>() <= 2;
+  static constexpr bool loads_at_once = light_producer && one_pass && row_taps * row_gap <= 16;
   static constexpr int load_rows =
-      lesser(quad * (loads_per_element<producer_type>() <= 2 ? TUNE(ST_LOAD, 3) : 1), held_inputs);
+      loads_at_once ? rows : lesser(quad * (light_producer ? TUNE(ST_LOAD, 5) : 1), held_inputs);
+  static constexpr int tail_rows = loads_at_once ? (row_taps - 1) * row_gap : 0;
 
   /// Whether neighbouring threads take neighbouring planes, rather than columns.
   static constexpr bool loads_planes_first =
@@ -92,7 +100,10 @@ struct stencil_blocking {
   static constexpr bool stores_planes_first =
       Stencil::template target<plane> == inner_axis<typename Stencil::out_type>;
 
-  static constexpr int most_threads = TUNE(ST_THREADS, 256);
+  /// Threads that compute, and with them those that only load the halo's columns.
+  static constexpr int working_threads = TUNE(ST_THREADS, 128);
+  static constexpr int most_threads = working_threads + TUNE(ST_EXTRA, 32);
+  static constexpr int least_blocks = one_pass ? TUNE(ST_BLOCKS, 6) : TUNE(ST_MULTI, 4);
 };
 
 }  // namespace heddle::detail

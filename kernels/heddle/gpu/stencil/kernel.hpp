@@ -22,16 +22,13 @@ struct stencil_kernel {
   static constexpr int quad = blocking::quad;
   static constexpr int rows = blocking::rows;
   static constexpr int most_threads = blocking::most_threads;
-  static constexpr int least_blocks = TUNE(ST_BLOCKS, 1);
+  static constexpr int least_blocks = blocking::least_blocks;
 
   // Blocks that run together share cache lines: of the input if the filter is dense, or of planes.
   using order = joined<typename Stencil::outer,
                        std::conditional_t<Stencil::dense || blocking::loads_planes_first ||
                                               blocking::stores_planes_first,
                                           axes<row, column, plane>, axes<plane, row, column>>>;
-
-  static constexpr bool one_pass = !Stencil::dense && blocking::template taps<'d'> == 1 &&
-                                   blocking::one_row_run && blocking::one_column_run;
 
   /// The taps and the input planes that one tile of input serves.
   struct pass {
@@ -44,6 +41,16 @@ struct stencil_kernel {
   /// A thread's place in the tile. `group` is past the last for a thread that only helps to load.
   struct place {
     int plane, group, column;
+  };
+
+  /// A weight on its way to shared memory.
+  struct weight {
+    int offset = -1;
+    sum value = 0;
+
+    HEDDLE_DETAIL_DEVICE void store(sum* shared) const {
+      if (offset >= 0) shared[offset] = value;
+    }
   };
 
   using sums = pack<sum, rows>[blocking::planes];
@@ -61,17 +68,23 @@ struct stencil_kernel {
     const auto corner = point_at(order{}, corner_of(static_cast<int>(block.index())));
     const auto thread = static_cast<int>(block.thread());
     sum* shared = reinterpret_cast<sum*>(block.shared());
-    const place mine = place_of(thread);
-    const bool computes = mine.group < tile.groups && holds_output(corner, mine);
+    const auto computes = [&] { return holds_output(corner, place_of(thread)); };
     sums totals = {};
     for_each_pass([&](const pass& now) {
+      // The last threads take the weights, since they have the fewest inputs to load.
+      const int first = threads - 1 - thread;
+      const weight early = fetch_weight(corner, now, first);
       load_inputs(corner, now, thread, shared);
-      load_weights(corner, now, thread, shared + tile.weights_start);
+      early.store(shared);
+      HEDDLE_DETAIL_UNROLL_BY(1)
+      for (int item = first + threads; item < weight_count(); item += threads) {
+        fetch_weight(corner, now, item).store(shared);
+      }
       block.barrier();
-      if (computes) add_products(now, mine, shared, totals);
-      if constexpr (!one_pass) block.barrier();
+      if (computes()) add_products(now, place_of(thread), shared, totals);
+      if constexpr (!blocking::one_pass) block.barrier();
     });
-    if (computes) store(corner, mine, totals);
+    if (computes()) store(corner, place_of(thread), totals);
   }
 
   [[nodiscard]] HEDDLE_DETAIL_DEVICE auto corner_of(int block) const {
@@ -100,7 +113,7 @@ struct stencil_kernel {
 
   template <class Corner>
   [[nodiscard]] HEDDLE_DETAIL_DEVICE bool holds_output(const Corner& corner, place mine) const {
-    return get<plane>(corner) + mine.plane < end<plane>() &&
+    return mine.group < tile.groups && get<plane>(corner) + mine.plane < end<plane>() &&
            get<row>(corner) + (mine.group * rows) < end<row>() &&
            get<column>(corner) + mine.column < end<column>();
   }
@@ -150,40 +163,54 @@ struct stencil_kernel {
       const int y = (blocking::loads_planes_first ? slowest : middle) * lanes;
       const int x = blocking::loads_planes_first ? middle : fastest;
       if (x >= width || y >= height) continue;
-      const ramp<int, lanes> ys{y};
-      const auto values =
-          s.input(corner, now.depth_tap, first_plane + p,
-                  shifted(scaled(ys, s.template stride<row>()), top),
-                  shifted(scaled(x, tile.along.input_step), left), within(ys, height));
+      const auto fetch = [&](auto ys) {
+        return s.input(corner, now.depth_tap, first_plane + p,
+                       shifted(scaled(ys, s.template stride<row>()), top),
+                       shifted(scaled(x, tile.along.input_step), left), within(ys, height));
+      };
       sum* target = inputs + (((p * tile.input_columns) + x) * tile.pitch) + y;
-      HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < lanes; i += quad) {
-        pack<sum, quad> part;
-        HEDDLE_DETAIL_UNROLL
-        for (int j = 0; j < quad; ++j) part.values[j] = lane(values, i + j);
-        if (y + i < height) words<sum, quad>::from(part).store(target + i);
+      const auto stretch = fetch(ramp<int, lanes>{y});
+      if constexpr (blocking::tail_rows > 0) {
+        if (y + lanes == tile.groups * rows) {
+          const auto tail = fetch(ramp<int, blocking::tail_rows>{y + lanes});
+          share<blocking::tail_rows>(tail, target + lanes, blocking::tail_rows);
+        }
       }
+      share<lanes>(stretch, target, blocking::loads_at_once ? lanes : height - y);
     }
   }
 
-  /// The last threads start, since they had the fewest inputs to load.
-  template <class Corner>
-  HEDDLE_DETAIL_DEVICE void load_weights(const Corner& corner, const pass& now, int thread,
-                                         sum* weights) const {
-    constexpr int held = blocking::planes * blocking::row_taps;
-    HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int item = threads - 1 - thread; item < weight_items.count * held; item += threads) {
-      const auto digits = weight_items.decode(item / held);
-      const auto [c, p, u] = digits.values;
-      const int entry = item % held;
-      const int j = entry % blocking::row_taps;
-      if (c >= now.channels || u >= now.count_s || j >= now.count_r) continue;
-      const int k = get<plane>(corner) + p + (entry / blocking::row_taps * tile.planes);
-      weights[(((c * tile.filter_planes) + p) * tile.slot_pitch) + (u * blocking::held_weights) +
-              entry] =
-          s.weight(corner, k, now.channel + c, now.depth_tap, now.first_r + (j * tile.down.period),
-                   now.first_s + (u * tile.along.period));
+  /// Stores the quads that hold the first `count` lanes.
+  template <int Lanes, class Values>
+  HEDDLE_DETAIL_DEVICE static void share(const Values& values, sum* target, int count) {
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < Lanes; i += quad) {
+      pack<sum, quad> part;
+      HEDDLE_DETAIL_UNROLL
+      for (int j = 0; j < quad; ++j) part.values[j] = i + j < Lanes ? lane(values, i + j) : sum{0};
+      if (i < count) words<sum, quad>::from(part).template store<memory_space::shared>(target + i);
     }
+  }
+
+  static constexpr int column_weights = blocking::planes * blocking::row_taps;
+
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE int weight_count() const {
+    return weight_items.count * column_weights;
+  }
+
+  template <class Corner>
+  HEDDLE_DETAIL_DEVICE weight fetch_weight(const Corner& corner, const pass& now, int item) const {
+    if (item >= weight_count()) return {};
+    const auto digits = weight_items.decode(item / column_weights);
+    const auto [c, p, u] = digits.values;
+    const int entry = item % column_weights;
+    const int j = entry % blocking::row_taps;
+    if (c >= now.channels || u >= now.count_s || j >= now.count_r) return {};
+    const int k = get<plane>(corner) + p + (entry / blocking::row_taps * tile.planes);
+    const int slot = (c * tile.filter_planes) + p;
+    return {tile.weights_start + (slot * tile.slot_pitch) + (u * blocking::held_weights) + entry,
+            s.weight(corner, k, now.channel + c, now.depth_tap,
+                     now.first_r + (j * tile.down.period), now.first_s + (u * tile.along.period))};
   }
 
   HEDDLE_DETAIL_DEVICE void add_products(const pass& now, place mine, const sum* shared,
@@ -206,22 +233,34 @@ struct stencil_kernel {
     }
   }
 
-  /// Taps that a run lacks are skipped and not given weight 0, which would turn an infinity into
-  /// NaN.
-  HEDDLE_DETAIL_DEVICE static void add_column(const sum* inputs, const sum* weights, int count_r,
-                                              sums& totals) {
+  HEDDLE_DETAIL_DEVICE static void add_column(const sum* inputs, const sum* weights,
+                                              [[maybe_unused]] int count_r, sums& totals) {
     const auto in = words<sum, blocking::held_inputs>::load(inputs).unpack();
     const auto w = words<sum, blocking::held_weights>::load(weights).unpack();
-    HEDDLE_DETAIL_UNROLL
-    for (int j = 0; j < blocking::row_taps; ++j) {
-      if (j >= count_r) break;
+    const auto add = [&](int i, int j) {
       HEDDLE_DETAIL_UNROLL
       for (int k = 0; k < blocking::planes; ++k) {
+        totals[k].values[i] +=
+            w.values[(k * blocking::row_taps) + j] * in.values[i + (j * blocking::row_gap)];
+      }
+    };
+    if constexpr (blocking::one_row_run && TUNE(ST_INMAJOR, 1)) {
+      // Input by input, so that each needs its register only briefly.
+      HEDDLE_DETAIL_UNROLL
+      for (int entry = 0; entry < blocking::held_inputs; ++entry) {
         HEDDLE_DETAIL_UNROLL
-        for (int i = 0; i < rows; ++i) {
-          totals[k].values[i] +=
-              w.values[(k * blocking::row_taps) + j] * in.values[i + (j * blocking::row_gap)];
+        for (int j = 0; j < blocking::row_taps; ++j) {
+          const int i = entry - (j * blocking::row_gap);
+          if (i >= 0 && i < rows) add(i, j);
         }
+      }
+    } else {
+      // Taps that the run lacks are skipped: a weight of 0 would turn an infinity into NaN.
+      HEDDLE_DETAIL_UNROLL
+      for (int j = 0; j < blocking::row_taps; ++j) {
+        if (j >= count_r) break;
+        HEDDLE_DETAIL_UNROLL
+        for (int i = 0; i < rows; ++i) add(i, j);
       }
     }
   }

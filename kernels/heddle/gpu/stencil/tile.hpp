@@ -24,8 +24,6 @@ struct stencil_tile {
   int filter_planes;
   int slot_pitch;
   int size;
-
-  [[nodiscard]] int threads() const { return next_multiple(planes * groups * columns, warp_size); }
 };
 
 /// `count` in equal parts of at most `most`, each a multiple of `unit` unless there is only one.
@@ -41,7 +39,7 @@ class stencil_tiler {
   static constexpr char plane = Stencil::plane;
   static constexpr char row = Stencil::row;
   static constexpr char column = Stencil::column;
-  static constexpr int threads = blocking::most_threads;
+  static constexpr int threads = blocking::working_threads;
 
  public:
   static stencil_tile choose(const Stencil& s) {
