@@ -4,8 +4,9 @@
 
 #include "../emulator/executor.hpp"
 
-void increment(float* values, int count) {
-  const auto x = heddle::view<"w">(values, count);
+int main() {  // NOLINT(bugprone-exception-escape)
+  float values[3] = {};
+  const auto x = heddle::view<"w">(values, 3);
   heddle::run(heddle::cpu{}, heddle::assign(x, x + 1));
   heddle::run(heddle::testing::emulator{}, heddle::assign(x, x + 1));
 }

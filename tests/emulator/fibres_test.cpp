@@ -55,7 +55,7 @@ TEST_CASE("emulator: every thread of every block runs once, in the order asked f
     });
     CHECK(before == expected);
     CHECK(after == expected);
-    std::reverse(expected.begin(), expected.end());
+    std::ranges::reverse(expected);
   }
 }
 
