@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <heddle/core/dims.hpp>
 #include <heddle/core/point.hpp>
+#include <heddle/core/view.hpp>
 #include <heddle/core/words.hpp>
 
 namespace heddle::detail {
@@ -95,6 +96,7 @@ HEDDLE_DETAIL_INLINE auto load(const T* data, const Strides& strides, const Poin
   if constexpr (lanes == 0) {
     return load_if(any(live), 0, first);
   } else {
+    using style = slot_type<style_key, Point>;
     const auto step = lane_step(strides, p);
     const auto one_by_one = [&](const auto& wanted) {
       result_type result{};
@@ -105,12 +107,17 @@ HEDDLE_DETAIL_INLINE auto load(const T* data, const Strides& strides, const Poin
 #ifndef __CUDA_ARCH__
         if (!lane(wanted, i)) continue;  // its address may not even exist
 #endif
-        result.values[i] = load_if(wanted, i, scattered(regular, strides, p, i));
+        const T* element = scattered(regular, strides, p, i);
+        if constexpr (std::is_same_v<style, prefetches>) {
+          if (lane(wanted, i)) prefetch(element);
+        } else {
+          result.values[i] = load_if(wanted, i, element);
+        }
       }
       return result;
     };
     using vector = words<T, lanes>;
-    if constexpr (slot_type<vector_key, Point>::value && vector::possible && sizeof(T) < 4 &&
+    if constexpr (std::is_same_v<style, vector_loads> && vector::possible && sizeof(T) < 4 &&
                   may_be_unit<decltype(step)> && !is_scattered<Point, names>) {
       // Scalar loads of wider elements are as fast, and need no branch.
       const bool whole = all(live) && index(step) == 1 && vector::aligned(first);
@@ -124,8 +131,8 @@ HEDDLE_DETAIL_INLINE auto load(const T* data, const Strides& strides, const Poin
   }
 }
 
-/// Where a point's lanes are stored.
-template <class T, int Lanes, class Step>
+/// Where a point's lanes are stored. `Adjacent` says that a vector store is worth trying.
+template <class T, int Lanes, class Step, bool Adjacent = may_be_unit<Step>>
 struct destination {
   T* first;
   Step step;
@@ -134,7 +141,7 @@ struct destination {
   template <class Value>
   HEDDLE_DETAIL_INLINE void store(const Value& x) const {
     using vector = words<T, Lanes>;
-    if constexpr (vector::possible && may_be_unit<Step>) {
+    if constexpr (vector::possible && Adjacent) {
       if (all(live) && index(step) == 1 && vector::aligned(first)) {
         vector::from(x).store(first);
         return;
@@ -172,8 +179,10 @@ template <class View, class Point>
 HEDDLE_DETAIL_INLINE auto destination_at(const View& out, const Point& p) {
   const auto live = get<live_key>(p);
   const auto step = lane_step(out.strides, p);
-  return destination<typename View::value_type, lanes_of<slot_type<live_key, Point>>,
-                     std::remove_const_t<decltype(step)>>{
+  using step_type = std::remove_const_t<decltype(step)>;
+  constexpr bool fastest = ramp_axis<Point, typename View::shape_type::names> == fastest_axis<View>;
+  return destination<typename View::value_type, lanes_of<slot_type<live_key, Point>>, step_type,
+                     (fastest && may_be_unit<step_type>)>{
       out.pointer + shared_offset(out.strides, p), step, live};
 }
 

@@ -1,8 +1,6 @@
 // The macros that let one source serve a plain C++ compiler and nvcc.
 #pragma once
 
-#define TUNE(name, value) value
-
 #ifdef __CUDACC__
 /// Marks a function, such as a `map` functor's call operator, as usable on every executor.
 #define HEDDLE_HOST_DEVICE __host__ __device__

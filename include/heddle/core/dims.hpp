@@ -106,22 +106,28 @@ index element_count(const char* operation, const Shape& shape) {
   return count;
 }
 
+/// The product of the extents after `place`, if they are all constants.
+template <class Shape>
+consteval index static_stride(int place) {
+  index stride = 1;
+  for (int i = place + 1; i < Shape::rank; ++i) {
+    if (Shape::statics[i] == dynamic) return dynamic;
+    stride *= Shape::statics[i];
+  }
+  return stride;
+}
+
 /// The strides of a shape whose elements lie one after another, the last axis fastest.
 template <char... A, index... Static>
 auto packed_strides(const char* operation, const dims<axes<A...>, Static...>& shape) {
   using names = axes<A...>;
-  return tabulate(names{}, [&]<char X>(axis<X>) {
-    constexpr int place = position<names, X>;
-    if constexpr (((position<names, A> <= place || Static != dynamic) && ...)) {
-      return constant<(1 * ... * (position<names, A> <= place ? 1 : Static))>{};
-    } else {
-      index stride = 1;
-      for (int i = place + 1; i < names::rank; ++i) {
-        stride = checked_product(operation, stride, shape.values[i]);
-      }
-      return stride;
-    }
-  });
+  dims<names, static_stride<dims<names, Static...>>(position<names, A>)...> strides{};
+  index stride = 1;
+  for (int i = names::rank - 1; i >= 0; --i) {
+    strides.values[i] = stride;
+    if (i > 0) stride = checked_product(operation, stride, shape.values[i]);
+  }
+  return strides;
 }
 
 /// Refuses a value below `Least` or above `most`. `what` names the values in the message.

@@ -87,7 +87,7 @@ void check_same_value([[maybe_unused]] const Bindings& known_so_far,
     constexpr bool same_type = std::is_same_v<nth_type<place, Bindings>, binding<Name, Node>>;
     static_assert(same_type, "heddle::let: two different values have the same name");
     if constexpr (same_type) {
-      if (!(nth<place>(known_so_far).value == other.value)) {
+      if (!same_value(nth<place>(known_so_far).value, other.value)) {
         fail("let", "two different values have the name \"", &Name::letters[0], "\"");
       }
     }

@@ -2,15 +2,16 @@
 // handled as bits, so that heddle needs neither CUDA's headers nor their operators.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <heddle/core/config.hpp>
 #include <type_traits>
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the names are CUDA's
 struct __half;
 struct __nv_bfloat16;
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace heddle::detail {
 
@@ -103,7 +104,7 @@ HEDDLE_DETAIL_INLINE Half float_to_half(float value) {
 HEDDLE_DETAIL_INLINE float round_to_odd(double value) {
   const auto nearest = static_cast<float>(value);
   const auto back = static_cast<double>(nearest);
-  if (!(back < value || back > value)) return nearest;
+  if (back == value || std::isnan(value)) return nearest;
   const bool away_from_zero = (back > value) == (value > 0);
   return same_bits<float>((same_bits<std::uint32_t>(nearest) - (away_from_zero ? 1U : 0U)) | 1U);
 }

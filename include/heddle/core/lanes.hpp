@@ -24,8 +24,20 @@ struct ramp {
 /// One truth value a lane, as bits. The uniform masks are `bool` and `always`.
 template <int Lanes>
 struct mask {
-  static_assert(Lanes <= 32);
-  std::uint32_t bits;
+  static_assert(Lanes < 64);
+  using word = std::conditional_t<(Lanes <= 32), std::uint32_t, std::uint64_t>;
+
+  word bits;
+
+  HEDDLE_DETAIL_INLINE static constexpr word bit(int i) {
+    return word{1} << static_cast<unsigned>(i);
+  }
+
+  /// The bits below `count`, for `count` from 0 to `Lanes`.
+  HEDDLE_DETAIL_INLINE static constexpr word below(int count) {
+    using wider = std::conditional_t<(Lanes < 32), std::uint32_t, std::uint64_t>;
+    return static_cast<word>((wider{1} << static_cast<unsigned>(count)) - 1);
+  }
 };
 
 struct always {};
@@ -58,7 +70,7 @@ HEDDLE_DETAIL_INLINE auto lane([[maybe_unused]] const T& x, [[maybe_unused]] int
   } else if constexpr (is_ramp<T>) {
     return x.base + i;
   } else if constexpr (std::is_same_v<T, mask<lanes_of<T>>>) {
-    return (x.bits & (1U << static_cast<unsigned>(i))) != 0;
+    return (x.bits & T::bit(i)) != 0;
   } else {
     return x.values[i];
   }
@@ -100,19 +112,12 @@ HEDDLE_DETAIL_INLINE auto convert_lanes(const T& x) {
   }
 }
 
-/// The bits below `count`, for `count` from 0 to `Lanes`.
-template <int Lanes>
-HEDDLE_DETAIL_INLINE constexpr std::uint32_t low_bits(int count) {
-  using word = std::conditional_t<(Lanes < 32), std::uint32_t, std::uint64_t>;
-  return static_cast<std::uint32_t>((word{1} << static_cast<unsigned>(count)) - 1);
-}
-
 template <class Mask>
 HEDDLE_DETAIL_INLINE bool all(const Mask& live) {
   if constexpr (lanes_of<Mask> == 0) {
     return lane(live, 0);
   } else {
-    return live.bits == low_bits<lanes_of<Mask>>(lanes_of<Mask>);
+    return live.bits == Mask::below(lanes_of<Mask>);
   }
 }
 
@@ -148,7 +153,7 @@ HEDDLE_DETAIL_INLINE auto both([[maybe_unused]] const First& first, const Rest&.
 }
 
 /// From this many lanes on, one test for whether all are live costs less than a predicate for each.
-inline constexpr int least_branching_lanes = TUNE(BRANCH, 9);
+inline constexpr int least_branching_lanes = 9;
 
 /// `x` on the live lanes, and `otherwise` on the rest.
 template <class Mask, class T, class Scalar>
@@ -204,12 +209,12 @@ HEDDLE_DETAIL_INLINE auto within(const Coordinate& x, index extent) {
     const auto dead = static_cast<int>(bounded<index_type>(back, 0, lanes));
     const auto reach = static_cast<int>(
         bounded<index_type>(wrapping_sum(back, static_cast<index_type>(extent)), 0, lanes));
-    return mask<lanes>{low_bits<lanes>(reach) & ~low_bits<lanes>(dead)};
+    return mask<lanes>{mask<lanes>::below(reach) & ~mask<lanes>::below(dead)};
   } else {
     mask<lanes> result{0};
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < lanes; ++i) {
-      if (within(x.values[i], extent)) result.bits |= 1U << static_cast<unsigned>(i);
+      if (within(x.values[i], extent)) result.bits |= mask<lanes>::bit(i);
     }
     return result;
   }

@@ -34,13 +34,14 @@ struct node {
   Policy policy;
   Shape shape;
   tuple<Children...> children;
-
-  bool operator==(const node&) const = default;
 };
 
+// nvcc remembers how each template argument was spelled, and walks those spellings, through all the
+// earlier operands, in exponential time. `type_identity` makes it forget them.
 template <class Value, class Policy, class Shape, class... Children>
-node<Policy, Value, Shape, Children...> make_node(const Policy& policy, const Shape& shape,
-                                                  const Children&... children) {
+node<typename std::type_identity<Policy>::type, typename std::type_identity<Value>::type,
+     typename std::type_identity<Shape>::type, typename std::type_identity<Children>::type...>
+make_node(const Policy& policy, const Shape& shape, const Children&... children) {
   return {policy, shape, tuple_of(children...)};
 }
 
@@ -66,6 +67,16 @@ template <class Node, class F>
 void for_each_node(const Node& root, const F& f) {
   f(root);
   for_each_child(root, [&](auto, const auto& child) { for_each_node(child, f); });
+}
+
+/// Whether two trees hold the same bits, field by field.
+template <class Node>
+bool same_value(const Node& a, const Node& b) {
+  bool same = a.policy == b.policy && a.shape == b.shape;
+  for_each_child(a, [&]<int I>(ordinal<I>, const auto& child) {
+    same = same && same_value(child, nth<I>(b.children));
+  });
+  return same;
 }
 
 /// The value of a node at a point: a pack if it depends on the lanes, and else a scalar.

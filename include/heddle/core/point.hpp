@@ -10,9 +10,15 @@ namespace heddle::detail {
 
 /// A coordinate's key is its axis. These are the other keys.
 inline constexpr int live_key = -1;
-inline constexpr int vector_key = -2;  // whether a leaf should try 16-byte loads
+inline constexpr int style_key = -2;   // how a leaf should load
 inline constexpr int staged_key = -3;  // a value that the schedule computed in an earlier phase
 inline constexpr int first_local_key = 256;
+
+/// One load a lane; or 16 bytes at once where they are aligned; or, for a pack, none at all: its
+/// memory is asked into the second-level cache, and its value is 0.
+struct scalar_loads {};
+struct vector_loads {};
+struct prefetches {};
 
 template <int Key, class Value>
 struct slot {
@@ -69,8 +75,8 @@ HEDDLE_DETAIL_INLINE auto get([[maybe_unused]] const Point& p) {
     return own<Key>(p);
   } else if constexpr (std::is_same_v<typename Point::parent_type,
                                       origin<typename Point::index_type>>) {
-    static_assert(Key == live_key || Key == vector_key);
-    return std::conditional_t<Key == live_key, always, std::false_type>{};
+    static_assert(Key == live_key || Key == style_key);
+    return std::conditional_t<Key == live_key, always, scalar_loads>{};
   } else {
     return get<Key>(*p.parent);
   }

@@ -69,7 +69,7 @@ struct host_stencil {
 
   template <char A, class Base>
   [[nodiscard]] int outputs_from(const Base& base) const {
-    const index end = s.template first<A>() + s.template count<A>();
+    const index end = s.template end<A, index>();
     return static_cast<int>(lesser<index>(end - get<A>(base), tile_extent(A)));
   }
 

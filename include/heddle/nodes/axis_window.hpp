@@ -30,7 +30,7 @@ struct axis_window : Window {
     constexpr int lanes = lanes_along<Point, typename Node::names>;
     constexpr int period = Window::template period<along>;
     // Taps are seldom aligned, and a branch for each would keep their loads from overlapping.
-    const auto q = with(p, put<vector_key>(std::false_type{}));
+    const auto q = with(p, put<style_key>(scalar_loads{}));
     if constexpr (period > 1 && lanes % period == 0) {
       return by_phase<along, lanes, period>(n, q);
     } else {

@@ -4,17 +4,21 @@
 #include <heddle/core/expression.hpp>
 
 namespace heddle {
+namespace detail {
+
+template <class Name, class Root, class Bindings>
+auto named(Name, const expression<Root, Bindings>& e) {
+  return make_expression(make_node<typename Root::operand_type>(reference<Name>{}, e.root.shape),
+                         merged(e.bindings, tuple_of(binding<Name, Root>{e.root})));
+}
+
+}  // namespace detail
 
 /// `x` under a name. All uses of the name in a `run` are one value.
 template <detail::literal Name, detail::operand X>
 auto let(X&& x) {
-  using namespace detail;
-  using name = spelled<Name>;
-  static_assert(name::rank > 0, "heddle::let: the name is empty");
-  const auto& e = as_expression(std::forward<X>(x));
-  using root = decltype(e.root);
-  return make_expression(make_node<typename root::operand_type>(reference<name>{}, e.root.shape),
-                         merged(e.bindings, tuple_of(binding<name, root>{e.root})));
+  static_assert(sizeof(Name.text) > 1, "heddle::let: the name is empty");
+  return detail::named(detail::spelled<Name>{}, detail::as_expression(std::forward<X>(x)));
 }
 
 }  // namespace heddle

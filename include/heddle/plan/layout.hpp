@@ -18,7 +18,10 @@ struct preference {
   bool along = false;  // it is the fastest axis of some leaf
   char across = '\0';  // some leaf's fastest axis is this other one
   int widest = 0;      // the largest element among them, in bytes
+  int loads = 0;       // that they take for one element, up to `many_loads`
 };
+
+inline constexpr int many_loads = 64;
 
 template <class Node>
 constexpr preference preference_of(char letter) {
@@ -27,7 +30,7 @@ constexpr preference preference_of(char letter) {
   if constexpr (in_memory<Node>) {
     constexpr char fastest = fastest_axis<decltype(view_of(std::declval<Node>()))>;
     return {fastest == letter, fastest == letter ? '\0' : fastest,
-            sizeof(typename Node::value_type)};
+            sizeof(typename Node::value_type), 1};
   } else {
     for_each_ordinal<Node::arity>([&]<int I>(ordinal<I>) {
       const preference child = preference_of<child_type<Node, I>>(moved_axis<Node, I>(letter));
@@ -35,30 +38,22 @@ constexpr preference preference_of(char letter) {
       result.along = result.along || child.along;
       if (result.across == '\0' && across != letter) result.across = across;
       result.widest = greater(result.widest, child.widest);
+      result.loads = lesser(result.loads + child.loads, many_loads);
     });
+    if constexpr (Node::what == kind::axis_window) {
+      using policy = typename Node::policy_type;
+      for_each_axis(typename policy::summed{}, [&](auto a) {
+        constexpr index taps = static_value<decltype(std::declval<policy>().taps(a))>;
+        result.loads = static_cast<int>(
+            lesser<index>(result.loads * (taps == dynamic ? many_loads : taps), many_loads));
+      });
+    }
     return result;
   }
 }
 
 template <class Node, char A>
 inline constexpr preference prefers = preference_of<Node>(A);
-
-/// The loads that one element of a node takes; `many` stands for a number not known here.
-template <class Node>
-constexpr int loads_per_element() {
-  constexpr int many = 64;
-  int loads = in_memory<Node> ? 1 : 0;
-  for_each_ordinal<Node::arity>(
-      [&]<int I>(ordinal<I>) { loads += loads_per_element<child_type<Node, I>>(); });
-  if constexpr (Node::what == kind::axis_window) {
-    using policy = typename Node::policy_type;
-    for_each_axis(typename policy::summed{}, [&](auto a) {
-      constexpr index taps = static_value<decltype(std::declval<policy>().taps(a))>;
-      loads = static_cast<int>(lesser<index>(taps == dynamic ? many : loads * taps, many));
-    });
-  }
-  return loads;
-}
 
 /// Whether only views tell the axes `Inner` and `Outer` apart, and each has both or neither.
 template <class Node, char Inner, char Outer>

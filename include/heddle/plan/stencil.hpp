@@ -97,6 +97,11 @@ struct stencil : stencil_roles<Contraction> {
     return at_or<target<A>>(out.shape, one{});
   }
 
+  template <char A, class Index = int>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE Index end() const {
+    return static_cast<Index>(first<A>() + count<A>());
+  }
+
   template <char A>
   [[nodiscard]] HEDDLE_DETAIL_INLINE auto taps() const {
     return at_or<A>(centre.policy.window.taps, one{});
@@ -143,11 +148,19 @@ struct stencil : stencil_roles<Contraction> {
     const auto q = with(base, put<plane>(p), put<row>(y), put<column>(x));
     if constexpr (has<typename roles::windowed, 'd'>) {
       const auto z = source<'d'>(get<'d'>(base), depth_tap);
-      return convert_lanes<sum_type>(evaluate_or_zero(
-          producer, with(q, put<'d'>(z)), both(inside, within(z, at<'d'>(producer.shape)))));
+      return produce(with(q, put<'d'>(z)), both(inside, within(z, at<'d'>(producer.shape))));
     } else {
-      return convert_lanes<sum_type>(evaluate_or_zero(producer, q, inside));
+      return produce(q, inside);
     }
+  }
+
+  template <class Point, class Mask>
+  HEDDLE_DETAIL_INLINE auto produce(const Point& p, const Mask& inside) const {
+    const auto values = [&] {
+      return convert_lanes<sum_type>(evaluate_or_zero(nth<0>(centre.children), p, inside));
+    };
+    // A line that is all padding must not send its warp down the paths for partly live lanes.
+    return any(inside) ? values() : decltype(values()){};
   }
 
   /// The filter's value for an output plane; anything, if there is no such plane.

@@ -56,6 +56,9 @@ struct cuda_block {
 template <class Kernel>
 __global__ void __launch_bounds__(Kernel::most_threads, Kernel::least_blocks)
     entry(const __grid_constant__ Kernel kernel) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();  // see `launch`
+#endif
   kernel(cuda_block{});
 }
 
@@ -80,9 +83,22 @@ struct backend<gpu> : gpu_backend<gpu> {
     static_assert(sizeof(Kernel) <= most_parameter_bytes,
                   "heddle: the expression is too large for one kernel; name what it uses twice");
     void* arguments[] = {&kernel};
-    check_cuda(cudaLaunchKernel(entry<Kernel>, dim3(shape.blocks), dim3(shape.threads), arguments,
-                                shape.shared_bytes, device.stream_),
-               "launching a kernel");
+    // Code for Hopper or later waits for the kernel before it by itself, so its launch can overlap
+    // that kernel's end. Code for an older architecture may be running on such a device too.
+    cudaFuncAttributes compiled{};
+    check_cuda(cudaFuncGetAttributes(&compiled, entry<Kernel>), "loading a kernel");
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{dim3(shape.blocks),
+                                    dim3(shape.threads),
+                                    shape.shared_bytes,
+                                    device.stream_,
+                                    &early,
+                                    compiled.ptxVersion >= 90 ? 1U : 0U};
+    check_cuda(
+        cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(entry<Kernel>), arguments),
+        "launching a kernel");
   }
 
   // A tensor may outlive the stream that it was made on, so its memory is not stream-ordered.

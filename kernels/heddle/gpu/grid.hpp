@@ -15,7 +15,7 @@ namespace heddle::detail {
 inline constexpr int warp_size = 32;
 
 /// The shared memory that a block gets on every architecture without asking for more.
-inline constexpr std::size_t most_shared_bytes = 48 * 1024;
+inline constexpr std::size_t most_shared_bytes = std::size_t{48} << 10U;
 
 /// The longest axis of a kernel with 32-bit coordinates. It leaves room for padding and halos.
 inline constexpr index most_extent = index{1} << 30;
@@ -27,22 +27,41 @@ struct launch_shape {
 };
 
 /// The points of a box, numbered with the last axis fastest. There are fewer than 2^31.
-template <class Index, int Rank>
-struct grid {
+template <int Rank>
+struct numbered_box {
   int count = 1;
   divisor<> extents[Rank];
-  Index origin[Rank] = {};
 
-  [[nodiscard]] HEDDLE_DETAIL_INLINE pack<Index, Rank> decode(int item) const {
-    pack<Index, Rank> digits;
+  /// A number past the end gives a first digit past its extent.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE pack<int, Rank> decode(int item) const {
+    pack<int, Rank> digits;
     HEDDLE_DETAIL_UNROLL
     for (int i = Rank - 1; i > 0; --i) {
       const division<int> parts = extents[i].divide(item);
-      digits.values[i] = origin[i] + parts.remainder;
+      digits.values[i] = parts.remainder;
       item = parts.quotient;
     }
-    digits.values[0] = origin[0] + item;
+    digits.values[0] = item;
     return digits;
+  }
+};
+
+template <class... Extents>
+numbered_box<sizeof...(Extents)> box_of(Extents... extents) {
+  return {(extents * ...), {divisor<>(extents)...}};
+}
+
+/// The part of a schedule's work that one launch does.
+template <class Index, int Rank>
+struct grid : numbered_box<Rank> {
+  Index origin[Rank] = {};
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE pack<Index, Rank> locate(int item) const {
+    const pack<int, Rank> digits = this->decode(item);
+    pack<Index, Rank> result;
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < Rank; ++i) result.values[i] = origin[i] + digits.values[i];
+    return result;
   }
 };
 

@@ -48,12 +48,12 @@ struct map_kernel {
   /// The axis along which a thread's packs lie: down the rows, unless those may be folded away.
   static constexpr char spread = may_be_flat ? inner : last_letter<outer>;
 
-  /// Enough loads in flight to cover the latency of device memory.
-  static constexpr int loads_in_flight = TUNE(MAP_LOADS, 8);
+  /// Enough loads in flight to cover the latency of device memory; more were slower.
+  static constexpr int loads_in_flight = 8;
   static constexpr int items =
-      bounded(loads_in_flight / (lanes * greater(loads_per_element<tree_type>(), 1)), 1, 4);
-  static constexpr int most_threads = TUNE(MAP_THREADS, 256);
-  static constexpr int least_blocks = TUNE(MAP_BLOCKS, 1);
+      bounded(loads_in_flight / (lanes * greater(prefers<tree_type, inner>.loads, 1)), 1, 4);
+  static constexpr int most_threads = 128;
+  static constexpr int least_blocks = 1;
 
   Task work;
   grid<index_type, order::rank> firsts;  // each thread's first pack
@@ -66,10 +66,10 @@ struct map_kernel {
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
     const unsigned thread = (block.index() * most_threads) + block.thread();
     if (thread >= static_cast<unsigned>(firsts.count)) return;
-    const auto row = point_at(order{}, firsts.decode(static_cast<int>(thread)));
+    const auto row = point_at(order{}, firsts.locate(static_cast<int>(thread)));
     const int lead = misalignment<inner>(work.out, row, alignment_mask);
     const ramp<index_type, lanes> x{(get<inner>(row) * lanes) - lead};
-    const auto first = with(row, put<inner>(x), put<vector_key>(std::true_type{}));
+    const auto first = with(row, put<inner>(x), put<style_key>(vector_loads{}));
 
     using place = destination<value_type, lanes, decltype(at_or<inner>(work.out.strides, zero{}))>;
     place places[items];

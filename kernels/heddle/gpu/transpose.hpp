@@ -62,9 +62,9 @@ struct transpose_kernel {
   static constexpr int lanes = lesser<int>(vector_bytes / sizeof(staged_type), 8);
   using unit = words<staged_type, lanes>;
   static constexpr int most_threads = 256;
-  static constexpr int least_blocks = TUNE(TR_BLOCKS, 1);
-  static constexpr int items = TUNE(TR_ITEMS, 4);                             // packs a thread
-  static constexpr int batch = loads_per_element<Staged>() <= 2 ? items : 1;  // loaded at once
+  static constexpr int least_blocks = 1;
+  static constexpr int items = 4;                                              // packs a thread
+  static constexpr int batch = prefers<Staged, inner>.loads <= 2 ? items : 1;  // loaded at once
   static constexpr int tile_bits = std::bit_width(unsigned{most_threads * items}) - 1;
 
   Out out;
@@ -77,7 +77,7 @@ struct transpose_kernel {
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
-    auto digits = tiles.decode(static_cast<int>(block.index()));
+    auto digits = tiles.locate(static_cast<int>(block.index()));
     digits.values[order::rank - 2] <<= tile.across_bits;
     int& first = digits.values[order::rank - 1];
     first = ((first * tile.stored_packs()) - tile.skew) * lanes;
@@ -136,7 +136,7 @@ struct transpose_kernel {
         value = unit::load_unaligned(row, x);
       }
       const auto p = moved(corner, a, x);
-      const auto q = with(p, put<staged_key>(value.unpack()), put<vector_key>(std::true_type{}));
+      const auto q = with(p, put<staged_key>(value.unpack()), put<style_key>(vector_loads{}));
       destination_at(out, q).store(evaluate(consumer, q));
     }
   }
@@ -172,7 +172,7 @@ struct transpose_schedule {
     const index width = at<inner>(domain);
     const int skew = width > 2 * lanes && at<inner>(work.out.strides) == 1 &&
                      !rows_aligned<inner>(work.out, domain, lanes);
-    const int square = (kernel::tile_bits + bits_for(lanes) + TUNE(TR_SKEW, 0)) / 2;
+    const int square = (kernel::tile_bits + bits_for(lanes)) / 2;
     const int needed_packs = bits_for(ceil_div(width + (skew * (lanes - 1)), lanes) + skew);
     const int across_bits =
         lesser(greater(square, kernel::tile_bits - needed_packs), bits_for(at<across>(domain)));

@@ -49,10 +49,14 @@ struct stencil_blocking {
   static constexpr int row_gap = row_taps == 1 ? 1 : row_walk.gap;
   static constexpr bool one_row_run = taps<row> == 1 || (known_steps<row> && taps<row> == row_taps);
 
-  static constexpr bool one_column_run =
-      taps<column> != dynamic && known_steps<column> &&
-      make_tap_walk(taps<column>, stride<column>, dilation<column>, column_halo, dense_stride)
-              .run == taps<column>;
+  /// Likewise along a row, but there nothing has to be known; the gap is 0 if it is not.
+  static constexpr tap_walk column_walk =
+      known_steps<column>
+          ? make_tap_walk(taps<column> == dynamic ? most_reach : taps<column>, stride<column>,
+                          dilation<column>, column_halo, dense_stride)
+          : tap_walk{.run = 0, .gap = 0};
+  static constexpr int column_gap = column_walk.run > 1 ? column_walk.gap : 0;
+  static constexpr bool one_column_run = column_walk.run == taps<column>;
 
   /// Output planes a thread: in a dense filter they share the loads of the input.
   static constexpr int planes =
@@ -61,23 +65,25 @@ struct stencil_blocking {
                            row_taps <= 13 ? 4 : 1))
                      : 1;
 
-  /// Output rows a thread. Each value loaded from shared memory serves up to `row_taps` of them;
-  /// with too few, shared memory cannot feed the multipliers of a tall filter.
+  /// Output rows a thread. Many spread the cost of a tile's set-up and halo, and feed the
+  /// multipliers from fewer loads. But where memory is the limit, short tiles write unaligned rows
+  /// faster.
+  static constexpr bool is_tall =
+      planes == 1 && one_row_run && row_taps >= (in_memory<producer_type> ? 6 : 4);
   static constexpr int rows = [] {
-    const int wanted =
-        quad * (planes == 1 && one_row_run && row_taps >= TUNE(ST_TALL, 4) ? TUNE(ST_BIG, 8)
-                                                                           : TUNE(ST_SMALL, 4));
+    const int wanted = quad * (is_tall ? 8 : 4);
     return count<row> == dynamic
                ? wanted
                : static_cast<int>(bounded<index>(next_multiple(count<row>, quad), quad, wanted));
   }();
 
   /// The inputs and the weights that a thread holds for one column of taps.
-  static constexpr int held_inputs = next_multiple(rows + ((row_taps - 1) * row_gap), quad);
+  static constexpr int needed_inputs = rows + ((row_taps - 1) * row_gap);
+  static constexpr int held_inputs = next_multiple(needed_inputs, quad);
   static constexpr int held_weights = next_multiple(planes * row_taps, quad);
 
   /// The columns of taps are unrolled too while the code stays within the instruction cache.
-  static constexpr int most_unrolled_products = TUNE(ST_UNROLL, 1600);
+  static constexpr int most_unrolled_products = 1600;
   static constexpr int unrolled_columns =
       one_column_run && taps<column> <= most_unrolled_products / (row_taps * rows * planes)
           ? static_cast<int>(taps<column>)
@@ -86,13 +92,21 @@ struct stencil_blocking {
   static constexpr bool one_pass =
       !Stencil::dense && taps<'d'> == 1 && one_row_run && one_column_run;
 
-  /// A thread loads a stretch of a column at once, and below the last stretch a tail. In a single
-  /// pass the sums need no registers yet, so a tile's loads can all be in flight together.
-  static constexpr bool light_producer = loads_per_element<producer_type>() <= 2;
-  static constexpr bool loads_at_once = light_producer && one_pass && row_taps * row_gap <= 16;
-  static constexpr int load_rows =
-      loads_at_once ? rows : lesser(quad * (light_producer ? TUNE(ST_LOAD, 5) : 1), held_inputs);
-  static constexpr int tail_rows = loads_at_once ? (row_taps - 1) * row_gap : 0;
+  /// From one column of the tile to the next: an odd number of quads, so that banks do not
+  /// conflict.
+  static constexpr int pitch = ((held_inputs / quad) | 1) * quad;
+
+  static constexpr bool light_producer = prefers<producer_type, row>.loads <= 2;
+
+  /// The rows of a column that a thread loads at once. In a single pass the sums need no registers
+  /// yet, so all of a tile's loads can be in flight together.
+  static constexpr int load_rows = [] {
+    if (!light_producer) return quad;
+    const int most = quad * (one_pass ? 12 : (planes == 1 ? 7 : 5));
+    const int stretches = ceil_div(needed_inputs, most);
+    return stretches == 1 ? needed_inputs : next_multiple(ceil_div(needed_inputs, stretches), quad);
+  }();
+  static constexpr int stretches = ceil_div(needed_inputs, load_rows);
 
   /// Whether neighbouring threads take neighbouring planes, rather than columns.
   static constexpr bool loads_planes_first =
@@ -100,10 +114,20 @@ struct stencil_blocking {
   static constexpr bool stores_planes_first =
       Stencil::template target<plane> == inner_axis<typename Stencil::out_type>;
 
-  /// Threads that compute, and with them those that only load the halo's columns.
-  static constexpr int working_threads = TUNE(ST_THREADS, 128);
-  static constexpr int most_threads = working_threads + TUNE(ST_EXTRA, 32);
-  static constexpr int least_blocks = one_pass ? TUNE(ST_BLOCKS, 6) : TUNE(ST_MULTI, 4);
+  /// Four warps compute, and one more loads the halo's columns and the weights.
+  static constexpr int working_threads = 4 * warp_size;
+  static constexpr int most_threads = working_threads + warp_size;
+
+  /// Blocks a multiprocessor, whose phases overlap. Six leave a thread 64 registers, which hold its
+  /// sums and a column of up to 16 weights, or a column of inputs on its way in; four leave 96.
+  static constexpr int least_blocks =
+      one_pass && light_producer && held_weights <= 4 * quad ? 6 : 4;
+
+  /// Where arithmetic and memory take about equally long, a block asks for the input of a tile that
+  /// starts about half a wave of blocks later.
+  static constexpr bool prefetches =
+      is_tall && light_producer && !loads_planes_first && !stores_planes_first;
+  static constexpr int prefetch_distance = 400;
 };
 
 }  // namespace heddle::detail

@@ -27,30 +27,20 @@ struct stencil_schedule {
     step.unrolled = constant_size(s.centre.policy.window.taps);
   }
 
-  static grid<int, 3> box_of(int slowest, int middle, int fastest) {
-    return {slowest * middle * fastest, {divisor<>(), divisor<>(middle), divisor<>(fastest)}};
-  }
-
   template <class Launch>
   static void for_each_launch(const Task& work, index most_items, const Launch& launch) {
     const auto s = make_stencil(work);
     const stencil_tile t = stencil_tiler<stencil_type>::choose(s);
-    const int height = (t.groups * blocking::rows) + ((t.down.run - 1) * blocking::row_gap);
-    const int stretches = ceil_div(height - blocking::tail_rows, blocking::load_rows);
-    const int width = t.along.entries(t.columns, t.along.run);
+    const stencil_loader<stencil_type> loader(t);
     const auto places = blocking::stores_planes_first ? box_of(t.groups, t.columns, t.planes)
                                                       : box_of(t.groups, t.planes, t.columns);
-    const auto inputs = blocking::loads_planes_first ? box_of(stretches, width, t.input_planes)
-                                                     : box_of(t.input_planes, stretches, width);
-    const auto weights =
-        box_of(stencil_type::dense ? t.input_planes : 1, t.filter_planes, t.along.run);
-    const int threads = lesser(next_multiple(greater(places.count, inputs.count), warp_size),
+    const int threads = lesser(next_multiple(greater(places.count, loader.items()), warp_size),
                                blocking::most_threads);
     const auto box = tabulate(typename kernel::order{}, [&]<char A>(axis<A>) {
       return ceil_div<index>(s.template count<A>(), tile_extent(t, A));
     });
     for_each_grid<int>(box, most_items, [&](const auto& tiles) {
-      launch(kernel{s, t, tiles, places, inputs, weights, threads},
+      launch(kernel{s, t, tiles, places, loader, threads},
              launch_shape{static_cast<unsigned>(tiles.count), static_cast<unsigned>(threads),
                           t.size * sizeof(typename kernel::sum)});
     });

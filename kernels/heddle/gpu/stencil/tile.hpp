@@ -6,8 +6,9 @@
 
 namespace heddle::detail {
 
-/// Shared memory holds the input as columns, each `pitch` values long, and after it the weights as
-/// one slot for each pair of an input plane and a plane of threads.
+/// Shared memory holds the input as groups of rows x planes x columns, each column with its own
+/// halo, and after it the weights as one slot for each pair of an input plane and a plane of
+/// threads.
 struct stencil_tile {
   tap_walk down;
   tap_walk along;
@@ -18,8 +19,7 @@ struct stencil_tile {
   int columns;
 
   int input_planes;
-  int input_columns;  // odd, as is the pitch in quads, so that banks do not conflict
-  int pitch;
+  int input_columns;  // odd, so that banks do not conflict
   int weights_start;
   int filter_planes;
   int slot_pitch;
@@ -60,38 +60,29 @@ class stencil_tiler {
  private:
   /// A dense filter takes up to this many input planes between two barriers.
   static constexpr int most_channels = 8;
-  /// Wider tiles save little more halo, and taller ones none of a block's latency.
-  static constexpr int most_columns = TUNE(ST_COLUMNS, 128);
-  static constexpr int most_rows = TUNE(ST_ROWS, 64);
 
   static void arrange_threads(const Stencil& s, stencil_tile& t) {
-    const index planes = ceil_div<index>(s.template count<plane>(), blocking::planes);
-    const index groups = ceil_div<index>(s.template count<row>(), blocking::rows);
-    // Where planes are adjacent in memory, a tile spans a 32-byte sector of them or two.
+    const auto planes = ceil_div<index>(s.template count<plane>(), blocking::planes);
+    const auto groups = ceil_div<index>(s.template count<row>(), blocking::rows);
+    // Where planes are adjacent in memory, a tile spans a 32-byte sector of them.
     constexpr int sector = 32 / sizeof(typename Stencil::out_type::value_type);
     int first_planes = Stencil::dense ? 4 : 1;
     if (blocking::loads_planes_first || blocking::stores_planes_first) {
-      first_planes = lesser(sector * TUNE(ST_SECTORS, 1), warp_size);
+      first_planes = sector;
     }
     t.planes = even_share(planes, first_planes);
-    t.columns = even_share(s.template count<column>(), lesser(threads / t.planes, most_columns),
-                           t.planes == 1 ? warp_size : 1);
-    t.groups = even_share(
-        groups, lesser(threads / (t.planes * t.columns), greater(most_rows / blocking::rows, 1)));
+    t.columns =
+        even_share(s.template count<column>(), threads / t.planes, t.planes == 1 ? warp_size : 1);
+    t.groups = even_share(groups, threads / (t.planes * t.columns));
     t.planes = even_share(planes, threads / (t.groups * t.columns));
-  }
-
-  static int odd_quads(int values) {
-    return (ceil_div(values, blocking::quad) | 1) * blocking::quad;
   }
 
   static void lay_out(stencil_tile& t, int input_planes) {
     t.input_planes = input_planes;
     t.input_columns = t.along.entries(t.columns, t.along.run) | 1;
-    t.pitch = odd_quads(((t.groups - 1) * blocking::rows) + blocking::held_inputs);
-    t.weights_start = t.input_planes * t.input_columns * t.pitch;
+    t.weights_start = t.groups * t.input_planes * t.input_columns * blocking::pitch;
     t.filter_planes = Stencil::planes_share_filter ? 1 : t.planes;
-    t.slot_pitch = odd_quads(t.along.run * blocking::held_weights);
+    t.slot_pitch = ((t.along.run * blocking::held_weights / blocking::quad) | 1) * blocking::quad;
     const int slots = t.filter_planes * (Stencil::dense ? input_planes : 1);
     t.size = t.weights_start + (slots * t.slot_pitch);
   }

@@ -1,0 +1,171 @@
+// The instructions that move elements: aligned vectors, and scalars under a predicate.
+#pragma once
+
+#include <cstdint>
+#include <heddle/core/lanes.hpp>
+
+namespace heddle::detail {
+
+/// The widest load or store that a thread can make.
+inline constexpr int vector_bytes = 16;
+
+template <class T>
+using bits_of =
+    std::conditional_t<(sizeof(T) < 4),
+                       std::conditional_t<sizeof(T) == 1, std::uint8_t, std::uint16_t>,
+                       std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+
+enum class memory_space : std::uint8_t { global, shared };
+
+/// One aligned access of 1, 2 or 4 words.
+template <int Count>
+struct [[gnu::may_alias]] alignas(4 * Count) word_group {
+  std::uint32_t values[Count];
+};
+
+// Written out, because nvcc splits a vector store when it can share a part with a scalar one.
+template <memory_space Space, int Count>
+HEDDLE_DETAIL_INLINE void store_words(void* pointer, const word_group<Count>& group) {
+#ifdef __CUDA_ARCH__
+  const std::uint32_t* w = group.values;
+  if constexpr (Count == 4 && Space == memory_space::shared) {
+    const auto address = static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+    asm volatile("st.shared.v4.b32 [%0], {%1, %2, %3, %4};" ::"r"(address), "r"(w[0]), "r"(w[1]),
+                 "r"(w[2]), "r"(w[3])
+                 : "memory");
+  } else if constexpr (Count == 4) {
+    asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(pointer), "r"(w[0]), "r"(w[1]),
+                 "r"(w[2]), "r"(w[3])
+                 : "memory");
+  } else if constexpr (Count == 2 && Space == memory_space::global) {
+    asm volatile("st.global.v2.b32 [%0], {%1, %2};" ::"l"(pointer), "r"(w[0]), "r"(w[1])
+                 : "memory");
+  } else
+#endif
+  {
+    *static_cast<word_group<Count>*>(pointer) = group;
+  }
+}
+
+/// Adjacent elements as 32-bit words, which move in as few instructions as possible. They are
+/// packed by hand, since a byte-wise copy stays byte-wise in device code.
+template <class T, int Lanes>
+struct words {
+  static constexpr int size = Lanes * static_cast<int>(sizeof(T));
+  static constexpr bool possible = Lanes > 1 && size % 4 == 0;
+  static constexpr int per_group = size % 16 == 0 ? 4 : (size % 8 == 0 ? 2 : 1);
+  static constexpr int count = ceil_div(size, 4 * per_group);
+  using group = word_group<per_group>;
+
+  group groups[count];
+
+  HEDDLE_DETAIL_INLINE static bool aligned(const T* pointer) {
+    return reinterpret_cast<std::uintptr_t>(pointer) % sizeof(group) == 0;
+  }
+
+  template <class Value>
+  HEDDLE_DETAIL_INLINE static words from(const Value& x) {
+    words result{};
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < Lanes; ++i) {
+      const auto bits = same_bits<bits_of<T>>(lane(x, i));
+      const int byte = i * static_cast<int>(sizeof(T));
+      result.word(byte) |= static_cast<std::uint32_t>(bits) << (8 * (byte % 4));
+      if constexpr (sizeof(T) == 8) result.word(byte + 4) = static_cast<std::uint32_t>(bits >> 32U);
+    }
+    return result;
+  }
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE pack<T, Lanes> unpack() const {
+    words copy = *this;
+    pack<T, Lanes> result;
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < Lanes; ++i) {
+      const int byte = i * static_cast<int>(sizeof(T));
+      auto bits = static_cast<bits_of<T>>(copy.word(byte) >> (8 * (byte % 4)));
+      if constexpr (sizeof(T) == 8) bits |= std::uint64_t{copy.word(byte + 4)} << 32U;
+      result.values[i] = same_bits<T>(bits);
+    }
+    return result;
+  }
+
+  HEDDLE_DETAIL_INLINE static words load(const T* pointer) {
+    words result;
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < count; ++i) result.groups[i] = reinterpret_cast<const group*>(pointer)[i];
+    return result;
+  }
+
+  /// The elements from `first` on of an aligned array. It reads the whole words that they lie in.
+  HEDDLE_DETAIL_INLINE static words load_unaligned(const T* array, int first) {
+    const int byte = first * static_cast<int>(sizeof(T));
+    const auto* source = reinterpret_cast<const word_group<1>*>(array) + (byte / 4);
+    const unsigned shift = 8U * (byte % 4);
+    words result;
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < size / 4; ++i) {
+      const std::uint64_t next = i + 1 < size / 4 || shift != 0 ? source[i + 1].values[0] : 0;
+      result.word(4 * i) =
+          static_cast<std::uint32_t>(((next << 32U) | source[i].values[0]) >> shift);
+    }
+    return result;
+  }
+
+  template <memory_space Space = memory_space::global>
+  HEDDLE_DETAIL_INLINE void store(T* pointer) const {
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < count; ++i)
+      store_words<Space>(reinterpret_cast<group*>(pointer) + i, groups[i]);
+  }
+
+  HEDDLE_DETAIL_INLINE std::uint32_t& word(int byte) {
+    return groups[byte / 4 / per_group].values[byte / 4 % per_group];
+  }
+};
+
+/// `*pointer` if lane `i` is `wanted`, and else 0. On the device the pointer is to global memory,
+/// and this is one predicated instruction: given a branch, nvcc moves the address arithmetic into
+/// it, lane by lane.
+template <class Mask, class T>
+HEDDLE_DETAIL_INLINE T load_if(const Mask& wanted, int i, const T* pointer) {
+#ifdef __CUDA_ARCH__
+  std::uint32_t flag = 0;
+  if constexpr (lanes_of<Mask> == 0) {
+    flag = lane(wanted, 0);
+  } else {
+    flag = static_cast<std::uint32_t>(wanted.bits >> (i / 32 * 32)) & (1U << (i % 32));
+  }
+#define HEDDLE_DETAIL_LOAD(type, constraint)                                    \
+  asm("{ .reg .pred p; setp.ne.s32 p, %2, 0; @p ld.global." type " %0, [%1]; }" \
+      : constraint(bits)                                                        \
+      : "l"(pointer), "r"(flag))
+  std::conditional_t<(sizeof(T) < 4), std::uint16_t, bits_of<T>> bits = 0;
+  if constexpr (sizeof(T) == 1) HEDDLE_DETAIL_LOAD("u8", "+h");
+  if constexpr (sizeof(T) == 2) HEDDLE_DETAIL_LOAD("b16", "+h");
+  if constexpr (sizeof(T) == 4) HEDDLE_DETAIL_LOAD("b32", "+r");
+  if constexpr (sizeof(T) == 8) HEDDLE_DETAIL_LOAD("b64", "+l");
+#undef HEDDLE_DETAIL_LOAD
+  return same_bits<T>(static_cast<bits_of<T>>(bits));
+#else
+  return lane(wanted, i) ? *pointer : T{};
+#endif
+}
+
+HEDDLE_DETAIL_INLINE void prefetch([[maybe_unused]] const void* pointer) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(pointer));
+#endif
+}
+
+/// Makes the compiler take an address or an offset as it is, so that it goes on from there with one
+/// instruction and does not work each address out afresh.
+template <class T>
+HEDDLE_DETAIL_INLINE T opaque(T value) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(value));
+  if constexpr (std::is_pointer_v<T>) __builtin_assume(__isGlobal(value));
+#endif
+  return value;
+}
+
+}  // namespace heddle::detail
