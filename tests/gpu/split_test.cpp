@@ -7,8 +7,8 @@ namespace {
 
 template <layout Layout, class Expression>
 void check_split(const Expression& e, const oracle::array& expected) {
-  auto out = pitched<Layout, float>(expected.form().ordered(Layout.text).extents,
-                                    {.offset = 1, .row_padding = 1});
+  auto out = pitched<Layout.text, float>(expected.form().ordered(Layout.text).extents,
+                                         {.offset = 1, .row_padding = 1});
   const auto statement = hd::assign(out.view, e);
   CHECK(hd::explain(device(), statement).launches == 1);
   for (const int max_items : {1, 3, 7, 500}) {

@@ -10,8 +10,8 @@ namespace {
 // Checks out = alpha * e + beta * out, and that with beta 0 an output full of NaN is not read.
 template <layout Layout, class T = float, class Expression>
 void check_accumulate(const Expression& e, const oracle::array& value) {
-  auto out = pitched<Layout, T>(value.form().ordered(Layout.text).extents,
-                                {.offset = 1, .row_padding = 2});
+  auto out = pitched<Layout.text, T>(value.form().ordered(Layout.text).extents,
+                                     {.offset = 1, .row_padding = 2});
   on_each_executor([&](const auto& executor) {
     out.restore();
     hd::run(executor, hd::accumulate(out.view, e, 0.5, -2.0));

@@ -68,14 +68,14 @@ struct output_options {
 template <layout Layout, class T = float, class Expression>
 void check(const Expression& e, const oracle::array& expected, output_options options = {},
            std::source_location caller = std::source_location::current()) {
-  auto out = pitched<Layout, T>(expected.form().ordered(Layout.text).extents, options.where);
+  auto out = pitched<Layout.text, T>(expected.form().ordered(Layout.text).extents, options.where);
   check_into(out, e, expected, options.tolerance, caller);
 }
 
 // The device's plan for the statement that `check` runs.
 template <layout Layout, class T = float, class Expression>
 hd::plan plan_of(const Expression& e, const oracle::array& expected) {
-  const auto out = pitched<Layout, T>(expected.form().ordered(Layout.text).extents, {});
+  const auto out = pitched<Layout.text, T>(expected.form().ordered(Layout.text).extents, {});
   return hd::explain(device(), hd::assign(out.view, e));
 }
 

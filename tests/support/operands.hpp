@@ -52,6 +52,8 @@ constexpr element describe() {
   return {std::is_signed_v<T> ? signed_integer : unsigned_integer, sizeof(T)};
 }
 
+// Passed on as `Layout.text`: nvcc writes broken host code for a function that gets one string both
+// as a forwarded object and as a literal.
 template <std::size_t Size>
 struct layout {
   static constexpr std::size_t rank = Size - 1;
@@ -79,7 +81,7 @@ auto make_operand(const oracle::list& extents, const oracle::list& strides, int 
 template <layout Layout, class T, class... Extents>
 auto packed(Extents... extents) {
   const oracle::list sizes{static_cast<int>(extents)...};
-  return make_operand<Layout, T>(sizes, strides_of(sizes), 0, [&](T* origin) {
+  return make_operand<Layout.text, T>(sizes, strides_of(sizes), 0, [&](T* origin) {
     return hd::view<Layout.text>(origin, extents...);
   });
 }
@@ -88,7 +90,7 @@ auto packed(Extents... extents) {
 template <layout Layout, class T>
 auto pitched(const oracle::list& extents, placement where) {
   const oracle::list strides = strides_of(extents, where.row_padding);
-  return make_operand<Layout, T>(extents, strides, where.offset, [&](T* origin) {
+  return make_operand<Layout.text, T>(extents, strides, where.offset, [&](T* origin) {
     if constexpr (Layout.rank == 0) {
       return hd::view<"">(origin);
     } else {
@@ -103,7 +105,7 @@ auto pitched(const oracle::list& extents, placement where) {
 // No stride is known to the compiler, and any may be negative or zero.
 template <layout Layout, class T>
 auto strided(const oracle::list& extents, const oracle::list& strides, int offset = 0) {
-  return make_operand<Layout, T>(extents, strides, offset, [&](T* origin) {
+  return make_operand<Layout.text, T>(extents, strides, offset, [&](T* origin) {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
       return hd::view<Layout.text>(origin, hd::size(extents[I]...), hd::strides(strides[I]...));
     }(std::make_index_sequence<Layout.rank>{});
@@ -112,17 +114,17 @@ auto strided(const oracle::list& extents, const oracle::list& strides, int offse
 
 template <layout Layout, class T = float, class... Extents>
 auto input(Extents... extents) {
-  return packed<Layout, const T>(extents...);
+  return packed<Layout.text, const T>(extents...);
 }
 
 template <layout Layout, class T = float, class... Extents>
 auto output(Extents... extents) {
-  return packed<Layout, T>(extents...);
+  return packed<Layout.text, T>(extents...);
 }
 
 template <layout Layout, class T = float, class... Extents>
 auto filter(Extents... extents) {
-  auto result = input<Layout, T>(extents...);
+  auto result = input<Layout.text, T>(extents...);
   result.randomise_taps();
   return result;
 }
