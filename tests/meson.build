@@ -13,6 +13,7 @@ cases = files(
   'ops/col2im_test.cpp',
   'ops/conv_filters_test.cpp',
   'ops/conv_options_test.cpp',
+  'ops/corners_test.cpp',
   'ops/elementwise_test.cpp',
   'ops/gather_test.cpp',
   'ops/im2col_test.cpp',

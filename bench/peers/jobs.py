@@ -68,6 +68,16 @@ def square_filter(taps: int) -> Job:
     return convolve, [random(16, 1, 2048, 2048), random(1, 1, taps, taps)]
 
 
+def convolution(x: Tensor, weights: Tensor, padding: int) -> Job:
+    groups = x.shape[1] // weights.shape[1]
+    return lambda x, w: functional.conv2d(x, w, padding=padding, groups=groups), [x, weights]
+
+
+def channels_last_depthwise() -> Job:
+    x = random(128, 96, 56, 56, dtype=torch.float16).to(memory_format=torch.channels_last)
+    return convolution(x, random(96, 1, 7, 7, dtype=torch.float16), 3)
+
+
 def crop_and_filter() -> Job:
     def chain(x: Tensor, order: Tensor, taps: Tensor, bias: Tensor) -> Tensor:
         big = functional.interpolate(x[order, :, 8:248, 8:248], scale_factor=2, mode="nearest")
@@ -95,6 +105,10 @@ JOBS: dict[str, Callable[[], Job]] = {
     "A8": nearest,
     "A12": to_channels_last,
     **{f"B1-{taps}": partial(square_filter, taps) for taps in (3, 5, 7, 9, 11, 13)},
+    "B2": lambda: convolution(random(16, 3, 1080, 1920), random(3, 3, 5, 5), 2),
+    "B3": lambda: convolution(random(32, 4, 512, 512), random(4, 4, 7, 7), 6),
+    "B4": channels_last_depthwise,
+    "B5": lambda: convolution(random(32, 128, 56, 56), random(128, 1, 31, 31), 15),
     "D1": crop_and_filter,
     "D3": upsample_and_add,
 }

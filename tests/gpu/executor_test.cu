@@ -1,4 +1,5 @@
 // What only the real gpu executor has: pointers, workspace, streams, graphs and very large tensors.
+#include <cmath>
 #include <memory>
 #include <vector>
 
@@ -160,6 +161,34 @@ TEST_CASE("gpu: a tensor of more than 2^32 elements" * doctest::test_suite("larg
   check<"i", u8>(hd::narrow<"i">(large, hd::start(step), hd::size(sample), hd::step(step)),
                  oracle::apply(oracle::iota('i', sample),
                                [](double i) { return (static_cast<i64>(i) + 1) * step % 251; }));
+}
+
+TEST_CASE("gpu: more than 2^32 elements pass through a stencil and a transpose" *
+          doctest::test_suite("large")) {
+  constexpr int batch = 1100;
+  constexpr int side = 2001;
+  constexpr int corner = 40;
+  auto first = hd::empty<u8, "nhw">(device(), batch, side, side);
+  auto second = hd::empty<u8, "nhw">(device(), batch, side, side);
+  const auto turned = hd::view<"nwh">(first.data(), batch, side, side);
+  auto f = input<"rs">(6_c, 2_c);
+  f.randomise(1, 2);
+  const auto pattern = (hd::iota<"n">(batch) + 3 * hd::iota<"h">(side) + hd::iota<"w">(side)) % 11;
+  hd::run(device(), hd::assign(first, pattern));
+  hd::run(device(), hd::assign(second, hd::conv(first, f.view, hd::same)));
+  hd::run(device(), hd::assign(turned, second));
+
+  for (const int n : {0, 540, batch - 1}) {
+    // The last corner of an image, with the two rows above it that its windows reach.
+    const auto rows = oracle::apply(oracle::iota('h', corner + 2),
+                                    [&](double i) { return n + 3 * (side - corner - 2 + i); });
+    const auto columns =
+        oracle::apply(oracle::iota('w', corner), [&](double j) { return side - corner + j; });
+    const auto pixels = oracle::apply(rows + columns, [](double v) { return std::fmod(v, 11); });
+    check<"hw", u8>(
+        hd::narrow<"hw">(hd::select<"n">(turned, n), hd::start(side - corner), hd::size(corner)),
+        oracle::narrow(oracle::conv(pixels, f.values(), oracle::same), "h", {2}, {corner}));
+  }
 }
 
 }  // namespace

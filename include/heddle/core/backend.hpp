@@ -15,6 +15,8 @@ namespace heddle::detail {
 ///   check(task)                        refuses a task that is past a limit
 ///   describe(task, step)               fills in a step of `explain`, and returns its launches
 ///   execute(task)                      runs or enqueues a task
+///
+/// and `has_own_memory`, if the host cannot use its tensors.
 template <class Executor>
 struct backend;
 

@@ -69,7 +69,8 @@ template <class... T>
 concept fixed = ((static_value<T> != dynamic) && ...);
 
 template <class T>
-concept integer = fixed<T> || (std::integral<T> && !std::same_as<T, bool>);
+concept integer = fixed<T> || (std::integral<T> && !std::same_as<T, bool>) ||
+                  (std::is_enum_v<T> && std::convertible_to<T, index>);
 
 /// Whether the types alone show that a < b, or that a != b.
 template <class A, class B>
@@ -85,7 +86,7 @@ auto checked_sum(const char* operation, A a, B b) {
   } else {
     index result = 0;
     if (__builtin_add_overflow(index(a), index(b), &result)) {
-      fail(operation, a, " + ", b, " overflows 64 bits");
+      fail(operation, index(a), " + ", index(b), " overflows 64 bits");
     }
     return result;
   }
@@ -98,7 +99,7 @@ auto checked_product(const char* operation, A a, B b) {
   } else {
     index result = 0;
     if (__builtin_mul_overflow(index(a), index(b), &result)) {
-      fail(operation, a, " * ", b, " overflows 64 bits");
+      fail(operation, index(a), " * ", index(b), " overflows 64 bits");
     }
     return result;
   }

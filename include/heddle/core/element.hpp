@@ -123,6 +123,15 @@ template <class... T>
 using arithmetic_type = std::conditional_t<(floating<strong<T>> || ...), real_type<T...>,
                                            decltype(integer_for<T...>())>;
 
+template <class T>
+using with_its_sign =
+    std::conditional_t<std::is_signed_v<strong<T>> && !floating<strong<T>>, strong<T>, T>;
+
+/// The same for operators that cannot wrap: it also holds a negative plain number beside
+/// `uint32_t`.
+template <class... T>
+using exact_type = arithmetic_type<with_its_sign<T>...>;
+
 /// The type that sums of `T` are kept in.
 template <class T>
 using sum_type = std::conditional_t<

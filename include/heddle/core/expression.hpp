@@ -26,24 +26,31 @@ struct reference {
   bool operator==(const reference&) const = default;
 };
 
-template <class Root, class Bindings>
-struct expression {
-  using root_type = Root;
-  using value_type = typename Root::value_type;
+namespace exposed {
 
-  Root root;
-  Bindings bindings;
+template <class HiddenRoot, class HiddenBindings>
+struct expression {
+  using root_type = typename HiddenRoot::type;
+  using value_type = typename root_type::value_type;
+
+  root_type root;
+  typename HiddenBindings::type bindings;
 };
 
+}  // namespace exposed
+
+// As in `make_node`, the return type forgets how its arguments were spelled.
 template <class Root, class Bindings = tuple<>>
-expression<Root, Bindings> make_expression(const Root& root, const Bindings& bindings = {}) {
+exposed::expression<typename exposed::hide<typename std::type_identity<Root>::type>::member,
+                    typename exposed::hide<typename std::type_identity<Bindings>::type>::member>
+make_expression(const Root& root, const Bindings& bindings = {}) {
   return {root, bindings};
 }
 
 template <class T>
 inline constexpr bool is_expression = false;
 template <class Root, class Bindings>
-inline constexpr bool is_expression<expression<Root, Bindings>> = true;
+inline constexpr bool is_expression<exposed::expression<Root, Bindings>> = true;
 
 /// An expression, a view or a tensor.
 template <class X>

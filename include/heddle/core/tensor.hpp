@@ -9,14 +9,15 @@ namespace heddle {
 
 /// A move-only owner of an executor's memory, usable wherever a view is. `empty` and `eval` make
 /// one.
-template <class T, class Shape, class Executor>
+template <class T, class HiddenShape, class Executor>
 class tensor {
-  using view_type = decltype(detail::packed_view("", static_cast<T*>(nullptr), Shape{}));
+  using shape_type = typename HiddenShape::type;
+  using view_type = decltype(detail::packed_view("", static_cast<T*>(nullptr), shape_type{}));
 
  public:
   using value_type = T;
 
-  tensor(const Executor& executor, const Shape& shape)
+  tensor(const Executor& executor, const shape_type& shape)
       : view_(detail::packed_view("empty", static_cast<T*>(nullptr), shape)) {
     const auto bytes = static_cast<std::size_t>(detail::byte_count<T>("empty", shape));
     if (bytes != 0) {
@@ -50,15 +51,23 @@ class tensor {
   /// The element at these coordinates, in layout order. The tensor must be in host memory.
   template <detail::integer... Coordinates>
   T& operator()(Coordinates... coordinates) {
-    return view()(coordinates...);
+    return host_view(*this)(coordinates...);
   }
 
   template <detail::integer... Coordinates>
   const T& operator()(Coordinates... coordinates) const {
-    return view()(coordinates...);
+    return host_view(*this)(coordinates...);
   }
 
  private:
+  template <class Self>
+  static auto host_view(Self& self) {
+    static_assert(
+        !requires { requires detail::backend<Executor>::has_own_memory; },
+        "heddle: the tensor is on the device; copy it to the host to reach an element");
+    return self.view();
+  }
+
   template <class Element>
   auto view_at(Element* pointer) const {
     if (pointer == nullptr && !detail::is_empty(view_.shape)) {
@@ -76,7 +85,7 @@ auto empty(const Executor& executor, Extents... extents) {
   static_assert(detail::element<T>,
                 "heddle: elements are float, double, __half, __nv_bfloat16, integers or bool");
   auto shape = detail::checked_shape<detail::axes_from<Layout>>("empty", extents...);
-  return tensor<T, decltype(shape), Executor>(executor, shape);
+  return tensor<T, detail::hidden<decltype(shape)>, Executor>(executor, shape);
 }
 
 namespace detail {

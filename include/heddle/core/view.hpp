@@ -12,16 +12,28 @@
 namespace heddle {
 namespace detail {
 
-template <class T, class Shape, class Strides>
-struct strided {
+/// The types that users hold. Lookup by argument finds the operators here, but none of the helpers
+/// in `detail`, which would clash with users' own functions: template arguments are passed as
+/// members of `hide`, and lookup does not follow those.
+namespace exposed {
+
+template <class T>
+struct hide {
+  struct member {
+    using type = T;
+  };
+};
+
+template <class T, class HiddenShape, class HiddenStrides>
+struct view {
   using element_type = T;
   using value_type = std::remove_const_t<T>;
-  using shape_type = Shape;
-  using strides_type = Strides;
+  using shape_type = typename HiddenShape::type;
+  using strides_type = typename HiddenStrides::type;
 
   T* pointer;
-  Shape shape;
-  Strides strides;
+  shape_type shape;
+  strides_type strides;
 
   /// The element whose coordinates are all 0.
   [[nodiscard]] T* data() const { return pointer; }
@@ -32,13 +44,13 @@ struct strided {
   /// The element at these coordinates, in layout order. The view must be of host memory.
   template <integer... Coordinates>
   T& operator()(Coordinates... coordinates) const {
-    static_assert(sizeof...(Coordinates) == Shape::rank,
+    static_assert(sizeof...(Coordinates) == shape_type::rank,
                   "heddle: a view takes one coordinate for each of its axes");
     const index given[] = {static_cast<index>(coordinates)..., 0};
     index offset = 0;
-    for (int i = 0; i < Shape::rank; ++i) {
+    for (int i = 0; i < shape_type::rank; ++i) {
       if (given[i] < 0 || given[i] >= shape.values[i]) {
-        fail("view", "axis ", Shape::names::letters[i], " has extent ", shape.values[i],
+        fail("view", "axis ", shape_type::names::letters[i], " has extent ", shape.values[i],
              ", but the coordinate is ", given[i]);
       }
       offset += given[i] * strides.values[i];
@@ -47,13 +59,19 @@ struct strided {
   }
 };
 
+}  // namespace exposed
+
+template <class T>
+using hidden = typename exposed::hide<T>::member;
+
 template <class T>
 inline constexpr bool is_view = false;
 template <class T, class Shape, class Strides>
-inline constexpr bool is_view<strided<T, Shape, Strides>> = true;
+inline constexpr bool is_view<exposed::view<T, Shape, Strides>> = true;
 
 template <class T, class Shape, class Strides>
-strided<T, Shape, Strides> make_view(T* pointer, const Shape& shape, const Strides& strides) {
+exposed::view<T, hidden<Shape>, hidden<Strides>> make_view(T* pointer, const Shape& shape,
+                                                           const Strides& strides) {
   return {pointer, shape, strides};
 }
 
@@ -118,7 +136,7 @@ auto checked_shape(const char* operation, Extents... extents) {
 
 /// Refuses a view whose pointer cannot be used, or whose offsets in bytes do not fit 64 bits.
 template <class T, class Shape, class Strides>
-auto checked_view(const strided<T, Shape, Strides>& v) {
+auto checked_view(const exposed::view<T, Shape, Strides>& v) {
   static_assert(element<std::remove_const_t<T>>,
                 "heddle: elements are float, double, __half, __nv_bfloat16, integers or bool");
   if (element_count("view", v.shape) == 0) return v;
@@ -127,7 +145,7 @@ auto checked_view(const strided<T, Shape, Strides>& v) {
     fail("view", "the pointer is not aligned to the element's ", sizeof(T), " bytes");
   }
   index reach = 1;
-  for (int i = 0; i < Shape::rank; ++i) {
+  for (int i = 0; i < v.shape.rank; ++i) {
     const index last = v.shape.values[i] - 1;
     const index stride = v.strides.values[i];
     reach = checked_sum("view", reach, checked_product("view", stride, stride < 0 ? -last : last));

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <heddle/core/lanes.hpp>
+#include <numeric>
 
 namespace heddle::detail {
 
@@ -53,7 +54,7 @@ template <class T, int Lanes>
 struct words {
   static constexpr int size = Lanes * static_cast<int>(sizeof(T));
   static constexpr bool possible = Lanes > 1 && size % 4 == 0;
-  static constexpr int per_group = size % 16 == 0 ? 4 : (size % 8 == 0 ? 2 : 1);
+  static constexpr int per_group = greater(std::gcd(size, vector_bytes) / 4, 1);
   static constexpr int count = ceil_div(size, 4 * per_group);
   using group = word_group<per_group>;
 

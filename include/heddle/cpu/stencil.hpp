@@ -64,7 +64,8 @@ struct host_stencil {
 
   static constexpr int tile_extent(char letter) {
     if (letter == plane) return tile_planes;
-    return letter == row ? tile_rows : (letter == column ? tile_columns : 1);
+    if (letter == row) return tile_rows;
+    return letter == column ? tile_columns : 1;
   }
 
   template <char A, class Base>
@@ -130,8 +131,8 @@ struct host_stencil {
       for (int r = 0; r < now.count_r; ++r) {
         for (int u = 0; u < now.count_s; ++u) {
           weights[k][r][u] =
-              s.weight(base, get<plane>(base) + k, now.channel, now.depth_tap,
-                       now.first_r + (r * down.period), now.first_s + (u * along.period));
+              s.weights(base, get<plane>(base) + k, now.channel, now.depth_tap,
+                        index{now.first_r + (r * down.period)}, now.first_s + (u * along.period));
         }
       }
     }

@@ -131,11 +131,13 @@ void check_indices(const Executor& executor, const Indices& indices, std::int64_
   const auto shape = shape_of(indices);
   using value = typename Indices::value_type;
   static_assert(std::is_integral_v<value>, "heddle::check_indices: indices must be integers");
-  tensor<value, std::remove_const_t<decltype(shape)>, cpu> seen(cpu{}, shape);
+  tensor<value, hidden<std::remove_const_t<decltype(shape)>>, cpu> seen(cpu{}, shape);
   if constexpr (stored<Indices>) {
     heddle::copy(executor, seen, indices);
   } else {
-    const auto computed = eval(executor, indices);
+    const scratch memory(executor, static_cast<std::size_t>(seen.size()) * sizeof(value));
+    const auto computed = packed_view("check_indices", static_cast<value*>(memory.data()), shape);
+    run(executor, assign(computed, indices));
     heddle::copy(executor, seen, computed);
   }
   for (index i = 0, count = seen.size(); i < count; ++i) {

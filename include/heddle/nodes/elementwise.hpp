@@ -21,7 +21,8 @@ struct elementwise {
   HEDDLE_DETAIL_INLINE static auto apply(const Node& n, const Point& p, std::index_sequence<I...>) {
     const Function& f = n.policy.function;
     if constexpr (requires { requires Function::live_lanes_only; }) {
-      return guarded(f, get<live_key>(p), evaluate(nth<I>(n.children), p)...);
+      constexpr bool real_values = !std::is_same_v<slot_type<style_key, Point>, prefetches>;
+      return guarded(f, both(real_values, get<live_key>(p)), evaluate(nth<I>(n.children), p)...);
     } else {
       return lanewise(f, evaluate(nth<I>(n.children), p)...);
     }

@@ -62,18 +62,29 @@ template <class Node>
 concept is_number = std::is_same_v<typename Node::policy_type, number<typename Node::value_type>>;
 
 template <class T>
-concept plain_number = element<T> || fixed<T>;
+concept plain_number = element<T> || integer<T> || std::is_same_v<T, long double>;
+
+/// A plain number as an element.
+template <plain_number T>
+auto plain_value([[maybe_unused]] T value) {
+  if constexpr (fixed<T>) {
+    constexpr bool small = T::value >= INT32_MIN && T::value <= INT32_MAX;
+    return std::conditional_t<small, std::int32_t, index>{T::value};
+  } else if constexpr (std::is_enum_v<T>) {
+    return +value;
+  } else if constexpr (std::is_same_v<T, long double>) {
+    return static_cast<double>(value);
+  } else if constexpr (half_type<T>) {
+    return half_to_float(value);
+  } else {
+    return value;
+  }
+}
 
 template <plain_number T>
 auto number_node(T value) {
-  if constexpr (fixed<T>) {
-    constexpr bool small = T::value >= INT32_MIN && T::value <= INT32_MAX;
-    return number_node(std::conditional_t<small, std::int32_t, index>{T::value});
-  } else if constexpr (half_type<T>) {
-    return number_node(half_to_float(value));
-  } else {
-    return make_node<weak<T>>(number<T>{{{value}}}, no_dims{});
-  }
+  using type = decltype(plain_value(value));
+  return make_node<weak<type>>(number<type>{{{plain_value(value)}}}, no_dims{});
 }
 
 /// The coordinate along `A`.

@@ -8,6 +8,8 @@ namespace heddle {
 namespace detail {
 
 struct add {
+  static constexpr bool wraps = true;
+
   template <class T>
   HEDDLE_DETAIL_INLINE T operator()(T a, T b) const {
     return wrapping_sum(a, b);
@@ -15,6 +17,8 @@ struct add {
 };
 
 struct subtract {
+  static constexpr bool wraps = true;
+
   template <class T>
   HEDDLE_DETAIL_INLINE T operator()(T a, T b) const {
     return static_cast<T>(static_cast<modular<T>>(a) - static_cast<modular<T>>(b));
@@ -33,6 +37,8 @@ struct negate {
 };
 
 struct multiply {
+  static constexpr bool wraps = true;
+
   template <class T>
   HEDDLE_DETAIL_INLINE T operator()(T a, T b) const {
     return wrapping_product(a, b);
@@ -53,9 +59,13 @@ HEDDLE_DETAIL_INLINE void divide_down(T a, T b, T& quotient, T& remainder) {
     remainder = std::fmod(a, b);
     quotient = b == 0 ? a / b : std::rint((a - remainder) / b);
   } else {
-    const bool by_minus_one = std::is_signed_v<T> && b == static_cast<T>(-1);  // may overflow
-    remainder = b == 0 || by_minus_one ? 0 : a % b;
-    quotient = b == 0 ? 0 : (by_minus_one ? negate{}(a) : a / b);
+    remainder = quotient = 0;
+    if (std::is_signed_v<T> && b == static_cast<T>(-1)) {  // a / b may overflow
+      quotient = negate{}(a);
+    } else if (b != 0) {
+      remainder = a % b;
+      quotient = a / b;
+    }
   }
   if constexpr (std::is_signed_v<T>) {
     if (remainder != 0 && (remainder < 0) != (b < 0)) {
@@ -80,7 +90,7 @@ HEDDLE_DETAIL_BINARY_OPERATOR(+, arithmetic_type, add)
 HEDDLE_DETAIL_BINARY_OPERATOR(-, arithmetic_type, subtract)
 HEDDLE_DETAIL_BINARY_OPERATOR(*, arithmetic_type, multiply)
 HEDDLE_DETAIL_BINARY_OPERATOR(/, real_type, divide)
-HEDDLE_DETAIL_BINARY_OPERATOR(%, arithmetic_type, floor_division<true>)
+HEDDLE_DETAIL_BINARY_OPERATOR(%, exact_type, floor_division<true>)
 
 template <shaped X>
 auto operator-(X&& x) {
@@ -92,13 +102,16 @@ auto operator+(X&& x) {
   return std::forward<X>(x) * 1;
 }
 
+namespace exposed {
+using detail::operator+, detail::operator-, detail::operator*, detail::operator/, detail::operator%;
+}
 }  // namespace detail
 
 /// floor(a / b), exact for integers.
 template <class A, class B>
   requires detail::operands<A, B>
 auto floor_div(A&& a, B&& b) {
-  return detail::pointwise<detail::arithmetic_type, detail::floor_division<false>>(
+  return detail::pointwise<detail::exact_type, detail::floor_division<false>>(
       "floor_div", std::forward<A>(a), std::forward<B>(b));
 }
 

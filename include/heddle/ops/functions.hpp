@@ -98,14 +98,14 @@ HEDDLE_DETAIL_UNARY_FUNCTION(sigmoid, real_type, T{1} / (T{1} + std::exp(-x)))
 template <class A, class B>
   requires detail::operands<A, B>
 auto minimum(A&& a, B&& b) {
-  return detail::pointwise<detail::arithmetic_type, detail::extremum<false>>(
+  return detail::pointwise<detail::exact_type, detail::extremum<false>>(
       "minimum", std::forward<A>(a), std::forward<B>(b));
 }
 
 template <class A, class B>
   requires detail::operands<A, B>
 auto maximum(A&& a, B&& b) {
-  return detail::pointwise<detail::arithmetic_type, detail::extremum<true>>(
+  return detail::pointwise<detail::exact_type, detail::extremum<true>>(
       "maximum", std::forward<A>(a), std::forward<B>(b));
 }
 
@@ -113,14 +113,14 @@ auto maximum(A&& a, B&& b) {
 template <class X, class Low, class High>
   requires detail::operands<X, Low, High>
 auto clamp(X&& x, Low&& low, High&& high) {
-  return detail::pointwise<detail::arithmetic_type, detail::clamp_function>(
+  return detail::pointwise<detail::exact_type, detail::clamp_function>(
       "clamp", std::forward<X>(x), std::forward<Low>(low), std::forward<High>(high));
 }
 
 /// x < 0 ? x * slope : x.
 template <detail::shaped X, detail::operand Slope = double>
 auto leaky_relu(X&& x, Slope&& slope = 0.01) {
-  return detail::pointwise<detail::arithmetic_type, detail::leaky_relu_function>(
+  return detail::pointwise<detail::exact_type, detail::leaky_relu_function>(
       "leaky_relu", std::forward<X>(x), std::forward<Slope>(slope));
 }
 

@@ -7,9 +7,9 @@ namespace heddle {
 namespace detail {
 
 template <class Name, class Root, class Bindings>
-auto named(Name, const expression<Root, Bindings>& e) {
-  return make_expression(make_node<typename Root::operand_type>(reference<Name>{}, e.root.shape),
-                         merged(e.bindings, tuple_of(binding<Name, Root>{e.root})));
+auto named(Name, const Root& root, const Bindings& bindings) {
+  return make_expression(make_node<typename Root::operand_type>(reference<Name>{}, root.shape),
+                         merged(bindings, tuple_of(binding<Name, Root>{root})));
 }
 
 }  // namespace detail
@@ -18,7 +18,8 @@ auto named(Name, const expression<Root, Bindings>& e) {
 template <detail::literal Name, detail::operand X>
 auto let(X&& x) {
   static_assert(sizeof(Name.text) > 1, "heddle::let: the name is empty");
-  return detail::named(detail::spelled<Name>{}, detail::as_expression(std::forward<X>(x)));
+  const auto& e = detail::as_expression(std::forward<X>(x));
+  return detail::named(detail::spelled<Name>{}, e.root, e.bindings);
 }
 
 }  // namespace heddle

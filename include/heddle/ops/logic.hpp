@@ -18,7 +18,8 @@ struct compare {
     if constexpr (floating<A>) {
       return Less && Greater ? a != b : (Less && a < b) || (Equal && a == b) || (Greater && a > b);
     } else {
-      return is_less(a, b) ? Less : (is_less(b, a) ? Greater : Equal);
+      if (is_less(a, b)) return Less;
+      return is_less(b, a) ? Greater : Equal;
     }
   }
 };
@@ -47,9 +48,12 @@ using shift_type = typename bits_rule<T...>::integer_type;
 
 template <char Symbol>
 struct combine_bits {
+  static constexpr bool wraps = true;
+
   template <class T>
   HEDDLE_DETAIL_INLINE T operator()(T a, T b) const {
-    return static_cast<T>(Symbol == '&' ? a & b : (Symbol == '|' ? a | b : a ^ b));
+    if (Symbol == '&') return static_cast<T>(a & b);
+    return static_cast<T>(Symbol == '|' ? a | b : a ^ b);
   }
 };
 
@@ -65,6 +69,8 @@ struct invert {
 /// A count outside the type's width shifts every bit out.
 template <bool Left>
 struct shift_bits {
+  static constexpr bool wraps = true;
+
   template <class T>
   HEDDLE_DETAIL_INLINE T operator()(T a, T count) const {
     if (static_cast<modular<T>>(count) < 8 * sizeof(T)) return Left ? a << count : a >> count;
@@ -96,6 +102,13 @@ auto operator~(X&& x) {
   return pointwise<bits_type, invert>("operator~", std::forward<X>(x));
 }
 
+namespace exposed {
+using detail::operator<, detail::operator<=, detail::operator==, detail::operator!=,
+    detail::operator>=, detail::operator>, detail::operator&&, detail::operator||,
+    detail::operator!, detail::operator&, detail::operator|, detail::operator^, detail::operator~,
+    detail::operator<<, detail::operator>>;
+}
+
 template <class Value>
 struct choose {
   template <class Condition, class A, class B>
@@ -119,7 +132,7 @@ auto where(Condition&& condition, A&& a, B&& b) {
         using second = typename No::operand_type;
         constexpr bool alike =
             std::is_same_v<strong<first>, strong<second>> && !std::is_same_v<first, weak<double>>;
-        using value = std::conditional_t<alike, strong<first>, arithmetic_type<first, second>>;
+        using value = std::conditional_t<alike, strong<first>, exact_type<first, second>>;
         return elementwise_node<value>("where", choose<value>{}, test, settled<value>(yes),
                                        settled<value>(no));
       },

@@ -6,6 +6,16 @@
 
 namespace heddle::detail {
 
+/// An operand in the working type. For a function that wraps, so does an integer on its way in.
+template <class Working, class Function, class T>
+HEDDLE_DETAIL_INLINE Working as_operand(const T& x) {
+  if constexpr (std::is_integral_v<T> && requires { requires Function::wraps; }) {
+    return static_cast<Working>(x);
+  } else {
+    return convert<Working>(x);
+  }
+}
+
 /// `Function` of operands that are first converted to `Working`; `void` leaves them as they are.
 template <class Working, class Function>
 struct working_in {
@@ -14,7 +24,7 @@ struct working_in {
     if constexpr (std::is_void_v<Working>) {
       return Function{}(x...);
     } else {
-      return Function{}(convert<Working>(x)...);
+      return Function{}(as_operand<Working, Function>(x)...);
     }
   }
 
@@ -22,10 +32,10 @@ struct working_in {
 };
 
 /// Converts a plain number now, so that no kernel has to.
-template <class Working, class Node>
+template <class Working, class Function = void, class Node>
 auto settled(const Node& x) {
   if constexpr (is_number<Node> && !std::is_void_v<Working>) {
-    return number_node(convert<Working>(x.policy.held.value));
+    return number_node(as_operand<Working, Function>(x.policy.held.value));
   } else {
     return x;
   }
@@ -36,12 +46,14 @@ auto pointwise_node(const char* operation, const Nodes&... x) {
   // A function of plain numbers alone, such as scaled taps, keeps their precision and stays plain.
   constexpr bool plain =
       (!std::is_same_v<typename Nodes::operand_type, typename Nodes::value_type> && ...);
-  using working =
+  using usual =
       Rule<std::conditional_t<plain, typename Nodes::value_type, typename Nodes::operand_type>...>;
+  constexpr bool of_integers = plain && (std::is_integral_v<typename Nodes::value_type> && ...);
+  using working = std::conditional_t<of_integers && std::is_same_v<usual, float>, double, usual>;
   using function = working_in<working, Function>;
   using value = decltype(function{}(std::declval<typename Nodes::value_type>()...));
-  return elementwise_node<std::conditional_t<plain, weak<value>, value>>(operation, function{},
-                                                                         settled<working>(x)...);
+  return elementwise_node<std::conditional_t<plain, weak<value>, value>>(
+      operation, function{}, settled<working, Function>(x)...);
 }
 
 /// `Function` applied to each element, in the type that `Rule` gives for the operands' types.
@@ -54,7 +66,7 @@ auto pointwise(const char* operation, X&&... x) {
 
 }  // namespace heddle::detail
 
-/// Defines a binary operator. It lives in `detail`, where lookup by argument finds it.
+/// Defines a binary operator, which a using-declaration in `exposed` then offers to users.
 #define HEDDLE_DETAIL_BINARY_OPERATOR(symbol, rule, function)                                     \
   template <class A, class B>                                                                     \
     requires operands<A, B>                                                                       \

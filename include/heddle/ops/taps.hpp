@@ -1,19 +1,18 @@
 // `taps`: a small filter that is held by value, and so needs no device memory.
 #pragma once
 
+#include <array>
 #include <heddle/core/expression.hpp>
 
 namespace heddle {
+namespace detail {
 
-/// `values` as a packed array of this layout. Like plain numbers, they widen no floating operand.
-template <detail::literal Layout, detail::tagged<detail::size_tag> Size, class T = double,
-          std::size_t Count>
-auto taps(const Size& extents, const T (&values)[Count]) {
-  using namespace detail;
+template <class Axes, std::size_t Count, class Size, class T>
+auto held_taps(const Size& extents, const T* values) {
   static_assert(element<T>, "heddle::taps: the values must be numbers");
-  static_assert(sizeof(values) <= 2048,
+  static_assert(Count * sizeof(T) <= 2048,
                 "heddle::taps: at most 2048 bytes can be held by value; use a view for more");
-  const auto shape = detail::bind<axes_from<Layout>>(extents);
+  const auto shape = detail::bind<Axes>(extents);
   check_range<1>("taps", "extent", shape);
   constexpr bool miscounted = []<class Names, detail::index... Static>(dims<Names, Static...>) {
     if constexpr (((Static != dynamic) && ...)) return (1 * ... * Static) != Count;
@@ -29,6 +28,25 @@ auto taps(const Size& extents, const T (&values)[Count]) {
   for (std::size_t i = 0; i < Count; ++i) held.values[i] = values[i];
   return make_expression(make_node<std::conditional_t<half_type<T>, T, weak<T>>>(
       table<T, Count, decltype(steps)>{{{held}}, steps}, shape));
+}
+
+}  // namespace detail
+
+/// `values` as a packed array of this layout. Like plain numbers, they widen no floating operand.
+template <detail::literal Layout, detail::tagged<detail::size_tag> Size, class T, std::size_t Count>
+auto taps(const Size& extents, const T (&values)[Count]) {
+  return detail::held_taps<detail::axes_from<Layout>, Count>(extents, values);
+}
+
+/// For a list of several types, such as {-0.5, 0, 0.5}.
+template <detail::literal Layout, detail::tagged<detail::size_tag> Size, std::size_t Count>
+auto taps(const Size& extents, const double (&values)[Count]) {
+  return detail::held_taps<detail::axes_from<Layout>, Count>(extents, values);
+}
+
+template <detail::literal Layout, detail::tagged<detail::size_tag> Size, class T, std::size_t Count>
+auto taps(const Size& extents, const std::array<T, Count>& values) {
+  return detail::held_taps<detail::axes_from<Layout>, Count>(extents, values.data());
 }
 
 }  // namespace heddle

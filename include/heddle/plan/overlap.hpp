@@ -55,6 +55,7 @@ class bounded_sum {
   }
 
   /// Also true if the search runs out of patience, since the caller then has to assume the worst.
+  // NOLINTNEXTLINE(misc-no-recursion): one level for each term
   bool can_reach(index target, std::size_t first = 0) {
     if (--patience_ < 0) return true;
     index rest = 0;

@@ -40,8 +40,8 @@ template <detail::executor Executor, detail::shaped X>
 [[nodiscard]] auto eval(const Executor& executor, const X& x) {
   const auto& e = detail::as_expression(x);
   using root = decltype(e.root);
-  tensor<typename root::value_type, typename root::shape_type, Executor> result(executor,
-                                                                                e.root.shape);
+  tensor<typename root::value_type, detail::hidden<typename root::shape_type>, Executor> result(
+      executor, e.root.shape);
   run(executor, assign(result, e));
   return result;
 }

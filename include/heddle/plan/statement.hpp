@@ -65,13 +65,13 @@ template <detail::shaped Out, detail::operand E, detail::plain_number Alpha = in
   const auto target = output_view(std::forward<Out>(out));
   const auto& added = as_expression(std::forward<E>(e));
   meet<axes<>>("accumulate", target.shape, added.root.shape);
-  const bool reads = convert<bool>(number_node(beta).policy.held.value);
+  const bool reads = convert<bool>(plain_value(beta));
   const auto old = make_expression(memory_node<true>(target, reads));
   // Both terms work in one type, so that a `double` on either side keeps the factors' precision.
-  using working = arithmetic_type<typename decltype(target)::value_type,
-                                  typename decltype(added.root)::operand_type,
-                                  typename decltype(number_node(alpha))::operand_type,
-                                  typename decltype(number_node(beta))::operand_type>;
+  using working =
+      exact_type<typename decltype(target)::value_type, typename decltype(added.root)::operand_type,
+                 typename decltype(number_node(alpha))::operand_type,
+                 typename decltype(number_node(beta))::operand_type>;
   return make_statement("accumulate", target,
                         (cast<working>(added) * alpha) + (cast<working>(old) * beta));
 }

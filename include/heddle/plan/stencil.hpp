@@ -44,6 +44,11 @@ auto contraction_offsets(const Node& n) {
   }
 }
 
+/// `Usual` if `Axes` has it, else the last of `Others`, else `StandIn`.
+template <class Axes, char Usual, class Others, char StandIn>
+inline constexpr char first_choice =
+    last_letter<joined<axis<StandIn>, Others, common<Axes, axis<Usual>>>>;
+
 /// Which of a contraction's axes a tile spans. A role that no axis can take gets a stand-in, which
 /// is no letter and has extent 1.
 template <class Contraction>
@@ -55,11 +60,9 @@ struct stencil_roles {
   static constexpr char column = has<names, 'w'> ? 'w' : '$';
   // All rows of a tile meet the same filter.
   using row_choices = without<names, joined<filter_names, windowed, axis<'w'>>>;
-  static constexpr char row =
-      has<names, 'h'> ? 'h' : (row_choices::rank > 0 ? last_letter<row_choices> : '#');
-  using plane_choices = without<names, joined<windowed, axes<row, column>>>;
-  static constexpr char plane =
-      has<plane_choices, 'c'> ? 'c' : (plane_choices::rank > 0 ? last_letter<plane_choices> : '%');
+  static constexpr char row = first_choice<names, 'h', row_choices, '#'>;
+  using plane_choices = without<names, joined<windowed, taps_for<windowed>, axes<row, column>>>;
+  static constexpr char plane = first_choice<plane_choices, 'c', plane_choices, '%'>;
 
   using outer = without<names, axes<plane, row, column>>;
 };
@@ -163,20 +166,22 @@ struct stencil : stencil_roles<Contraction> {
     return any(inside) ? values() : decltype(values()){};
   }
 
-  /// The filter's value for an output plane; anything, if there is no such plane.
-  template <class Base, class Index = typename Base::index_type>
-  HEDDLE_DETAIL_INLINE sum_type weight(const Base& base, Index output_plane,
-                                       [[maybe_unused]] Index channel, int t, int r, int s) const {
-    const auto q = with(base, put<'t'>(Index{t}), put<'r'>(Index{r}), put<'s'>(Index{s}),
-                        put<live_key>(within(output_plane, at_or<plane>(centre.shape, 1))));
+  /// The filter's values for an output plane; anything, if there is no such plane.
+  template <class Base, class R, class Mask = always, class Index = typename Base::index_type>
+  HEDDLE_DETAIL_INLINE auto weights(const Base& base, Index output_plane,
+                                    [[maybe_unused]] Index channel, int t, const R& r, int s,
+                                    const Mask& wanted = {}) const {
+    const auto live = both(wanted, within(output_plane, at_or<plane>(centre.shape, 1)));
+    const auto q =
+        with(base, put<'t'>(Index{t}), put<'r'>(r), put<'s'>(Index{s}), put<live_key>(live));
     const auto& filter = nth<1>(centre.children);
     if constexpr (dense) {
-      return convert<sum_type>(
+      return convert_lanes<sum_type>(
           evaluate(filter, with(q, put<'k'>(output_plane), put<'c'>(channel))));
     } else if constexpr (planes_share_filter) {
-      return convert<sum_type>(evaluate(filter, q));
+      return convert_lanes<sum_type>(evaluate(filter, q));
     } else {
-      return convert<sum_type>(evaluate(filter, with(q, put<plane>(output_plane))));
+      return convert_lanes<sum_type>(evaluate(filter, with(q, put<plane>(output_plane))));
     }
   }
 

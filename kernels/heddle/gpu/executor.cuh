@@ -76,6 +76,12 @@ struct backend<gpu> : gpu_backend<gpu> {
   /// CUDA's limit on the size of a kernel's parameters.
   static constexpr std::size_t most_parameter_bytes = CUDART_VERSION >= 12010 ? 32764 : 4096;
 
+  static constexpr bool has_own_memory = true;
+
+  /// With fewer blocks the host is the slower side, and overlapping launches would only cost it
+  /// time.
+  static constexpr unsigned least_overlapped_blocks = 2048;
+
   static index most_items(const gpu&) { return INT32_MAX; }
 
   template <class Kernel>
@@ -86,7 +92,9 @@ struct backend<gpu> : gpu_backend<gpu> {
     // Code for Hopper or later waits for the kernel before it by itself, so its launch can overlap
     // that kernel's end. Code for an older architecture may be running on such a device too.
     cudaFuncAttributes compiled{};
-    check_cuda(cudaFuncGetAttributes(&compiled, entry<Kernel>), "loading a kernel");
+    if (shape.blocks >= least_overlapped_blocks) {
+      check_cuda(cudaFuncGetAttributes(&compiled, entry<Kernel>), "loading a kernel");
+    }
     cudaLaunchAttribute early{};
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     early.val.programmaticStreamSerializationAllowed = 1;
@@ -116,11 +124,11 @@ struct backend<gpu> : gpu_backend<gpu> {
       check_cuda(cudaMallocAsync(&pointer, bytes, device.stream_), "allocating ", bytes,
                  " bytes of workspace");
     } else if (device.memory_.bytes < bytes) {
-      fail("gpu", "the workspace has ", device.memory_.bytes, " bytes, but ", bytes, " are needed");
+      fail("run", "the workspace has ", device.memory_.bytes, " bytes, but ", bytes, " are needed");
     } else if (reinterpret_cast<std::uintptr_t>(pointer) % vector_bytes != 0) {
-      fail("gpu", "the workspace does not start on a boundary of ", vector_bytes, " bytes");
+      fail("run", "the workspace does not start on a boundary of ", vector_bytes, " bytes");
     } else if (!reaches(device, pointer)) {
-      fail("gpu", "the workspace is in memory that the device cannot reach");
+      fail("run", "the workspace is in memory that the device cannot reach");
     }
     return pointer;
   }

@@ -36,6 +36,7 @@ inline rational_line source_line(alignment mode, wide_index in, wide_index out, 
   if (out == 0 || (out == 1 && (corners || mode == alignment::pytorch_half_pixel))) {
     return {0, 0, 2};
   }
+  if (corners && in * p == out * q) return {2 * (in - 1), 0, 2 * (out - 1)};
   if (corners) return {2 * (in - 1) * q, 0, 2 * ((in * p) - q)};
   if (mode == alignment::asymmetric) return {2 * q, 0, 2 * p};
   const wide_index centring = mode == alignment::half_pixel_symmetric ? (in * p) - (out * q) : 0;

@@ -83,7 +83,7 @@ struct stencil_blocking {
   static constexpr int held_weights = next_multiple(planes * row_taps, quad);
 
   /// The columns of taps are unrolled too while the code stays within the instruction cache.
-  static constexpr int most_unrolled_products = 1600;
+  static constexpr int most_unrolled_products = Stencil::dense ? 600 : 1600;
   static constexpr int unrolled_columns =
       one_column_run && taps<column> <= most_unrolled_products / (row_taps * rows * planes)
           ? static_cast<int>(taps<column>)
@@ -102,7 +102,7 @@ struct stencil_blocking {
   /// yet, so all of a tile's loads can be in flight together.
   static constexpr int load_rows = [] {
     if (!light_producer) return quad;
-    const int most = quad * (one_pass ? 12 : (planes == 1 ? 7 : 5));
+    const int most = quad * (one_pass ? 12 : (planes == 1 ? 7 : 6));
     const int stretches = ceil_div(needed_inputs, most);
     return stretches == 1 ? needed_inputs : next_multiple(ceil_div(needed_inputs, stretches), quad);
   }();
@@ -114,14 +114,22 @@ struct stencil_blocking {
   static constexpr bool stores_planes_first =
       Stencil::template target<plane> == inner_axis<typename Stencil::out_type>;
 
-  /// Four warps compute, and one more loads the halo's columns and the weights.
-  static constexpr int working_threads = 4 * warp_size;
-  static constexpr int most_threads = working_threads + warp_size;
+  /// A dense filter with so few planes that one thread computes them all, and planar input. It
+  /// takes an input plane at a time, in small blocks, so that many are in different phases.
+  static constexpr bool is_thin = Stencil::dense && count<plane> == planes && !loads_planes_first;
 
-  /// Blocks a multiprocessor, whose phases overlap. Six leave a thread 64 registers, which hold its
-  /// sums and a column of up to 16 weights, or a column of inputs on its way in; four leave 96.
-  static constexpr int least_blocks =
-      one_pass && light_producer && held_weights <= 4 * quad ? 6 : 4;
+  /// Four warps compute, and one more loads the halo's columns and the weights. The sums of a dense
+  /// filter leave no registers for that one.
+  static constexpr int working_threads = (is_thin ? 2 : 4) * warp_size;
+  static constexpr int most_threads = working_threads + (Stencil::dense ? 0 : warp_size);
+
+  /// Blocks a multiprocessor, whose phases overlap. With 64 registers a thread can hold its sums
+  /// and a column of up to 16 weights, or a column of inputs on its way in. Other kernels get 96,
+  /// or if dense 128.
+  static constexpr int least_blocks = [] {
+    if (Stencil::dense) return 512 / most_threads;
+    return one_pass && light_producer && held_weights <= 4 * quad ? 6 : 4;
+  }();
 
   /// Where arithmetic and memory take about equally long, a block asks for the input of a tile that
   /// starts about half a wave of blocks later.

@@ -66,6 +66,9 @@ struct stencil_kernel {
       for_each_pass([&](const stencil_pass& now) {
         loader.load(s, tile, corner, now, {thread, threads}, shared);
         block.barrier();
+        if constexpr (blocking::is_thin && blocking::light_producer) {
+          if (thread < rows) loader.prefetch_row(s, tile, corner, now.channel + 1, thread);
+        }
         if (computes) add_products(now, mine, shared, totals);
         block.barrier();
       });
@@ -81,8 +84,8 @@ struct stencil_kernel {
     if constexpr (blocking::prefetches) {
       const int y = threads - 1 - thread;
       if (y < rows && block < tiles.count - blocking::prefetch_distance) {
-        loader.prefetch_row(s, tile,
-                            point_at(order{}, corner_of(block + blocking::prefetch_distance)), y);
+        const auto later = point_at(order{}, corner_of(block + blocking::prefetch_distance));
+        loader.prefetch_row(s, tile, later, get<plane>(later), y);
       }
     }
 #endif

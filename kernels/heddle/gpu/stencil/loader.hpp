@@ -27,7 +27,6 @@ class stencil_loader {
   static constexpr char plane = Stencil::plane;
   static constexpr char row = Stencil::row;
   static constexpr char column = Stencil::column;
-  static constexpr int column_weights = blocking::planes * blocking::row_taps;
 
  public:
   explicit stencil_loader(const stencil_tile& tile)
@@ -40,75 +39,78 @@ class stencil_loader {
   }
 
   /// The threads that could all have something to load.
-  [[nodiscard]] int items() const { return greater(inputs_.count, weight_count()); }
+  [[nodiscard]] int items() const { return inputs_.count + weights_.count; }
 
   template <class Corner>
   HEDDLE_DETAIL_DEVICE void load(const Stencil& s, const stencil_tile& tile, const Corner& corner,
                                  const stencil_pass& now, share_of_work mine, sum* shared) const {
-    // The last threads take the weights, since they have the fewest inputs. The first weight is in
-    // flight together with the inputs.
-    const int first = mine.step - 1 - mine.first;
-    const weight early = fetch_weight(s, tile, corner, now, first);
+    // The last threads take the weights, since they have the fewest inputs.
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    for (int item = mine.step - 1 - mine.first; item < weights_.count; item += mine.step) {
+      load_weights(s, tile, corner, now, item, shared);
+    }
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int item = mine.first; item < inputs_.count; item += mine.step) {
       load_stretch(s, tile, corner, now, item, shared);
     }
-    early.store(shared);
-    if constexpr (!one_weight_each) {
-      HEDDLE_DETAIL_UNROLL_BY(1)
-      for (int item = first + mine.step; item < weight_count(); item += mine.step) {
-        fetch_weight(s, tile, corner, now, item).store(shared);
-      }
-    }
   }
 
-  /// Asks for one row of a later tile's input, a cache line to a lane. The halo is left to the
-  /// tiles above and to the right.
+  /// Asks for one row of input that will be needed later, a cache line to a lane. The halo is left
+  /// to the tiles above and to the right.
   template <class Corner>
   HEDDLE_DETAIL_DEVICE static void prefetch_row(const Stencil& s, const stencil_tile& tile,
-                                                const Corner& corner, int y) {
+                                                const Corner& corner, int input_plane, int y) {
     constexpr int line = 128 / sizeof(sum);
     const auto xs = scaled(ramp<int, blocking::working_threads / line>{0}, line);
-    s.input(with(corner, put<style_key>(prefetches{})), 0, get<plane>(corner),
+    s.input(with(corner, put<style_key>(prefetches{})), 0, input_plane,
             s.template source<row>(get<row>(corner) + y, blocking::row_taps - 1),
             shifted(xs, s.template source<column>(get<column>(corner), 0)),
             within(xs, tile.columns));
   }
 
  private:
-  static constexpr bool one_weight_each =
-      blocking::one_pass && Stencil::planes_share_filter &&
-      blocking::column_walk.run * column_weights <= blocking::most_threads;
-
-  /// A weight on its way to shared memory.
-  struct weight {
-    int offset = -1;
-    sum value = 0;
-
-    HEDDLE_DETAIL_DEVICE void store(sum* shared) const {
-      if (offset >= 0) shared[offset] = value;
+  /// Stores the quads that hold the first `count` lanes.
+  template <int Lanes, class Values>
+  HEDDLE_DETAIL_DEVICE static void share(const Values& values, sum* target, int count = Lanes) {
+    constexpr int quad = blocking::quad;
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < Lanes; i += quad) {
+      pack<sum, quad> part;
+      HEDDLE_DETAIL_UNROLL
+      for (int j = 0; j < quad; ++j) part.values[j] = i + j < Lanes ? lane(values, i + j) : sum{0};
+      if (i < count) words<sum, quad>::from(part).template store<memory_space::shared>(target + i);
     }
-  };
-
-  [[nodiscard]] HEDDLE_DETAIL_INLINE int weight_count() const {
-    return weights_.count * column_weights;
   }
 
+  /// Loads all the weights that one thread needs for one column of taps.
   template <class Corner>
-  HEDDLE_DETAIL_DEVICE weight fetch_weight(const Stencil& s, const stencil_tile& tile,
-                                           const Corner& corner, const stencil_pass& now,
-                                           int item) const {
-    if (item >= weight_count()) return {};
-    const auto digits = weights_.decode(item / column_weights);
+  HEDDLE_DETAIL_DEVICE void load_weights(const Stencil& s, const stencil_tile& tile,
+                                         const Corner& corner, const stencil_pass& now, int item,
+                                         sum* shared) const {
+    constexpr int taps = blocking::row_taps;
+    const auto digits = weights_.decode(item);
     const auto [c, p, u] = digits.values;
-    const int entry = item % column_weights;
-    const int j = entry % blocking::row_taps;
-    if (c >= now.channels || u >= now.count_s || j >= now.count_r) return {};
-    const int k = get<plane>(corner) + p + (entry / blocking::row_taps * tile.planes);
+    if (c >= now.channels || u >= now.count_s) return;
+    const ramp<int, taps> run{0};
+    const auto r = [&] {
+      if constexpr (blocking::template stride<row> == 1) {
+        return shifted(run, now.first_r);
+      } else {
+        return shifted(scaled(run, tile.down.period), now.first_r);
+      }
+    }();
+    pack<sum, blocking::planes * taps> held;
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 0; k < blocking::planes; ++k) {
+      const auto values = s.weights(
+          corner, get<plane>(corner) + p + (k * tile.planes), now.channel + c, now.depth_tap, r,
+          now.first_s + (u * tile.along.period), within(run, now.count_r));
+      HEDDLE_DETAIL_UNROLL
+      for (int j = 0; j < taps; ++j) held.values[(k * taps) + j] = lane(values, j);
+    }
     const int slot = (c * tile.filter_planes) + p;
-    return {tile.weights_start + (slot * tile.slot_pitch) + (u * blocking::held_weights) + entry,
-            s.weight(corner, k, now.channel + c, now.depth_tap,
-                     now.first_r + (j * tile.down.period), now.first_s + (u * tile.along.period))};
+    share<blocking::planes * taps>(held, shared + tile.weights_start + (slot * tile.slot_pitch) +
+                                             (u * blocking::held_weights));
   }
 
   /// Loads some rows of one column, and stores them a quad at a time.
@@ -117,7 +119,6 @@ class stencil_loader {
                                          const Corner& corner, const stencil_pass& now, int item,
                                          sum* shared) const {
     constexpr int lanes = blocking::load_rows;
-    constexpr int quad = blocking::quad;
     const auto digits = inputs_.decode(item);
     const auto [stretch, middle, fastest] = digits.values;
     const int p = blocking::loads_planes_first ? fastest : middle;
@@ -138,16 +139,7 @@ class stencil_loader {
                 shifted(scaled(x, tile.along.input_step), left), within(ys, height));
 
     const int slot = (((group * tile.input_planes) + p) * tile.input_columns) + x;
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < lanes; i += quad) {
-      pack<sum, quad> part;
-      HEDDLE_DETAIL_UNROLL
-      for (int j = 0; j < quad; ++j) part.values[j] = i + j < lanes ? lane(values, i + j) : sum{0};
-      if (y + i < height) {
-        words<sum, quad>::from(part).template store<memory_space::shared>(
-            shared + (slot * blocking::pitch) + y + i);
-      }
-    }
+    share<lanes>(values, shared + (slot * blocking::pitch) + y, height - y);
   }
 
   numbered_box<3> inputs_;   // stretches of rows, planes and columns

@@ -54,12 +54,13 @@ class stencil_tiler {
       lay_out(t, Stencil::dense ? held : t.planes);
       if (t.size * sizeof(typename Stencil::sum_type) <= most_shared_bytes) return t;
       shrink(t, held);
+      held = even_share(channels, held);
     }
   }
 
  private:
   /// A dense filter takes up to this many input planes between two barriers.
-  static constexpr int most_channels = 8;
+  static constexpr int most_channels = blocking::is_thin ? 1 : 8;
 
   static void arrange_threads(const Stencil& s, stencil_tile& t) {
     const auto planes = ceil_div<index>(s.template count<plane>(), blocking::planes);
