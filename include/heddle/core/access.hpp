@@ -82,39 +82,46 @@ HEDDLE_DETAIL_INLINE T* stepped(T* pointer, Step step) {
   return fixed<Step> ? pointer + index(step) : opaque(pointer + index(step));
 }
 
+/// One load for each lane that is wanted. `first` has the offset that the lanes share.
+template <int Lanes, class T, class Strides, class Point, class Mask>
+HEDDLE_DETAIL_INLINE pack<T, Lanes> load_each(const T* first, const Strides& strides,
+                                              const Point& p, const Mask& wanted) {
+  const auto step = lane_step(strides, p);
+  pack<T, Lanes> result{};
+  const T* regular = opaque(first);
+  HEDDLE_DETAIL_UNROLL
+  for (int i = 0; i < Lanes; ++i) {
+    if (i > 0) regular = stepped(regular, step);
+#ifndef __CUDA_ARCH__
+    if (!lane(wanted, i)) continue;  // its address may not even exist
+#endif
+    const T* element = scattered(regular, strides, p, i);
+    if constexpr (std::is_same_v<slot_type<style_key, Point>, prefetches>) {
+      if (lane(wanted, i)) prefetch(element);
+    } else {
+      result.values[i] = load_if(wanted, i, element);
+    }
+  }
+  return result;
+}
+
 /// The elements of a view at `p`, and 0 on the dead lanes of a pack.
 template <class T, class Strides, class Point>
 HEDDLE_DETAIL_INLINE auto load(const T* data, const Strides& strides, const Point& p) {
   using names = typename Strides::names;
   constexpr int lanes = lanes_along<Point, names>;
-  using result_type = std::conditional_t<lanes == 0, T, pack<T, greater(lanes, 1)>>;
   const auto live = get<live_key>(p);
 #ifndef __CUDA_ARCH__
-  if (!any(live)) return result_type{};
+  if (!any(live)) return lanes_type<T, lanes>{};
 #endif
   const T* first = data + shared_offset(strides, p);
   if constexpr (lanes == 0) {
     return load_if(any(live), 0, first);
   } else {
     using style = slot_type<style_key, Point>;
-    const auto step = lane_step(strides, p);
+    [[maybe_unused]] const auto step = lane_step(strides, p);
     const auto one_by_one = [&](const auto& wanted) {
-      result_type result{};
-      const T* regular = opaque(first);
-      HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < lanes; ++i) {
-        if (i > 0) regular = stepped(regular, step);
-#ifndef __CUDA_ARCH__
-        if (!lane(wanted, i)) continue;  // its address may not even exist
-#endif
-        const T* element = scattered(regular, strides, p, i);
-        if constexpr (std::is_same_v<style, prefetches>) {
-          if (lane(wanted, i)) prefetch(element);
-        } else {
-          result.values[i] = load_if(wanted, i, element);
-        }
-      }
-      return result;
+      return load_each<lanes>(first, strides, p, wanted);
     };
     using vector = words<T, lanes>;
     if constexpr (std::is_same_v<style, vector_loads> && vector::possible && sizeof(T) < 4 &&
@@ -181,8 +188,9 @@ HEDDLE_DETAIL_INLINE auto destination_at(const View& out, const Point& p) {
   const auto step = lane_step(out.strides, p);
   using step_type = std::remove_const_t<decltype(step)>;
   constexpr bool fastest = ramp_axis<Point, typename View::shape_type::names> == fastest_axis<View>;
+  constexpr bool on_host = std::is_same_v<slot_type<style_key, Point>, host_access>;
   return destination<typename View::value_type, lanes_of<slot_type<live_key, Point>>, step_type,
-                     (fastest && may_be_unit<step_type>)>{
+                     (fastest && !on_host && may_be_unit<step_type>)>{
       out.pointer + shared_offset(out.strides, p), step, live};
 }
 

@@ -40,12 +40,14 @@ struct expression {
 }  // namespace exposed
 
 // As in `make_node`, the return type forgets how its arguments were spelled.
+// NOLINTBEGIN(modernize-type-traits): an alias would be remembered too
 template <class Root, class Bindings = tuple<>>
 exposed::expression<typename exposed::hide<typename std::type_identity<Root>::type>::member,
                     typename exposed::hide<typename std::type_identity<Bindings>::type>::member>
 make_expression(const Root& root, const Bindings& bindings = {}) {
   return {root, bindings};
 }
+// NOLINTEND(modernize-type-traits)
 
 template <class T>
 inline constexpr bool is_expression = false;

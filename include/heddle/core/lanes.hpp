@@ -16,6 +16,10 @@ struct pack {
   T values[Lanes];
 };
 
+/// A pack, or for 0 lanes a uniform value.
+template <class T, int Lanes>
+using lanes_type = std::conditional_t<Lanes == 0, T, pack<T, greater(Lanes, 1)>>;
+
 template <class Index, int Lanes>
 struct ramp {
   Index base;

@@ -38,12 +38,14 @@ struct node {
 
 // nvcc remembers how each template argument was spelled, and walks those spellings, through all the
 // earlier operands, in exponential time. `type_identity` makes it forget them.
+// NOLINTBEGIN(modernize-type-traits): an alias would be remembered too
 template <class Value, class Policy, class Shape, class... Children>
 node<typename std::type_identity<Policy>::type, typename std::type_identity<Value>::type,
      typename std::type_identity<Shape>::type, typename std::type_identity<Children>::type...>
 make_node(const Policy& policy, const Shape& shape, const Children&... children) {
   return {policy, shape, tuple_of(children...)};
 }
+// NOLINTEND(modernize-type-traits)
 
 template <class Node, int I>
 using child_type = nth_type<I, decltype(Node::children)>;

@@ -20,6 +20,9 @@ struct scalar_loads {};
 struct vector_loads {};
 struct prefetches {};
 
+/// Loads and stores are plain loops, which a host compiler vectorises by itself.
+struct host_access {};
+
 template <int Key, class Value>
 struct slot {
   static constexpr int key = Key;

@@ -40,7 +40,8 @@ struct host_map {
   [[gnu::flatten]] static void write_segment(const Task& work, const Row& row, index first,
                                              index end) {
     for (ramp<index, host_lanes> x{first}; x.base < end; x.base += host_lanes) {
-      const auto p = with(row, put<inner>(x), put<live_key>(within(x, end)));
+      const auto p =
+          with(row, put<inner>(x), put<live_key>(within(x, end)), put<style_key>(host_access{}));
       destination_at(work.out, p).store(evaluate(work.tree, p));
     }
   }

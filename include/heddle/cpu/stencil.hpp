@@ -58,7 +58,8 @@ struct host_stencil {
         index& coordinate = here.values[position<order, A>];
         coordinate = (coordinate * tile_extent(A)) + s.template first<A>();
       });
-      self.write_tile(point_at(order{}, here));
+      const auto corner = point_at(order{}, here);
+      self.write_tile(with(corner, put<style_key>(host_access{})));
     });
   }
 
@@ -125,7 +126,7 @@ struct host_stencil {
   }
 
   template <class Base>
-  void add_products(tile& t, const Base& base, const pass& now) const {
+  [[gnu::flatten]] void add_products(tile& t, const Base& base, const pass& now) const {
     sum weights[tile_planes][halo + 1][halo + 1];
     for (int k = 0; k < t.planes; ++k) {
       for (int r = 0; r < now.count_r; ++r) {
@@ -142,7 +143,7 @@ struct host_stencil {
         for (int u = 0; u < now.count_s; ++u) {
           const sum weight = weights[k][r][u];
           const sum* in = &t.inputs[y + (r * down.gap)][x + (u * along.gap)];
-          for (int i = 0; i < host_lanes; ++i) running.values[i] += weight * in[i];
+          for_each_ordinal<host_lanes>([&](int i) { running.values[i] += weight * in[i]; });
         }
       }
       total = running;

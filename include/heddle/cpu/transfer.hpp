@@ -34,6 +34,40 @@ bool is_packed(const View& v) {
   return result;
 }
 
+template <int... I>
+axes<static_cast<char>(I < 26 ? 'a' + I : 'A' + I - 26)...> lettered(
+    std::integer_sequence<int, I...>);
+
+/// A view of the same bits whose type tells only their size, with its axes in the order `Axes`.
+template <class Axes, class View>
+auto anonymous_view(const View& v) {
+  using bits = bits_of<typename View::value_type>;
+  using element =
+      std::conditional_t<std::is_const_v<typename View::element_type>, const bits, bits>;
+  constexpr int rank = greater(Axes::rank, 6);
+  using names = decltype(lettered(std::make_integer_sequence<int, rank>{}));
+  auto shape = uniform_dims<names>(index{1});
+  auto strides = uniform_dims<names>(index{0});
+  for_each_axis(Axes{}, [&]<char A>(axis<A>) {
+    shape.values[rank - Axes::rank + position<Axes, A>] = at<A>(v.shape);
+    strides.values[rank - Axes::rank + position<Axes, A>] = at<A>(v.strides);
+  });
+  return make_view(reinterpret_cast<element*>(v.pointer), shape, strides);
+}
+
+/// to = from, where both are on the host or both on the device. All copies of elements of one size
+/// share a kernel, so that they add next to nothing to a program.
+template <class Executor, class To, class From>
+void copy_on_one_side(const Executor& executor, bool on_host, const To& to, const From& from) {
+  using names = typename To::shape_type::names;
+  if (on_host) {
+    backend<Executor>::wait(executor);
+    run(cpu{}, assign(to, from));
+  } else if constexpr (requires { requires backend<Executor>::has_own_memory; }) {
+    run(executor, assign(anonymous_view<names>(to), anonymous_view<names>(from)));
+  }
+}
+
 /// A view's elements in one packed block on the same side: the view itself if it is packed in the
 /// order of `shape`, and else temporary memory.
 template <class Executor, class View, class Shape>
@@ -53,27 +87,17 @@ class packed_block {
   [[nodiscard]] auto* data() const { return temporary() ? block().pointer : view_.pointer; }
 
   void pack() const {
-    if (temporary()) run_here(assign(block(), view_));
+    if (temporary()) copy_on_one_side(executor_, on_host_, block(), view_);
   }
 
   void unpack() const {
-    if (temporary()) run_here(assign(view_, block()));
+    if (temporary()) copy_on_one_side(executor_, on_host_, view_, block());
   }
 
  private:
   [[nodiscard]] auto block() const {
     void* start = on_host_ ? host_.data() : device_.data();
     return packed_view("copy", static_cast<typename View::value_type*>(start), shape_);
-  }
-
-  template <class Statement>
-  void run_here(const Statement& work) const {
-    if (on_host_) {
-      backend<Executor>::wait(executor_);
-      run(cpu{}, work);
-    } else {
-      run(executor_, work);
-    }
   }
 
   Executor executor_;
@@ -100,8 +124,7 @@ void copy(const Executor& executor, To&& to, const From& from) {
                 "heddle::copy: the element types differ; use assign to convert");
   static_assert(target_type::shape_type::rank == source_type::shape_type::rank,
                 "heddle::copy: the two sides have different axes");
-  const auto whole = make_statement("copy", target, as_expression(source));
-  check_aliases(make_program(whole));
+  check_aliases(make_program(make_statement("copy", target, as_expression(source))));
   if (target.size() == 0) return;
 
   using device = backend<Executor>;
@@ -109,9 +132,7 @@ void copy(const Executor& executor, To&& to, const From& from) {
   using names = typename target_type::shape_type::names;
   const bool plain = is_packed<target_type, names>(target) && is_packed<source_type, names>(source);
   if (!plain && to_host == device::on_host(executor, source.pointer)) {
-    if (!to_host) return run(executor, whole);
-    device::wait(executor);
-    return run(cpu{}, whole);
+    return copy_on_one_side(executor, to_host, target, source);
   }
   const packed_block packed_source(executor, source, target.shape);
   const packed_block packed_target(executor, target, target.shape);

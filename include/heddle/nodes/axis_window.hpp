@@ -62,8 +62,7 @@ struct axis_window : Window {
   template <int Lanes, class Node, class Point, char... A, class Span>
   HEDDLE_DETAIL_INLINE static auto sum_taps(const Node& n, const Point& p, axes<A...> summed,
                                             const Span& span) {
-    using value = typename Node::value_type;
-    std::conditional_t<Lanes == 0, value, pack<value, greater(Lanes, 1)>> sum{};
+    lanes_type<typename Node::value_type, Lanes> sum{};
     add_taps(sum, n, p, always{}, summed, span(axis<A>{})...);
     return sum;
   }

@@ -32,7 +32,7 @@ struct folded_border {
       const auto n = static_cast<natural>(extent);
       if (static_cast<natural>(x) < n) return x;
       const natural gap = Kind == folding::reflect ? 2 : 0;
-      const natural period = greater<natural>(Kind == folding::wrap ? n : (2 * n) - gap, 1);
+      const auto period = greater<natural>(Kind == folding::wrap ? n : (2 * n) - gap, 1);
       const natural turn = x >= 0 ? static_cast<natural>(x) % period
                                   : period - 1 - (static_cast<natural>(-(x + 1)) % period);
       return static_cast<Index>(turn < n ? turn : period - turn - (gap == 0 ? 1 : 0));

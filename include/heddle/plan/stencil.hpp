@@ -194,7 +194,8 @@ struct stencil : stencil_roles<Contraction> {
                            within(shifted(y, -first<row>()), count<row>()));
     if (!any(live)) return;
     const auto q = output_point(with(base, put<plane>(p), put<row>(y), put<column>(x)), names{});
-    const auto full = with(q, put<live_key>(live), put<staged_key>(sums));
+    const auto full =
+        with(q, put<live_key>(live), put<staged_key>(sums), put<style_key>(get<style_key>(base)));
     destination_at(out, full).store(evaluate(consumer, full));
   }
 

@@ -170,10 +170,10 @@ struct transpose_schedule {
   template <class Domain>
   static transpose_tile tile_for(const Task& work, const Domain& domain) {
     const index width = at<inner>(domain);
-    const int skew = width > 2 * lanes && at<inner>(work.out.strides) == 1 &&
+    const int skew = width > index{2} * lanes && at<inner>(work.out.strides) == 1 &&
                      !rows_aligned<inner>(work.out, domain, lanes);
     const int square = (kernel::tile_bits + bits_for(lanes)) / 2;
-    const int needed_packs = bits_for(ceil_div(width + (skew * (lanes - 1)), lanes) + skew);
+    const int needed_packs = bits_for(ceil_div(width + (skew * index{lanes - 1}), lanes) + skew);
     const int across_bits =
         lesser(greater(square, kernel::tile_bits - needed_packs), bits_for(at<across>(domain)));
     return {across_bits, kernel::tile_bits - across_bits, skew};

@@ -102,7 +102,8 @@ struct stencil_blocking {
   /// yet, so all of a tile's loads can be in flight together.
   static constexpr int load_rows = [] {
     if (!light_producer) return quad;
-    const int most = quad * (one_pass ? 12 : (planes == 1 ? 7 : 6));
+    const int beside_sums = planes == 1 ? 7 : 6;
+    const int most = quad * (one_pass ? 12 : beside_sums);
     const int stretches = ceil_div(needed_inputs, most);
     return stretches == 1 ? needed_inputs : next_multiple(ceil_div(needed_inputs, stretches), quad);
   }();
