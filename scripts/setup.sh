@@ -6,7 +6,8 @@ root=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
 build=${HEDDLE_BUILD_DIR:-$root/build}
 [[ $build == /* ]] || build=$PWD/$build
 tools=$build/tools
-jobs=${HEDDLE_JOBS:-$(nproc)}
+# nproc would report OMP_NUM_THREADS, which says nothing about compilers.
+jobs=${HEDDLE_JOBS:-$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)}
 
 # The caller's Python is the one that may have PyTorch, so the fetched tools get their own folder
 # of links and never shadow it.
