@@ -1,8 +1,8 @@
 // `broadcast`: repeats a value along new axes.
 #pragma once
 
-#include <heddle/core/expression.hpp>
 #include <heddle/nodes/elementwise.hpp>
+#include <heddle/nodes/expression.hpp>
 
 namespace heddle {
 

@@ -1,8 +1,8 @@
 // `cast`: changes the element type.
 #pragma once
 
-#include <heddle/core/expression.hpp>
 #include <heddle/nodes/elementwise.hpp>
+#include <heddle/nodes/expression.hpp>
 
 namespace heddle {
 namespace detail {

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <heddle/core/divisor.hpp>
-#include <heddle/core/expression.hpp>
 #include <heddle/core/window.hpp>
 #include <heddle/nodes/axis_window.hpp>
+#include <heddle/nodes/expression.hpp>
 #include <numeric>
 
 namespace heddle {

@@ -1,9 +1,9 @@
 // `conv`: cross-correlation. The filter's axes say which kind is meant.
 #pragma once
 
-#include <heddle/core/expression.hpp>
 #include <heddle/core/window.hpp>
 #include <heddle/nodes/contraction.hpp>
+#include <heddle/nodes/expression.hpp>
 
 namespace heddle {
 namespace detail {

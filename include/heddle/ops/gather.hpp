@@ -1,7 +1,7 @@
 // `gather`: reads an axis at coordinates that are data.
 #pragma once
 
-#include <heddle/core/expression.hpp>
+#include <heddle/nodes/expression.hpp>
 #include <heddle/nodes/index_map.hpp>
 #include <heddle/ops/border.hpp>
 #include <limits>

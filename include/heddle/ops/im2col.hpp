@@ -1,8 +1,8 @@
 // `im2col`: every window of an image, with its taps as axes.
 #pragma once
 
-#include <heddle/core/expression.hpp>
 #include <heddle/core/window.hpp>
+#include <heddle/nodes/expression.hpp>
 #include <heddle/nodes/index_map.hpp>
 
 namespace heddle {

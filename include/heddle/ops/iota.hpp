@@ -1,7 +1,7 @@
 // `iota`: coordinates as values.
 #pragma once
 
-#include <heddle/core/expression.hpp>
+#include <heddle/nodes/expression.hpp>
 
 namespace heddle {
 

@@ -1,7 +1,7 @@
 // `let`: names a value so that it is stored once and its uses share their work.
 #pragma once
 
-#include <heddle/core/expression.hpp>
+#include <heddle/nodes/expression.hpp>
 
 namespace heddle {
 namespace detail {

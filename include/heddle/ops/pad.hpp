@@ -1,8 +1,8 @@
 // `pad`: extends axes with a border.
 #pragma once
 
-#include <heddle/core/expression.hpp>
 #include <heddle/core/window.hpp>
+#include <heddle/nodes/expression.hpp>
 #include <heddle/nodes/index_map.hpp>
 #include <heddle/ops/border.hpp>
 

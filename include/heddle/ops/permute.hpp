@@ -1,8 +1,8 @@
 // `permute`: the same axes in another order. No data moves, since operands meet by name.
 #pragma once
 
-#include <heddle/core/expression.hpp>
 #include <heddle/nodes/elementwise.hpp>
+#include <heddle/nodes/expression.hpp>
 
 namespace heddle {
 

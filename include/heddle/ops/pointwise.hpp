@@ -1,8 +1,8 @@
 // How an elementwise operator is made from a function of scalars and a rule for its working type.
 #pragma once
 
-#include <heddle/core/expression.hpp>
 #include <heddle/nodes/elementwise.hpp>
+#include <heddle/nodes/expression.hpp>
 
 namespace heddle::detail {
 

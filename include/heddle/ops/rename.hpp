@@ -1,7 +1,7 @@
 // `rename`: gives axes new names.
 #pragma once
 
-#include <heddle/core/expression.hpp>
+#include <heddle/nodes/expression.hpp>
 #include <heddle/nodes/index_map.hpp>
 
 namespace heddle {

@@ -1,7 +1,7 @@
 // `resize`: resamples axes to other extents.
 #pragma once
 
-#include <heddle/core/expression.hpp>
+#include <heddle/nodes/expression.hpp>
 #include <heddle/ops/resize/nearest.hpp>
 
 namespace heddle {

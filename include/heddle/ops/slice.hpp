@@ -1,7 +1,7 @@
 // What `narrow`, `flip` and `select` share: source = start + step * coordinate on some axes.
 #pragma once
 
-#include <heddle/core/expression.hpp>
+#include <heddle/nodes/expression.hpp>
 #include <heddle/nodes/index_map.hpp>
 
 namespace heddle::detail {

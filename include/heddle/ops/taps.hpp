@@ -2,7 +2,7 @@
 #pragma once
 
 #include <array>
-#include <heddle/core/expression.hpp>
+#include <heddle/nodes/expression.hpp>
 
 namespace heddle {
 namespace detail {

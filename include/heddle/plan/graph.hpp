@@ -3,7 +3,7 @@
 // first.
 #pragma once
 
-#include <heddle/core/expression.hpp>
+#include <heddle/nodes/expression.hpp>
 
 namespace heddle::detail {
 

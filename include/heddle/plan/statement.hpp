@@ -1,7 +1,7 @@
 // Statements: an output and the expression that goes into it.
 #pragma once
 
-#include <heddle/core/expression.hpp>
+#include <heddle/nodes/expression.hpp>
 #include <heddle/ops/arithmetic.hpp>
 #include <heddle/ops/cast.hpp>
 
