@@ -13,10 +13,13 @@
 
 #include <heddle/heddle.hpp>
 #include <source_location>
+#include <string>
+#include <vector>
 
 #include "harness.hpp"
 #include "operands.hpp"
 #include "oracle.hpp"
+#include "oracle_sums.hpp"
 
 #ifdef __CUDACC__
 #include <heddle/gpu.cuh>
@@ -77,6 +80,30 @@ template <layout Layout, class T = float, class Expression>
 hd::plan plan_of(const Expression& e, const oracle::array& expected) {
   const auto out = pitched<Layout.text, T>(expected.form().ordered(Layout.text).extents, {});
   return hd::explain(device(), hd::assign(out.view, e));
+}
+
+inline int count_steps(const hd::plan& plan, const std::string& schedule) {
+  int count = 0;
+  for (const auto& step : plan.steps) count += step.schedule == schedule ? 1 : 0;
+  return count;
+}
+
+// Runs `e` into `out` three times on each executor, which must give the same bits each time. Use
+// values whose sums round.
+template <class View, class Expression>
+void check_repeatable(operand<View>& out, const Expression& e, const oracle::array& expected,
+                      double tolerance,
+                      std::source_location caller = std::source_location::current()) {
+  on_each_executor([&](const auto& executor) {
+    std::vector<u64> first;
+    for (int round = 0; round < 3; ++round) {
+      out.poison(expected);
+      hd::run(executor, hd::assign(out.view, e));
+      out.require(expected, tolerance, caller);
+      if (round == 0) first = out.load_bits();
+      CHECK(out.load_bits() == first);
+    }
+  });
 }
 
 // The expressions side by side along a new axis o, so that one statement tests them all.

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <stdexcept>
 
+#include "slides.hpp"
+
 namespace oracle {
 namespace {
 
@@ -80,18 +82,8 @@ array resize_axis(const array& x, char axis, fraction scale, nearest method) {
   });
 }
 
-// One tap axis sliding along one axis of the image.
-struct slide {
-  char tap;
-  char axis;
-  int extent;
-  int stride;
-  int dilation;
-  int before;
-  int outputs;
-};
+}  // namespace
 
-// The tap axes of `form`, in the order t, r, s.
 shape taps_of(const shape& form) {
   std::string taps = "trs";
   std::erase_if(taps, [&](char tap) { return !form.has(tap); });
@@ -125,7 +117,6 @@ std::vector<slide> slides_of(const shape& image, const shape& taps, const window
   return slides;
 }
 
-// Moves `at` from an output and a tap to the pixel under that tap. False if that is padding.
 bool move_to_pixel(point& at, const std::vector<slide>& slides) {
   for (const slide& s : slides) {
     at[s.axis] = at[s.axis] * s.stride + at[s.tap] * s.dilation - s.before;
@@ -133,8 +124,6 @@ bool move_to_pixel(point& at, const std::vector<slide>& slides) {
   }
   return true;
 }
-
-}  // namespace
 
 array iota(char axis, int extent) {
   return {shape{}.with(axis, extent), [&](const point& at) { return at[axis]; }};

@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "buffer.hpp"
+#include "laws.hpp"
 #include "oracle.hpp"
+#include "oracle_sums.hpp"
 
 namespace test {
 namespace {
@@ -65,6 +67,40 @@ TEST_CASE("support: the oracle's conv equals its im2col form") {
   const auto difference = oracle::conv(x.values(), f.values(), options) -
                           oracle::rename(oracle::sum(products, "crs"), "k", "c");
   CHECK(difference.values() == values(63, 0.0));
+}
+
+TEST_CASE("support: the oracle's convolution family gives one inner product") {
+  const buffer x(binary32, {"chw", {2, 6, 7}}, {42, 7, 1}, 0, filler::input);
+  const buffer f(binary32, {"kcrs", {3, 2, 2, 3}}, {12, 6, 3, 1}, 0, filler::input);
+  const buffer dy(binary32, {"chw", {3, 3, 7}}, {21, 7, 1}, 0, filler::input);
+  const oracle::window options{.stride = {2, 1}, .dilation = {1, 2}, .mode = oracle::padding::same};
+  const oracle::array planes({"kf", {3, 2}}, values{0, 1, 0, 1, 0, 1});
+  const double product = dot(oracle::conv(x.values(), f.values(), options), dy.values());
+  CHECK(dot(grouped_conv(x.values(), f.values(), 1, options), dy.values()) == product);
+  CHECK(dot(conv_table(x.values(), oracle::rename(f.values(), "c", "f"), planes, options),
+            dy.values()) == product);
+  CHECK(dot(conv_transpose(dy.values(), f.values(), {6, 7}, options), x.values()) == product);
+  CHECK(dot(conv_filter_grad(x.values(), dy.values(), f.values().form(), options), f.values()) ==
+        product);
+}
+
+TEST_CASE("support: the oracle's groups are contiguous") {
+  const oracle::array x({"cw", {4, 1}}, values{1, 2, 3, 4});
+  const oracle::array f({"kcs", {4, 2, 1}}, values{1, 0, 0, 1, 10, 0, 0, 10});
+  CHECK(grouped_conv(x, f, 2).values() == values{1, 2, 30, 40});
+}
+
+TEST_CASE("support: the laws pass a right gradient, and fail one with a wrong element") {
+  const oracle::array x({"w", {3}}, values{0.5, -0.25, 1});
+  const oracle::array dy({"w", {3}}, values{1, 2, 3});
+  const auto reversed = [](const oracle::array& v) { return flip(v, "w"); };
+  for (const prediction& law :
+       {adjoint_law(reversed, x, dy), finite_difference(reversed, x, dy, x + 2)}) {
+    CHECK(law.difference(reversed(dy)).empty());
+    for (const double wrong : {2.0001, oracle::nan, oracle::infinity}) {
+      CHECK_FALSE(law.difference({x.form(), values{3, wrong, 1}}).empty());
+    }
+  }
 }
 
 }  // namespace
