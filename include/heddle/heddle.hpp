@@ -3,6 +3,15 @@
 
 #include <heddle/cpu/executor.hpp>
 #include <heddle/cpu/transfer.hpp>
+#include <heddle/ops/annotations.hpp>
+#include <heddle/ops/call.hpp>
+#include <heddle/ops/conv_filter_grad.hpp>
+#include <heddle/ops/conv_table.hpp>
+#include <heddle/ops/conv_transpose.hpp>
+#include <heddle/ops/reduce.hpp>
+#include <heddle/ops/scatter_add.hpp>
+#include <heddle/ops/split.hpp>
+#include <heddle/plan/grad.hpp>
 #include <heddle/ops/arithmetic.hpp>
 #include <heddle/ops/broadcast.hpp>
 #include <heddle/ops/cast.hpp>

@@ -1,6 +1,7 @@
 // An executor that runs the gpu schedules' own kernels on the host, a fibre to a thread.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <heddle/gpu/dispatch.hpp>
 #include <heddle/heddle.hpp>
@@ -8,6 +9,19 @@
 #include "fibres.hpp"
 
 namespace heddle::testing {
+
+/// A block with the warp's primitives, which here go through memory between two barriers.
+struct cuda_block : block {
+  template <class T, class Operation>
+  T reduce_teams(T value, Operation operation, int team) const {
+    static thread_local std::array<T, 1024> values;
+    values.at(thread()) = value;
+    barrier();
+    for (int i = 1; thread() % team == 0 && i < team; ++i) value = operation(value, values.at(thread() + i));
+    barrier();
+    return value;
+  }
+};
 
 struct emulator {
   thread_order order = thread_order::forward;
@@ -29,7 +43,7 @@ struct heddle::detail::backend<heddle::testing::emulator> : gpu_backend<testing:
     if (shape.threads > Kernel::most_threads)
       fail("emulator", "the block is past its launch bounds");
     testing::run_grid(shape.blocks, shape.threads, shape.shared_bytes, device.order,
-                      [&](const testing::block& block) { kernel(block); });
+                      [&](const testing::block& block) { kernel(testing::cuda_block{block}); });
   }
 
   static void* allocate(emulator, std::size_t bytes) { return host::allocate({}, bytes); }

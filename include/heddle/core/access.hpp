@@ -22,7 +22,7 @@ HEDDLE_DETAIL_INLINE index shared_offset(const dims<axes<A...>, Static...>& stri
                                          const Point& p) {
   [[maybe_unused]] const auto part = [](const auto& x, index stride) -> index {
     using coordinate = std::remove_cvref_t<decltype(x)>;
-    if constexpr (is_ramp<coordinate>) {
+    if constexpr (is_ramp<coordinate> || is_spaced<coordinate>) {
       return wrapping_product<index>(x.base, stride);
     } else if constexpr (lanes_of<coordinate> == 0) {
       return wrapping_product(widen(x), stride);
@@ -36,19 +36,21 @@ HEDDLE_DETAIL_INLINE index shared_offset(const dims<axes<A...>, Static...>& stri
 }
 
 template <class Point, char... A, index... Static>
-HEDDLE_DETAIL_INLINE auto lane_step(const dims<axes<A...>, Static...>& strides, const Point&) {
-  [[maybe_unused]] const auto part = [](auto ramps, [[maybe_unused]] auto stride) {
-    if constexpr (decltype(ramps)::value) {
+HEDDLE_DETAIL_INLINE auto lane_step(const dims<axes<A...>, Static...>& strides, [[maybe_unused]] const Point& p) {
+  [[maybe_unused]] const auto part = []([[maybe_unused]] auto x, [[maybe_unused]] auto stride) {
+    if constexpr (is_ramp<decltype(x)>) {
       return stride;
+    } else if constexpr (is_spaced<decltype(x)>) {
+      return stride * x.step;
     } else {
       return zero{};
     }
   };
-  return (zero{} + ... + part(std::bool_constant<is_ramp<slot_type<A, Point>>>{}, at<A>(strides)));
+  return (zero{} + ... + part(get<A>(p), at<A>(strides)));
 }
 
 template <class Coordinate>
-inline constexpr bool scatters = lanes_of<Coordinate> != 0 && !is_ramp<Coordinate>;
+inline constexpr bool scatters = lanes_of<Coordinate> != 0 && !is_ramp<Coordinate> && !is_spaced<Coordinate>;
 
 /// `pointer` plus lane i's scattered offset. In bytes, each axis is one multiply-add onto the
 /// address.

@@ -12,9 +12,9 @@ namespace heddle::detail {
 ///   reaches(pointer)                   whether the executor's kernels can use this memory
 ///   on_host(pointer)                   whether the host can
 ///   transfer(to, from, bytes), wait()  copies in order with other work; waits for all of it
-///   check(task)                        refuses a task that is past a limit
+///   check(task)                        refuses a task past a limit; returns its scratch bytes
 ///   describe(task, step)               fills in a step of `explain`, and returns its launches
-///   execute(task)                      runs or enqueues a task
+///   execute(task, scratch)             runs or enqueues a task
 ///
 /// and `has_own_memory`, if the host cannot use its tensors.
 template <class Executor>

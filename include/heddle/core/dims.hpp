@@ -26,6 +26,11 @@ template <class Dims, char A>
 inline constexpr index static_at =
     Dims::statics[has<typename Dims::names, A> ? position<typename Dims::names, A> : Dims::rank];
 
+template <class Dims>
+inline constexpr bool all_fixed = false;
+template <class Axes, index... Static>
+inline constexpr bool all_fixed<dims<Axes, Static...>> = ((Static != dynamic) && ...);
+
 template <char A, class Dims>
 HEDDLE_DETAIL_INLINE constexpr auto at([[maybe_unused]] const Dims& d) {
   static_assert(has<typename Dims::names, A>, "heddle: the operand has no such axis");

@@ -25,6 +25,13 @@ struct ramp {
   Index base;
 };
 
+/// Integers that are `step` apart.
+template <class Index, int Lanes, class Step>
+struct spaced_ramp {
+  Index base;
+  Step step;
+};
+
 /// One truth value a lane, as bits. The uniform masks are `bool` and `always`.
 template <int Lanes>
 struct mask {
@@ -53,6 +60,8 @@ template <class T, int Lanes>
 inline constexpr int lanes_of<pack<T, Lanes>> = Lanes;
 template <class Index, int Lanes>
 inline constexpr int lanes_of<ramp<Index, Lanes>> = Lanes;
+template <class Index, int Lanes, class Step>
+inline constexpr int lanes_of<spaced_ramp<Index, Lanes, Step>> = Lanes;
 template <int Lanes>
 inline constexpr int lanes_of<mask<Lanes>> = Lanes;
 
@@ -60,6 +69,20 @@ template <class T>
 inline constexpr bool is_ramp = false;
 template <class Index, int Lanes>
 inline constexpr bool is_ramp<ramp<Index, Lanes>> = true;
+
+template <class T>
+inline constexpr bool is_spaced = false;
+template <class Index, int Lanes, class Step>
+inline constexpr bool is_spaced<spaced_ramp<Index, Lanes, Step>> = true;
+
+template <int Lanes, class Index, class Step>
+HEDDLE_DETAIL_INLINE auto ramp_from(Index base, [[maybe_unused]] Step step) {
+  if constexpr (static_value<Step> == 1) {
+    return ramp<Index, Lanes>{base};
+  } else {
+    return spaced_ramp<Index, Lanes, Step>{base, step};
+  }
+}
 
 /// The lanes of values that are used together, all of which have the same number or none.
 template <class... T>
@@ -73,6 +96,8 @@ HEDDLE_DETAIL_INLINE auto lane([[maybe_unused]] const T& x, [[maybe_unused]] int
     return x;
   } else if constexpr (is_ramp<T>) {
     return x.base + i;
+  } else if constexpr (is_spaced<T>) {
+    return wrapping_sum(x.base, static_cast<decltype(x.base)>(i * index(x.step)));
   } else if constexpr (std::is_same_v<T, mask<lanes_of<T>>>) {
     return (x.bits & T::bit(i)) != 0;
   } else {
@@ -179,8 +204,10 @@ HEDDLE_DETAIL_INLINE auto shifted(const Coordinate& x, [[maybe_unused]] const Of
   using index_type = lane_type<Coordinate>;
   if constexpr (static_value<Offset> == 0) {
     return x;
-  } else if constexpr (is_ramp<Coordinate> && lanes_of<Offset> == 0) {
-    return Coordinate{wrapping_sum(x.base, static_cast<index_type>(by))};
+  } else if constexpr ((is_ramp<Coordinate> || is_spaced<Coordinate>) && lanes_of<Offset> == 0) {
+    Coordinate result = x;
+    result.base = wrapping_sum(x.base, static_cast<index_type>(by));
+    return result;
   } else if constexpr (is_ramp<Offset> && lanes_of<Coordinate> == 0) {
     return shifted(by, x);
   } else {
@@ -200,6 +227,19 @@ HEDDLE_DETAIL_INLINE auto scaled(const Coordinate& x, [[maybe_unused]] Factor by
   }
 }
 
+/// The lanes where `x` is true.
+template <class T>
+HEDDLE_DETAIL_INLINE auto mask_of(const T& x) {
+  if constexpr (constexpr int lanes = lanes_of<T>; lanes == 0) {
+    return x;
+  } else {
+    mask<lanes> result{0};
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < lanes; ++i) result.bits |= x.values[i] ? mask<lanes>::bit(i) : 0;
+    return result;
+  }
+}
+
 /// The lanes where 0 <= x < extent.
 template <class Coordinate>
 HEDDLE_DETAIL_INLINE auto within(const Coordinate& x, index extent) {
@@ -215,10 +255,15 @@ HEDDLE_DETAIL_INLINE auto within(const Coordinate& x, index extent) {
         bounded<index_type>(wrapping_sum(back, static_cast<index_type>(extent)), 0, lanes));
     return mask<lanes>{mask<lanes>::below(reach) & ~mask<lanes>::below(dead)};
   } else {
+    if constexpr (is_spaced<Coordinate>) {
+      if (within(x.base, extent) && within(lane(x, lanes - 1), extent)) {
+        return mask<lanes>{mask<lanes>::below(lanes)};
+      }
+    }
     mask<lanes> result{0};
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < lanes; ++i) {
-      if (within(x.values[i], extent)) result.bits |= mask<lanes>::bit(i);
+      if (within(lane(x, i), extent)) result.bits |= mask<lanes>::bit(i);
     }
     return result;
   }

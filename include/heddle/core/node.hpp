@@ -13,11 +13,21 @@ namespace heddle::detail {
 enum class kind : std::uint8_t {
   leaf,
   reference,
+  scope,
+  gradient,
+  annotation,
   elementwise,
   index_map,
   axis_window,
-  contraction
+  contraction,
+  reduction,
+  scatter
 };
+
+/// The kinds that have no value at a single point: the plan makes each the centre of a launch.
+constexpr bool is_centre(kind what) {
+  return what == kind::contraction || what == kind::reduction || what == kind::scatter;
+}
 
 /// `Value` is the element type, marked `weak` for plain numbers.
 template <class Policy, class Value, class Shape, class... Children>
@@ -100,9 +110,22 @@ struct touched_axes<Policy> : std::type_identity<typename Policy::touched> {};
 template <class Policy>
 inline constexpr bool translates = requires { requires Policy::translates; };
 
-/// Whether it reads each element of its first child many times over.
+/// Whether it reads each element of its children many times over.
 template <class Policy>
 inline constexpr bool repeats = requires { requires Policy::repeats; };
+
+/// Whether neighbouring outputs along an axis read inputs that are no neighbours, and each several.
+template <class Policy>
+constexpr bool leaps([[maybe_unused]] char letter) {
+  if constexpr (requires { Policy::leaps(letter); }) return Policy::leaps(letter);
+  return false;
+}
+
+/// Whether no gradient flows to child `I`. If one does, `adjoint(policy, ordinal<I>, dy, y,
+/// children...)` gives it as a node, which may have more axes than the child, or fewer. `y` stands
+/// for the node's own value.
+template <class Policy, int I>
+inline constexpr bool is_constant_in = false;
 
 /// The axis of child `I` that moves when the node's axis `letter` does, or 0.
 template <class Node, int I>

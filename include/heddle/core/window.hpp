@@ -114,22 +114,42 @@ auto padding_on([[maybe_unused]] const Padding& padding, [[maybe_unused]] Extent
   }
 }
 
-/// Lays a window over an image, and counts its positions. `taps` is keyed by spatial axis.
+/// The options of a window, checked and with their defaults.
+template <class Padding, class Stride, class Dilation, class Span>
+struct window_options {
+  Padding padding;
+  Stride stride;
+  Dilation dilation;
+  Span span;
+};
+
+/// `taps` is keyed by spatial axis.
+template <class Taps, class... Options>
+auto window_rule(const char* operation, const Taps& taps, const Options&... options) {
+  using names = typename Taps::names;
+  constexpr auto none = make_list<padding_tag>(zero{});
+  auto padding = pick<padding_tag>(explicit_padding{none, none}, options...);
+  auto stride = detail::bind<names>(pick<stride_tag>(list<stride_tag, 1>{{1}}, options...));
+  auto dilation = detail::bind<names>(pick<dilation_tag>(list<dilation_tag, 1>{{1}}, options...));
+  check_range<1>(operation, "a window of", taps, most_reach);
+  check_range<1>(operation, "stride", stride, most_reach);
+  check_range<1>(operation, "dilation", dilation, most_reach);
+  auto span = tabulate(
+      names{}, [&]<char A>(axis<A>) { return (at<A>(dilation) * (at<A>(taps) - one{})) + one{}; });
+  check_range<1>(operation, "a window that spans", span, most_reach);
+  return window_options<decltype(padding), decltype(stride), decltype(dilation), decltype(span)>{
+      padding, stride, dilation, span};
+}
+
+/// Lays a window over an image, and counts its positions.
 template <class Image, class Taps, class... Options>
 auto place_window(const char* operation, const Image& image, const Taps& taps,
                   const Options&... options) {
   using names = typename Taps::names;
-  constexpr auto none = make_list<padding_tag>(zero{});
-  const auto padding = pick<padding_tag>(explicit_padding{none, none}, options...);
-  const auto stride = detail::bind<names>(pick<stride_tag>(list<stride_tag, 1>{{1}}, options...));
-  const auto dilation =
-      detail::bind<names>(pick<dilation_tag>(list<dilation_tag, 1>{{1}}, options...));
-  check_range<1>(operation, "a window of", taps, most_reach);
-  check_range<1>(operation, "stride", stride, most_reach);
-  check_range<1>(operation, "dilation", dilation, most_reach);
-  const auto span = tabulate(
-      names{}, [&]<char A>(axis<A>) { return (at<A>(dilation) * (at<A>(taps) - one{})) + one{}; });
-  check_range<1>(operation, "a window that spans", span, most_reach);
+  const auto rule = window_rule(operation, taps, options...);
+  const auto padding = rule.padding;
+  const auto stride = rule.stride;
+  const auto span = rule.span;
 
   const auto side = [&]<char Side>(axis<Side>) {
     const auto widths = tabulate(names{}, [&]<char A>(axis<A>) {
@@ -157,7 +177,7 @@ auto place_window(const char* operation, const Image& image, const Taps& taps,
       return ((padded - at<A>(span)) / step) + one{};
     }
   });
-  return placed_window{sliding_window{taps, stride, dilation, before}, outputs};
+  return placed_window{sliding_window{taps, stride, rule.dilation, before}, outputs};
 }
 
 }  // namespace detail

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <heddle/core/backend.hpp>
 #include <heddle/cpu/map.hpp>
+#include <heddle/cpu/reduce.hpp>
+#include <heddle/cpu/scatter.hpp>
 #include <heddle/cpu/stencil.hpp>
 #include <new>
 
@@ -14,11 +16,23 @@ struct cpu {};
 
 namespace detail {
 
+template <class Task>
+auto host_schedule_for() {
+  if constexpr (constexpr kind centre = centre_type<Task>::what; centre == kind::contraction) {
+    return std::type_identity<host_stencil<Task>>{};
+  } else if constexpr (centre == kind::reduction) {
+    return std::type_identity<host_reduce<Task>>{};
+  } else if constexpr (centre == kind::scatter) {
+    return std::type_identity<host_scatter<Task>>{};
+  } else {
+    return std::type_identity<host_map<Task>>{};
+  }
+}
+
 template <>
 struct backend<cpu> {
   template <class Task>
-  using schedule = std::conditional_t<has_contraction<typename Task::tree_type>, host_stencil<Task>,
-                                      host_map<Task>>;
+  using schedule = typename decltype(host_schedule_for<Task>())::type;
 
   static void* allocate(cpu, std::size_t bytes) {
     void* pointer = ::operator new(bytes, std::align_val_t{storage_alignment}, std::nothrow);
@@ -41,7 +55,9 @@ struct backend<cpu> {
   }
 
   template <class Task>
-  static void check(cpu, const Task&) {}
+  static index check(cpu, const Task& work) {
+    return scratch_bytes<schedule<Task>>(work);
+  }
 
   template <class Task>
   static int describe(cpu, const Task& work, plan::step& step) {
@@ -50,8 +66,8 @@ struct backend<cpu> {
   }
 
   template <class Task>
-  static void execute(cpu, const Task& work) {
-    schedule<Task>::execute(work);
+  static void execute(cpu, const Task& work, void* scratch) {
+    schedule<Task>::execute(work, scratch);
   }
 };
 

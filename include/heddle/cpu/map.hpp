@@ -1,4 +1,4 @@
-// The cpu schedule for a task without a contraction: segments of the output's fastest axis.
+// The cpu schedule for a task without a centre: segments of the output's fastest axis.
 #pragma once
 
 #include <heddle/core/access.hpp>
@@ -24,9 +24,9 @@ struct host_map {
     step.tile = text(segment);
   }
 
-  static void execute(const Task& work) {
+  static void execute(const Task& work, void* = nullptr) {
     auto box = domain_of<order>(work.out);
-    fold_into<inner, across>(work, box, INT64_MAX);
+    fold_into<inner, across>(box, INT64_MAX, memory_node(work.out), work.tree);
     const index width = at<inner>(box);
     box.values[position<order, inner>] = ceil_div(width, segment);
     for_each_in_parallel(box, lesser(width, segment), [&](const pack<index, order::rank>& here) {

@@ -12,29 +12,30 @@ inline constexpr int host_lanes = 16;
 /// A thread takes about this many elements at a time, which is worth waking it for.
 inline constexpr index batch_elements = 1 << 15;
 
+/// `f(coordinates)` for `count` points of `box` in order, from the one numbered `first`.
+template <class Box, class F>
+void for_each_point(const Box& box, index first, index count, const F& f) {
+  pack<index, Box::rank> here{};
+  for (int i = Box::rank - 1; i >= 0 && count > 0; --i) {
+    here.values[i] = first % box.values[i];
+    first /= box.values[i];
+  }
+  for (; count > 0; --count) {
+    f(here);
+    for (int i = Box::rank - 1; i >= 0 && ++here.values[i] == box.values[i]; --i) here.values[i] = 0;
+  }
+}
+
 /// `f(coordinates)` for each point of `box`, each of which stands for about `elements` of work.
 template <class Box, class F>
 void for_each_in_parallel(const Box& box, index elements, const F& f) {
   const index count = element_count("run", box);
-  const index batch = ceil_div(batch_elements, elements);
+  const index batch = ceil_div(batch_elements, greater<index>(elements, 1));
   const index batches = ceil_div(count, batch);
 #ifdef _OPENMP
 #pragma omp parallel for schedule(static) if (batches > 1)
 #endif
-  for (index b = 0; b < batches; ++b) {
-    pack<index, Box::rank> here{};
-    index rest = b * batch;
-    for (int i = Box::rank - 1; i >= 0; --i) {
-      here.values[i] = rest % box.values[i];
-      rest /= box.values[i];
-    }
-    for (index left = lesser(batch, count - (b * batch)); left > 0; --left) {
-      f(here);
-      for (int i = Box::rank - 1; i >= 0 && ++here.values[i] == box.values[i]; --i) {
-        here.values[i] = 0;
-      }
-    }
-  }
+  for (index b = 0; b < batches; ++b) for_each_point(box, b * batch, lesser(batch, count - (b * batch)), f);
 }
 
 }  // namespace heddle::detail

@@ -47,16 +47,16 @@ struct host_stencil {
     step.tile = text(tile_planes, "x", tile_rows, "x", tile_columns);
   }
 
-  static void execute(const Task& work) {
+  static void execute(const Task& work, void*) {
     const auto s = make_stencil(work);
     const host_stencil self{s, s.template walk<row>(halo), s.template walk<column>(halo)};
     const auto box = tabulate(order{}, [&]<char A>(axis<A>) {
-      return ceil_div<index>(s.template count<A>(), tile_extent(A));
+      return s.template tile_count<A>(tile_extent(A));
     });
     for_each_in_parallel(box, batch_elements / 8, [&](pack<index, order::rank> here) {
       for_each_axis(order{}, [&]<char A>(axis<A>) {
         index& coordinate = here.values[position<order, A>];
-        coordinate = (coordinate * tile_extent(A)) + s.template first<A>();
+        coordinate = s.template tile_start<A>(coordinate, tile_extent(A));
       });
       const auto corner = point_at(order{}, here);
       self.write_tile(with(corner, put<style_key>(host_access{})));
@@ -71,8 +71,9 @@ struct host_stencil {
 
   template <char A, class Base>
   [[nodiscard]] int outputs_from(const Base& base) const {
-    const index end = s.template end<A, index>();
-    return static_cast<int>(lesser<index>(end - get<A>(base), tile_extent(A)));
+    const index end = A == plane ? s.planes_end(get<plane>(base)) : s.template end<A, index>();
+    const auto count = ceil_div<index>(greater<index>(end - get<A>(base), 0), s.template spacing<A>());
+    return static_cast<int>(lesser<index>(count, tile_extent(A)));
   }
 
   template <class Base>
@@ -81,11 +82,15 @@ struct host_stencil {
     t.planes = outputs_from<plane>(base);
     t.rows = outputs_from<row>(base);
     t.columns = outputs_from<column>(base);
+    if (t.rows == 0 || t.columns == 0) return;
     for_each_pack(t, [](sums& total, int, int, int) { total = {}; });
+    const int depth_taps = s.template taps_at<'d'>(s.depth_of(base));
+    const tap_walk row_taps = down.shortened(s.template taps_at<row>(get<row>(base)));
+    const tap_walk column_taps = along.shortened(s.template taps_at<column>(get<column>(base)));
     for (index channel = 0; channel < s.channels(); ++channel) {
-      for (int depth_tap = 0; depth_tap < s.template taps<'d'>(); ++depth_tap) {
-        down.for_each_run([&](int first_r, int count_r) {
-          along.for_each_run([&](int first_s, int count_s) {
+      for (int depth_tap = 0; depth_tap < depth_taps; ++depth_tap) {
+        row_taps.for_each_run([&](int first_r, int count_r) {
+          column_taps.for_each_run([&](int first_s, int count_s) {
             const pass now{channel, depth_tap, first_r, count_r, first_s, count_s};
             load_inputs(t, base, now);
             add_products(t, base, now);
@@ -93,9 +98,10 @@ struct host_stencil {
         });
       }
     }
+    const auto spacing = s.template spacing<column>();
     for_each_pack(t, [&](const sums& total, int k, int y, int x) {
-      s.finish(base, get<plane>(base) + k, get<row>(base) + y,
-               ramp<index, host_lanes>{get<column>(base) + x}, total);
+      s.finish(base, get<plane>(base) + k, get<row>(base) + (y * s.template spacing<row>()),
+               ramp_from<host_lanes>(get<column>(base) + (x * spacing), spacing), total);
     });
   }
 
@@ -116,7 +122,7 @@ struct host_stencil {
     for (int y = 0; y < down.entries(t.rows, now.count_r); ++y) {
       for (int x = 0; x < width; x += host_lanes) {
         const auto values =
-            s.input(base, now.depth_tap, stencil_type::dense ? now.channel : get<plane>(base),
+            s.input(base, now.depth_tap, s.input_plane(get<plane>(base), now.channel),
                     top + (y * index(s.template stride<row>())),
                     shifted(scaled(ramp<index, host_lanes>{x}, s.template stride<column>()), left),
                     always{});
@@ -133,7 +139,7 @@ struct host_stencil {
         for (int u = 0; u < now.count_s; ++u) {
           weights[k][r][u] =
               s.weights(base, get<plane>(base) + k, now.channel, now.depth_tap,
-                        index{now.first_r + (r * down.period)}, now.first_s + (u * along.period));
+                        s.template tap<row>(get<row>(base), index{now.first_r + (r * down.period)}), s.template tap<column>(get<column>(base), now.first_s + (u * along.period)));
         }
       }
     }

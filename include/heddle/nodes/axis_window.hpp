@@ -16,9 +16,9 @@ inline constexpr index most_unrolled_taps = 8;
 ///   taps(axis)     the most taps that an output has on an axis: a constant, if it can be
 ///   span(axis, p)  whatever the taps at `p` share, worked out once; it has
 ///                  `visit(tap, q, shape, f)`, which calls f(q with the tap's coordinates, inside)
+///                  and, if it has a `batch`, its own `count()` of taps
 ///   period<A>      P > 1 if outputs that are P apart on A read neighbours under the same taps;
-///   then
-///                  `phase_span<Lanes>(axis, first)` is the span of `Lanes` such outputs
+///                  then `phase_span<Lanes>(axis, first)` is the span of `Lanes` such outputs
 template <class Window>
 struct axis_window : Window {
   static constexpr kind what = kind::axis_window;
@@ -80,15 +80,25 @@ struct axis_window : Window {
   HEDDLE_DETAIL_INLINE static void add_taps(Sum& sum, const Node& n, const Point& p,
                                             const Mask& inside, axes<A, Rest...>, const Span& span,
                                             const Spans&... spans) {
-    const auto taps = n.policy.taps(axis<A>{});
-    constexpr index count = static_value<decltype(taps)>;
-    [[maybe_unused]] constexpr int unrolled =
-        count != dynamic && count <= most_unrolled_taps ? static_cast<int>(count) : 1;
-    HEDDLE_DETAIL_UNROLL_BY(unrolled)
-    for (int tap = 0; tap < static_cast<int>(taps); ++tap) {
+    const auto add_tap = [&](int tap) {
       span.visit(tap, p, nth<0>(n.children).shape, [&](const auto& q, const auto& found) {
         add_taps(sum, n, q, both(inside, found), axes<Rest...>{}, spans...);
       });
+    };
+    if constexpr (requires { requires Span::batch > 0; }) {
+      const int count = any(both(inside, get<live_key>(p))) ? span.count() : 0;
+      HEDDLE_DETAIL_UNROLL_BY(1)
+      for (int first = 0; first < count; first += Span::batch) {
+        HEDDLE_DETAIL_UNROLL
+        for (int tap = 0; tap < Span::batch; ++tap) add_tap(first + tap);
+      }
+    } else {
+      const auto taps = n.policy.taps(axis<A>{});
+      constexpr index count = static_value<decltype(taps)>;
+      [[maybe_unused]] constexpr int unrolled =
+          count != dynamic && count <= most_unrolled_taps ? static_cast<int>(count) : 1;
+      HEDDLE_DETAIL_UNROLL_BY(unrolled)
+      for (int tap = 0; tap < static_cast<int>(taps); ++tap) add_tap(tap);
     }
   }
 

@@ -1,24 +1,119 @@
-// Contractions: sums of an input times a filter over a sliding window, and over channels if dense.
-// One has no value at a single point: the plan makes each the centre of a launch.
+// Contractions: sums of products over a sliding window, and over channels if dense. A convolution
+// and its two adjoints are the same products, summed over different axes.
 #pragma once
 
-#include <heddle/core/node.hpp>
-#include <heddle/core/window.hpp>
+#include <heddle/core/phases.hpp>
+#include <heddle/nodes/index_map.hpp>
+#include <heddle/nodes/reduction.hpp>
 
 namespace heddle::detail {
 
-/// The children are the input and the filter. If `Dense`, the filter's `c` is summed with the
-/// input's, and its `k` is the result's `c`. Its other axes are taps, or are matched by name.
-template <class Window, bool Dense>
-struct contraction {
-  static constexpr kind what = kind::contraction;
-  static constexpr bool dense = Dense;
+/// Square filter sizes that get a kernel of their own, if the taps are known only at run time.
+template <index... Sizes>
+struct size_choices {
+  using tag = size_choices<>;
+};
+
+/// `Groups` has the number of groups as `g`, and the output channels of each as `k`.
+template <class Window, class Groups, bool Dense, class Sizes>
+struct filtering {
   using window_type = Window;
-  using touched = typename Window::names;
+  using sizes = Sizes;
+  static constexpr bool dense = Dense;
+  static constexpr bool grouped = static_at<Groups, 'g'> != 1;
 
   Window window;
+  Groups groups;
+
+  /// The group of an output channel.
+  template <class Index>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE Index group_of([[maybe_unused]] Index channel) const {
+    if constexpr (grouped) return channel / static_cast<Index>(at<'k'>(groups));
+    return 0;
+  }
+
+  template <class Others>
+  [[nodiscard]] filtering<Window, Others, Dense, Sizes> with_groups(const Others& others) const {
+    return {window, others};
+  }
+
+  template <index Size>
+  [[nodiscard]] auto with_taps() const {
+    sliding_window known{uniform_dims<typename Window::names>(constant<Size>{}), window.stride,
+                         window.dilation, window.before};
+    return filtering<decltype(known), Groups, Dense, size_choices<>>{known, groups};
+  }
+
+  bool operator==(const filtering&) const = default;
+};
+
+/// The children are the input and the filter. If dense, the filter's `c` is summed with the input
+/// channels of a group, and its `k` is the result's `c`. Its other axes are taps, or are matched by
+/// name. With `Phases` it is transposed: the window slides over the result, and not the input.
+template <class Filtering, class Phases = tuple<>>
+struct contraction {
+  static constexpr kind what = kind::contraction;
+  static constexpr bool transposed = Phases::count != 0;
+  using filtering_type = Filtering;
+  using touched = typename Filtering::window_type::names;
+
+  Filtering how;
+  Phases phases;
+
+  template <class Other>
+  [[nodiscard]] contraction<Other, Phases> with_filtering(const Other& other) const {
+    return {other, phases};
+  }
 
   bool operator==(const contraction&) const = default;
 };
+
+/// The children are a convolution's input and its result's gradient, and the node's shape is the
+/// filter's. It is a reduction over `Extents`: the result's axes that the filter does not tell apart.
+template <class Filtering, class Extents>
+struct correlation {
+  static constexpr kind what = kind::reduction;
+  static constexpr bool repeats = true;
+  using filtering_type = Filtering;
+  using operation = summing;
+  using summed = typename Extents::names;
+
+  Filtering how;
+  Extents extents;
+
+  template <class Other>
+  [[nodiscard]] correlation<Other, Extents> with_filtering(const Other& other) const {
+    return {other, extents};
+  }
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto term(const Node& n, const Point& p) {
+    constexpr typename Filtering::window_type::names spatial{};
+    if constexpr (Filtering::dense) {
+      const auto k = get<'k'>(p);
+      const auto c = (n.policy.how.group_of(k) * at<'c'>(n.shape)) + get<'c'>(p);
+      return product(n, with(p, put<'c'>(c)), with(p, put<'c'>(k)), spatial);
+    } else {
+      return product(n, p, p, spatial);
+    }
+  }
+
+  template <class Node, class Input, class Output, char... A>
+  HEDDLE_DETAIL_INLINE static auto product(const Node& n, const Input& p, const Output& output,
+                                           axes<A...>) {
+    using value = typename Node::value_type;
+    const auto& x = nth<0>(n.children);
+    const auto q =
+        with(p, put<A>(n.policy.how.window.input(axis<A>{}, get<A>(p), get<tap_of<A>>(p)))...);
+    return lanewise([](auto a, auto b) { return convert<value>(a) * convert<value>(b); },
+                    evaluate_or_zero(x, q, both(within(get<A>(q), at<A>(x.shape))...)),
+                    evaluate(nth<1>(n.children), output));
+  }
+
+  bool operator==(const correlation&) const = default;
+};
+
+template <class Node>
+concept has_filter = requires { typename Node::policy_type::filtering_type; };
 
 }  // namespace heddle::detail

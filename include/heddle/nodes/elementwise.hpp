@@ -1,7 +1,7 @@
 // Elementwise nodes: a function of the children's values at the same point.
 #pragma once
 
-#include <heddle/core/node.hpp>
+#include <heddle/nodes/expression.hpp>
 
 namespace heddle::detail {
 
@@ -44,6 +44,15 @@ struct elementwise {
   bool operator==(const elementwise&) const = default;
 };
 
+template <class Function, int I>
+inline constexpr bool is_constant_in<elementwise<Function>, I> = is_constant_in<Function, I>;
+
+/// A function's adjoint is written in the language: it takes and gives expressions.
+template <class Function>
+auto adjoint(const elementwise<Function>& policy, auto i, const auto&... nodes) {
+  return adjoint(policy.function, i, make_expression(nodes)...).root;
+}
+
 /// Passes its child's value on, under a shape with its axes reordered or with more of them.
 struct reshaping {
   static constexpr kind what = kind::elementwise;
@@ -55,6 +64,18 @@ struct reshaping {
 
   bool operator==(const reshaping&) const = default;
 };
+
+auto adjoint(reshaping, auto, const auto& dy, const auto&...) { return dy; }
+
+/// `x` under `shape`, which has all of its axes.
+template <class Shape, class Node>
+auto reshaped([[maybe_unused]] const Shape& shape, const Node& x) {
+  if constexpr (std::is_same_v<Shape, typename Node::shape_type>) {
+    return x;
+  } else {
+    return make_node<typename Node::operand_type>(reshaping{}, shape, x);
+  }
+}
 
 /// Evaluates its first child once, and then its second, which finds that value under `Key`.
 template <int Key>

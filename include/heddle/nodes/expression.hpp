@@ -117,6 +117,8 @@ inline constexpr auto new_bindings = [] {
 }();
 
 /// All the bindings of some lists, each once.
+inline tuple<> merged() { return {}; }
+
 template <class First>
 First merged(const First& first) {
   return first;

@@ -20,10 +20,9 @@ struct memory {
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
     if constexpr (Optional) {
-      return load(n.policy.data, n.policy.strides, with(p, restrict_to(p, n.policy.enabled)));
-    } else {
-      return load(n.policy.data, n.policy.strides, p);
+      if (!n.policy.enabled) return lanes_type<T, lanes_along<Point, typename Node::names>>{};
     }
+    return load(n.policy.data, n.policy.strides, p);
   }
 
   bool operator==(const memory&) const = default;

@@ -115,4 +115,34 @@ auto floor_div(A&& a, B&& b) {
       "floor_div", std::forward<A>(a), std::forward<B>(b));
 }
 
+namespace detail {
+
+auto adjoint(add, auto, const auto& dy, const auto&...) { return dy; }
+auto adjoint(negate, auto, const auto& dy, const auto&...) { return -dy; }
+auto adjoint(subtract, ordinal<0>, const auto& dy, const auto&...) { return dy; }
+auto adjoint(subtract, ordinal<1>, const auto& dy, const auto&...) { return -dy; }
+
+auto adjoint(multiply, auto i, const auto& dy, const auto&, const auto& a, const auto& b) {
+  return dy * nth<1 - decltype(i)::value>(tuple_of(a, b));
+}
+
+auto adjoint(divide, ordinal<0>, const auto& dy, const auto&, const auto&, const auto& b) {
+  return dy / b;
+}
+
+auto adjoint(divide, ordinal<1>, const auto& dy, const auto& y, const auto&, const auto& b) {
+  return -dy * y / b;
+}
+
+auto adjoint(floor_division<true>, ordinal<0>, const auto& dy, const auto&...) { return dy; }
+
+auto adjoint(floor_division<true>, ordinal<1>, const auto& dy, const auto&, const auto& a,
+             const auto& b) {
+  return -dy * heddle::floor_div(a, b);
+}
+
+template <int I>
+inline constexpr bool is_constant_in<floor_division<false>, I> = true;
+
+}  // namespace detail
 }  // namespace heddle

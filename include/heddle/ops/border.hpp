@@ -22,6 +22,8 @@ template <folding Kind>
 struct folded_border {
   using tag = border_tag;
 
+  static constexpr folding rule = Kind;
+
   /// The coordinate in [0, extent) that stands for `x`.
   template <class Index>
   HEDDLE_DETAIL_INLINE static Index fold(Index x, Index extent) {

@@ -16,6 +16,11 @@ auto cast_node(const Node& x) {
   }
 }
 
+template <class To>
+auto adjoint(conversion<To>, auto, const auto& dy, const auto&...) {
+  return dy;
+}
+
 }  // namespace detail
 
 /// `x` as `To`. It rounds to nearest with ties to even; an integer saturates, and NaN gives it 0.

@@ -2,17 +2,12 @@
 // it.
 #pragma once
 
-#include <heddle/core/divisor.hpp>
-#include <heddle/core/window.hpp>
+#include <heddle/core/phases.hpp>
 #include <heddle/nodes/axis_window.hpp>
-#include <heddle/nodes/expression.hpp>
-#include <numeric>
+#include <heddle/ops/im2col.hpp>
 
 namespace heddle {
 namespace detail {
-
-/// The most that a stride or a dilation may be, so that the product of two fits 32 bits.
-inline constexpr index most_phases = index{1} << 15;
 
 /// The taps that reach a pixel: tap j is `tap + j * tap_step` of the window `column - j *
 /// column_step`.
@@ -30,32 +25,6 @@ struct tap_progression {
     f(with(p, put<tap_of<A>>(t), put<A>(q)),
       both(within(t, at<tap_of<A>>(columns)), within(q, at<A>(columns))));
   }
-};
-
-/// Solves column * stride + tap * dilation = pixel along one axis. With g the greatest common
-/// divisor of stride and dilation, the pixel must be a multiple of g, and the taps are stride / g
-/// apart.
-template <index Stride, index Dilation>
-struct phases {
-  static constexpr bool known = Stride != dynamic && Dilation != dynamic;
-  static constexpr index static_common = known ? std::gcd(Stride, Dilation) : dynamic;
-  static constexpr index static_period = known ? Stride / static_common : dynamic;
-
-  divisor<Stride> stride;
-  divisor<static_common> common;
-  divisor<static_period> period;
-  std::int32_t column_step = 1;
-  std::int32_t inverse = 0;  // of column_step, modulo period
-
-  phases(index by, index dilation)
-      : stride(by),
-        common(std::gcd(by, dilation)),
-        period(by / common.value),
-        column_step(static_cast<std::int32_t>(dilation / common.value)) {
-    while ((index{inverse} * column_step) % period.value != 1 % period.value) ++inverse;
-  }
-
-  bool operator==(const phases&) const = default;
 };
 
 template <class Window, class Phases, class Counts>
@@ -96,29 +65,11 @@ struct col2im_window {
     if constexpr (static_value<decltype(stride)> == 1) {
       return progression<A>(index_type{0}, pixel, stride, dilation);
     } else {
-      const auto parts = lanewise(
-          [&](index_type y) { return solver.stride.divide(greater<index_type>(y, 0)); }, pixel);
-      const auto column = lanewise([](auto part) { return part.quotient; }, parts);
-      const auto phase = lanewise([](auto part) { return part.remainder; }, parts);
-      if constexpr (static_value<decltype(dilation)> == 1) {
-        return progression<A>(phase, column, stride, dilation);
-      } else {
-        // A pixel that no tap reaches gets a first tap so far below 0 that all are out of range.
-        const auto tap = lanewise(
-            [&](index_type rest) {
-              const auto [multiple, off] = solver.common.divide(rest);
-              return off == 0 ? solver.period.divide(multiple * solver.inverse).remainder
-                              : index_type{INT32_MIN / 2};
-            },
-            phase);
-        const auto back = lanewise(
-            [&](index_type t) {
-              const auto reach = greater<index_type>(t, 0) * static_cast<index_type>(dilation);
-              return -solver.stride.divide(reach).quotient;
-            },
-            tap);
-        return progression<A>(tap, shifted(column, back), solver.period.value, solver.column_step);
-      }
+      const auto found =
+          lanewise([&](index_type y) { return solver.solve(greater<index_type>(y, 0)); }, pixel);
+      return progression<A>(lanewise([](auto first) { return first.tap; }, found),
+                            lanewise([](auto first) { return first.column; }, found),
+                            solver.period(), solver.gap());
     }
   }
 
@@ -130,23 +81,27 @@ struct col2im_window {
   bool operator==(const col2im_window&) const = default;
 };
 
-template <class Window, char... A>
-auto invert_window(const Window& window, axes<A...> names) {
-  const auto solvers = tuple_of(
-      phases<static_at<decltype(window.stride), A>, static_at<decltype(window.dilation), A>>(
-          at<A>(window.stride), at<A>(window.dilation))...);
-  const auto counts = tabulate(names, [&]<char X>(axis<X>) {
-    const auto& solver = nth<position<axes<A...>, X>>(solvers);
-    constexpr index period = std::remove_cvref_t<decltype(solver)>::static_period;
-    if constexpr (period != dynamic) {
-      return (at<X>(window.taps) + constant<period - 1>{}) / constant<period>{};
-    } else {
-      return ceil_div<index>(at<X>(window.taps), solver.period.value);
-    }
+/// The image of this shape that the windows of `columns` add up to.
+template <class Window, class Shape, class Node>
+auto col2im_node(const Window& window, const Shape& shape, const Node& columns) {
+  auto solvers = phases_of("col2im", window);
+  auto counts = tabulate(typename Window::names{}, [&]<char A>(axis<A>) {
+    return nth<position<typename Window::names, A>>(solvers).most_of(at<A>(window.taps));
   });
-  using meaning = col2im_window<Window, std::remove_const_t<decltype(solvers)>,
-                                std::remove_const_t<decltype(counts)>>;
-  return axis_window<meaning>{{window, solvers, counts}};
+  using meaning = col2im_window<Window, decltype(solvers), decltype(counts)>;
+  return make_node<sum_type<typename Node::value_type>>(
+      axis_window<meaning>{{window, solvers, counts}}, shape, columns);
+}
+
+template <class Window, class Phases, class Counts>
+auto adjoint(const col2im_window<Window, Phases, Counts>& meaning, auto, const auto& dy,
+             const auto&, const auto& columns) {
+  return index_map_node(im2col_map<Window>{meaning.window, {}}, columns.shape, dy);
+}
+
+template <class Window>
+auto adjoint(const im2col_map<Window>& map, auto, const auto& dy, const auto&, const auto& image) {
+  return col2im_node(map.window, image.shape, dy);
 }
 
 }  // namespace detail
@@ -172,8 +127,6 @@ auto col2im(X&& columns, const Options&... options) {
           meet<spatial>("col2im", counts, detail::bind<spatial>(pick<window_tag>(0, options...)));
         }
         const auto placed = place_window("col2im", image, counts, options...);
-        check_range<1>("col2im", "stride", placed.window.stride, most_phases);
-        check_range<1>("col2im", "dilation", placed.window.dilation, most_phases);
         for_each_axis(spatial{}, [&]<char A>(axis<A>) {
           static_assert(
               !surely_unequal<decltype(at<A>(placed.outputs)), decltype(at<A>(root.shape))>,
@@ -184,8 +137,7 @@ auto col2im(X&& columns, const Options&... options) {
           }
         });
         using names = without<typename Root::names, taps_for<spatial>>;
-        return make_node<sum_type<typename Root::value_type>>(
-            invert_window(placed.window, spatial{}), arrange<names>(image, root.shape), root);
+        return col2im_node(placed.window, arrange<names>(image, root.shape), root);
       },
       std::forward<X>(columns));
 }

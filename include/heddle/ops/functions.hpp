@@ -3,7 +3,7 @@
 
 #include <cmath>
 #include <heddle/ops/arithmetic.hpp>
-#include <heddle/ops/pointwise.hpp>
+#include <heddle/ops/logic.hpp>
 
 namespace heddle {
 namespace detail {
@@ -130,5 +130,78 @@ auto pow(Base&& base, Exponent&& exponent) {
   return detail::pointwise<detail::real_type, detail::pow_function>(
       "pow", std::forward<Base>(base), std::forward<Exponent>(exponent));
 }
+
+// Where it can, a slope is written in terms of the result, which a later layer needs anyway.
+namespace detail {
+
+template <>
+inline constexpr bool is_constant_in<floor_function, 0> = true;
+template <>
+inline constexpr bool is_constant_in<round_function, 0> = true;
+
+auto adjoint(abs_function, auto, const auto& dy, const auto&, const auto& x) {
+  return heddle::where(x > 0, dy, heddle::where(x < 0, -dy, 0));
+}
+
+auto adjoint(relu_function, auto, const auto& dy, const auto& y, const auto&) {
+  return heddle::where(y <= 0, 0, dy);
+}
+
+auto adjoint(sqrt_function, auto, const auto& dy, const auto& y, const auto&) { return dy / (2 * y); }
+auto adjoint(exp_function, auto, const auto& dy, const auto& y, const auto&) { return dy * y; }
+auto adjoint(log_function, auto, const auto& dy, const auto&, const auto& x) { return dy / x; }
+
+auto adjoint(tanh_function, auto, const auto& dy, const auto& y, const auto&) {
+  return dy * (1 - (y * y));
+}
+
+auto adjoint(sigmoid_function, auto, const auto& dy, const auto& y, const auto&) {
+  return dy * y * (1 - y);
+}
+
+template <bool Largest, int I>
+auto adjoint(extremum<Largest>, ordinal<I>, const auto& dy, const auto&, const auto& a,
+             const auto& b) {
+  const auto share = heddle::where(a == b, dy * 0.5F, dy);
+  if constexpr (Largest == (I == 0)) {
+    return heddle::where(a < b, 0, share);
+  } else {
+    return heddle::where(a > b, 0, share);
+  }
+}
+
+template <int I>
+auto adjoint(clamp_function, ordinal<I>, const auto& dy, const auto&, const auto& x,
+             const auto& low, const auto& high) {
+  if constexpr (I == 0) {
+    return heddle::where(x >= low && x <= high, dy, 0);
+  } else if constexpr (I == 1) {
+    return heddle::where(x < low && low <= high, dy, 0);
+  } else {
+    return heddle::where(x > high || low > high, dy, 0);
+  }
+}
+
+template <int I>
+auto adjoint(leaky_relu_function, ordinal<I>, const auto& dy, const auto&, const auto& x,
+             [[maybe_unused]] const auto& slope) {
+  if constexpr (I == 0) {
+    return heddle::where(x > 0, dy, dy * slope);
+  } else {
+    return heddle::where(x > 0, 0, dy * x);
+  }
+}
+
+template <int I>
+auto adjoint(pow_function, ordinal<I>, const auto& dy, [[maybe_unused]] const auto& y,
+             const auto& base, const auto& exponent) {
+  if constexpr (I == 0) {
+    return heddle::where(exponent == 0, 0, dy * exponent * heddle::pow(base, exponent - 1.0F));
+  } else {
+    return heddle::where(base == 0 && exponent >= 0, 0, dy * y * heddle::log(base));
+  }
+}
+
+}  // namespace detail
 
 }  // namespace heddle

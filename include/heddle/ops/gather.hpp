@@ -42,6 +42,20 @@ struct gather_map : Border {
   bool operator==(const gather_map&) const = default;
 };
 
+template <char A, class Root, class Chosen, class... Options>
+auto gather_node(const Root& root, const Chosen& chosen, const Options&... options) {
+  static_assert(std::is_integral_v<typename Chosen::value_type>,
+                "heddle::gather: indices must be integers; cast them");
+  using kept = without<typename Root::names, axis<A>>;
+  using added = without<typename Chosen::names, kept>;
+  const auto shape = meet<replaced<typename Root::names, A, added>>("gather", arrange<kept>(root.shape), chosen.shape);
+  using value = typename Root::value_type;
+  const auto nothing = fill(floating<value> ? std::numeric_limits<float>::quiet_NaN() : 0);
+  auto border = border_for<value>(pick<border_tag>(nothing, options...));
+  check_border<decltype(border)>("gather", arrange<axis<A>>(root.shape), shape);
+  return index_map_node(gather_map<A, added, decltype(border)>{border}, shape, root, chosen);
+}
+
 }  // namespace detail
 
 /// result[..., j, ...] = x[..., indices[j], ...], where j stands for the axes of `indices`; those
@@ -54,20 +68,8 @@ auto gather(X&& x, Indices&& indices, const Options&... options) {
   static_assert(name::rank == 1, "heddle::gather: name one axis");
   allow_options<border_tag>(options...);
   return compose(
-      [&]<class Root, class Chosen>(const Root& root, const Chosen& chosen) {
-        static_assert(std::is_integral_v<typename Chosen::value_type>,
-                      "heddle::gather: indices must be integers; cast them");
-        constexpr char letter = letter_at<name, 0>;
-        using kept = without<typename Root::names, name>;
-        using added = without<typename Chosen::names, kept>;
-        const auto shape = meet<replaced<typename Root::names, letter, added>>(
-            "gather", arrange<kept>(root.shape), chosen.shape);
-        using value = typename Root::value_type;
-        const auto nothing = fill(floating<value> ? std::numeric_limits<float>::quiet_NaN() : 0);
-        auto border = border_for<value>(pick<border_tag>(nothing, options...));
-        check_border<decltype(border)>("gather", arrange<name>(root.shape), shape);
-        return index_map_node(gather_map<letter, added, decltype(border)>{border}, shape, root,
-                              chosen);
+      [&](const auto& root, const auto& chosen) {
+        return gather_node<letter_at<name, 0>>(root, chosen, options...);
       },
       std::forward<X>(x), std::forward<Indices>(indices));
 }

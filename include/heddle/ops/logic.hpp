@@ -139,4 +139,20 @@ auto where(Condition&& condition, A&& a, B&& b) {
       std::forward<Condition>(condition), std::forward<A>(a), std::forward<B>(b));
 }
 
+namespace detail {
+
+template <class Value>
+inline constexpr bool is_constant_in<choose<Value>, 0> = true;
+
+template <class Value, int I>
+auto adjoint(choose<Value>, ordinal<I>, const auto& dy, const auto&, const auto& condition,
+             const auto&...) {
+  if constexpr (I == 1) {
+    return heddle::where(condition, dy, 0);
+  } else {
+    return heddle::where(condition, 0, dy);
+  }
+}
+
+}  // namespace detail
 }  // namespace heddle

@@ -1,8 +1,7 @@
 // `map`: a user's own elementwise function.
 #pragma once
 
-#include <heddle/nodes/elementwise.hpp>
-#include <heddle/nodes/expression.hpp>
+#include <heddle/ops/arithmetic.hpp>
 
 namespace heddle {
 namespace detail {
@@ -30,6 +29,24 @@ struct user_function {
   bool operator==(const user_function&) const = default;
 };
 
+/// A functor's partial derivative in operand `I`, as a functor.
+template <class Functor, int I>
+struct partial_derivative {
+  Functor functor;
+
+  template <class... T>
+  HEDDLE_DETAIL_INLINE auto operator()(const T&... x) const {
+    if constexpr (requires { functor.derivative(constant<I>{}, x...); }) {
+      return functor.derivative(constant<I>{}, x...);
+    } else if constexpr (sizeof...(T) == 1 && requires { functor.derivative(x...); }) {
+      return functor.derivative(x...);
+    } else {
+      static_assert(I < 0, "heddle::grad: a functor given to map supplies no derivative");
+      return 0;
+    }
+  }
+};
+
 #ifdef __NVCC__
 #pragma nv_diagnostic pop
 #endif
@@ -37,7 +54,8 @@ struct user_function {
 }  // namespace detail
 
 /// f(x...) for each element. Half types arrive as `float`. The functor is copied, and its call
-/// operator is const and marked `HEDDLE_HOST_DEVICE`.
+/// operator is const and marked `HEDDLE_HOST_DEVICE`. For `grad` it also has `derivative(x)`, or
+/// `derivative(constant<I>, x...)` for operand I of several.
 template <class Functor, class... X>
   requires detail::operands<X...>
 auto map(Functor f, X&&... x) {
@@ -53,5 +71,15 @@ auto map(Functor f, X&&... x) {
       },
       std::forward<X>(x)...);
 }
+
+namespace detail {
+
+template <class Functor, int I>
+auto adjoint(const user_function<Functor>& f, ordinal<I>, const auto& dy, const auto&,
+             const auto&... x) {
+  return dy * heddle::map(partial_derivative<Functor, I>{f.functor.value}, x...);
+}
+
+}  // namespace detail
 
 }  // namespace heddle

@@ -3,8 +3,8 @@
 
 #include <heddle/core/window.hpp>
 #include <heddle/nodes/expression.hpp>
-#include <heddle/nodes/index_map.hpp>
-#include <heddle/ops/border.hpp>
+#include <heddle/nodes/preimage.hpp>
+#include <heddle/ops/unfold_border.hpp>
 
 namespace heddle {
 namespace detail {
@@ -30,6 +30,21 @@ struct pad_map : Border {
 
   bool operator==(const pad_map&) const = default;
 };
+
+template <class Before, class Border>
+auto adjoint(const pad_map<Before, Border>& map, auto, const auto& dy, const auto&, const auto& x) {
+  constexpr typename Before::names names{};
+  if constexpr (folds<Border>) {
+    const auto extents = [&](const auto& shape) {
+      return tabulate(names, [&]<char A>(axis<A>) { return index(at<A>(shape)); });
+    };
+    return preimage_node(pad_inverse<pad_map<Before, Border>, Border>{map, extents(x.shape), extents(dy.shape)},
+                         x.shape, dy);
+  } else {
+    auto back = tabulate(names, [&]<char A>(axis<A>) { return -at<A>(map.before); });
+    return index_map_node(pad_map<decltype(back), filled_border<zero>>{{}, back}, x.shape, dy);
+  }
+}
 
 }  // namespace detail
 

@@ -31,6 +31,14 @@ struct working_in {
   bool operator==(const working_in&) const = default;
 };
 
+template <class Working, class Function, int I>
+inline constexpr bool is_constant_in<working_in<Working, Function>, I> = is_constant_in<Function, I>;
+
+template <class Working, class Function>
+auto adjoint(working_in<Working, Function>, auto i, const auto&... values) {
+  return adjoint(Function{}, i, values...);
+}
+
 /// Converts a plain number now, so that no kernel has to.
 template <class Working, class Function = void, class Node>
 auto settled(const Node& x) {

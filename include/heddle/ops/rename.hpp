@@ -41,6 +41,16 @@ auto renamed_dims(const dims<axes<A...>, Static...>& d) {
   return make_dims<names>(at<A>(d)...);
 }
 
+template <class From, class To, class Node>
+auto rename_node(const Node& x) {
+  return index_map_node(rename_map<From, To>{}, renamed_dims<From, To>(x.shape), x);
+}
+
+template <class From, class To>
+auto adjoint(const rename_map<From, To>&, auto, const auto& dy, const auto&...) {
+  return rename_node<To, From>(dy);
+}
+
 }  // namespace detail
 
 /// `x` with each axis of `From` called by the letter in the same place of `To`.
@@ -50,13 +60,12 @@ auto rename(X&& x) {
   using from = axes_in<From, decltype(shape_of(x))>;
   using to = axes_from<To>;
   static_assert(from::rank == to::rank, "heddle::rename: give one new name for each old one");
-  const auto shape = renamed_dims<from, to>(shape_of(x));
   if constexpr (stored<X>) {
     const auto v = as_view(std::forward<X>(x));
-    return make_view(v.pointer, shape, renamed_dims<from, to>(v.strides));
+    return make_view(v.pointer, renamed_dims<from, to>(v.shape), renamed_dims<from, to>(v.strides));
   } else {
     return compose(
-        [&](const auto& root) { return index_map_node(rename_map<from, to>{}, shape, root); }, x);
+        [](const auto& root) { return rename_node<from, to>(root); }, x);
   }
 }
 

@@ -1,10 +1,10 @@
 // Decides where a `run` is cut into launches that meet in workspace. A value is cut when
 //
-//  - it is a contraction that cannot be the centre of its launch: the launch has one already, or
-//  the
-//    path up to the root is more than elementwise operators, windows and new names;
+//  - it needs to be the centre of a launch and cannot: its launch has one already, or the path up to
+//    the root is more than elementwise operators, windows and new names;
 //  - it is an axis window that would be evaluated many times over;
-//  - it is named, is needed at different points or by different launches, and is not cheap.
+//  - it is named, is needed at different points or by different launches, and is not cheap;
+//  - an annotation asks for it.
 #pragma once
 
 #include <heddle/plan/graph.hpp>
@@ -15,11 +15,11 @@ namespace heddle::detail {
 inline constexpr int most_recomputed_nodes = 24;
 
 constexpr bool keeps_point(const vertex& v) {
-  return v.what == kind::elementwise || v.what == kind::reference;
+  return v.what == kind::elementwise || v.what == kind::reference || v.what == kind::annotation;
 }
 
 constexpr bool is_costly(kind what) {
-  return what == kind::contraction || what == kind::axis_window;
+  return is_centre(what) || what == kind::axis_window;
 }
 
 /// Whether a tile of `operand` gives a tile of `user`.
@@ -27,11 +27,17 @@ constexpr bool keeps_tiles(const vertex& user, const vertex& operand) {
   return (keeps_point(user) || user.translates) && user.rank == operand.rank;
 }
 
+/// Finds what each value costs, given the cuts beneath it, and takes back those that are then cheap.
 constexpr void measure_costs(graph_view g) {
   g.upwards([&](int id) {
-    int cost = is_costly(g[id].what) ? most_recomputed_nodes + 1 : int{g[id].target < 0};
-    g.for_each_operand(id, [&](int operand, int) { cost += g[operand].cost; });
-    g[id].cost = lesser(cost, most_recomputed_nodes + 1);
+    vertex& v = g[id];
+    int cost = is_costly(v.what) ? most_recomputed_nodes + 1 : int{v.target < 0};
+    g.for_each_operand(id, [&](int operand, int) {
+      cost += g[operand].cut ? 1 : g[operand].cost;
+      v.rounds = v.rounds || g[operand].rounds;
+    });
+    v.cost = lesser(cost, most_recomputed_nodes + 1);
+    v.cut = v.cut && (v.forced || cost > most_recomputed_nodes);
   });
 }
 
@@ -46,31 +52,43 @@ constexpr void add_use(vertex& v, context from) {
 }
 
 constexpr bool must_cut(graph_view g, const vertex& v) {
-  if (v.mixed && v.cost > most_recomputed_nodes) return true;
+  if (v.forced || (v.mixed && v.cost > most_recomputed_nodes)) return true;
   if (v.what == kind::axis_window) return v.from.repeated;
-  return v.what == kind::contraction && (!v.from.consumer || g[v.from.launch].anchored);
+  return is_centre(v.what) && (!v.from.consumer || g[v.from.launch].anchored);
+}
+
+constexpr void obey_note(graph_view g, int id) {
+  if (g[id].says == note::materialized) g[id].forced = true;
+  if (g[id].says != note::exact) return;
+  int source = id + 1;
+  while (g[source].target >= 0) source = g[source].target;
+  g[source].forced = g[source].forced || (g[source].rounds && g[source].says != note::materialized);
 }
 
 /// Gives every vertex its context, and adds the cuts that those call for.
-constexpr void place_cuts(graph_view g) {
+constexpr void place_cuts(graph_view g, const int* out_ranks) {
   g.upwards([&](int id) {
     g[id].uses = 0;
     g[id].mixed = g[id].anchored = false;
   });
   for (int tree = g.bindings; tree < g.trees; ++tree) {
     const int root = g.roots[tree];
-    add_use(g[root], {root, root, g[root].rank == g.out_ranks[tree - g.bindings], false});
+    const bool whole = g[root].rank == out_ranks[tree - g.bindings];
+    add_use(g[root], {root, root, whole, !whole});
   }
   g.downwards([&](int id) {
     vertex& v = g[id];
+    if (v.uses == 0) return;
+    obey_note(g, id);
     v.cut = v.cut || must_cut(g, v);
     context here = v.cut ? context{id, id, true, false} : v.from;
     if (v.mixed) here.scope = id;  // each use gets a copy, with shared values of its own
-    if (v.what == kind::contraction) g[here.launch].anchored = true;
+    if (is_centre(v.what)) g[here.launch].anchored = true;
     g.for_each_operand(id, [&](int operand, int place) {
-      const bool repeated = place == 0 ? v.repeats : v.what == kind::contraction;
+      const bool filter = place > 0 && v.what == kind::contraction;
+      const bool repeated = here.repeated || v.repeats || filter || g[operand].spread;
       add_use(g[operand], {here.launch, keeps_point(v) ? here.scope : operand,
-                           here.consumer && keeps_tiles(v, g[operand]), here.repeated || repeated});
+                           here.consumer && keeps_tiles(v, g[operand]), repeated});
     });
   });
 }
@@ -80,12 +98,13 @@ constexpr void place_cuts(graph_view g) {
 constexpr void raise_cuts(graph_view g) {
   g.upwards([&](int id) {
     vertex& v = g[id];
-    v.holds = v.what == kind::contraction;
+    if (v.uses == 0) return;
+    v.holds = is_centre(v.what);
     g.for_each_operand(
         id, [&](int operand, int) { v.holds = v.holds || (g[operand].holds && !g[operand].cut); });
     g.for_each_operand(id, [&](int operand, int) {
       vertex& below = g[operand];
-      if (!v.holds && below.cut && below.holds && below.uses == 1 && keeps_tiles(v, below)) {
+      if (!v.holds && below.cut && !below.forced && below.holds && below.uses == 1 && keeps_tiles(v, below)) {
         below.cut = false;
         v.cut = v.holds = true;
       }
@@ -129,6 +148,7 @@ constexpr void find_owners(graph_view g) {
   g.upwards([&](int id) { g[id].owner = unreached; });
   for (int tree = g.bindings; tree < g.trees; ++tree) g[g.roots[tree]].owner = tree - g.bindings;
   g.downwards([&](int id) {
+    if (g[id].uses == 0) return;
     const int owner = keeps_point(g[id]) ? g[id].owner : -1;
     g.for_each_operand(id, [&](int operand, int) {
       int& theirs = g[operand].owner;
@@ -137,11 +157,15 @@ constexpr void find_owners(graph_view g) {
   });
 }
 
-constexpr int plan_graph(graph_view g, step_entry* steps) {
+constexpr int plan_graph(graph_view g, const int* out_ranks, step_entry* steps) {
+  g.upwards([&](int id) {
+    if (g[id].says == note::saved) g[id].arity = 1;
+  });
   measure_costs(g);
-  place_cuts(g);
+  place_cuts(g, out_ranks);
+  measure_costs(g);
   raise_cuts(g);
-  place_cuts(g);
+  place_cuts(g, out_ranks);
   share_values(g);
   find_owners(g);
   return order_steps(g, steps);

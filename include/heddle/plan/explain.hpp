@@ -1,6 +1,7 @@
 // `explain`: what a `run` would do.
 #pragma once
 
+#include <heddle/nodes/contraction.hpp>
 #include <heddle/plan/run.hpp>
 #include <ostream>
 #include <string>
@@ -11,14 +12,14 @@ namespace heddle {
 struct plan {
   /// One pass over an output or over a part of the workspace.
   struct step {
-    std::string schedule;         ///< "map", "transpose" or "stencil"
+    std::string schedule;         ///< "map", "transpose", "stencil", "reduce" or "scatter"
     std::string tile;             ///< the outputs that one block of threads computes
     std::string unrolled;         ///< the filter size that the code is made for, if there is one
     std::int64_t bytes = 0;       ///< an estimate of the least that must be read and written
     std::int64_t operations = 0;  ///< an estimate of the arithmetic; a multiply-add counts 2
   };
 
-  /// One for each step, unless a step is too large for one grid.
+  /// One for each step, or more for a long reduction, a scatter, or too large a grid.
   int launches = 0;
   std::size_t workspace_bytes = 0;
   std::vector<step> steps;
@@ -54,8 +55,13 @@ double volume(const Shape& shape) {
 template <class Node>
 double fan_in([[maybe_unused]] const Node& n) {
   if constexpr (Node::what == kind::contraction) {
-    const index channels = Node::policy_type::dense ? at_or<'c'>(nth<1>(n.children).shape, 1) : 1;
-    return volume(n.policy.window.taps) * static_cast<double>(channels);
+    const index channels = n.policy.how.dense ? at_or<'c'>(nth<1>(n.children).shape, 1) : 1;
+    const double phases = Node::policy_type::transposed ? volume(n.policy.how.window.stride) : 1;
+    return volume(n.policy.how.window.taps) * static_cast<double>(channels) / phases;
+  } else if constexpr (Node::what == kind::reduction) {
+    return volume(n.policy.extents);
+  } else if constexpr (Node::what == kind::scatter) {
+    return volume(nth<0>(n.children).shape) / greater(volume(n.shape), 1.0);
   } else if constexpr (Node::what == kind::axis_window) {
     return volume(
         tabulate(typename Node::policy_type::summed{}, [&](auto a) { return n.policy.taps(a); }));
@@ -71,7 +77,7 @@ void add_effort(effort& total, const Node& n, double wanted) {
   if constexpr (in_memory<Node>) {
     if (n.policy.enabled) total.bytes += count * sizeof(typename Node::value_type);
   } else if constexpr (is_costly(Node::what)) {
-    total.operations += count * fan_in(n) * (Node::what == kind::contraction ? 2 : 1);
+    total.operations += count * fan_in(n) * (has_filter<Node> ? 2 : 1);
   } else if constexpr (requires { n.policy.function; }) {
     total.operations += count;
   }
@@ -98,8 +104,8 @@ template <detail::executor Executor, class... Statements>
   const auto source = make_program(statements...);
   const auto layout = prepare(executor, source);
   plan result;
-  result.workspace_bytes = layout.bytes;
-  lowering(source, layout, nullptr).for_each_task([&](const auto& work) {
+  result.workspace_bytes = layout.bytes();
+  lowering(source, layout, nullptr).for_each_task([&](const auto& work, int) {
     effort total{volume(work.out.shape) * sizeof(*work.out.pointer), 0};
     add_effort(total, work.tree, volume(work.out.shape));
     plan::step& step = result.steps.emplace_back();

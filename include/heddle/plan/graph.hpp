@@ -3,7 +3,8 @@
 // first.
 #pragma once
 
-#include <heddle/nodes/expression.hpp>
+#include <heddle/nodes/annotation.hpp>
+#include <heddle/nodes/scope.hpp>
 
 namespace heddle::detail {
 
@@ -11,7 +12,7 @@ namespace heddle::detail {
 struct context {
   int launch = -1;        // the vertex that is that root
   int scope = -1;         // the highest vertex that is evaluated at the same point
-  bool consumer = false;  // the path keeps tiles whole, so a stencil can end in it
+  bool consumer = false;  // the path keeps tiles whole, so a centre can end in it
   bool repeated = false;  // each element is evaluated many times over
 };
 
@@ -23,14 +24,19 @@ struct vertex {
   int target = -1;  // the root of a reference's binding
   bool translates = false;
   bool repeats = false;
+  note says = note::none;
+  bool spread = false;    // its parent broadcasts it widely
+  bool receives = false;  // a gradient flows to it from its parent
+  bool rounds = false;    // it has arithmetic that a compiler may fuse in several ways
 
   int cost = 0;  // nodes that are evaluated, if every name is expanded
-  int uses = 0;
+  int uses = 0;  // 0 if nothing needs its value
   context from;
   bool mixed = false;     // it is reached in more than one scope
-  bool anchored = false;  // as the root of a launch, it has its contraction
+  bool anchored = false;  // as the root of a launch, it has its centre
   bool cut = false;       // it goes through workspace
-  bool holds = false;     // a contraction is computed beneath it, in the same launch
+  bool forced = false;    // and was asked to
+  bool holds = false;     // a centre is computed beneath it, in the same launch
   int local = -1;         // its number among the values that its scope shares
   int shares = 0;         // as a scope, how many values it shares
   int step = -1;          // the launch that computes it, if it is cut
@@ -45,14 +51,14 @@ struct step_entry {
 };
 
 /// A graph without its size, so that the planner is compiled once.
-struct graph_view {
-  vertex* vertices;
+template <class Vertex>
+struct basic_graph_view {
+  Vertex* vertices;
   const int* roots;  // of each tree, and then the end
-  const int* out_ranks;
   int bindings;
   int trees;
 
-  constexpr vertex& operator[](int id) const { return vertices[id]; }
+  constexpr Vertex& operator[](int id) const { return vertices[id]; }
 
   /// `f(id, position)` for the children of a vertex, or for its binding.
   template <class F>
@@ -80,30 +86,107 @@ struct graph_view {
   }
 };
 
+using graph_view = basic_graph_view<vertex>;
+using outline_view = basic_graph_view<const vertex>;
+
 template <int Vertices, int Trees>
 struct graph {
+  static constexpr int size = Vertices;
+
   vertex vertices[Vertices];
   int roots[Trees + 1] = {};
-  step_entry steps[Vertices + Trees];
-  int step_count = 0;
+  int bindings = 0;
+
+  constexpr graph_view view() { return {vertices, roots, bindings, Trees}; }
+  [[nodiscard]] constexpr outline_view view() const { return {vertices, roots, bindings, Trees}; }
 };
 
-/// Writes a tree into the table from `id` on.
-template <class Bindings, class Policy, class Value, class Shape, class... Children>
+/// The name of the binding in place `I` of a listing.
+template <int I>
+struct numbered;
+
+template <int I, std::size_t... J, class... B>
+inline constexpr int binding_index<numbered<I>, members<std::index_sequence<J...>, B...>> = I;
+
+/// The vertices that the names of one scope stand for.
+struct frame {
+  const int* ids;
+  const frame* outer;
+};
+
+/// The vertex with this name in the innermost scope that has it. It is -1 for an argument of a
+/// `call` that is still being made.
+template <class Name, class Labels, class... Outer>
+constexpr int look_up([[maybe_unused]] const frame& names) {
+  if constexpr (binding_index<Name, Labels> >= 0) {
+    return names.ids[binding_index<Name, Labels>];
+  } else if constexpr (sizeof...(Outer) > 0) {
+    return look_up<Name, Outer...>(*names.outer);
+  } else {
+    return -1;
+  }
+}
+
+/// The names that a node's child `I` sees besides those that the node does.
+template <class Policy, int I>
+struct labels_for : std::type_identity<tuple<>> {};
+template <int Arguments, class Labels, int I>
+  requires(I >= Arguments)
+struct labels_for<scope<Arguments, Labels>, I> : std::type_identity<Labels> {};
+
+/// Broadcast up to this many times, a value costs less to compute again than to store and load.
+inline constexpr index most_recomputed_copies = 4;
+
+/// Whether `Shape` has many elements for each of an operand that has only these axes.
+template <class Shape, class Axes>
+constexpr bool spreads() {
+  index copies = 1;
+  for (int i = 0; i < Shape::rank && copies <= most_recomputed_copies; ++i) {
+    if (find_letter(Axes::letters, Shape::names::letters[i]) >= 0) continue;
+    copies *= Shape::statics[i] == dynamic ? most_recomputed_copies + 1 : Shape::statics[i];
+  }
+  return copies > most_recomputed_copies;
+}
+
+/// Writes a tree into the table from `id` on. `Scopes` list the names in sight, innermost first.
+template <class... Scopes, class Policy, class Value, class Shape, class... Children>
 constexpr void describe(const node<Policy, Value, Shape, Children...>*, vertex* vertices,
-                        [[maybe_unused]] const int* roots, int id) {
+                        [[maybe_unused]] const frame& names, int id) {
+  using self = node<Policy, Value, Shape, Children...>;
+  constexpr bool real = floating<strong<Value>>;
   vertex& v = vertices[id];
   v.what = Policy::what;
   v.arity = sizeof...(Children);
   v.rank = Shape::rank;
   v.translates = translates<Policy>;
   v.repeats = repeats<Policy>;
+  v.rounds = Policy::what == kind::elementwise && real && v.arity > 1;
+  if constexpr (Policy::what == kind::annotation) v.says = Policy::says;
   if constexpr (Policy::what == kind::reference) {
-    v.target = roots[binding_index<typename Policy::name, Bindings>];
+    v.target = look_up<typename Policy::name, Scopes...>(names);
   }
-  ((describe<Bindings>(static_cast<const Children*>(nullptr), vertices, roots, id + v.size),
-    v.size += Children::size),
-   ...);
+  [[maybe_unused]] int ids[sizeof...(Children) + 1] = {};
+  for_each_ordinal<sizeof...(Children)>([&]<int I>(ordinal<I>) {
+    using child = child_type<self, I>;
+    constexpr const child* type = nullptr;
+    ids[I] = id + v.size;
+    v.size += child::size;
+    using labels = typename labels_for<Policy, I>::type;
+    if constexpr (labels::count > 0) {
+      describe<labels, Scopes...>(type, vertices, frame{ids, &names}, ids[I]);
+    } else {
+      describe<Scopes...>(type, vertices, names, ids[I]);
+    }
+    vertex& below = vertices[ids[I]];
+    below.receives = real && floating<typename child::value_type> && !is_constant_in<Policy, I>;
+    below.spread = Policy::what == kind::elementwise && spreads<full_shape<self>, typename child::names>();
+  });
+}
+
+/// `f(id, node)` for every node of the tree whose root is the vertex `id`.
+template <class Node, class F>
+void for_each_vertex(const Node& root, int id, const F& f) {
+  for_each_node(root, [&](const auto& n) { f(id++, n); });
 }
 
 /// The id of child `I` of the vertex `Id`, whose type is `Node`.

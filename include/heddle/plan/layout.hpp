@@ -19,6 +19,8 @@ struct preference {
   char across = '\0';  // some leaf's fastest axis is this other one
   int widest = 0;      // the largest element among them, in bytes
   int loads = 0;       // that they take for one element, up to `many_loads`
+  bool leaps = false;  // some window reads inputs that lie far apart for neighbouring outputs
+  bool loops = false;  // some window has a number of taps that is data
 };
 
 inline constexpr int many_loads = 64;
@@ -38,10 +40,14 @@ constexpr preference preference_of(char letter) {
       result.along = result.along || child.along;
       if (result.across == '\0' && across != letter) result.across = across;
       result.widest = greater(result.widest, child.widest);
+      result.leaps = result.leaps || child.leaps;
+      result.loops = result.loops || child.loops;
       result.loads = lesser(result.loads + child.loads, many_loads);
     });
     if constexpr (Node::what == kind::axis_window) {
       using policy = typename Node::policy_type;
+      result.leaps = result.leaps || leaps<policy>(letter);
+      result.loops = result.loops || requires { requires policy::loops; };
       for_each_axis(typename policy::summed{}, [&](auto a) {
         constexpr index taps = static_value<decltype(std::declval<policy>().taps(a))>;
         result.loads = static_cast<int>(
@@ -94,19 +100,17 @@ auto domain_of(const Out& out) {
 
 /// Folds other axes, but not `Spared`, into `Inner` while it stays within `most`. A folded axis
 /// gets extent 1, and a coordinate of `Inner` that runs past its old extent reaches the same
-/// elements.
-template <char Inner, char Spared = '\0', class Task, class Domain>
-void fold_into(const Task& work, Domain& domain, index most) {
+/// elements of these trees.
+template <char Inner, char Spared = '\0', class Domain, class... Trees>
+void fold_into(Domain& domain, index most, const Trees&... trees) {
   using names = typename Domain::names;
   index& width = domain.values[position<names, Inner>];
   for (bool folded = true; folded;) {
     folded = false;
     for_each_axis(without<names, axes<Inner, Spared>>{}, [&]<char A>(axis<A>) {
-      if constexpr (may_fold<typename Task::tree_type, Inner, A>()) {
+      if constexpr ((may_fold<Trees, Inner, A>() && ...)) {
         index& extent = domain.values[position<names, A>];
-        if (extent > 1 && width * extent <= most &&
-            strides_fold<Inner, A>(memory_node(work.out), width) &&
-            strides_fold<Inner, A>(work.tree, width)) {
+        if (extent > 1 && width <= most / extent && (strides_fold<Inner, A>(trees, width) && ...)) {
           width *= std::exchange(extent, 1);
           folded = true;
         }

@@ -13,14 +13,14 @@ class lowering {
  public:
   /// `workspace` may be null if the tasks will not be run.
   lowering(const Program& source, const workspace_layout<Program>& layout, void* workspace)
-      : source_(&source), layout_(&layout), workspace_(static_cast<unsigned char*>(workspace)) {}
+      : source_(&source), layout_(&layout), workspace_(workspace) {}
 
-  /// `f(task)` for each launch that has anything to write, in order.
+  /// `f(task, step)` for each step that has anything to write, in order.
   template <class F>
   void for_each_task(F f) const {
     for_each_ordinal<Program::graph.step_count>([&]<int Step>(ordinal<Step>) {
       const auto work = task_for<Step>();
-      if (!is_empty(work.out.shape)) f(work);
+      if (!is_empty(work.out.shape)) f(work, Step);
     });
   }
 
@@ -31,23 +31,17 @@ class lowering {
   template <int Step>
   [[nodiscard]] auto task_for() const {
     constexpr step_entry entry = Program::graph.steps[Step];
-    const auto& root = source_->template node_at<entry.id>();
+    const auto& root = source_->template vertex_node<entry.id>();
     if constexpr (entry.statement < 0) {
       return make_task(stored_value<entry.id>(root), computed<entry.id>(root));
     } else {
-      return make_task(nth<entry.statement>(source_->tasks).out, extract<entry.id>(root));
+      return make_task(source_->template out<entry.statement>(), extract<entry.id>(root));
     }
-  }
-
-  template <class Out, class Tree>
-  static task<Out, Tree> make_task(const Out& out, const Tree& tree) {
-    return {out, tree};
   }
 
   template <int Id, class Node>
   [[nodiscard]] auto stored_value(const Node& n) const {
-    void* start =
-        workspace_ == nullptr ? nullptr : workspace_ + layout_->steps[planned<Id>.step].offset;
+    void* start = layout_->value(workspace_, planned<Id>.step);
     return packed_view("run", static_cast<typename Node::value_type*>(start), n.shape);
   }
 
@@ -70,9 +64,12 @@ class lowering {
       constexpr int shared = shared_vertex(Id, Local);
       return make_node<typename Node::operand_type>(
           sharing<first_local_key + Local>{}, n.shape,
-          computed<shared>(source_->template node_at<shared>()), computed<Id, Local + 1>(n));
+          computed<shared>(source_->template vertex_node<shared>()), computed<Id, Local + 1>(n));
+    } else if constexpr (Node::what == kind::annotation) {
+      return extract<Id + 1>(nth<0>(n.children));
     } else if constexpr (Node::what == kind::reference) {
-      return extract<planned<Id>.target>(source_->template node_at<planned<Id>.target>());
+      static_assert(planned<Id>.target >= 0, "heddle::call: an argument is used outside its function");
+      return extract<planned<Id>.target>(source_->template vertex_node<planned<Id>.target>());
     } else {
       return with_children(n, [&]<int I>(ordinal<I>, const auto& child) {
         return this->template extract<child_id<Node, Id, I>>(child);
@@ -89,7 +86,7 @@ class lowering {
 
   const Program* source_;
   const workspace_layout<Program>* layout_;
-  unsigned char* workspace_;
+  void* workspace_;
 };
 
 }  // namespace heddle::detail

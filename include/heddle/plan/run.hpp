@@ -12,10 +12,12 @@ namespace detail {
 template <class Executor, class Program>
 workspace_layout<Program> prepare(const Executor& executor, const Program& source) {
   check_aliases(source);
-  const workspace_layout<Program> layout(source);
-  lowering<Program>(source, layout, nullptr).for_each_task([&](const auto& work) {
-    backend<Executor>::check(executor, work);
+  workspace_layout<Program> layout;
+  lowering<Program>(source, layout, nullptr).for_each_task([&](const auto& work, int step) {
+    using value = typename decltype(work.out)::value_type;
+    layout.request(step, byte_count<value>("run", work.out.shape), backend<Executor>::check(executor, work));
   });
+  layout.settle();
   return layout;
 }
 
@@ -28,10 +30,10 @@ void run(const Executor& executor, const Statements&... statements) {
   using namespace detail;
   const auto source = make_program(statements...);
   const auto layout = prepare(executor, source);
-  const scratch<Executor> memory(executor, layout.bytes);
-  check_memory(executor, source, memory.data(), layout.bytes);
-  lowering(source, layout, memory.data()).for_each_task([&](const auto& work) {
-    backend<Executor>::execute(executor, work);
+  const scratch<Executor> memory(executor, layout.bytes());
+  check_memory(executor, source, memory.data(), layout.bytes());
+  lowering(source, layout, memory.data()).for_each_task([&](const auto& work, int step) {
+    backend<Executor>::execute(executor, work, layout.scratch(memory.data(), step));
   });
 }
 

@@ -16,19 +16,25 @@ const auto& staged_part(const Node& n) {
   }
 }
 
-template <class Path, class Node>
-auto consumer_part(const Node& n) {
+/// The tree with another in the place of its staged subtree.
+template <class Path, class Node, class Other>
+auto with_part([[maybe_unused]] const Node& n, const Other& other) {
   if constexpr (Path::template child<Node>() < 0) {
-    return known_node<staged_key>(n);
+    return other;
   } else {
-    return with_children(n, []<int I>(ordinal<I>, const auto& child) {
+    return with_children(n, [&]<int I>(ordinal<I>, const auto& child) {
       if constexpr (I == Path::template child<Node>()) {
-        return consumer_part<Path>(child);
+        return with_part<Path>(child, other);
       } else {
         return child;
       }
     });
   }
+}
+
+template <class Path, class Node>
+auto consumer_part(const Node& n) {
+  return with_part<Path>(n, known_node<staged_key>(staged_part<Path>(n)));
 }
 
 }  // namespace heddle::detail

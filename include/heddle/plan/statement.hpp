@@ -18,6 +18,11 @@ struct task {
   Tree tree;
 };
 
+template <class Out, class Tree>
+task<Out, Tree> make_task(const Out& out, const Tree& tree) {
+  return {out, tree};
+}
+
 template <class Task, class Bindings>
 struct statement {
   Task work;

@@ -2,47 +2,10 @@
 // tiles of planes, rows and columns. Both executors build their loops on this.
 #pragma once
 
-#include <heddle/core/access.hpp>
-#include <heddle/nodes/contraction.hpp>
-#include <heddle/nodes/index_map.hpp>
-#include <heddle/plan/stage.hpp>
-#include <heddle/plan/tap_walk.hpp>
+#include <heddle/plan/centre.hpp>
+#include <heddle/plan/filter_taps.hpp>
 
 namespace heddle::detail {
-
-template <class Node>
-inline constexpr bool has_contraction = false;
-template <class Policy, class Value, class Shape, class... Children>
-inline constexpr bool has_contraction<node<Policy, Value, Shape, Children...>> =
-    Policy::what == kind::contraction || (has_contraction<Children> || ...);
-
-struct contraction_path {
-  template <class Node>
-  static constexpr int child() {
-    int found = -1;
-    for_each_ordinal<Node::arity>([&]<int I>(ordinal<I>) {
-      if (has_contraction<child_type<Node, I>>) found = I;
-    });
-    return found;
-  }
-};
-
-/// For each axis of the contraction, in order: the name that the root has for it, and the
-/// contraction's coordinate where the root's is 0.
-template <class Node>
-auto contraction_offsets(const Node& n) {
-  if constexpr (constexpr int next = contraction_path::child<Node>(); next < 0) {
-    return uniform_dims<typename Node::names>(index{0});
-  } else if constexpr (const auto below = contraction_offsets(nth<next>(n.children));
-                       translates<typename Node::policy_type>) {
-    return [&]<char... A>(axes<A...>) {
-      return make_dims<axes<moving_axis<Node, 0>(A)...>>(at<A>(below) +
-                                                         n.policy.offset(axis<A>{})...);
-    }(typename decltype(below)::names{});
-  } else {
-    return below;
-  }
-}
 
 /// `Usual` if `Axes` has it, else the last of `Others`, else `StandIn`.
 template <class Axes, char Usual, class Others, char StandIn>
@@ -55,7 +18,7 @@ template <class Contraction>
 struct stencil_roles {
   using names = typename Contraction::names;
   using filter_names = typename child_type<Contraction, 1>::names;
-  using windowed = typename Contraction::policy_type::window_type::names;
+  using windowed = typename Contraction::policy_type::touched;
 
   static constexpr char column = has<names, 'w'> ? 'w' : '$';
   // All rows of a tile meet the same filter.
@@ -68,76 +31,83 @@ struct stencil_roles {
 };
 
 /// Coordinates here are the contraction's, not the output's. `base` is a point with the outer ones.
-template <class Out, class Consumer, class Contraction, class Offsets>
-struct stencil : stencil_roles<Contraction> {
+template <class Ending, class Contraction>
+struct stencil : stencil_roles<Contraction>, Ending, filter_taps<Contraction> {
   using roles = stencil_roles<Contraction>;
   using roles::column, roles::row, roles::plane;
+  using filter_taps<Contraction>::centre;
   using names = typename roles::names;
-  using out_type = Out;
   using producer_type = child_type<Contraction, 0>;
-  using window_type = typename Contraction::policy_type::window_type;
   using sum_type = typename Contraction::value_type;
-  static constexpr bool dense = Contraction::policy_type::dense;
+  static constexpr bool dense = Contraction::policy_type::filtering_type::dense;
+  static constexpr bool grouped = Contraction::policy_type::filtering_type::grouped;
   static constexpr bool planes_share_filter = !has<typename roles::filter_names, plane>;
-
-  /// The output's name for an axis, or 0.
-  template <char A>
-  static constexpr char target = letter_at<typename Offsets::names, position<names, A>>;
-
-  Out out;
-  Consumer consumer;
-  Contraction centre;
-  Offsets offsets;
-
-  /// The outputs along an axis start at `first` and number `count`.
-  template <char A>
-  [[nodiscard]] HEDDLE_DETAIL_INLINE auto first() const {
-    return at_or<target<A>>(offsets, zero{});
-  }
-
-  template <char A>
-  [[nodiscard]] HEDDLE_DETAIL_INLINE auto count() const {
-    return at_or<target<A>>(out.shape, one{});
-  }
-
-  template <char A, class Index = int>
-  [[nodiscard]] HEDDLE_DETAIL_INLINE Index end() const {
-    return static_cast<Index>(first<A>() + count<A>());
-  }
-
-  template <char A>
-  [[nodiscard]] HEDDLE_DETAIL_INLINE auto taps() const {
-    return at_or<A>(centre.policy.window.taps, one{});
-  }
-
-  template <char A>
-  [[nodiscard]] HEDDLE_DETAIL_INLINE auto stride() const {
-    return at_or<A>(centre.policy.window.stride, one{});
-  }
-
-  template <char A>
-  [[nodiscard]] HEDDLE_DETAIL_INLINE auto dilation() const {
-    return at_or<A>(centre.policy.window.dilation, one{});
-  }
 
   /// The input planes that one output sums over.
   [[nodiscard]] HEDDLE_DETAIL_INLINE auto channels() const {
-    return at_or<dense ? 'c' : '\0'>(nth<0>(centre.children).shape, one{});
+    return at_or<dense ? 'c' : '\0'>(nth<1>(centre.children).shape, one{});
   }
 
-  template <char A>
-  [[nodiscard]] tap_walk walk(int halo, int dense_stride = 1) const {
-    return make_tap_walk(taps<A>(), stride<A>(), dilation<A>(), halo, dense_stride);
-  }
-
-  /// The input that a tap of an output reads.
-  template <char A, class Index>
-  [[nodiscard]] HEDDLE_DETAIL_INLINE Index source(Index output, [[maybe_unused]] int tap) const {
-    if constexpr (has<typename roles::windowed, A>) {
-      return centre.policy.window.input(axis<A>{}, output, static_cast<Index>(tap));
+  /// The output planes that may share a tile: those of one group.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE auto tiled_planes() const {
+    if constexpr (grouped) {
+      return at<'k'>(centre.policy.how.groups);
     } else {
-      return output;
+      return this->template count<plane>();
     }
+  }
+
+  /// One past the last plane that shares a tile with this one.
+  template <class Index>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE Index planes_end([[maybe_unused]] Index output_plane) const {
+    const auto end = this->template end<plane, Index>();
+    if constexpr (grouped) {
+      return lesser(end, static_cast<Index>((centre.policy.how.group_of(output_plane) + 1) * tiled_planes()));
+    } else {
+      return end;
+    }
+  }
+
+  template <class Index>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE Index input_plane(Index output_plane, Index channel) const {
+    return dense ? (centre.policy.how.group_of(output_plane) * static_cast<Index>(channels())) + channel
+                 : output_plane;
+  }
+
+  /// The tiles of `extent` outputs along an axis. Each lies within one group, and in one phase.
+  template <char A>
+  [[nodiscard]] index tile_count(int extent) const {
+    if constexpr (A == plane && grouped) {
+      const auto& how = centre.policy.how;
+      const index groups = how.group_of(this->template end<A, index>() - 1) -
+                           how.group_of(index(this->template first<A>())) + 1;
+      return groups * ceil_div<index>(tiled_planes(), extent);
+    } else {
+      const index phases = A == 'd' ? 1 : index(this->template spacing<A>());
+      return phases * ceil_div<index>(this->template count<A>(), phases * extent);
+    }
+  }
+
+  /// The first output of a tile. It may lie outside those that are wanted.
+  template <char A, class Index>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE Index tile_start(Index tile, int extent) const {
+    const auto first = static_cast<Index>(this->template first<A>());
+    if constexpr (A == plane && grouped) {
+      const auto planes = static_cast<Index>(tiled_planes());
+      const Index each = static_value<decltype(tiled_planes())> == 1 ? 1 : ceil_div<Index>(planes, extent);
+      return ((centre.policy.how.group_of(first) + (tile / each)) * planes) + (tile % each * extent);
+    } else if constexpr (A != 'd' && filter_taps<Contraction>::template phased<A>) {
+      const auto [turn, phase] = this->template solver<A>().stride.divide(tile);
+      return first + (turn * extent * static_cast<Index>(this->template spacing<A>())) + phase;
+    } else {
+      return first + (tile * extent);
+    }
+  }
+
+  template <class Base>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE static auto depth_of([[maybe_unused]] const Base& base) {
+    if constexpr (has<names, 'd'>) return get<'d'>(base);
+    else return typename Base::index_type{0};
   }
 
   /// The producer's values, and 0 in the padding and on lanes that are not `wanted`.
@@ -150,7 +120,7 @@ struct stencil : stencil_roles<Contraction> {
              within(x, at_or<column>(producer.shape, 1)), within(y, at_or<row>(producer.shape, 1)));
     const auto q = with(base, put<plane>(p), put<row>(y), put<column>(x));
     if constexpr (has<typename roles::windowed, 'd'>) {
-      const auto z = source<'d'>(get<'d'>(base), depth_tap);
+      const auto z = this->template source<'d'>(get<'d'>(base), depth_tap);
       return produce(with(q, put<'d'>(z)), both(inside, within(z, at<'d'>(producer.shape))));
     } else {
       return produce(q, inside);
@@ -166,12 +136,14 @@ struct stencil : stencil_roles<Contraction> {
     return any(inside) ? values() : decltype(values()){};
   }
 
-  /// The filter's values for an output plane; anything, if there is no such plane.
+  /// The filter's values for an output plane; anything, if there is no such plane. `depth_tap` is
+  /// counted as for `input`, while `r` and `s` are the filter's own coordinates.
   template <class Base, class R, class Mask = always, class Index = typename Base::index_type>
   HEDDLE_DETAIL_INLINE auto weights(const Base& base, Index output_plane,
-                                    [[maybe_unused]] Index channel, int t, const R& r, int s,
+                                    [[maybe_unused]] Index channel, int depth_tap, const R& r, int s,
                                     const Mask& wanted = {}) const {
     const auto live = both(wanted, within(output_plane, at_or<plane>(centre.shape, 1)));
+    const int t = this->template tap<'d'>(depth_of(base), depth_tap);
     const auto q =
         with(base, put<'t'>(Index{t}), put<'r'>(r), put<'s'>(Index{s}), put<live_key>(live));
     const auto& filter = nth<1>(centre.children);
@@ -189,30 +161,20 @@ struct stencil : stencil_roles<Contraction> {
   template <class Base, class Plane, class Row, class Column, class Sums>
   HEDDLE_DETAIL_INLINE void finish(const Base& base, const Plane& p, const Row& y, const Column& x,
                                    const Sums& sums) const {
-    const auto live = both(within(shifted(p, -first<plane>()), count<plane>()),
-                           within(shifted(x, -first<column>()), count<column>()),
-                           within(shifted(y, -first<row>()), count<row>()));
-    if (!any(live)) return;
-    const auto q = output_point(with(base, put<plane>(p), put<row>(y), put<column>(x)), names{});
-    const auto full =
-        with(q, put<live_key>(live), put<staged_key>(sums), put<style_key>(get<style_key>(base)));
-    destination_at(out, full).store(evaluate(consumer, full));
+    const auto live = both(among_outputs<plane>(p), !grouped || p < planes_end(get<plane>(base)),
+                           among_outputs<column>(x), among_outputs<row>(y));
+    if (any(live)) this->store(with(base, put<plane>(p), put<row>(y), put<column>(x)), live, sums);
   }
 
-  template <class Point, char... A>
-  HEDDLE_DETAIL_INLINE auto output_point(const Point& p, axes<A...>) const {
-    return make_point<typename Point::index_type>(
-        put<target<A>>(shifted(get<A>(p), -first<A>()))...);
+  template <char A, class Coordinate>
+  HEDDLE_DETAIL_INLINE auto among_outputs(const Coordinate& x) const {
+    return within(shifted(x, -this->template first<A>()), this->template count<A>());
   }
 };
 
 template <class Task>
 auto make_stencil(const Task& work) {
-  auto consumer = consumer_part<contraction_path>(work.tree);
-  auto centre = staged_part<contraction_path>(work.tree);
-  auto offsets = contraction_offsets(work.tree);
-  return stencil<typename Task::out_type, decltype(consumer), decltype(centre), decltype(offsets)>{
-      {}, work.out, consumer, centre, offsets};
+  return stencil<decltype(ending_of(work)), centre_type<Task>>{{}, ending_of(work), {centre_of(work)}};
 }
 
 }  // namespace heddle::detail

@@ -23,7 +23,28 @@ struct tap_walk {
     return ((outputs - 1) * output_step) + ((count - 1) * gap) + 1;
   }
 
+  /// The same for an output that has only `count` taps.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE tap_walk shortened(int count) const {
+    tap_walk result = *this;
+    result.taps = count;
+    return result;
+  }
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int runs() const { return period * ceil_div(ceil_div(taps, period), run); }
+
+  /// The first tap of the run with this number, and how many there are from it on, if any.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int first_of(int number) const {
+    return (number % period) + (number / period * run * period);
+  }
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int count_from(int first) const {
+    return lesser(ceil_div(greater(taps - first, 0), period), run);
+  }
+
   /// `f(first tap, count)` for each run. `Single` promises that there is only one.
+#ifdef __NVCC__
+#pragma nv_exec_check_disable  // on the host, `f` is a host function
+#endif
   template <bool Single = false, class F>
   HEDDLE_DETAIL_INLINE void for_each_run(const F& f) const {
     if constexpr (Single) {
@@ -40,16 +61,18 @@ struct tap_walk {
 };
 
 /// Runs of taps that reach at most `halo` entries past their first. Up to a stride of
-/// `dense_stride` the tile holds every input, and beyond that a lattice.
+/// `dense_stride` the tile holds every input, and beyond that a lattice. Where there are more than
+/// `longest` taps, they are shared evenly among runs of at most that many.
 constexpr tap_walk make_tap_walk(index taps, index stride, index dilation, int halo,
-                                 int dense_stride = 1) {
+                                 int dense_stride = 1, int longest = INT32_MAX) {
   const index lattice = stride <= dense_stride ? 1 : stride;
   const index common = std::gcd(lattice, dilation);
   const index period = lesser(lattice / common, taps);
   const index gap = dilation / common;
+  const index count = ceil_div(taps, period);
   return {.taps = static_cast<int>(taps),
           .period = static_cast<int>(period),
-          .run = static_cast<int>(lesser(ceil_div(taps, period), 1 + (halo / gap))),
+          .run = static_cast<int>(lesser(ceil_div(count, ceil_div(count, longest)), 1 + (halo / gap))),
           .gap = static_cast<int>(gap),
           .input_step = static_cast<int>(lattice),
           .output_step = static_cast<int>(stride / lattice)};

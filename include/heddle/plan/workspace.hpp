@@ -1,30 +1,44 @@
-// Where each cut lies in workspace. Its space is used again once its last reader has run.
+// Where each cut lies in workspace, and the scratch memory that a schedule needs between its
+// launches. Space is used again once its last reader has run.
 #pragma once
 
 #include <array>
 #include <heddle/core/backend.hpp>
 #include <heddle/plan/program.hpp>
+#include <span>
 
 namespace heddle::detail {
+
+inline index whole_units(index bytes) {
+  constexpr index unit = storage_alignment;
+  return checked_product("run", ceil_div(bytes, unit), unit);
+}
+
+/// What a schedule asks for, if it needs any.
+template <class Schedule, class... Arguments>
+index scratch_bytes([[maybe_unused]] const Arguments&... arguments) {
+  if constexpr (requires { Schedule::scratch_bytes(arguments...); }) return Schedule::scratch_bytes(arguments...);
+  return 0;
+}
 
 struct allotment {
   index offset = 0;
   index bytes = 0;
+  int first_use = 0;
   int last_use = -1;
 };
 
-/// Gives each step the lowest offset that is free when it runs, and returns the bytes needed in
-/// all.
-inline index first_fit(allotment* steps, int count) {
+/// Gives each the lowest offset that is free when it is first used, and returns the bytes needed in
+/// all. They are in the order of their first uses.
+inline index first_fit(std::span<allotment> all) {
   index total = 0;
-  for (int step = 0; step < count; ++step) {
-    allotment& wanted = steps[step];
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    allotment& wanted = all[i];
     index end = wanted.bytes;
     for (bool moved = wanted.bytes != 0; moved;) {
       moved = false;
-      for (int earlier = 0; earlier < step; ++earlier) {
-        const allotment& held = steps[earlier];
-        if (held.last_use >= step && held.offset < end &&
+      for (const allotment& held : all.first(i)) {
+        if (held.last_use >= wanted.first_use && held.offset < end &&
             wanted.offset < held.offset + held.bytes) {
           wanted.offset = held.offset + held.bytes;
           end = checked_sum("run", wanted.offset, wanted.bytes);
@@ -38,24 +52,32 @@ inline index first_fit(allotment* steps, int count) {
 }
 
 template <class Program>
-struct workspace_layout {
-  std::array<allotment, Program::graph.step_count> steps;
-  std::size_t bytes = 0;
-
-  explicit workspace_layout([[maybe_unused]] const Program& source) {
-    for_each_ordinal<Program::graph.step_count>([&]<int Step>(ordinal<Step>) {
-      constexpr step_entry entry = Program::graph.steps[Step];
-      if constexpr (entry.statement < 0) {
-        const auto& value = source.template node_at<entry.id>();
-        using type = typename std::remove_cvref_t<decltype(value)>::value_type;
-        constexpr index unit = storage_alignment;
-        steps[Step].bytes =
-            checked_product("run", ceil_div(byte_count<type>("run", value.shape), unit), unit);
-        steps[Step].last_use = Program::graph.vertices[entry.id].last_use;
-      }
-    });
-    bytes = static_cast<std::size_t>(first_fit(steps.data(), Program::graph.step_count));
+class workspace_layout {
+ public:
+  /// Notes what a step needs: for its result, if that is a cut, and for its schedule.
+  void request(int step, index value_bytes, index scratch_bytes) {
+    const step_entry entry = Program::graph.steps[step];
+    if (entry.statement < 0) {
+      parts_[slot(step)] = {0, whole_units(value_bytes), step, Program::graph.vertices[entry.id].last_use};
+    }
+    parts_[slot(step) + 1] = {0, whole_units(scratch_bytes), step, step};
   }
+
+  void settle() { bytes_ = static_cast<std::size_t>(first_fit(parts_)); }
+
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  [[nodiscard]] void* value(void* start, int step) const { return place(start, slot(step)); }
+  [[nodiscard]] void* scratch(void* start, int step) const { return place(start, slot(step) + 1); }
+
+ private:
+  static constexpr std::size_t slot(int step) { return 2 * static_cast<std::size_t>(step); }
+
+  [[nodiscard]] void* place(void* start, std::size_t part) const {
+    return start == nullptr ? nullptr : static_cast<unsigned char*>(start) + parts_[part].offset;
+  }
+
+  std::array<allotment, std::size_t{2} * Program::graph.step_count> parts_;
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace heddle::detail

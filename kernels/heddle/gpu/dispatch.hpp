@@ -1,29 +1,55 @@
 // Picks a task's schedule from its type. This is the part of a GPU backend that needs no CUDA.
 #pragma once
 
-#include <heddle/gpu/map.hpp>
+#include <heddle/gpu/pointwise.hpp>
+#include <heddle/gpu/reduce/filter.hpp>
+#include <heddle/gpu/scatter.hpp>
 #include <heddle/gpu/stencil/schedule.hpp>
-#include <heddle/gpu/transpose.hpp>
 
 namespace heddle::detail {
 
-/// An output whose rows are constants this short, such as pixels of three channels, is written a
-/// row to a thread. Neighbouring threads then read neighbours along the next axis.
-inline constexpr index most_interleaved = 4;
-
 template <class Task>
 auto schedule_for() {
-  using tree = typename Task::tree_type;
-  constexpr char inner = inner_axis<typename Task::out_type>;
-  constexpr index width = static_at<typename Task::out_type::shape_type, inner>;
-  if constexpr (has_contraction<tree>) {
+  using centre = centre_type<Task>;
+  if constexpr (centre::what == kind::contraction) {
     return stencil_schedule<Task>{};
-  } else if constexpr (prefers<tree, inner>.across != '\0' &&
-                       (width == dynamic || width > most_interleaved)) {
-    return transpose_schedule<Task>{};
+  } else if constexpr (centre::what == kind::reduction && has_filter<centre>) {
+    return filter_grad_schedule<Task>{};
+  } else if constexpr (centre::what == kind::reduction) {
+    return reduce_schedule<Task>{};
+  } else if constexpr (centre::what == kind::scatter) {
+    return scatter_schedule<Task>{};
   } else {
-    return map_schedule<Task>{};
+    return pointwise_schedule<Task>{};
   }
+}
+
+/// Calls `f` with the task as one for a filter of constant size, if its size is among these.
+template <class Task, index... Sizes, class F>
+bool with_known_size(const Task& work, size_choices<Sizes...>, [[maybe_unused]] const F& f) {
+  const auto& centre = centre_of(work);
+  [[maybe_unused]] const auto attempt = [&]<index Size>(constant<Size>) {
+    const auto& taps = centre.policy.how.window.taps;
+    if (std::ranges::count(taps.values, Size) != taps.rank) return false;
+    f(with_centre(work, make_node<typename centre_type<Task>::operand_type>(
+                            centre.policy.with_filtering(centre.policy.how.template with_taps<Size>()),
+                            centre.shape, nth<0>(centre.children), nth<1>(centre.children))));
+    return true;
+  };
+  return (attempt(constant<Sizes>{}) || ...);
+}
+
+/// `f(schedule, task)`, with the filter's size made a constant where that was asked for.
+template <class Task, class F>
+void with_schedule(const Task& work, const F& f) {
+  const auto scheduled = [&]<class Chosen>(const Chosen& chosen) { f(schedule_for<Chosen>(), chosen); };
+  if constexpr (has_filter<centre_type<Task>>) {
+    using how = typename centre_type<Task>::policy_type::filtering_type;
+    if constexpr (!all_fixed<decltype(how::window_type::taps)>) {
+      if (with_known_size(work, typename how::sizes{}, scheduled)) return;
+    }
+  }
+  scheduled(work);
 }
 
 template <class Shape>
@@ -42,31 +68,37 @@ void check_extents(const Shape& shape) {
 template <class Executor>
 struct gpu_backend {
   template <class Task>
-  using schedule = decltype(schedule_for<Task>());
-
-  template <class Task>
-  static void check(const Executor&, [[maybe_unused]] const Task& work) {
-    if constexpr (sizeof(typename schedule<Task>::kernel::index_type) == 4) {
+  static index check(const Executor& executor, const Task& work) {
+    if constexpr (sizeof(typename decltype(schedule_for<Task>())::index_type) == 4) {
       check_extents(work.out.shape);
       for_each_node(work.tree, [](const auto& n) { check_extents(n.shape); });
     }
+    index bytes = 0;
+    with_schedule(work, [&]<class Schedule>(Schedule, const auto& chosen) {
+      bytes = scratch_bytes<Schedule>(chosen, backend<Executor>::most_items(executor));
+    });
+    return bytes;
   }
 
   template <class Task>
   static int describe(const Executor& executor, const Task& work, plan::step& step) {
-    schedule<Task>::describe(work, step);
     int launches = 0;
-    schedule<Task>::for_each_launch(work, backend<Executor>::most_items(executor),
-                                    [&](const auto&, launch_shape) { ++launches; });
+    with_schedule(work, [&]<class Schedule>(Schedule, const auto& chosen) {
+      Schedule::describe(chosen, step);
+      Schedule::for_each_launch(chosen, nullptr, backend<Executor>::most_items(executor),
+                                [&](const auto&, launch_shape) { ++launches; });
+    });
     return launches;
   }
 
   template <class Task>
-  static void execute(const Executor& executor, const Task& work) {
-    schedule<Task>::for_each_launch(work, backend<Executor>::most_items(executor),
-                                    [&](const auto& kernel, launch_shape shape) {
-                                      backend<Executor>::launch(executor, kernel, shape);
-                                    });
+  static void execute(const Executor& executor, const Task& work, void* scratch) {
+    with_schedule(work, [&]<class Schedule>(Schedule, const auto& chosen) {
+      Schedule::for_each_launch(chosen, scratch, backend<Executor>::most_items(executor),
+                                [&](const auto& kernel, launch_shape shape) {
+                                  backend<Executor>::launch(executor, kernel, shape);
+                                });
+    });
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <cub/warp/warp_reduce.cuh>
 #include <heddle/gpu/dispatch.hpp>
 
 namespace heddle {
@@ -49,6 +50,15 @@ struct cuda_block {
   [[nodiscard]] HEDDLE_DETAIL_DEVICE static unsigned char* shared() {
     extern __shared__ __align__(16) unsigned char heddle_shared_memory[];
     return heddle_shared_memory;
+  }
+
+  /// Combines the values of each `team` neighbouring threads into the first of them. `team` divides
+  /// the warp, and all threads of the block call this.
+  template <class T, class Operation>
+  HEDDLE_DETAIL_DEVICE static T reduce_teams(T value, Operation operation, int team) {
+    __shared__ typename cub::WarpReduce<T>::TempStorage storage[warp_size];
+    return cub::WarpReduce<T>(storage[thread() / warp_size])
+        .HeadSegmentedReduce(value, (thread() & (team - 1)) == 0, operation);
   }
 };
 

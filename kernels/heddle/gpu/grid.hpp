@@ -1,14 +1,12 @@
 // How a kernel's work items are numbered, and what a schedule hands to a launch.
 //
 // A kernel is an object with `operator()(block)`. The block gives `thread()`, `index()`,
-// `barrier()` and `shared()`, and nothing else of CUDA is used, so that the same source runs in an
+// `barrier()`, `shared()` and `reduce_teams()`, and nothing else of CUDA is used, so that the same source runs in an
 // emulator.
 #pragma once
 
 #include <cstddef>
-#include <heddle/core/dims.hpp>
-#include <heddle/core/divisor.hpp>
-#include <heddle/core/lanes.hpp>
+#include <heddle/core/box.hpp>
 
 namespace heddle::detail {
 
@@ -25,31 +23,6 @@ struct launch_shape {
   unsigned threads;
   std::size_t shared_bytes;
 };
-
-/// The points of a box, numbered with the last axis fastest. There are fewer than 2^31.
-template <int Rank>
-struct numbered_box {
-  int count = 1;
-  divisor<> extents[Rank];
-
-  /// A number past the end gives a first digit past its extent.
-  [[nodiscard]] HEDDLE_DETAIL_INLINE pack<int, Rank> decode(int item) const {
-    pack<int, Rank> digits;
-    HEDDLE_DETAIL_UNROLL
-    for (int i = Rank - 1; i > 0; --i) {
-      const division<int> parts = extents[i].divide(item);
-      digits.values[i] = parts.remainder;
-      item = parts.quotient;
-    }
-    digits.values[0] = item;
-    return digits;
-  }
-};
-
-template <class... Extents>
-numbered_box<sizeof...(Extents)> box_of(Extents... extents) {
-  return {(extents * ...), {divisor<>(extents)...}};
-}
 
 /// The part of a schedule's work that one launch does.
 template <class Index, int Rank>

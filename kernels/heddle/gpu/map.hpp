@@ -37,12 +37,17 @@ struct map_kernel {
   static constexpr bool may_be_flat =
       outer::rank == 0 || may_fold<tree_type, inner, last_letter<outer>>();
 
+  static constexpr preference wishes = prefers<tree_type, inner>;
+
   static constexpr int lanes = [] {
-    const int widest = greater<int>(sizeof(value_type), prefers<tree_type, inner>.widest);
+    // Where the inputs of neighbours lie apart, the threads of a warp should be the neighbours. A
+    // loop keeps the loads of several packs from overlapping, so there one pack is longer.
+    if (wishes.leaps) return TUNE(LEAP_LANES, 1);
+    const int widest = greater<int>(sizeof(value_type), wishes.widest);
+    const int most = (wishes.loops ? TUNE(LOOP_PACKS, 2) : 1) * vector_bytes / widest;
     const index width = static_at<typename out_type::shape_type, inner>;
     return static_cast<int>(width == dynamic || may_be_flat
-                                ? vector_bytes / widest
-                                : bounded<index>(width, 1, vector_bytes / widest));
+? most : bounded<index>(width, 1, most));
   }();
 
   /// The axis along which a thread's packs lie: down the rows, unless those may be folded away.
@@ -51,7 +56,7 @@ struct map_kernel {
   /// Enough loads in flight to cover the latency of device memory; more were slower.
   static constexpr int loads_in_flight = 8;
   static constexpr int items =
-      bounded(loads_in_flight / (lanes * greater(prefers<tree_type, inner>.loads, 1)), 1, 4);
+      wishes.leaps ? TUNE(LEAP_ITEMS, 4) : bounded(loads_in_flight / (lanes * greater(wishes.loads, 1)), 1, 4);
   static constexpr int most_threads = 128;
   static constexpr int least_blocks = 1;
 
@@ -71,8 +76,7 @@ struct map_kernel {
     const ramp<index_type, lanes> x{(get<inner>(row) * lanes) - lead};
     const auto first = with(row, put<inner>(x), put<style_key>(vector_loads{}));
 
-    using place = destination<value_type, lanes, decltype(at_or<inner>(work.out.strides, zero{}))>;
-    place places[items];
+    decltype(destination_at(work.out, with(first, put<live_key>(mask<lanes>{})))) places[items];
     pack<value_type, lanes> values[items];
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < items; ++i) {
@@ -111,11 +115,11 @@ struct map_schedule {
   }
 
   template <class Launch>
-  static void for_each_launch(const Task& work, index most_items, const Launch& launch) {
+  static void for_each_launch(const Task& work, void*, index most_items, const Launch& launch) {
     constexpr char inner = kernel::inner;
     constexpr int lanes = kernel::lanes;
     auto box = domain_of<typename kernel::order>(work.out);
-    fold_into<inner>(work, box, sizeof(index_type) == 8 ? INT64_MAX : most_extent);
+    fold_into<inner>(box, sizeof(index_type) == 8 ? INT64_MAX : most_extent, memory_node(work.out), work.tree);
     const index width = at<inner>(box);
     const bool aligns =
         words<typename kernel::value_type, lanes>::possible &&

@@ -52,7 +52,6 @@ struct transpose_tile {
 
 template <class Out, class Staged, class Consumer, char Across>
 struct transpose_kernel {
-  using index_type = int;
   using staged_type = typename Staged::value_type;
   static constexpr char inner = inner_axis<Out>;
   static constexpr char across = Across;
@@ -153,6 +152,7 @@ struct transpose_schedule {
       transpose_kernel<out_type,
                        std::remove_cvref_t<decltype(staged_part<path>(std::declval<tree_type>()))>,
                        decltype(consumer_part<path>(std::declval<tree_type>())), across>;
+  using index_type = int;
   static constexpr int lanes = kernel::lanes;
 
   static int bits_for(index count) {
@@ -161,8 +161,8 @@ struct transpose_schedule {
 
   static auto folded_domain(const Task& work) {
     auto domain = domain_of<typename kernel::order>(work.out);
-    fold_into<inner, across>(work, domain, most_extent);
-    fold_into<across, inner>(work, domain, most_extent);
+    fold_into<inner, across>(domain, most_extent, memory_node(work.out), work.tree);
+    fold_into<across, inner>(domain, most_extent, memory_node(work.out), work.tree);
     return domain;
   }
 
@@ -186,7 +186,7 @@ struct transpose_schedule {
   }
 
   template <class Launch>
-  static void for_each_launch(const Task& work, index most_items, const Launch& launch) {
+  static void for_each_launch(const Task& work, void*, index most_items, const Launch& launch) {
     const auto domain = folded_domain(work);
     const transpose_tile tile = tile_for(work, domain);
     auto box = domain;

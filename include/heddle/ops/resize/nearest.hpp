@@ -1,7 +1,7 @@
 // The `nearest` method of `resize`: an index map, in exact integer arithmetic.
 #pragma once
 
-#include <heddle/nodes/index_map.hpp>
+#include <heddle/nodes/preimage.hpp>
 #include <heddle/ops/resize/coordinates.hpp>
 
 namespace heddle {
@@ -47,8 +47,6 @@ struct fixed_point {
 /// (j + 1) / 2^(32 * Limbs), which stays below 1 / unit and so never reaches the next whole number.
 template <int Limbs>
 struct floor_line {
-  static constexpr index factor = 0;
-
   fixed_point<Limbs> slope;
   fixed_point<Limbs> offset;
 
@@ -67,6 +65,40 @@ struct floor_line {
   bool operator==(const floor_line&) const = default;
 };
 
+/// The outputs that read one input.
+struct reader_range {
+  int first;
+  int count;
+
+  HEDDLE_DETAIL_INLINE int operator[](int i) const { return wrapping_sum(first, i); }
+};
+
+/// An axis with any scale. The line from an input to the first output that reads it, or a later
+/// input, is of the same form as the line from an output to its source.
+template <int Limbs>
+struct general_line {
+  static constexpr index factor = 0;
+
+  floor_line<Limbs> source;
+  floor_line<Limbs> first_reader;
+  std::int32_t in;
+  std::int32_t out;
+
+  template <class Index>
+  HEDDLE_DETAIL_INLINE Index operator()(Index output, index extent) const {
+    return source(output, extent);
+  }
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE index taps() const { return ceil_div(out, greater(in, 1)); }
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE reader_range readers(int i) const {
+    const int first = i == 0 ? 0 : first_reader(i, out + 1);
+    return {first, (i == in - 1 ? out : first_reader(wrapping_sum(i, 1), out + 1)) - first};
+  }
+
+  bool operator==(const general_line&) const = default;
+};
+
 /// j / Factor: what the usual conventions come to for a constant whole scale.
 template <index Factor>
 struct repeat_line {
@@ -75,6 +107,12 @@ struct repeat_line {
   template <class Index>
   HEDDLE_DETAIL_INLINE Index operator()(Index output, index) const {
     return static_cast<Index>(static_cast<std::uint32_t>(output) / std::uint32_t{Factor});
+  }
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE static constant<Factor> taps() { return {}; }
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE static reader_range readers(int i) {
+    return {wrapping_product<int>(i, Factor), Factor};
   }
 
   bool operator==(const repeat_line&) const = default;
@@ -95,7 +133,12 @@ auto nearest_line([[maybe_unused]] index in, [[maybe_unused]] index out, [[maybe
     if (Round == rounding::ties_up) offset += unit / 2;
     if (Round == rounding::ties_down) offset += (unit / 2) - 1;
     if (Round == rounding::up) offset += unit - 1;
-    return floor_line<Fine ? 4 : 2>{{slope, unit}, {offset, unit}};
+    using line = floor_line<Fine ? 4 : 2>;
+    // Without a slope, every output reads input 0.
+    const line back =
+        slope == 0 ? line{{0, 1}, {out, 1}} : line{{unit, slope}, {slope - 1 - offset, slope}};
+    return general_line<Fine ? 4 : 2>{{{slope, unit}, {offset, unit}}, back, static_cast<std::int32_t>(in),
+                                      static_cast<std::int32_t>(out)};
   }
 }
 
@@ -123,6 +166,31 @@ struct nearest_map {
 
   bool operator==(const nearest_map&) const = default;
 };
+
+template <class Axes, class Lines>
+struct nearest_inverse {
+  static constexpr int batch = 3;
+
+  nearest_map<Axes, Lines> map;
+
+  template <char A>
+  HEDDLE_DETAIL_INLINE auto taps(axis<A>) const {
+    return nth<position<Axes, A>>(map.lines).taps();
+  }
+
+  template <char A, class Index>
+  HEDDLE_DETAIL_INLINE reader_range readers(axis<A>, Index i) const {
+    return nth<position<Axes, A>>(map.lines).readers(static_cast<int>(i));
+  }
+
+  bool operator==(const nearest_inverse&) const = default;
+};
+
+template <class Axes, class Lines>
+auto adjoint(const nearest_map<Axes, Lines>& map, auto, const auto& dy, const auto&,
+             const auto& x) {
+  return preimage_node(nearest_inverse<Axes, Lines>{map}, x.shape, dy);
+}
 
 }  // namespace detail
 

@@ -8,8 +8,10 @@
 
 namespace heddle::detail {
 
-template <class Stencil>
+/// With `ForFilter` the sums are a filter's gradient: a thread keeps one for each tap of a run.
+template <class Stencil, bool ForFilter = false>
 struct stencil_blocking {
+  using stencil_type = Stencil;
   using sum_type = typename Stencil::sum_type;
   using producer_type = typename Stencil::producer_type;
   static constexpr char plane = Stencil::plane;
@@ -27,6 +29,7 @@ struct stencil_blocking {
   template <char A>
   static constexpr index count =
       static_value<decltype(std::declval<Stencil>().template count<A>())>;
+  static constexpr index plane_count = static_value<decltype(std::declval<Stencil>().tiled_planes())>;
   template <char A>
   static constexpr bool known_steps = stride<A> != dynamic && dilation<A> != dynamic;
 
@@ -41,37 +44,50 @@ struct stencil_blocking {
   /// Columns of a larger stride are loaded as a lattice; up to it, whole lines are cheaper.
   static constexpr int dense_stride = 2;
 
+  /// The most taps of a run on one axis, where each needs a register.
+  template <char A>
+  static constexpr int longest_run = !ForFilter ? INT32_MAX : (taps<A> == dynamic || quad == 2 ? 5 : 7);
+
   /// A run has up to `row_taps` taps down a column, `row_gap` entries apart.
   static constexpr tap_walk row_walk = make_tap_walk(
       taps<row> == dynamic ? most_reach : taps<row>, known_steps<row> ? stride<row> : 1,
-      known_steps<row> ? dilation<row> : 1, row_halo);
+      known_steps<row> ? dilation<row> : 1, row_halo, 1, longest_run<row>);
   static constexpr int row_taps = row_walk.run;
   static constexpr int row_gap = row_taps == 1 ? 1 : row_walk.gap;
-  static constexpr bool one_row_run = taps<row> == 1 || (known_steps<row> && taps<row> == row_taps);
+  static constexpr bool one_row_run = Stencil::template evenly_phased<row> && (taps<row> == 1 || (known_steps<row> && taps<row> == row_taps));
 
   /// Likewise along a row, but there nothing has to be known; the gap is 0 if it is not.
   static constexpr tap_walk column_walk =
       known_steps<column>
           ? make_tap_walk(taps<column> == dynamic ? most_reach : taps<column>, stride<column>,
-                          dilation<column>, column_halo, dense_stride)
+                          dilation<column>, column_halo, dense_stride, longest_run<column>)
           : tap_walk{.run = 0, .gap = 0};
   static constexpr int column_gap = column_walk.run > 1 ? column_walk.gap : 0;
-  static constexpr bool one_column_run = column_walk.run == taps<column>;
+  static constexpr int column_taps = column_walk.run != 0 ? column_walk.run : longest_run<column>;
+
+  /// In a transposed filter the threads of a block are in different phases along a row, so there a
+  /// run is of the filter's own taps, of which each thread takes some.
+  static constexpr bool phased_columns = Stencil::template phased<column>;
+  static constexpr bool one_column_run = [] {
+    if (!phased_columns) return column_walk.run == taps<column>;
+    constexpr index all = static_at<decltype(Stencil::window_type::taps), column>;
+    return all != dynamic && all <= column_halo + 1 && static_at<decltype(Stencil::window_type::dilation), column> == 1;
+  }();
 
   /// Output planes a thread: in a dense filter they share the loads of the input.
-  static constexpr int planes =
-      Stencil::dense ? static_cast<int>(lesser<index>(
-                           count<plane> == dynamic ? 4 : greater<index>(count<plane>, 1),
-                           row_taps <= 13 ? 4 : 1))
-                     : 1;
+  static constexpr int planes = [] {
+    const index most = ForFilter ? bounded(TUNE(FG_SUMS, 50) * quad / 4 / (row_taps * column_taps), 1, TUNE(FG_PLANES, 2))
+                                 : (row_taps <= 13 ? 4 : 1);
+    return static_cast<int>(!Stencil::dense ? 1 : (plane_count == dynamic ? most : bounded<index>(plane_count, 1, most)));
+  }();
 
   /// Output rows a thread. Many spread the cost of a tile's set-up and halo, and feed the
   /// multipliers from fewer loads. But where memory is the limit, short tiles write unaligned rows
   /// faster.
   static constexpr bool is_tall =
-      planes == 1 && one_row_run && row_taps >= (in_memory<producer_type> ? 6 : 4);
+      !ForFilter && planes == 1 && one_row_run && row_taps >= (in_memory<producer_type> ? TUNE(TALL, 6) : TUNE(TALL_B, 4));
   static constexpr int rows = [] {
-    const int wanted = quad * (is_tall ? 8 : 4);
+    const int wanted = quad * (is_tall ? 8 : (ForFilter ? TUNE(FG_ROWS, 4) : 4));
     return count<row> == dynamic
                ? wanted
                : static_cast<int>(bounded<index>(next_multiple(count<row>, quad), quad, wanted));
@@ -80,17 +96,17 @@ struct stencil_blocking {
   /// The inputs and the weights that a thread holds for one column of taps.
   static constexpr int needed_inputs = rows + ((row_taps - 1) * row_gap);
   static constexpr int held_inputs = next_multiple(needed_inputs, quad);
-  static constexpr int held_weights = next_multiple(planes * row_taps, quad);
+  static constexpr int held_weights = ForFilter ? 0 : next_multiple(planes * row_taps, quad);
 
   /// The columns of taps are unrolled too while the code stays within the instruction cache.
   static constexpr int most_unrolled_products = Stencil::dense ? 600 : 1600;
   static constexpr int unrolled_columns =
-      one_column_run && taps<column> <= most_unrolled_products / (row_taps * rows * planes)
+      one_column_run && taps<column> != dynamic && taps<column> <= most_unrolled_products / (row_taps * rows * planes)
           ? static_cast<int>(taps<column>)
           : 1;
 
   static constexpr bool one_pass =
-      !Stencil::dense && taps<'d'> == 1 && one_row_run && one_column_run;
+      !ForFilter && !Stencil::dense && taps<'d'> == 1 && Stencil::template evenly_phased<'d'> && one_row_run && one_column_run;
 
   /// From one column of the tile to the next: an odd number of quads, so that banks do not
   /// conflict.
@@ -114,28 +130,33 @@ struct stencil_blocking {
       prefers<producer_type, plane>.along && prefers<producer_type, column>.across == plane;
   static constexpr bool stores_planes_first =
       Stencil::template target<plane> == inner_axis<typename Stencil::out_type>;
+  static constexpr bool planes_first = loads_planes_first || stores_planes_first;
 
   /// A dense filter with so few planes that one thread computes them all, and planar input. It
   /// takes an input plane at a time, in small blocks, so that many are in different phases.
-  static constexpr bool is_thin = Stencil::dense && count<plane> == planes && !loads_planes_first;
+  static constexpr bool is_thin = !ForFilter && Stencil::dense && plane_count == planes && !loads_planes_first;
+
+  /// A dense filter takes up to this many input planes between two barriers.
+  static constexpr int most_channels = is_thin || ForFilter ? 1 : 8;
 
   /// Four warps compute, and one more loads the halo's columns and the weights. The sums of a dense
   /// filter leave no registers for that one.
-  static constexpr int working_threads = (is_thin ? 2 : 4) * warp_size;
-  static constexpr int most_threads = working_threads + (Stencil::dense ? 0 : warp_size);
+  static constexpr int working_threads = (is_thin ? TUNE(THIN_WARPS, 2) : (ForFilter ? TUNE(FG_WARPS, 4) : 4)) * warp_size;
+  static constexpr int most_threads = working_threads + (ForFilter ? TUNE(FG_SPARE, 0) : Stencil::dense ? 0 : warp_size);
 
   /// Blocks a multiprocessor, whose phases overlap. With 64 registers a thread can hold its sums
   /// and a column of up to 16 weights, or a column of inputs on its way in. Other kernels get 96,
   /// or if dense 128.
   static constexpr int least_blocks = [] {
-    if (Stencil::dense) return 512 / most_threads;
+    if (ForFilter) return TUNE(FG_BLOCKS, 4);
+    if (Stencil::dense) return TUNE(DENSE_THREADS, 512) / most_threads;
     return one_pass && light_producer && held_weights <= 4 * quad ? 6 : 4;
   }();
 
   /// Where arithmetic and memory take about equally long, a block asks for the input of a tile that
   /// starts about half a wave of blocks later.
   static constexpr bool prefetches =
-      is_tall && light_producer && !loads_planes_first && !stores_planes_first;
+      is_tall && light_producer && !planes_first && !phased_columns && !Stencil::template phased<row>;
   static constexpr int prefetch_distance = 400;
 };
 

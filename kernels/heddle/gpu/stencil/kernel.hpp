@@ -13,34 +13,35 @@ namespace heddle::detail {
 
 template <class Stencil>
 struct stencil_kernel {
-  using index_type = int;
   using blocking = stencil_blocking<Stencil>;
   using sum = typename Stencil::sum_type;
   static constexpr char plane = Stencil::plane;
   static constexpr char row = Stencil::row;
   static constexpr char column = Stencil::column;
-  static constexpr int quad = blocking::quad;
   static constexpr int rows = blocking::rows;
   static constexpr int most_threads = blocking::most_threads;
   static constexpr int least_blocks = blocking::least_blocks;
 
   // Blocks that run together share cache lines: of the input if the filter is dense, or of planes.
   using order = joined<typename Stencil::outer,
-                       std::conditional_t<Stencil::dense || blocking::loads_planes_first ||
-                                              blocking::stores_planes_first,
+                       std::conditional_t<Stencil::dense || blocking::planes_first,
                                           axes<row, column, plane>, axes<plane, row, column>>>;
 
-  /// A thread's place in the tile. `group` is past the last for a thread that only helps to load.
-  struct place {
-    int plane, group, column;
+  /// The columns of taps that one thread takes in a pass: `count` of them, from the tile's column
+  /// `input` and the weights' column `weight` on.
+  struct column_run {
+    int input, input_step;
+    int weight, weight_step;
+    int count;
   };
 
+  using place = tile_place;
   using sums = pack<sum, rows>[blocking::planes];
 
   Stencil s;
   stencil_tile tile;
   grid<int, order::rank> tiles;
-  numbered_box<3> places;  // of the threads
+  thread_places<blocking> places;
   stencil_loader<Stencil> loader;
   int threads;
 
@@ -51,25 +52,27 @@ struct stencil_kernel {
     sum* shared = reinterpret_cast<sum*>(block.shared());
     sums totals = {};
     if constexpr (blocking::one_pass) {
-      for_each_pass([&](const stencil_pass& now) {
+      for_each_pass(corner, [&](const stencil_pass& now) {
         loader.load(s, tile, corner, now, {thread, threads}, shared);
         block.barrier();
         prefetch(static_cast<int>(block.index()), thread);
-        const place mine = place_of(thread);
+        const place mine = places[thread];
         if (!holds_output(corner, mine)) return;
-        add_products(now, mine, shared, totals);
+        add_products(corner, now, mine, shared, totals);
         store(corner, mine, totals);
       });
     } else {
-      const place mine = place_of(thread);
+      const place mine = places[thread];
       const bool computes = holds_output(corner, mine);
-      for_each_pass([&](const stencil_pass& now) {
+      for_each_pass(corner, [&](const stencil_pass& now) {
         loader.load(s, tile, corner, now, {thread, threads}, shared);
         block.barrier();
-        if constexpr (blocking::is_thin && blocking::light_producer) {
-          if (thread < rows) loader.prefetch_row(s, tile, corner, now.channel + 1, thread);
+        if constexpr (blocking::is_thin && blocking::light_producer && !blocking::phased_columns) {
+          if (thread < rows && now.channel + 1 < s.channels()) {
+loader.prefetch_row(s, tile, corner, s.input_plane(get<plane>(corner), now.channel + 1), thread);
+}
         }
-        if (computes) add_products(now, mine, shared, totals);
+        if (computes) add_products(corner, now, mine, shared, totals);
         block.barrier();
       });
       if (computes) store(corner, mine, totals);
@@ -85,82 +88,98 @@ struct stencil_kernel {
       const int y = threads - 1 - thread;
       if (y < rows && block < tiles.count - blocking::prefetch_distance) {
         const auto later = point_at(order{}, corner_of(block + blocking::prefetch_distance));
-        loader.prefetch_row(s, tile, later, get<plane>(later), y);
+        loader.prefetch_row(s, tile, later, s.input_plane(get<plane>(later), 0), y);
       }
     }
 #endif
   }
 
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto corner_of(int block) const {
-    auto digits = tiles.locate(block);
-    digits.values[position<order, plane>] *= tile.planes * blocking::planes;
-    digits.values[position<order, row>] *= tile.groups * rows;
-    digits.values[position<order, column>] *= tile.columns;
-    add_firsts(digits, order{});
-    return digits;
+  /// Along a row a tile holds all phases.
+  template <char A>
+  [[nodiscard]] static index tile_count(const Stencil& s, const stencil_tile& tile) {
+    const int extent = tile.extent<blocking, A>();
+    return A == column ? ceil_div<index>(s.template count<A>(), extent) : s.template tile_count<A>(extent);
   }
+
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto corner_of(int block) const { return starts(tiles.locate(block), order{}); }
 
   template <char... A>
-  HEDDLE_DETAIL_DEVICE void add_firsts(pack<int, order::rank>& digits, axes<A...>) const {
-    ((digits.values[position<order, A>] += static_cast<int>(s.template first<A>())), ...);
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE pack<int, order::rank> starts(const pack<int, order::rank>& digits, axes<A...>) const {
+    return {(A == column ? static_cast<int>(s.template first<A>()) + (digits.values[position<order, A>] * tile.columns)
+                         : s.template tile_start<A>(digits.values[position<order, A>], tile.extent<blocking, A>()))...};
   }
 
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE place place_of(int thread) const {
-    const auto digits = places.decode(thread);
-    const auto [group, middle, fastest] = digits.values;
-    if constexpr (blocking::stores_planes_first) {
-      return {fastest, group, middle};
-    } else {
-      return {middle, group, fastest};
-    }
+  template <class Corner>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE int first_row(const Corner& corner, place mine) const {
+    return get<row>(corner) + (mine.group * rows * static_cast<int>(s.template spacing<row>()));
   }
 
   template <class Corner>
   [[nodiscard]] HEDDLE_DETAIL_DEVICE bool holds_output(const Corner& corner, place mine) const {
-    return mine.group < tile.groups && get<plane>(corner) + mine.plane < s.template end<plane>() &&
-           get<row>(corner) + (mine.group * rows) < s.template end<row>() &&
+    return mine.group < tile.groups && get<plane>(corner) + mine.plane < s.planes_end(get<plane>(corner)) &&
+           first_row(corner, mine) < s.template end<row>() &&
            get<column>(corner) + mine.column < s.template end<column>();
   }
 
-  template <class F>
-  HEDDLE_DETAIL_DEVICE void for_each_pass(const F& f) const {
+  template <class Corner, class F>
+  HEDDLE_DETAIL_DEVICE void for_each_pass(const Corner& corner, const F& f) const {
     const auto channels = static_cast<int>(s.channels());
     const int step = Stencil::dense ? tile.input_planes : 1;
+    const int depth_taps = s.template taps_at<'d'>(s.depth_of(corner));
+    const auto column_taps = static_cast<int>(at_or<column>(s.window().taps, 1));
+    const tap_walk down = tile.down.shortened(s.template taps_at<row>(get<row>(corner)));
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int channel = 0; channel < channels; channel += step) {
       HEDDLE_DETAIL_UNROLL_BY(1)
-      for (int t = 0; t < static_cast<int>(s.template taps<'d'>()); ++t) {
-        tile.down.template for_each_run<blocking::one_row_run>([&](int first_r, int count_r) {
+      for (int t = 0; t < depth_taps; ++t) {
+        down.template for_each_run<blocking::one_row_run>([&](int first_r, int count_r) {
           tile.along.template for_each_run<blocking::one_column_run>([&](int first_s, int count_s) {
-            f(stencil_pass{
-                channel, lesser(step, channels - channel), t, first_r,
-                blocking::one_row_run ? blocking::row_taps : count_r, first_s,
-                blocking::one_column_run ? static_cast<int>(s.template taps<column>()) : count_s});
+            f(stencil_pass{channel, lesser(step, channels - channel), t, first_r,
+                           blocking::one_row_run ? blocking::row_taps : count_r, first_s,
+                           blocking::one_column_run ? column_taps : count_s});
           });
         });
       }
     }
   }
 
-  HEDDLE_DETAIL_DEVICE void add_products(const stencil_pass& now, place mine, const sum* shared,
+  template <class Corner>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE column_run columns_of([[maybe_unused]] const Corner& corner,
+                                                           const stencil_pass& now, place mine) const {
+    if constexpr (blocking::phased_columns) {
+      const auto& solver = s.template solver<column>();
+      const auto period = static_cast<int>(solver.period());
+      const auto gap = static_cast<int>(solver.gap());
+      const auto [tap, input] = s.template reach<column>(get<column>(corner) + mine.column);
+      const auto below = [&](int end) { return static_cast<int>(solver.most_of(greater(end - tap, 0))); };
+      if (!Stencil::template evenly_phased<column> && tap < 0) return {};
+      const int skipped = blocking::one_column_run ? 0 : below(now.first_s);
+      constexpr bool even = blocking::one_column_run && Stencil::template evenly_phased<column>;
+      return {input - (skipped * gap) - leftmost_input(s, get<column>(corner), now), -gap,
+              tap + (skipped * period) - now.first_s, period,
+              even ? static_cast<int>(s.template taps<column>()) : below(now.first_s + now.count_s) - skipped};
+    } else {
+      return {mine.column * tile.along.output_step, column_gap<blocking>(tile), 0, 1, now.count_s};
+    }
+  }
+
+  template <class Corner>
+  HEDDLE_DETAIL_DEVICE void add_products(const Corner& corner, const stencil_pass& now, place mine, const sum* shared,
                                          sums& totals) const {
     [[maybe_unused]] constexpr int unrolled = blocking::unrolled_columns;
-    const int column_step =
-        (blocking::column_gap != 0 ? blocking::column_gap
-                                   : lesser(tile.along.gap, blocking::column_halo)) *
-        blocking::pitch;
+    const column_run run = columns_of(corner, now, mine);
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int c = 0; c < now.channels; ++c) {
       const int input_plane = (mine.group * tile.input_planes) + (Stencil::dense ? c : mine.plane);
       const int slot = (c * tile.filter_planes) + (Stencil::planes_share_filter ? 0 : mine.plane);
-      const int x = (input_plane * tile.input_columns) + (mine.column * tile.along.output_step);
+      const int x = (input_plane * tile.input_columns) + run.input;
       const sum* inputs = shared + (x * blocking::pitch);
-      const sum* weights = shared + tile.weights_start + (slot * tile.slot_pitch);
+      const sum* weights = shared + tile.weights_start + (slot * tile.slot_pitch) + (run.weight * blocking::held_weights);
       HEDDLE_DETAIL_UNROLL_BY(unrolled)
-      for (int u = 0; u < now.count_s; ++u) {
+      for (int u = 0; u < run.count; ++u) {
         add_column(inputs, weights, now.count_r, totals);
-        inputs += column_step;
-        weights += blocking::held_weights;
+        inputs += run.input_step * blocking::pitch;
+        weights += run.weight_step * blocking::held_weights;
       }
     }
   }
@@ -202,7 +221,7 @@ struct stencil_kernel {
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < blocking::planes; ++k) {
       s.finish(corner, get<plane>(corner) + mine.plane + (k * tile.planes),
-               ramp<int, rows>{get<row>(corner) + (mine.group * rows)},
+               ramp_from<rows>(first_row(corner, mine), s.template spacing<row>()),
                get<column>(corner) + mine.column, totals[k]);
     }
   }

@@ -20,20 +20,35 @@ struct share_of_work {
   int step;
 };
 
+/// The input in the tile's first column.
 template <class Stencil>
+HEDDLE_DETAIL_DEVICE int leftmost_input(const Stencil& s, int first_output, const stencil_pass& now) {
+  constexpr char column = Stencil::column;
+  if constexpr (Stencil::template phased<column>) {
+    const auto& stride = s.template solver<column>().stride;
+    const int last_tap = now.first_s + now.count_s - 1;
+    const auto pixel = static_cast<int>(first_output + at<column>(s.window().before) -
+                                        (last_tap * at<column>(s.window().dilation)));
+    return pixel > 0 ? stride.divide(pixel - 1).quotient + 1 : -stride.divide(-pixel).quotient;
+  } else {
+    return s.template source<column>(first_output, now.first_s);
+  }
+}
+
+template <class Stencil, class Blocking = stencil_blocking<Stencil>>
 class stencil_loader {
-  using blocking = stencil_blocking<Stencil>;
+  using blocking = Blocking;
   using sum = typename Stencil::sum_type;
   static constexpr char plane = Stencil::plane;
   static constexpr char row = Stencil::row;
   static constexpr char column = Stencil::column;
 
  public:
-  explicit stencil_loader(const stencil_tile& tile)
+  stencil_loader(const Stencil& s, const stencil_tile& tile)
       : weights_(
             box_of(Stencil::dense ? tile.input_planes : 1, tile.filter_planes, tile.along.run)) {
     const int stretches = tile.groups * blocking::stretches;
-    const int width = tile.along.entries(tile.columns, tile.along.run);
+    const int width = input_width(s, tile.along, tile.columns, tile.along.run);
     inputs_ = blocking::loads_planes_first ? box_of(stretches, width, tile.input_planes)
                                            : box_of(stretches, tile.input_planes, width);
   }
@@ -49,6 +64,12 @@ class stencil_loader {
     for (int item = mine.step - 1 - mine.first; item < weights_.count; item += mine.step) {
       load_weights(s, tile, corner, now, item, shared);
     }
+    load_inputs(s, tile, corner, now, mine, shared);
+  }
+
+  template <class Corner>
+  HEDDLE_DETAIL_DEVICE void load_inputs(const Stencil& s, const stencil_tile& tile, const Corner& corner,
+                                 const stencil_pass& now, share_of_work mine, sum* shared) const {
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int item = mine.first; item < inputs_.count; item += mine.step) {
       load_stretch(s, tile, corner, now, item, shared);
@@ -99,12 +120,13 @@ class stencil_loader {
         return shifted(scaled(run, tile.down.period), now.first_r);
       }
     }();
+    const int column_tap = now.first_s + (u * tile.along.period);
     pack<sum, blocking::planes * taps> held;
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < blocking::planes; ++k) {
       const auto values = s.weights(
-          corner, get<plane>(corner) + p + (k * tile.planes), now.channel + c, now.depth_tap, r,
-          now.first_s + (u * tile.along.period), within(run, now.count_r));
+          corner, get<plane>(corner) + p + (k * tile.planes), now.channel + c, now.depth_tap, s.template tap<row>(get<row>(corner), r),
+          blocking::phased_columns ? column_tap : s.template tap<column>(get<column>(corner), column_tap), within(run, now.count_r));
       HEDDLE_DETAIL_UNROLL
       for (int j = 0; j < taps; ++j) held.values[(k * taps) + j] = lane(values, j);
     }
@@ -127,14 +149,14 @@ class stencil_loader {
     const int y = stretch % blocking::stretches * lanes;
     const int height = blocking::rows + ((now.count_r - 1) * blocking::row_gap);
     const int columns = lesser(tile.columns, s.template end<column>() - get<column>(corner));
-    if (x >= tile.along.entries(columns, now.count_s) || y >= height) return;
+    if (x >= input_width(s, tile.along, columns, now.count_s) || y >= height) return;
 
     const ramp<int, lanes> ys{y};
-    const int top =
-        s.template source<row>(get<row>(corner) + (group * blocking::rows), now.first_r);
-    const int left = s.template source<column>(get<column>(corner), now.first_s);
+    const int top = wrapping_sum(s.template source<row>(get<row>(corner), now.first_r),
+                                 scaled(group * blocking::rows, s.template stride<row>()));
+    const int left = leftmost_input(s, get<column>(corner), now);
     const auto values =
-        s.input(corner, now.depth_tap, (Stencil::dense ? now.channel : get<plane>(corner)) + p,
+        s.input(corner, now.depth_tap, s.input_plane(get<plane>(corner), now.channel) + p,
                 shifted(scaled(ys, s.template stride<row>()), top),
                 shifted(scaled(x, tile.along.input_step), left), within(ys, height));
 

@@ -6,38 +6,41 @@
 
 namespace heddle::detail {
 
+template <class Blocking, class Stencil>
+void describe_tile(const Stencil& s, plan::step& step) {
+  const stencil_tile tile = stencil_tiler<Blocking>::choose(s);
+  step.tile = text(tile.extent<Blocking, Stencil::plane>(), "x", tile.extent<Blocking, Stencil::row>(), "x",
+                   tile.extent<Blocking, Stencil::column>());
+  step.unrolled = constant_size(s.window().taps);
+}
+
+/// Enough threads for the sums, and for the loads if there may be so many.
+template <class Blocking, class Loader>
+int threads_for(const thread_places<Blocking>& places, const Loader& loader) {
+  return lesser(next_multiple(greater(places.box.count, loader.items()), warp_size), Blocking::most_threads);
+}
+
 template <class Task>
 struct stencil_schedule {
   using stencil_type = decltype(make_stencil(std::declval<Task>()));
   using kernel = stencil_kernel<stencil_type>;
   using blocking = typename kernel::blocking;
-
-  static int tile_extent(const stencil_tile& tile, char letter) {
-    if (letter == kernel::plane) return tile.planes * blocking::planes;
-    if (letter == kernel::row) return tile.groups * blocking::rows;
-    return letter == kernel::column ? tile.columns : 1;
-  }
+  using index_type = int;
 
   static void describe(const Task& work, plan::step& step) {
-    const auto s = make_stencil(work);
-    const stencil_tile tile = stencil_tiler<stencil_type>::choose(s);
     step.schedule = "stencil";
-    step.tile = text(tile_extent(tile, kernel::plane), "x", tile_extent(tile, kernel::row), "x",
-                     tile_extent(tile, kernel::column));
-    step.unrolled = constant_size(s.centre.policy.window.taps);
+    describe_tile<blocking>(make_stencil(work), step);
   }
 
   template <class Launch>
-  static void for_each_launch(const Task& work, index most_items, const Launch& launch) {
+  static void for_each_launch(const Task& work, void*, index most_items, const Launch& launch) {
     const auto s = make_stencil(work);
-    const stencil_tile t = stencil_tiler<stencil_type>::choose(s);
-    const stencil_loader<stencil_type> loader(t);
-    const auto places = blocking::stores_planes_first ? box_of(t.groups, t.columns, t.planes)
-                                                      : box_of(t.groups, t.planes, t.columns);
-    const int threads = lesser(next_multiple(greater(places.count, loader.items()), warp_size),
-                               blocking::most_threads);
+    const stencil_tile t = stencil_tiler<blocking>::choose(s);
+    const stencil_loader<stencil_type> loader(s, t);
+    const thread_places<blocking> places(t);
+    const int threads = threads_for(places, loader);
     const auto box = tabulate(typename kernel::order{}, [&]<char A>(axis<A>) {
-      return ceil_div<index>(s.template count<A>(), tile_extent(t, A));
+      return kernel::template tile_count<A>(s, t);
     });
     for_each_grid<int>(box, most_items, [&](const auto& tiles) {
       launch(kernel{s, t, tiles, places, loader, threads},

@@ -1,0 +1,99 @@
+// Reductions: the terms along some axes, combined into one value.
+#pragma once
+
+#include <heddle/core/node.hpp>
+
+namespace heddle::detail {
+
+/// A reduction over up to this many terms, by constant extents, is evaluated in place like a
+/// window. A longer one is the centre of a launch.
+inline constexpr index most_terms_in_place = 16;
+
+template <class Extents>
+inline constexpr bool is_short = false;
+template <class Axes, index... Static>
+inline constexpr bool is_short<dims<Axes, Static...>> =
+    ((Static != dynamic && Static <= most_terms_in_place) && ...) &&
+    (1.0 * ... * static_cast<double>(Static)) <= most_terms_in_place;
+
+/// What a reduction combines its terms in.
+template <class Node>
+using total_type = arithmetic_type<typename Node::value_type>;
+
+/// `Operation` combines two values, and has a `neutral<T>()` one. The schedules need of a reduction
+/// only that, its `extents`, and the `term` at a point that has their coordinates too.
+template <class Operation, class Extents, bool InPlace = is_short<Extents>>
+struct reduction {
+  static constexpr kind what = InPlace ? kind::axis_window : kind::reduction;
+  using operation = Operation;
+  using summed = typename Extents::names;
+  using touched = summed;
+
+  Extents extents;
+
+  template <char A>
+  HEDDLE_DETAIL_INLINE auto taps(axis<A>) const {
+    return at<A>(extents);
+  }
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto term(const Node& n, const Point& p) {
+    return convert_lanes<total_type<Node>>(evaluate(nth<0>(n.children), p));
+  }
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
+    constexpr int lanes = lanes_along<Point, typename Node::names>;
+    auto total = lanewise([](auto) { return Operation::template neutral<total_type<Node>>(); },
+                          lanes_type<bool, lanes>{});
+    add_terms(total, n, p, summed{});
+    return convert_lanes<typename Node::value_type>(total);
+  }
+
+  template <class Total, class Node, class Point>
+  HEDDLE_DETAIL_INLINE static void add_terms(Total& total, const Node& n, const Point& p, axes<>) {
+    total = lanewise(Operation{}, total, term(n, p));
+  }
+
+  template <class Total, class Node, class Point, char A, char... Rest>
+  HEDDLE_DETAIL_INLINE static void add_terms(Total& total, const Node& n, const Point& p,
+                                             axes<A, Rest...>) {
+    HEDDLE_DETAIL_UNROLL
+    for (typename Point::index_type i = 0; i != static_at<Extents, A>; ++i) {
+      add_terms(total, n, with(p, put<A>(i)), axes<Rest...>{});
+    }
+  }
+
+  bool operator==(const reduction&) const = default;
+};
+
+struct summing {
+  template <class T>
+  HEDDLE_DETAIL_INLINE static T neutral() {
+    return 0;
+  }
+
+  template <class T>
+  HEDDLE_DETAIL_INLINE T operator()(T a, T b) const {
+    return wrapping_sum(a, b);
+  }
+};
+
+template <class Value, class Operation, class Axes, class Node>
+auto reduction_node(const Node& x) {
+  auto extents = arrange<common<typename Node::names, Axes>>(x.shape);
+  return make_node<Value>(reduction<Operation, decltype(extents)>{extents},
+                          arrange<without<typename Node::names, Axes>>(x.shape), x);
+}
+
+template <class Axes, class Node>
+auto sum_node(const Node& x) {
+  return reduction_node<sum_type<typename Node::value_type>, summing, Axes>(x);
+}
+
+template <class Extents, bool InPlace>
+auto adjoint(const reduction<summing, Extents, InPlace>&, auto, const auto& dy, const auto&...) {
+  return dy;
+}
+
+}  // namespace heddle::detail

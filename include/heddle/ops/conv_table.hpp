@@ -1,0 +1,37 @@
+// `conv_table`: a convolution whose connections are data. It gathers each output's planes, and
+// filters them as a group.
+#pragma once
+
+#include <heddle/ops/conv/geometry.hpp>
+#include <heddle/ops/conv/products.hpp>
+#include <heddle/ops/gather.hpp>
+
+namespace heddle {
+
+/// result[k] = the sum over f of conv(input[planes[k, f]], filter[k, f]). A plane that the input
+/// lacks gives NaN, or 0 for integers, and touches no memory.
+template <detail::shaped X, detail::shaped Filter, detail::shaped Planes, class... Options>
+auto conv_table(X&& input, Filter&& filter, Planes&& planes, const Options&... options) {
+  using namespace detail;
+  allow_conv_options<>(options...);
+  return compose(
+      [&]<class Root, class Taps, class Table>(const Root& x, const Taps& f, const Table& table) {
+        using pair = axes<'k', 'f'>;
+        static_assert(has<typename Root::names, 'c'>, "heddle::conv_table: the input has no axis c");
+        static_assert(has_all<typename Taps::names, pair> && !has<typename Taps::names, 'c'>,
+                      "heddle::conv_table: the filter has the axes k and f, and its taps");
+        static_assert(has_all<typename Table::names, pair> && Table::names::rank == 2 &&
+                          std::is_integral_v<typename Table::value_type>,
+                      "heddle::conv_table: the planes are integers, with the axes k and f");
+        check_factor_types<true, typename Root::operand_type, typename Taps::operand_type>();
+        const auto connections = meet<pair>("conv_table", f.shape, table.shape);
+        const auto gathered = gather_node<'c'>(x, merge_node<'c'>(pair{}, reshaped(connections, table)));
+        const auto weights = rename_node<axis<'f'>, axis<'c'>>(reshaped(updated(f.shape, connections), f));
+        const auto placed = place_filter("conv_table", gathered.shape, weights.shape,
+                                         make_dims<axes<'g', 'k'>>(at<'k'>(connections), one{}), options...);
+        return conv_node(placed.how, placed.result, gathered, weights);
+      },
+      std::forward<X>(input), std::forward<Filter>(filter), std::forward<Planes>(planes));
+}
+
+}  // namespace heddle

@@ -1,0 +1,88 @@
+// `sum`, `mean`, `amax` and `amin`: over the axes named, or over all.
+#pragma once
+
+#include <heddle/nodes/annotation.hpp>
+#include <heddle/nodes/reduction.hpp>
+#include <heddle/ops/cast.hpp>
+#include <heddle/ops/functions.hpp>
+
+namespace heddle {
+namespace detail {
+
+/// The axes that a reduction names, or for "*" all.
+template <literal Text, class Shape>
+struct reduced_in : named_in<Text, Shape> {};
+template <literal Text, class Shape>
+  requires(Text.text[0] == '*')
+struct reduced_in<Text, Shape> : std::type_identity<typename Shape::names> {};
+
+template <class T>
+inline constexpr T infinity = std::numeric_limits<T>::infinity();
+
+template <bool Largest>
+struct seeking : extremum<Largest> {
+  template <class T>
+  HEDDLE_DETAIL_INLINE static T neutral() {
+    if constexpr (floating<T>) {
+      return Largest ? -infinity<T> : infinity<T>;
+    } else {
+      return Largest ? lowest<T> : highest<T>;
+    }
+  }
+};
+
+template <bool Largest, class Axes, class X>
+auto extreme_of(const char* operation, X&& x) {
+  return compose(
+      [&]<class Root>(const Root& root) {
+        for_each_axis(Axes{}, [&]<char A>(axis<A>) {
+          if (at<A>(root.shape) == 0) fail(operation, "axis ", A, " has extent 0");
+        });
+        return reduction_node<typename Root::value_type, seeking<Largest>, Axes>(root);
+      },
+      std::forward<X>(x));
+}
+
+/// Ties share the gradient equally.
+template <bool Largest, class Extents, bool InPlace, class Dy>
+auto adjoint(const reduction<seeking<Largest>, Extents, InPlace>&, auto, const Dy& dy, const auto& y,
+             const auto& x) {
+  const auto wins = make_expression(annotated<note::exact>(x)) == make_expression(y);
+  const auto ties = sum_node<typename Extents::names>(wins.root);
+  return heddle::where(wins, make_expression(dy) / make_expression(ties), 0).root;
+}
+
+}  // namespace detail
+
+/// The sum: in `float` or `double`, or for integers in 64 bits.
+template <detail::literal Axes = "*", detail::shaped X>
+auto sum(X&& x) {
+  using namespace detail;
+  using names = typename reduced_in<Axes, decltype(shape_of(x))>::type;
+  return compose([](const auto& root) { return sum_node<names>(root); }, std::forward<X>(x));
+}
+
+/// The sum over the number of terms.
+template <detail::literal Axes = "*", detail::shaped X>
+auto mean(X&& x) {
+  using namespace detail;
+  using names = typename reduced_in<Axes, decltype(shape_of(x))>::type;
+  return compose([](const auto& root) { return sum_node<names>(root); }, std::forward<X>(x)) /
+         element_count("mean", arrange<names>(shape_of(x)));
+}
+
+/// The largest element, or NaN if there is one.
+template <detail::literal Axes = "*", detail::shaped X>
+auto amax(X&& x) {
+  using names = typename detail::reduced_in<Axes, decltype(detail::shape_of(x))>::type;
+  return detail::extreme_of<true, names>("amax", std::forward<X>(x));
+}
+
+/// The smallest element, or NaN if there is one.
+template <detail::literal Axes = "*", detail::shaped X>
+auto amin(X&& x) {
+  using names = typename detail::reduced_in<Axes, decltype(detail::shape_of(x))>::type;
+  return detail::extreme_of<false, names>("amin", std::forward<X>(x));
+}
+
+}  // namespace heddle

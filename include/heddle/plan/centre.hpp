@@ -1,0 +1,111 @@
+// A task that has a centre: how to find it, and what is done with its values.
+#pragma once
+
+#include <heddle/core/access.hpp>
+#include <heddle/plan/stage.hpp>
+#include <heddle/plan/statement.hpp>
+
+namespace heddle::detail {
+
+template <class Node>
+inline constexpr bool has_centre = false;
+template <class Policy, class Value, class Shape, class... Children>
+inline constexpr bool has_centre<node<Policy, Value, Shape, Children...>> =
+    is_centre(Policy::what) || (has_centre<Children> || ...);
+
+struct centre_path {
+  template <class Node>
+  static constexpr int child() {
+    int found = -1;
+    for_each_ordinal<Node::arity>([&]<int I>(ordinal<I>) {
+      if (has_centre<child_type<Node, I>>) found = I;
+    });
+    return found;
+  }
+};
+
+/// The task's centre, or its root if it has none.
+template <class Task>
+const auto& centre_of(const Task& work) {
+  return staged_part<centre_path>(work.tree);
+}
+
+template <class Task>
+using centre_type = std::remove_cvref_t<decltype(centre_of(std::declval<const Task&>()))>;
+
+template <class Task, class Node>
+auto with_centre(const Task& work, const Node& centre) {
+  return make_task(work.out, with_part<centre_path>(work.tree, centre));
+}
+
+/// For each axis of the centre, in order: the name that the root has for it, and the centre's
+/// coordinate where the root's is 0.
+template <class Node>
+auto centre_offsets(const Node& n) {
+  if constexpr (constexpr int next = centre_path::child<Node>(); next < 0) {
+    return uniform_dims<typename Node::names>(index{0});
+  } else if constexpr (const auto below = centre_offsets(nth<next>(n.children));
+                       translates<typename Node::policy_type>) {
+    return [&]<char... A>(axes<A...>) {
+      return make_dims<axes<moving_axis<Node, 0>(A)...>>(at<A>(below) +
+                                                         n.policy.offset(axis<A>{})...);
+    }(typename decltype(below)::names{});
+  } else {
+    return below;
+  }
+}
+
+/// The consumer and the output. Axes and coordinates here are the centre's, whose axes are `Names`.
+template <class Out, class Consumer, class Names, class Offsets>
+struct ending {
+  using out_type = Out;
+
+  /// The output's name for an axis, or 0.
+  template <char A>
+  static constexpr char target = letter_at<typename Offsets::names, position<Names, A>>;
+
+  Out out;
+  Consumer consumer;
+  Offsets offsets;
+
+  /// The outputs along an axis start at `first` and number `count`.
+  template <char A>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE auto first() const {
+    return at_or<target<A>>(offsets, zero{});
+  }
+
+  template <char A>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE auto count() const {
+    return at_or<target<A>>(out.shape, one{});
+  }
+
+  template <char A, class Index = int>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE Index end() const {
+    return static_cast<Index>(first<A>() + count<A>());
+  }
+
+  /// Applies the consumer to the centre's values at `p`, and stores the live lanes.
+  template <class Point, class Mask, class Values>
+  HEDDLE_DETAIL_INLINE void store(const Point& p, const Mask& live, const Values& values) const {
+    const auto q = output_point(p, Names{});
+    const auto full =
+        with(q, put<live_key>(live), put<staged_key>(values), put<style_key>(get<style_key>(p)));
+    destination_at(out, full).store(evaluate(consumer, full));
+  }
+
+  template <class Point, char... A>
+  HEDDLE_DETAIL_INLINE auto output_point([[maybe_unused]] const Point& p, axes<A...>) const {
+    return make_point<typename Point::index_type>(
+        put<target<A>>(shifted(get<A>(p), -first<A>()))...);
+  }
+};
+
+template <class Task>
+auto ending_of(const Task& work) {
+  auto consumer = consumer_part<centre_path>(work.tree);
+  auto offsets = centre_offsets(work.tree);
+  return ending<typename Task::out_type, decltype(consumer), typename centre_type<Task>::names,
+                decltype(offsets)>{work.out, consumer, offsets};
+}
+
+}  // namespace heddle::detail

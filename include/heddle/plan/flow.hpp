@@ -1,0 +1,162 @@
+// Plans the expansion of calls and gradients. Every vertex becomes a binding of its own, so that
+// the backward pass can refer to any value of the forward one. References and scopes dissolve.
+//
+// Gradients of one value with one upstream gradient form a family. A family has one adjoint for
+// each vertex on a path from any of its targets to that value, so its members share their work.
+#pragma once
+
+#include <heddle/plan/graph.hpp>
+
+namespace heddle::detail {
+
+constexpr int count_kind(outline_view g, kind what) {
+  int count = 0;
+  for (int id = 0; id < g.roots[g.trees]; ++id) count += int{g[id].what == what};
+  return count;
+}
+
+constexpr bool needs_expansion(outline_view g) {
+  return count_kind(g, kind::scope) + count_kind(g, kind::gradient) > 0;
+}
+
+/// The child in this place.
+constexpr int child_of(outline_view g, int id, int place) {
+  int child = id + 1;
+  for (int i = 0; i < place; ++i) child += g[child].size;
+  return child;
+}
+
+/// The vertex whose value a reference or a scope passes on, and else -1.
+constexpr int passed_on(outline_view g, int id) {
+  return g[id].what == kind::scope ? child_of(g, id, g[id].arity - 1) : g[id].target;
+}
+
+/// One binding of the expansion: the value of a vertex, or its adjoint in a family.
+struct flow_entry {
+  int id = 0;
+  int family = -1;
+};
+
+/// A path for a gradient: the vertex `user` has an operand in this place.
+struct flow_edge {
+  int user = -1;
+  int place = 0;
+  int next = -1;  // the operand's next edge
+};
+
+struct flow_vertex {
+  int kept = -1;        // the vertex that stands for it: itself, unless it dissolves
+  int binding = -1;     // the place of its value
+  int first_edge = -1;  // to its users
+  int family = -1;      // of a gradient that is expanded in this round
+  bool is_target = false;
+  bool has_gradient = false;  // it is one, or has one beneath
+};
+
+struct flow_family {
+  int value = -1;
+  int upstream = -1;  // if it was given
+};
+
+template <int Vertices, int Families>
+class flow {
+ public:
+  flow_vertex vertices[Vertices];
+  flow_edge edges[2 * Vertices];
+  flow_family families[Families + 1];
+  int adjoints[Families + 1][Vertices] = {};  // the place of each one's binding; 0 if it has none
+  flow_entry entries[(Families + 1) * Vertices];
+  int count = 0;
+
+  constexpr explicit flow(outline_view g) {
+    for (int id = 0; id < Vertices; ++id) {
+      if (g[id].what == kind::gradient) vertices[g[child_of(g, id, 1)].target].is_target = true;
+    }
+    for (int tree = 0; tree < g.trees; ++tree) connect(g, g.roots[tree]);
+    int listed = 0;
+    for (int i = 0; i < kept_count_; ++i) {
+      const int id = order_[i];
+      if (vertices[id].family == listed) list_adjoints(g, listed++, i);
+      vertices[id].binding = count;
+      entries[count++] = {id, -1};
+    }
+  }
+
+  /// The edge after `skipped` others by which an adjoint gets a part; its user is -1 past the last.
+  [[nodiscard]] constexpr flow_edge part(int family, int id, int skipped) const {
+    for (int e = vertices[id].first_edge; e >= 0; e = edges[e].next) {
+      if (adjoints[family][edges[e].user] != 0 && skipped-- == 0) return edges[e];
+    }
+    return {};
+  }
+
+  /// Where the backward pass finds the value of a vertex: in a view, if it was saved.
+  [[nodiscard]] constexpr int stand_in(outline_view g, int family, int id) const {
+    for (int i = 0; g[id].what == kind::elementwise && part(family, id, i).user >= 0; ++i) {
+      if (const int user = part(family, id, i).user; g[user].says == note::saved) return user;
+    }
+    return id;
+  }
+
+ private:
+  // NOLINTNEXTLINE(misc-no-recursion): one level for each of the tree's
+  constexpr void connect(outline_view g, int id) {
+    for (int i = 0, child = id + 1; i < g[id].arity; ++i, child += g[child].size) connect(g, child);
+    flow_vertex& v = vertices[id];
+    const int source = passed_on(g, id);
+    v.kept = source < 0 || v.is_target ? id : vertices[source].kept;
+    if (v.kept != id) return;
+    order_[kept_count_++] = id;
+    if (source >= 0) return add_edge(id, 0, source, true);
+    for (int i = 0, child = id + 1; i < g[id].arity; ++i, child += g[child].size) {
+      add_edge(id, i, child, g[child].receives);
+    }
+    if (g[id].what != kind::gradient) return;
+    if (!v.has_gradient) v.family = family_of(g, id);
+    v.has_gradient = true;
+  }
+
+  constexpr void add_edge(int user, int place, int child, bool carries) {
+    flow_vertex& operand = vertices[vertices[child].kept];
+    vertices[user].has_gradient = vertices[user].has_gradient || operand.has_gradient;
+    if (!carries) return;
+    edges[edge_count_] = {user, place, operand.first_edge};
+    operand.first_edge = edge_count_++;
+  }
+
+  constexpr int family_of(outline_view g, int id) {
+    const flow_family wanted{vertices[id + 1].kept, g[id].arity > 2 ? vertices[child_of(g, id, 2)].kept : -1};
+    int family = 0;
+    while (families[family].value >= 0 &&
+           (families[family].value != wanted.value || families[family].upstream != wanted.upstream)) {
+      ++family;
+    }
+    families[family] = wanted;
+    return family;
+  }
+
+  /// The family's value is among the first `known` vertices.
+  constexpr void list_adjoints(outline_view g, int family, int known) {
+    bool depends[Vertices] = {};
+    for (int i = known; i < kept_count_; ++i) {
+      if (vertices[order_[i]].family == family) depends[g[child_of(g, order_[i], 1)].target] = true;
+    }
+    for (int i = 0; i < known; ++i) {
+      if (!depends[order_[i]]) continue;
+      for (int e = vertices[order_[i]].first_edge; e >= 0; e = edges[e].next) depends[edges[e].user] = true;
+    }
+    for (int i = known - 1; i >= 0; --i) {
+      const int id = order_[i];
+      if (depends[id] && (id == families[family].value || part(family, id, 0).user >= 0)) {
+        adjoints[family][id] = count;
+        entries[count++] = {id, family};
+      }
+    }
+  }
+
+  int order_[Vertices] = {};  // the vertices that are kept, each after its operands
+  int kept_count_ = 0;
+  int edge_count_ = 0;
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,119 @@
+// The reduce kernel.
+//
+// A team of threads owns one item of the output, and its members take turns at that item's terms, a
+// pack at a time. If the packs lie along a summed axis, a team's members are neighbours and an item
+// is one value. If not, neighbouring threads belong to neighbouring items, each a pack of values.
+// Either way a warp's loads are coalesced, and the order of the sums is fixed by the extents.
+#pragma once
+
+#include <heddle/gpu/grid.hpp>
+#include <heddle/plan/reduce.hpp>
+
+namespace heddle::detail {
+
+/// The axis along which the partial results of one output lie.
+inline constexpr char split_axis = '^';
+
+/// How the work is shared. Where outputs are few, several blocks each take a split of the terms.
+struct reduce_shares {
+  int team_bits;
+  int terms;  // packs in a split
+  divisor<> output_blocks;
+};
+
+/// `Partials` is a view for the results of the splits, or `nullptr_t` if there is only ever one.
+template <class Ending, class Centre, class Partials>
+struct reduce_kernel {
+  using roles = reduce_axes<Centre>;
+  using kept = typename roles::kept;
+  using summed = typename roles::summed;
+  using total = typename roles::total;
+  using operation = typename roles::operation;
+
+  static constexpr int most_threads = 256;
+  static constexpr int least_blocks = 1;
+  static constexpr preference wishes = prefers<child_type<Centre, 0>, roles::inner>;
+  static constexpr int lanes = wishes.leaps ? 1 : vector_bytes / greater(wishes.widest, 2);
+  static constexpr int loads_in_flight = TUNE(REDUCE_LOADS, 16);
+  static constexpr int batch = bounded(loads_in_flight / (lesser(lanes, 4) * greater(wishes.loads, 1)), 1, 4);
+  using totals = pack<total, roles::sums_lanes ? 1 : lanes>;
+
+  Ending end;
+  Centre centre;
+  grid<int, kept::rank> outputs;
+  grid<int, summed::rank> terms;
+  reduce_shares shares;
+  int width;        // of the axis that the packs lie along
+  int first_split;  // or -1, if the results are final
+  Partials partials;
+
+  template <class Block>
+  HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
+    const auto thread = static_cast<int>(block.thread());
+    const int team = 1 << shares.team_bits;
+    const int teams = most_threads >> shares.team_bits;
+    const int member = roles::sums_lanes ? thread & (team - 1) : thread / teams;
+    const auto [split, output_block] = shares.output_blocks.divide(static_cast<int>(block.index()));
+    const unsigned number = (output_block * teams) + (roles::sums_lanes ? thread >> shares.team_bits : thread & (teams - 1));
+    const bool wanted = number < static_cast<unsigned>(outputs.count);
+    const auto item = outputs.locate(wanted ? static_cast<int>(number) : 0);
+
+    const unsigned first = static_cast<unsigned>(split) * shares.terms;
+    const unsigned last = wanted ? lesser<unsigned>(first + shares.terms, terms.count) : 0;
+    totals mine = add_terms(item, first + member, last, team);
+    if constexpr (roles::sums_lanes) {
+      mine.values[0] = block.reduce_teams(mine.values[0], operation{}, lesser(team, warp_size));
+      combine(block, mine, member / warp_size, member % warp_size == 0, team / warp_size, warp_size);
+    } else {
+      combine(block, mine, member, true, team, teams);
+    }
+    if (wanted && member == 0) store(item, split, mine);
+  }
+
+  template <class Item>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE totals add_terms(const Item& item, unsigned next, unsigned last, int team) const {
+    const auto output = roles::template output_point<lanes>(end, item, kept{});
+    const auto base = with(output, put<style_key>(vector_loads{}));
+    auto sum = roles::template neutral_pack<total, lanes>();
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    for (; next < last; next += batch * team) {
+      pack<total, lanes> values[batch];
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        const unsigned number = next + (i * team);
+        const auto term = terms.locate(static_cast<int>(lesser(number, last - 1)));
+        const auto live = both(number < last, roles::template live_lanes<lanes>(item, term, width));
+        values[i] = roles::terms_at(centre, roles::template term_point<lanes>(base, term, summed{}), live);
+      }
+      HEDDLE_DETAIL_UNROLL
+      for (const auto& value : values) sum = lanewise(operation{}, sum, value);
+    }
+    return roles::settled(sum);
+  }
+
+  /// Gathers into the first of `count` threads, which are `spacing` apart, the values of all.
+  template <class Block>
+  HEDDLE_DETAIL_DEVICE static void combine(const Block& block, totals& mine, int rank, bool takes_part,
+                                           int count, int spacing) {
+    auto* shared = reinterpret_cast<totals*>(block.shared()) + block.thread();
+    for (int half = count / 2; half > 0; half /= 2) {
+      if (takes_part && rank >= half && rank < 2 * half) *shared = mine;
+      block.barrier();
+      if (takes_part && rank < half) mine = lanewise(operation{}, mine, shared[half * spacing]);
+    }
+  }
+
+  template <class Item>
+  HEDDLE_DETAIL_DEVICE void store(const Item& item, [[maybe_unused]] int split, const totals& result) const {
+    const auto live = roles::template live_outputs<lanes>(item, width);
+    if constexpr (is_view<Partials>) {
+      if (first_split >= 0) {
+        const auto p = roles::template item_point<lanes>(item, kept{});
+        return destination_at(partials, with(p, put<split_axis>(first_split + split), put<live_key>(live))).store(result);
+      }
+    }
+    end.store(roles::template output_point<lanes>(end, item, kept{}), live, roles::results(result));
+  }
+};
+
+}  // namespace heddle::detail
