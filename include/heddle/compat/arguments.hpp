@@ -6,6 +6,8 @@
 
 namespace heddle::detail {
 
+using nchw = axes<'n', 'c', 'h', 'w'>;
+
 /// `v` with its axes renamed by position to the last ones of `Axes`; any before those have extent
 /// 1. All extents and strides become run-time values, so that all callers share their kernels. Only
 /// with `UnitStride` is the last stride, which must then be 1, a constant.
@@ -29,7 +31,7 @@ auto by_position(const View& v) {
 
 /// A tensor argument, with the names that a message needs.
 template <class View>
-struct argument {
+struct tensor_argument {
   using names = typename View::shape_type::names;
 
   const char* entry;
@@ -54,13 +56,13 @@ struct argument {
   }
 
   template <class Other>
-  void require_like(const argument<Other>& other, std::string_view letters) const {
+  void require_like(const tensor_argument<Other>& other, std::string_view letters) const {
     for (const char letter : letters) require_extent(letter, other[letter]);
   }
 
   /// Refuses an output that shares memory with itself or with one of the inputs.
   template <class... Inputs>
-  void require_apart(const argument<Inputs>&... inputs) const {
+  void require_apart(const tensor_argument<Inputs>&... inputs) const {
     if (const char letter = self_overlap(memory()); letter != '\0') {
       fail(entry, "the strides of '", name, "' make it overlap itself along axis ", letter);
     }
@@ -105,7 +107,7 @@ struct entry_point {
     constexpr bool unit_stride = View::strides_type::statics[greater(rank - 1, 0)] == 1;
     require_rank(argument_name, rank, Axes::letters);
     const auto renamed = by_position<Axes, unit_stride>(v);
-    return argument<std::remove_const_t<decltype(renamed)>>{name, argument_name, renamed};
+    return tensor_argument<std::remove_const_t<decltype(renamed)>>{name, argument_name, renamed};
   }
 
   void require_rank(const char* argument_name, int rank, std::string_view layout) const {

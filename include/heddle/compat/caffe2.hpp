@@ -24,12 +24,12 @@ namespace compat::caffe2 {
 /// never read.
 template <detail::executor Executor, detail::stored Out, detail::stored A, detail::stored B>
 void spatial_narrow_as(const Executor& executor, Out&& out, const A& a, const B& b) {
-  using nchw = detail::axes_from<"nchw">;
+  using detail::nchw;
   constexpr bool has_channels = detail::rank_of<B> != 3;
   const detail::entry_point call{"compat::caffe2::spatial_narrow_as"};
   const auto whole = call.input<nchw>("a", a);
   const auto like =
-      call.input<std::conditional_t<has_channels, nchw, detail::axes_from<"nhw">>>("b", b);
+      call.input<std::conditional_t<has_channels, nchw, detail::axes<'n', 'h', 'w'>>>("b", b);
   const auto part = call.output<nchw>("out", std::forward<Out>(out));
   like.require_like(whole, has_channels ? "nc" : "n");
   like.require_extents("h", 0, whole['h']);
@@ -43,7 +43,7 @@ void spatial_narrow_as(const Executor& executor, Out&& out, const A& a, const B&
 /// `da` is `dc` with zeros below and to the right.
 template <detail::executor Executor, detail::stored Da, detail::stored Dc>
 void spatial_narrow_as_gradient(const Executor& executor, Da&& da, const Dc& dc) {
-  using nchw = detail::axes_from<"nchw">;
+  using detail::nchw;
   const detail::entry_point call{"compat::caffe2::spatial_narrow_as_gradient"};
   const auto whole = call.output<nchw>("da", std::forward<Da>(da));
   const auto part = call.input<nchw>("dc", dc);

@@ -41,8 +41,8 @@ void col2im(const Executor& executor, const Columns& columns, Image&& image, std
             std::int64_t height, std::int64_t width, std::int64_t dilation_h,
             std::int64_t dilation_w) {
   const detail::entry_point call{"compat::nd4j::col2im"};
-  const auto from = call.input<detail::axes_from<"ncrshw">>("columns", columns);
-  const auto to = call.output<detail::axes_from<"nchw">>("image", std::forward<Image>(image));
+  const auto from = call.input<detail::axes<'n', 'c', 'r', 's', 'h', 'w'>>("columns", columns);
+  const auto to = call.output<detail::nchw>("image", std::forward<Image>(image));
   detail::folded_axis{'h', stride_h, padding_h, height, dilation_h}.check(call, from, to);
   detail::folded_axis{'w', stride_w, padding_w, width, dilation_w}.check(call, from, to);
   to.require_like(from, "nc");

@@ -32,7 +32,7 @@ namespace compat::paddle {
 /// j * (in - 1) / (out - 1), with ties up.
 template <detail::executor Executor, detail::stored Out, detail::stored X>
 void nearest_neighbor_interp(const Executor& executor, Out&& out, const X& x) {
-  using nchw = detail::axes_from<"nchw">;
+  using detail::nchw;
   const detail::entry_point call{"compat::paddle::nearest_neighbor_interp"};
   const auto source = call.input<nchw>("x", x);
   const auto resized = call.output<nchw>("out", std::forward<Out>(out));
@@ -44,7 +44,7 @@ void nearest_neighbor_interp(const Executor& executor, Out&& out, const X& x) {
 /// A pixel of `dx` is the sum of `dout` over the outputs that read it.
 template <detail::executor Executor, detail::stored Dx, detail::stored Dout>
 void nearest_neighbor_interp_grad(const Executor& executor, Dx&& dx, const Dout& dout) {
-  using nchw = detail::axes_from<"nchw">;
+  using detail::nchw;
   const detail::entry_point call{"compat::paddle::nearest_neighbor_interp_grad"};
   const auto source = call.output<nchw>("dx", std::forward<Dx>(dx));
   const auto resized = call.input<nchw>("dout", dout);

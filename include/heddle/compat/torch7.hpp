@@ -15,9 +15,8 @@
 namespace heddle {
 namespace detail::torch7 {
 
-using chw = axes_from<"chw">;
-using nchw = axes_from<"nchw">;
-using kcrs = axes_from<"kcrs">;
+using chw = axes<'c', 'h', 'w'>;
+using kcrs = axes<'k', 'c', 'r', 's'>;
 
 inline constexpr auto unrolled = specialize<3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13>;
 
@@ -28,9 +27,10 @@ struct steps {
   index down;
   index along;
 
-  void check(const entry_point& call, const char* down_name, const char* along_name) const {
-    call.require_range(down_name, down, 1, most_reach);
-    call.require_range(along_name, along, 1, most_reach);
+  void check(const entry_point& call, const char* down_name, const char* along_name,
+             index most = most_reach) const {
+    call.require_range(down_name, down, 1, most);
+    call.require_range(along_name, along, 1, most);
   }
 
   [[nodiscard]] bool are_one() const { return down == 1 && along == 1; }
@@ -137,7 +137,7 @@ void conv2d(const entry_point& call, const Executor& executor, Y&& given_y, doub
   const auto w = call.input<kcrs>("w", given_w);
   const auto y = call.output<Image>("y", std::forward<Y>(given_y));
   type.check(call);
-  by.check(call, "srow", "scol");
+  by.check(call, "srow", "scol", type.is_full() ? most_phases : most_reach);
   w.require_like(x, "c");
   w.require_extents("rs", 1, most_reach);
   y.require_like(x, "n");
@@ -229,8 +229,8 @@ void conv2Dmv(const Executor& executor, Y&& y, double beta, const X& x, const W&
 template <detail::executor Executor, detail::stored Y, detail::stored X, detail::stored W>
 void conv2Dmm(const Executor& executor, Y&& y, double beta, const X& x, const W& w,
               std::int64_t srow, std::int64_t scol, detail::torch7::mode type) {
-  detail::torch7::conv2d<detail::torch7::nchw>({"compat::torch7::conv2Dmm"}, executor,
-                                               std::forward<Y>(y), beta, x, w, {srow, scol}, type);
+  detail::torch7::conv2d<detail::nchw>({"compat::torch7::conv2Dmm"}, executor, std::forward<Y>(y),
+                                       beta, x, w, {srow, scol}, type);
 }
 
 /// out[k, c, u] = beta * out + alpha * the sum over p of g[k, p] * x[c, p * s + u], along each axis
@@ -247,9 +247,9 @@ void conv2DRevger(const Executor& executor, Out&& out, double beta, double alpha
 template <detail::executor Executor, detail::stored Out, detail::stored X, detail::stored G>
 void conv2DRevgerm(const Executor& executor, Out&& out, double beta, double alpha, const X& x,
                    const G& g, std::int64_t srow, std::int64_t scol) {
-  detail::torch7::conv2d_reversed<detail::torch7::nchw>({"compat::torch7::conv2DRevgerm"}, executor,
-                                                        std::forward<Out>(out), beta, alpha, x, g,
-                                                        {srow, scol});
+  detail::torch7::conv2d_reversed<detail::nchw>({"compat::torch7::conv2DRevgerm"}, executor,
+                                                std::forward<Out>(out), beta, alpha, x, g,
+                                                {srow, scol});
 }
 
 /// Adds to y[k], for each 1-based pair (plane, kernel) of table[k], the valid cross-correlation of
@@ -260,8 +260,8 @@ template <detail::executor Executor, detail::stored Y, detail::stored X, detail:
 void conv2Dmap(const Executor& executor, Y&& y, const X& x, const W& w, std::int64_t stride_x,
                std::int64_t stride_y, const Table& table, std::int64_t fanin) {
   using namespace detail::torch7;
-  using jrs = detail::axes_from<"jrs">;
-  using kfe = detail::axes_from<"kfe">;
+  using jrs = detail::axes<'j', 'r', 's'>;
+  using kfe = detail::axes<'k', 'f', 'e'>;
   const detail::entry_point call{"compat::torch7::conv2Dmap"};
   const auto from = call.input<chw>("x", x);
   const auto kernels = call.input<jrs>("w", w);
