@@ -54,7 +54,8 @@ options parse(const std::vector<std::string>& arguments) {
   return chosen;
 }
 
-// The rows that the prefixes pick, or all if there are none, with A2 before A12.
+// The rows that the prefixes pick and their baselines, or all if there are none, with A2 before
+// A12.
 std::vector<row> select_rows(const std::vector<std::string>& prefixes) {
   std::vector<row> rows = all_rows();
   for (const std::string& prefix : prefixes) {
@@ -62,9 +63,13 @@ std::vector<row> select_rows(const std::vector<std::string>& prefixes) {
       throw std::runtime_error("no row's id starts with '" + prefix + "'");
     }
   }
-  std::erase_if(rows, [&](const row& r) {
+  const auto picked = [&](const row& r) {
     const auto picks = [&](const std::string& prefix) { return r.id.starts_with(prefix); };
-    return !prefixes.empty() && std::ranges::none_of(prefixes, picks);
+    return prefixes.empty() || std::ranges::any_of(prefixes, picks);
+  };
+  std::erase_if(rows, [&](const row& r) {
+    const auto needs = [&](const row& other) { return other.baseline == r.id && picked(other); };
+    return !picked(r) && std::ranges::none_of(all_rows(), needs);
   });
   std::ranges::sort(
       rows, [](const row& a, const row& b) { return strverscmp(a.id.c_str(), b.id.c_str()) < 0; });
@@ -94,12 +99,14 @@ double run_and_check(const job& task) {
   return error;
 }
 
-double output_elements(const job& task) {
-  return static_cast<double>(task.expectations.front().output.size());
+// What a job's time should grow with. A sum's outputs do not grow with its input, but its
+// operations do.
+double elements_of(const job& task) {
+  return static_cast<double>(std::max(task.expectations.front().output.size(), task.operations));
 }
 
 result measure(const row& subject, const report& ceilings, bool odd) {
-  result measured{subject.id, subject.title, subject.must};
+  result measured{subject.id, subject.title, subject.must, subject.baseline};
   std::string variant;
   try {
     const job task = subject.prepare(nudge{});
@@ -115,7 +122,7 @@ result measure(const row& subject, const report& ceilings, bool odd) {
       variant = pixels < 0 ? "on the smaller shape, " : "on the larger shape, ";
       const job nudged = subject.prepare(nudge{pixels});
       run_and_check(nudged);
-      const double expected_time = measured.time * output_elements(nudged) / output_elements(task);
+      const double expected_time = measured.time * elements_of(nudged) / elements_of(task);
       measured.odd_ratios.push_back(median_microseconds(nudged.work.enqueue) / expected_time);
     }
   } catch (const std::exception& problem) {

@@ -71,10 +71,27 @@ double array::random_value(std::span<const index> position) const {
   });
 }
 
-permutation::permutation(int count) : host(count), device(allocate<int>(count)) {
-  std::iota(host.begin(), host.end(), 0);
-  std::ranges::shuffle(host, std::mt19937_64{fresh_seed()});
-  require(cudaMemcpy(device.get(), host.data(), count * sizeof(int), cudaMemcpyHostToDevice));
+template <class T>
+mirrored<T>::mirrored(std::vector<T> values)
+    : host(std::move(values)), device(allocate<T>(std::ssize(host))) {
+  require(cudaMemcpy(device.get(), host.data(), host.size() * sizeof(T), cudaMemcpyHostToDevice));
+}
+
+template struct mirrored<int>;
+template struct mirrored<float>;
+
+mirrored<int> permutation(int count) {
+  std::vector<int> values(count);
+  std::iota(values.begin(), values.end(), 0);
+  std::ranges::shuffle(values, std::mt19937_64{fresh_seed()});
+  return mirrored<int>(std::move(values));
+}
+
+mirrored<int> random_indices(int count, int limit) {
+  std::vector<int> values(count);
+  std::mt19937_64 generator{fresh_seed()};
+  for (int& value : values) value = std::uniform_int_distribution{0, limit - 1}(generator);
+  return mirrored<int>(std::move(values));
 }
 
 }  // namespace bench

@@ -51,12 +51,19 @@ class array {
   std::uint64_t seed_ = 0;
 };
 
-// The numbers below `count` in a random order, on the host and on the device.
-struct permutation {
-  explicit permutation(int count);
+// Values that are made on the host, and their copy on the device.
+template <class T>
+struct mirrored {
+  explicit mirrored(std::vector<T> values);
 
-  std::vector<int> host;
-  std::shared_ptr<int> device;
+  std::vector<T> host;
+  std::shared_ptr<T> device;
 };
+
+// The numbers below `count` in a random order.
+mirrored<int> permutation(int count);
+
+// `count` random numbers below `limit`.
+mirrored<int> random_indices(int count, int limit);
 
 }  // namespace bench

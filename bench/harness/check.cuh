@@ -1,6 +1,7 @@
 // Checks a row's output against its reference before the row is timed.
 #pragma once
 
+#include <any>
 #include <functional>
 #include <span>
 
@@ -13,6 +14,8 @@ namespace tolerance {
 constexpr double exact = 0;
 constexpr double f32 = 1e-5;
 constexpr double f16 = 2e-3;
+// A single sum of random terms now and then lands near 0, where its rounding is no smaller.
+constexpr double lone_sum = 1e-3;
 }  // namespace tolerance
 
 // What an output must hold: `reference` gives its value at a position, in double.
@@ -20,6 +23,7 @@ struct expectation {
   array output;
   double tolerance;
   std::function<double(std::span<const index>)> reference;
+  std::any kept;  // the operands that `reference` does not hold, so that their memory lives on
 };
 
 // Fills the array with NaN.

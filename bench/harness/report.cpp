@@ -21,14 +21,24 @@ std::string number(double value, int digits, std::ios::fmtflags form = std::ios:
   return out.str();
 }
 
-bool meets_must(const result& row) {
-  return row.must && row.failure.empty() && row.time <= *row.must * row.floor;
+// The row's time over that of its baseline, if that was timed.
+std::optional<double> over_baseline(const result& row, const report& results) {
+  const auto baseline = std::ranges::find(results.rows, row.baseline, &result::id);
+  if (baseline == results.rows.end() || !baseline->failure.empty()) return std::nullopt;
+  return row.time / baseline->time;
+}
+
+bool meets_must(const result& row, const report& results) {
+  const auto ratio = row.baseline.empty() ? row.time / row.floor : over_baseline(row, results);
+  return row.must && row.failure.empty() && ratio && *ratio <= *row.must;
 }
 
 std::string judged(double value, bool met) { return number(value, 2) + (met ? " ok" : " MISS"); }
 
 // The row's cells, each with its column's heading.
-std::vector<std::pair<std::string, std::string>> cells_of(const result& row) {
+std::vector<std::pair<std::string, std::string>> cells_of(const result& row,
+                                                          const report& results) {
+  const auto relative = over_baseline(row, results);
   const auto peer = [&](const std::string& name) {
     return row.peers.contains(name) ? number(row.peers.at(name), 1) : "";
   };
@@ -43,7 +53,8 @@ std::vector<std::pair<std::string, std::string>> cells_of(const result& row) {
           {"us", number(row.time, 1)},
           {"floor", number(row.floor, 1)},
           {"/floor", number(row.time / row.floor, 3)},
-          {"must", row.must ? judged(*row.must, meets_must(row)) : ""},
+          {"/baseline", relative ? number(*relative, 3) : ""},
+          {"must", row.must ? judged(*row.must, meets_must(row, results)) : ""},
           {"smaller, larger", odd},
           {"eager", peer("eager")},
           {"compile", peer("compile")},
@@ -78,8 +89,9 @@ void read_peer_times(std::istream& in, report& to) {
   std::string id;
   std::string peer;
   for (double time = 0; in >> id >> peer >> time;) {
-    const auto row = std::ranges::find(to.rows, id, &result::id);
-    if (row != to.rows.end()) row->peers[peer] = time;
+    for (result& row : to.rows) {
+      if (row.id == id || row.baseline == id) row.peers[peer] = time;
+    }
   }
 }
 
@@ -91,7 +103,7 @@ void write_table(std::ostream& out, const report& results) {
   for (const result& row : results.rows) {
     if (!row.failure.empty()) continue;
     lines.emplace_back();
-    for (const auto& [heading, text] : cells_of(row)) {
+    for (const auto& [heading, text] : cells_of(row, results)) {
       if (lines.size() == 2) lines.front().push_back(heading);
       lines.back().push_back(text);
     }
@@ -101,7 +113,8 @@ void write_table(std::ostream& out, const report& results) {
   for (const result& row : results.rows) {
     if (!row.failure.empty()) out << row.id << " FAILED: " << row.failure << '\n';
   }
-  out << std::ranges::count_if(results.rows, meets_must) << " of "
+  const auto met = [&](const result& row) { return meets_must(row, results); };
+  out << std::ranges::count_if(results.rows, met) << " of "
       << std::ranges::count_if(results.rows, [](const result& row) { return row.must.has_value(); })
       << " musts met\n";
 }

@@ -14,7 +14,8 @@ struct result {
   std::string id;
   std::string title;
   std::optional<double> must;
-  std::string failure{};  // if not empty, why the row has no time
+  std::string baseline{};  // if not empty, the row whose time `must` multiplies, and not the floor
+  std::string failure{};   // if not empty, why the row has no time
   double time = 0;
   double floor = 0;
   double error = 0;
@@ -31,7 +32,7 @@ struct report {
   std::vector<result> rows{};
 };
 
-// Adds the times in lines of the form "ROW PEER MICROSECONDS".
+// Adds the times in lines of the form "ROW PEER MICROSECONDS". A row shares its baseline's.
 void read_peer_times(std::istream& in, report& to);
 
 void write_table(std::ostream& out, const report& results);

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 # A function, and the arguments to call it with.
-Job = tuple[Callable[..., Tensor], list[Tensor]]
+Job = tuple[Callable[..., Tensor | tuple[Tensor, ...]], list[Tensor]]
 
 DEVICE = "cuda"
 
@@ -28,6 +28,13 @@ def narrow_gradient() -> Job:
 def gather() -> Job:
     order = torch.randperm(8192, device=DEVICE)
     return lambda x, order: x.index_select(0, order), [random(8192, 256, 7, 7), order]
+
+
+def gather_gradient() -> Job:
+    def gradient(dy: Tensor, order: Tensor) -> Tensor:
+        return torch.zeros_like(dy).index_add_(0, order, dy)
+
+    return gradient, [random(8192, 256, 7, 7), torch.randperm(8192, device=DEVICE)]
 
 
 def dense_col2im() -> Job:
@@ -56,6 +63,15 @@ def nearest() -> Job:
     return resize, [random(8, 64, 180, 320)]
 
 
+def nearest_gradient() -> Job:
+    """The gradient of interpolate(), which picks other pixels but does the same work."""
+
+    def gradient(dy: Tensor) -> Tensor:
+        return torch.ops.aten.upsample_nearest2d_backward(dy, [400, 711], [8, 64, 180, 320])
+
+    return gradient, [random(8, 64, 400, 711)]
+
+
 def to_channels_last() -> Job:
     images = random(64, 256, 112, 112, dtype=torch.float16)
     return lambda x: x.permute(0, 2, 3, 1).contiguous(), [images]
@@ -78,13 +94,38 @@ def channels_last_depthwise() -> Job:
     return convolution(x, random(96, 1, 7, 7, dtype=torch.float16), 3)
 
 
-def crop_and_filter() -> Job:
-    def chain(x: Tensor, order: Tensor, taps: Tensor, bias: Tensor) -> Tensor:
-        big = functional.interpolate(x[order, :, 8:248, 8:248], scale_factor=2, mode="nearest")
-        return functional.relu(functional.conv2d(big, taps, bias, padding=2, groups=16))
+def connection_table() -> Job:
+    """As a dense convolution whose other weights are 0."""
+    weights = random(64, 16, 5, 5)
+    weights[torch.rand(64, 16, device=DEVICE).argsort(dim=1) >= 4] = 0
+    return convolution(random(1, 16, 1024, 1024), weights, 0)
 
+
+def filter_gradient() -> Job:
+    def gradient(x: Tensor, dy: Tensor) -> Tensor:
+        return torch.nn.grad.conv2d_weight(x, (8, 3, 5, 5), dy)
+
+    return gradient, [random(32, 3, 512, 512), random(32, 8, 508, 508)]
+
+
+def filtered_crop(x: Tensor, order: Tensor, taps: Tensor, bias: Tensor) -> Tensor:
+    big = functional.interpolate(x[order, :, 8:248, 8:248], scale_factor=2, mode="nearest")
+    return functional.relu(functional.conv2d(big, taps, bias, padding=2, groups=16))
+
+
+def crop_and_filter() -> Job:
     order = torch.randperm(32, device=DEVICE)
-    return chain, [random(32, 16, 256, 256), order, random(16, 1, 5, 5), random(16)]
+    return filtered_crop, [random(32, 16, 256, 256), order, random(16, 1, 5, 5), random(16)]
+
+
+def crop_and_filter_gradients() -> Job:
+    def gradients(
+        x: Tensor, order: Tensor, taps: Tensor, bias: Tensor, dy: Tensor
+    ) -> tuple[Tensor, ...]:
+        _, pull_back = torch.func.vjp(lambda x, w, b: filtered_crop(x, order, w, b), x, taps, bias)
+        return tuple(pull_back(dy))
+
+    return gradients, [*crop_and_filter()[1], random(32, 16, 480, 480)]
 
 
 def upsample_and_add() -> Job:
@@ -95,20 +136,45 @@ def upsample_and_add() -> Job:
     return chain, [random(8, 256, 199, 333), random(8, 256, 100, 167)]
 
 
+def overlap_add() -> Job:
+    def fold(columns: Tensor) -> Tensor:
+        return functional.fold(columns, (1024, 1024), (8, 8), stride=4)
+
+    def blend(patches: Tensor, window: Tensor) -> Tensor:
+        return fold((patches * window).flatten(1, 2)) / fold(window.expand(1, 64, 255 * 255))
+
+    return blend, [random(8, 3, 64, 255 * 255), random(64, 1) + 2]
+
+
+def upsample_by_filter() -> Job:
+    def chain(x: Tensor, taps: Tensor, bias: Tensor) -> Tensor:
+        y = functional.conv_transpose2d(x, taps, bias, stride=2, padding=1, groups=128)
+        return functional.leaky_relu(y, 0.2)
+
+    return chain, [random(8, 128, 128, 128), random(1, 1, 4, 4).repeat(128, 1, 1, 1), random(128)]
+
+
 JOBS: dict[str, Callable[[], Job]] = {
     "A1": narrow,
     "A2": narrow_gradient,
     "A3": gather,
+    "A4": gather_gradient,
     "A5": dense_col2im,
     "A6": strided_col2im,
     "A7": dilated_im2col,
     "A8": nearest,
+    "A9": nearest_gradient,
     "A12": to_channels_last,
     **{f"B1-{taps}": partial(square_filter, taps) for taps in (3, 5, 7, 9, 11, 13)},
     "B2": lambda: convolution(random(16, 3, 1080, 1920), random(3, 3, 5, 5), 2),
     "B3": lambda: convolution(random(32, 4, 512, 512), random(4, 4, 7, 7), 6),
     "B4": channels_last_depthwise,
     "B5": lambda: convolution(random(32, 128, 56, 56), random(128, 1, 31, 31), 15),
+    "B6": connection_table,
+    "B7": filter_gradient,
     "D1": crop_and_filter,
     "D3": upsample_and_add,
+    "D6": overlap_add,
+    "D8": upsample_by_filter,
+    "E1": crop_and_filter_gradients,
 }

@@ -10,7 +10,7 @@ job crop_and_filter(nudge by) {
   const int batch = 32;
   const int kept = by(240);
   const int side = 2 * kept;
-  const permutation order(batch);
+  const auto order = permutation(batch);
   const auto x = input<"nchw">(batch, 16_c, by(256), by(256));
   const auto taps = input<"crs">(16_c, 5_c, 5_c);
   const auto bias = input<"c">(16_c);

@@ -1,28 +1,16 @@
 // Rows that apply one small filter to large images.
-#include "operands.cuh"
+#include "filters.cuh"
 
 namespace bench {
 namespace {
 
-// A valid convolution by a square filter whose side, `taps`, is a constant or a run-time integer.
+// The filter's side, `taps`, is a constant or a run-time integer.
 template <class Taps>
 job filter(nudge by, Taps taps) {
-  const int side = by(2048);
-  const int k = static_cast<int>(taps);
-  const auto x = input<"nchw">(16, 1_c, side, side);
   const auto weights = input<"rs">(taps, taps);
-  const auto out = output<"nchw">(16, 1_c, side - k + 1, side - k + 1);
-  const auto reference = [=](index n, index c, index i, index j) {
-    double sum = 0;
-    for (index r = 0; r < k; ++r) {
-      for (index s = 0; s < k; ++s) sum += x(n, c, i + r, j + s) * weights(r, s);
-    }
-    return sum;
-  };
-  return {run_of(hd::assign(out.view, hd::conv(x.view, weights.view, hd::valid))),
-          {expect(out, tolerance::f32, reference)},
-          bytes_of(x, weights, out),
-          out.data.size() * 2 * k * k};
+  return filter_job(by, weights, [&](const auto& out, const auto& x) {
+    return run_of(hd::assign(out, hd::conv(x, weights.view, hd::valid)));
+  });
 }
 
 const registration rows{

@@ -1,4 +1,4 @@
-// Rows that only move data: narrow, pad, gather and nearest resize.
+// Rows that only move data: narrow, gather and nearest resize.
 #include "operands.cuh"
 
 namespace bench {
@@ -15,23 +15,9 @@ job narrow(nudge by) {
           2 * bytes_of(out)};
 }
 
-job narrow_gradient(nudge by) {
-  const int h = by(200) - 1;
-  const int w = by(336) - 3;
-  const auto dy = input<"nchw">(8, 256_c, h, w);
-  const auto dx = output<"nchw">(8, 256_c, h + 1, w + 3);
-  const auto padded = hd::pad<"hw">(dy.view, hd::before(0_c, 0_c), hd::after(1_c, 3_c));
-  const auto reference = [=](index n, index c, index i, index j) {
-    return i < h && j < w ? dy(n, c, i, j) : 0.0;
-  };
-  return {run_of(hd::assign(dx.view, padded)),
-          {expect(dx, tolerance::exact, reference)},
-          bytes_of(dy, dx)};
-}
-
 job gather(nudge by) {
   const int batch = 8192;
-  const permutation order(batch);
+  const auto order = permutation(batch);
   const auto x = input<"nchw">(batch, 256_c, by(7), by(7));
   const auto out = output<"nchw">(batch, 256_c, by(7), by(7));
   const auto gathered = hd::gather<"n">(x.view, hd::view<"n">(order.device.get(), batch));
@@ -41,11 +27,6 @@ job gather(nudge by) {
   return {run_of(hd::assign(out.view, gathered)),
           {expect(out, tolerance::exact, reference)},
           bytes_of(x, out)};
-}
-
-// i * (from - 1) / (to - 1), rounded to the nearest integer with ties up.
-index aligned_source(index i, index from, index to) {
-  return (2 * i * (from - 1) + (to - 1)) / (2 * (to - 1));
 }
 
 job nearest(nudge by) {
@@ -64,7 +45,6 @@ job nearest(nudge by) {
 
 const registration rows{
     {"A1", "narrow", 1.05, narrow<float>},
-    {"A2", "narrow's gradient", 1.05, narrow_gradient},
     {"A3", "gather", 1.06, gather},
     {"A8", "nearest resize", 1.1, nearest},
     {"X4", "narrow, f16", unscored, narrow<__half>},

@@ -9,6 +9,7 @@
 #include <array>
 #include <tuple>
 
+#include "../harness/cuda.cuh"
 #include "../harness/row.cuh"
 
 namespace bench {
@@ -56,30 +57,52 @@ index bytes_of(const Operands&... operands) {
   return (operands.data.bytes() + ...);
 }
 
-// Says that `out` must hold reference(i, j, ...), with coordinates in its layout order.
-template <class View, std::size_t Rank, class Reference>
-expectation expect(const operand<View, Rank>& out, double tolerance, const Reference& reference) {
-  return {out.data, tolerance, [reference](std::span<const index> position) {
-            std::array<index, Rank> coordinates{};
-            std::ranges::copy(position, coordinates.begin());
-            return std::apply(reference, coordinates);
-          }};
+// Says that `out` must hold reference(i, j, ...), with coordinates in its layout order. `kept` are
+// the job's operands that the reference does not hold.
+template <class View, std::size_t Rank, class Reference, class... Kept>
+expectation expect(const operand<View, Rank>& out, double tolerance, const Reference& reference,
+                   const Kept&... kept) {
+  const auto at = [reference](std::span<const index> position) {
+    std::array<index, Rank> coordinates{};
+    std::ranges::copy(position, coordinates.begin());
+    return std::apply(reference, coordinates);
+  };
+  return {out.data, tolerance, at, std::make_tuple(kept...)};
 }
 
-// One `run` of the statements.
+// The same with all the values given, in layout order.
+template <class View, std::size_t Rank, class... Kept>
+expectation expect_all(const operand<View, Rank>& out, double tolerance,
+                       const std::vector<double>& values, const Kept&... kept) {
+  const auto at = [data = out.data, values](std::span<const index> position) {
+    return values.at(data.offset(position));
+  };
+  return {out.data, tolerance, at, std::make_tuple(kept...)};
+}
+
+// One `run` of the statements, with workspace that is allocated once.
 template <class... Statements>
 program run_of(const Statements&... statements) {
-  const hd::gpu executor{cudaStream_t{}};
-  const hd::plan plan = hd::explain(executor, statements...);
+  const hd::plan plan = hd::explain(hd::gpu{}, statements...);
+  const std::size_t bytes = plan.workspace_bytes;
+  const auto memory = allocate<std::byte>(static_cast<index>(bytes));
   std::string steps;
   for (const auto& step : plan.steps) {
     if (!steps.empty()) steps += "; ";
     steps.append(step.schedule).append(" ").append(step.tile);
   }
-  return {[=] { hd::run(executor, statements...); }, static_cast<int>(plan.launches), steps};
+  const auto enqueue = [=] {
+    hd::run(hd::gpu{cudaStream_t{}, hd::workspace(memory.get(), bytes)}, statements...);
+  };
+  return {enqueue, plan.launches, steps};
 }
 
 // Whether 0 <= i < extent.
 inline bool inside(index i, index extent) { return 0 <= i && i < extent; }
+
+// i * (from - 1) / (to - 1), rounded to the nearest integer with ties up.
+inline index aligned_source(index i, index from, index to) {
+  return (2 * i * (from - 1) + (to - 1)) / (2 * (to - 1));
+}
 
 }  // namespace bench
