@@ -2,6 +2,12 @@
 
 # A new file of cases is listed here, and included by one of the files in device/.
 cases = files(
+  'compat/caffe2_test.cpp',
+  'compat/nd4j_test.cpp',
+  'compat/paddle_test.cpp',
+  'compat/torch7_conv_test.cpp',
+  'compat/torch7_map_test.cpp',
+  'compat/torch7_revger_test.cpp',
   'core/arithmetic_test.cpp',
   'core/conversions_test.cpp',
   'core/tensors_test.cpp',
@@ -63,7 +69,12 @@ host_tests = executable('host_tests', cases, host_only_cases, 'support/host_memo
 test('host_tests', host_tests, timeout: 600)
 
 if have_cuda
-  device_parts = []
+  device_parts = [
+    'device/compat_conv.cu',
+    'device/compat_map.cu',
+    'device/compat_moving.cu',
+    'device/compat_revger.cu',
+  ]
   foreach part : range(1, 13)
     device_parts += 'device/part_@0@.cu'.format(part)
   endforeach

@@ -26,7 +26,7 @@ job sum_all(nudge by) {
   const auto x = summand(by);
   const auto out = output<"">();
   const auto sums = channel_sums(x.data, by);
-  return {run_of(hd::assign(out.view, hd::sum<"nchw">(x.view))),
+  return {run_of(hd::assign(out.view, hd::sum(x.view))),
           {expect_all(out, tolerance::lone_sum, {std::reduce(sums.begin(), sums.end())}, x)},
           bytes_of(x, out),
           x.data.size()};

@@ -105,15 +105,15 @@ struct entry_point {
   auto take(const char* argument_name, const View& v) const {
     constexpr int rank = View::shape_type::rank;
     constexpr bool unit_stride = View::strides_type::statics[greater(rank - 1, 0)] == 1;
-    require_rank(argument_name, rank, Axes::letters);
+    require_rank(argument_name, rank, Axes::rank, Axes::letters);
     const auto renamed = by_position<Axes, unit_stride>(v);
     return tensor_argument<std::remove_const_t<decltype(renamed)>>{name, argument_name, renamed};
   }
 
-  void require_rank(const char* argument_name, int rank, std::string_view layout) const {
-    if (std::cmp_not_equal(rank, layout.size())) {
-      fail(name, "'", argument_name, "' has rank ", rank, ", but needs rank ", layout.size(),
-           ", as \"", std::string(layout), "\"");
+  void require_rank(const char* argument_name, int rank, int needed, const char* layout) const {
+    if (rank != needed) {
+      fail(name, "'", argument_name, "' has rank ", rank, ", but needs rank ", needed, ", as \"",
+           layout, "\"");
     }
   }
 

@@ -48,7 +48,8 @@ class mode {
 
   void check(const entry_point& call) const {
     if (letters_.size() != 2 || !(is(0, 'v') || is_full()) || !(is(1, 'x') || is_convolution())) {
-      fail(call.name, "'type' is \"", std::string(letters_), "\", but must be vx, vc, fx or fc");
+      const std::string given(letters_);
+      fail(call.name, "'type' is \"", given.c_str(), "\", but must be vx, vc, fx or fc");
     }
   }
 
