@@ -1,4 +1,4 @@
-# The demo, which needs no CUDA, and the first example, which does.
+# The demo and LeNet, which need no CUDA, and the first example, which does.
 if cpp.has_header('stb_image.h') or cpp.has_header('stb/stb_image.h')
   stb_dep = declare_dependency()
 else
@@ -16,6 +16,9 @@ executable('demo',
   cuda_args: heddle_cuda_args,
 )
 
+executable('lenet_cpu', 'lenet/main.cpp', dependencies: heddle_dep)
+
 if have_cuda
   executable('first', 'first.cu', dependencies: heddle_dep, cuda_args: heddle_cuda_args)
+  executable('lenet_gpu', 'lenet/on_gpu.cu', dependencies: heddle_dep, cuda_args: heddle_cuda_args)
 endif
