@@ -18,3 +18,34 @@ void misuses(float* p) {
   hd::conv(x, hd::view<"s">(p, 2), hd::same, hd::full);  // error: set the same thing
   hd::let<"y">(x) + hd::let<"y">(x * 2);              // error: two different values
 }
+
+struct no_derivative {
+  float operator()(float x) const { return x; }
+};
+
+void misused_gradients(float* p, int* q) {
+  const auto x = hd::let<"x">(hd::view<"hw">(p, 4_c, 6_c));
+  hd::grad<"y">(x, 1);                           // error: no value with this name
+  hd::grad<"x">(x * 2);                          // error: give dy, unless
+  hd::grad<"x">(x, hd::view<"c">(p, 2));         // error: dy has an axis that the expression lacks
+  hd::grad<"i">(hd::let<"i">(hd::view<"w">(q, 2)), 1);  // error: the named value must be floating
+  hd::saved(x * 2, x);                           // error: the saved values are a view
+  hd::saved(hd::view<"w">(p, 6), x);             // error: must have the same axes
+  hd::eval(hd::cpu{}, hd::grad<"x">(hd::map(no_derivative{}, x), 1));  // error: supplies no derivative
+}
+
+void misused_sums(float* p, int* q) {
+  const auto x = hd::view<"chw">(p, 2_c, 4_c, 6_c);
+  const auto f = hd::view<"rs">(p, 2, 2);
+  hd::scatter_add<"i">(x, hd::view<"w">(p, 6), hd::size(3));  // error: scatter_add: indices must be
+  hd::scatter_add<"h">(x, hd::view<"w">(q, 6), hd::size(3));  // error: but the indices lack it
+  hd::split<"w", "ab">(x, hd::size(hd::rest, hd::rest));      // error: only one size may be rest
+  hd::split<"w", "ab">(x, hd::size(2_c, 2_c));                // error: do not multiply
+  hd::split<"w", "ah">(x, hd::size(2, 3));                    // error: already has the axis
+  hd::merge<"hw", "c">(x);                                    // error: already has that axis
+  hd::conv(x, f, hd::groups(2));                              // error: needs a filter with k
+  hd::conv_transpose(x, f, hd::size(5), hd::output_padding(0));  // error: give either size
+  hd::conv_transpose(x, f, hd::same, hd::output_padding(0));  // error: with same, give size
+  hd::conv_filter_grad<"rs">(x, x);                           // error: give window
+  hd::conv_table(x, hd::view<"kfs">(p, 1, 1, 1), hd::view<"kf">(p, 1, 1));  // error: planes are integers
+}

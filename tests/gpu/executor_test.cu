@@ -32,9 +32,26 @@ struct two_stages {
   }
 };
 
+// One whose schedules need workspace of their own: a sort of several tiles, and a sum in two
+// stages.
+struct long_sums {
+  decltype(input<"hw">(0, 0)) x = input<"hw">(3000, 40);
+  decltype(input<"h", i32>(0)) index = input<"h", i32>(3000);
+  decltype(output<"nw">(0, 0)) out = output<"nw">(90, 40);
+
+  auto statement() const {
+    return hd::assign(out.view,
+                      hd::scatter_add<"n">(x.view, index.view, hd::size(90)) - hd::sum(x.view));
+  }
+  oracle::array expected() const {
+    return oracle::scatter_add(x.values(), 'n', index.values(), 90) - oracle::sum(x.values(), "hw");
+  }
+};
+
 // Captures the job on the executor's stream, then replays it on new inputs. Returns the graph's
 // number of nodes.
-std::size_t check_capture(two_stages& job, const hd::gpu& executor, cudaStream_t stream) {
+template <class Job>
+std::size_t check_capture(Job& job, const hd::gpu& executor, cudaStream_t stream) {
   job.out.restore();
   cudaGraph_t graph = nullptr;
   REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
@@ -120,9 +137,10 @@ TEST_CASE(
   space.require(space.load());  // its guard bands
 }
 
-TEST_CASE(
-    "gpu: a run can be captured in a graph, and with the caller's workspace is only kernels") {
-  two_stages job;
+TEST_CASE_TEMPLATE(
+    "gpu: a run can be captured in a graph, and with the caller's workspace is only kernels", Job,
+    two_stages, long_sums) {
+  Job job;
   const stream_owner stream = make_stream();
   check_capture(job, hd::gpu{stream.get()}, stream.get());
 
@@ -131,6 +149,7 @@ TEST_CASE(
   const auto space = output<"i", u8>(static_cast<int>(bytes));
   CHECK(check_capture(job, hd::gpu{stream.get(), hd::workspace(space.origin(), bytes)},
                       stream.get()) == static_cast<std::size_t>(plan.launches));
+  space.require(space.load());  // its guard bands
 }
 
 TEST_CASE("gpu: results repeat bit for bit") {
@@ -189,6 +208,23 @@ TEST_CASE("gpu: more than 2^32 elements pass through a stencil and a transpose" 
         hd::narrow<"hw">(hd::select<"n">(turned, n), hd::start(side - corner), hd::size(corner)),
         oracle::narrow(oracle::conv(pixels, f.values(), oracle::same), "h", {2}, {corner}));
   }
+}
+
+TEST_CASE("gpu: the gradient of a resize to more than 2^31 elements" *
+          doctest::test_suite("large")) {
+  auto x = hd::empty<float, "nchw">(device(), 1025, 2, 256, 256);
+  auto dy = hd::empty<float, "nchw">(device(), 1025, 2, 1024, 1024);
+  hd::run(device(), hd::assign(x, 0), hd::assign(dy, 1));
+  const auto y = hd::resize(hd::let<"x">(x), hd::size(1024, 1024), hd::nearest);
+  hd::run(device(), hd::assign(x, hd::grad<"x">(y, dy)));
+  check<"", i64>(hd::sum(x == 16), 1025.0 * 2 * 256 * 256);
+}
+
+TEST_CASE("gpu: a sum of more than 2^32 elements" * doctest::test_suite("large")) {
+  constexpr int side = 65'600;
+  auto large = hd::empty<u8, "hw">(device(), side, side);
+  hd::run(device(), hd::assign(large, hd::iota<"h">(side) % 200));
+  check<"", i64>(hd::sum(large), 99.5 * side * side);
 }
 
 }  // namespace

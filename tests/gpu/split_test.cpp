@@ -42,5 +42,11 @@ TEST_CASE("split grids: the stencil schedule") {
                      oracle::conv(x.values(), f.values(), oracle::same));
 }
 
+TEST_CASE("split grids: the reduce schedule") {
+  const auto x = input<"chw">(70, 20, 30);
+  check_split<"ch">(hd::sum<"w">(x.view), oracle::sum(x.values(), "w"));
+  check_split<"cw">(hd::sum<"h">(x.view), oracle::sum(x.values(), "h"));
+}
+
 }  // namespace
 }  // namespace test
