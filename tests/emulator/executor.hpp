@@ -17,7 +17,8 @@ struct cuda_block : block {
     static thread_local std::array<T, 1024> values;
     values.at(thread()) = value;
     barrier();
-    for (int i = 1; thread() % team == 0 && i < team; ++i) value = operation(value, values.at(thread() + i));
+    for (int i = 1; thread() % team == 0 && i < team; ++i)
+      value = operation(value, values.at(thread() + i));
     barrier();
     return value;
   }

@@ -36,7 +36,8 @@ HEDDLE_DETAIL_INLINE index shared_offset(const dims<axes<A...>, Static...>& stri
 }
 
 template <class Point, char... A, index... Static>
-HEDDLE_DETAIL_INLINE auto lane_step(const dims<axes<A...>, Static...>& strides, [[maybe_unused]] const Point& p) {
+HEDDLE_DETAIL_INLINE auto lane_step(const dims<axes<A...>, Static...>& strides,
+                                    [[maybe_unused]] const Point& p) {
   [[maybe_unused]] const auto part = []([[maybe_unused]] auto x, [[maybe_unused]] auto stride) {
     if constexpr (is_ramp<decltype(x)>) {
       return stride;
@@ -50,7 +51,8 @@ HEDDLE_DETAIL_INLINE auto lane_step(const dims<axes<A...>, Static...>& strides, 
 }
 
 template <class Coordinate>
-inline constexpr bool scatters = lanes_of<Coordinate> != 0 && !is_ramp<Coordinate> && !is_spaced<Coordinate>;
+inline constexpr bool scatters =
+    lanes_of<Coordinate> != 0 && !is_ramp<Coordinate> && !is_spaced<Coordinate>;
 
 /// `pointer` plus lane i's scattered offset. In bytes, each axis is one multiply-add onto the
 /// address.

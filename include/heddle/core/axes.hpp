@@ -113,9 +113,11 @@ template <literal Text>
 using spelled = decltype(spell<Text>(std::make_index_sequence<sizeof(Text.text) - 1>{}));
 
 template <class Axes>
-struct checked_axes {
-  static_assert(distinct_letters(Axes::letters), "heddle: axes are letters, and none may repeat");
-  using type = Axes;
+struct checked_axes;
+template <char... A>
+struct checked_axes<axes<A...>> {
+  using type = axes<A...>;  // spelled afresh, so that nvcc's host code never mentions the string
+  static_assert(distinct_letters(type::letters), "heddle: axes are letters, and none may repeat");
 };
 
 template <literal Text>

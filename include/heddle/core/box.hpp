@@ -37,7 +37,8 @@ template <class Axes, index... Static>
 numbered_box<Axes::rank> box_of(const dims<Axes, Static...>& shape) {
   numbered_box<Axes::rank> box;
   box.count = static_cast<int>(element_count("run", shape));
-  for (int i = 0; i < Axes::rank && box.count != 0; ++i) box.extents[i] = divisor<>(shape.values[i]);
+  for (int i = 0; i < Axes::rank && box.count != 0; ++i)
+    box.extents[i] = divisor<>(shape.values[i]);
   return box;
 }
 

@@ -163,8 +163,16 @@ struct by_bits {
   };
 
   bool operator==(const by_bits& other) const {
-    return std::is_empty_v<T> || std::memcmp(bytes, other.bytes, sizeof(T)) == 0;
+    return std::memcmp(bytes, other.bytes, sizeof(T)) == 0;
   }
+};
+
+template <class T>
+  requires std::is_empty_v<T>
+struct by_bits<T> {
+  T value;
+
+  bool operator==(const by_bits&) const { return true; }
 };
 
 }  // namespace heddle::detail

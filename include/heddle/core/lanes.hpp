@@ -141,6 +141,13 @@ HEDDLE_DETAIL_INLINE auto convert_lanes(const T& x) {
   }
 }
 
+/// `sum` plus `x`, in the type of the sum.
+template <class Sum, class T>
+HEDDLE_DETAIL_INLINE Sum added(const Sum& sum, const T& x) {
+  using value = lane_type<Sum>;
+  return lanewise([](value a, auto b) { return wrapping_sum(a, convert<value>(b)); }, sum, x);
+}
+
 template <class Mask>
 HEDDLE_DETAIL_INLINE bool all(const Mask& live) {
   if constexpr (lanes_of<Mask> == 0) {

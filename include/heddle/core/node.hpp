@@ -114,11 +114,14 @@ inline constexpr bool translates = requires { requires Policy::translates; };
 template <class Policy>
 inline constexpr bool repeats = requires { requires Policy::repeats; };
 
-/// Whether neighbouring outputs along an axis read inputs that are no neighbours, and each several.
+inline constexpr int any_lanes = 64;
+
+/// The most lanes that suit it along an axis. Few do, if neighbouring outputs each read several
+/// inputs that lie apart: the threads of a warp should then be the neighbours.
 template <class Policy>
-constexpr bool leaps([[maybe_unused]] char letter) {
-  if constexpr (requires { Policy::leaps(letter); }) return Policy::leaps(letter);
-  return false;
+constexpr int lane_limit([[maybe_unused]] char letter) {
+  if constexpr (requires { Policy::most_lanes(letter); }) return Policy::most_lanes(letter);
+  return any_lanes;
 }
 
 /// Whether no gradient flows to child `I`. If one does, `adjoint(policy, ordinal<I>, dy, y,

@@ -57,7 +57,9 @@ struct phases {
     }
   }
 
-  [[nodiscard]] HEDDLE_DETAIL_INLINE auto period() const { return typed<static_period>(periods.value); }
+  [[nodiscard]] HEDDLE_DETAIL_INLINE auto period() const {
+    return typed<static_period>(periods.value);
+  }
   [[nodiscard]] HEDDLE_DETAIL_INLINE auto gap() const { return typed<static_gap>(column_step); }
 
   /// The most of `taps` taps that reach one pixel.
@@ -88,8 +90,9 @@ struct phases {
 
 template <class Window, char... A>
 auto phases_along(const Window& window, axes<A...>) {
-  return tuple_of(phases<static_at<decltype(window.stride), A>, static_at<decltype(window.dilation), A>>(
-      at<A>(window.stride), at<A>(window.dilation))...);
+  return tuple_of(
+      phases<static_at<decltype(window.stride), A>, static_at<decltype(window.dilation), A>>(
+          at<A>(window.stride), at<A>(window.dilation))...);
 }
 
 /// The phases of each axis of a window.

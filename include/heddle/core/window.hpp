@@ -52,6 +52,9 @@ struct same_padding {
   static constexpr bool odd_pixel_first = OddPixelFirst;
 };
 
+template <class Padding>
+concept is_same_padding = requires { Padding::odd_pixel_first; };
+
 struct full_padding {
   using tag = padding_tag;
 };
@@ -92,7 +95,7 @@ auto padding_on([[maybe_unused]] const Padding& padding, [[maybe_unused]] Extent
   using sides = axes<'b', 'a'>;
   if constexpr (std::is_same_v<Padding, full_padding>) {
     return make_dims<sides>(reach, reach);
-  } else if constexpr (requires { Padding::odd_pixel_first; }) {
+  } else if constexpr (is_same_padding<Padding>) {
     const auto total = [&] {
       if constexpr (static_value<Stride> == 1) {
         return reach;
@@ -164,7 +167,7 @@ auto place_window(const char* operation, const Image& image, const Taps& taps,
 
   const auto outputs = tabulate(names{}, [&]<char A>(axis<A>) {
     const auto step = at<A>(stride);
-    if constexpr (requires { padding.odd_pixel_first; }) {
+    if constexpr (is_same_padding<decltype(rule.padding)>) {
       return checked_sum(operation, at<A>(image), step - one{}) / step;
     } else {
       const auto padded = checked_sum(operation, at<A>(image), at<A>(before) + at<A>(after));

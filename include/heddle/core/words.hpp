@@ -158,12 +158,13 @@ HEDDLE_DETAIL_INLINE void prefetch([[maybe_unused]] const void* pointer) {
 #endif
 }
 
-/// Makes the compiler take an address or an offset as it is, so that it goes on from there with one
-/// instruction and does not work each address out afresh.
+/// Makes the compiler take an address, an offset or a mask as it is, so that it goes on from there
+/// with one instruction and does not work each one out afresh.
 template <class T>
 HEDDLE_DETAIL_INLINE T opaque(T value) {
 #ifdef __CUDA_ARCH__
-  asm("" : "+l"(value));
+  if constexpr (sizeof(T) == 8) asm("" : "+l"(value));
+  if constexpr (sizeof(T) == 4) asm("" : "+r"(value));
   if constexpr (std::is_pointer_v<T>) __builtin_assume(__isGlobal(value));
 #endif
   return value;

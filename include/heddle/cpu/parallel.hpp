@@ -22,7 +22,8 @@ void for_each_point(const Box& box, index first, index count, const F& f) {
   }
   for (; count > 0; --count) {
     f(here);
-    for (int i = Box::rank - 1; i >= 0 && ++here.values[i] == box.values[i]; --i) here.values[i] = 0;
+    for (int i = Box::rank - 1; i >= 0 && ++here.values[i] == box.values[i]; --i)
+      here.values[i] = 0;
   }
 }
 
@@ -35,7 +36,8 @@ void for_each_in_parallel(const Box& box, index elements, const F& f) {
 #ifdef _OPENMP
 #pragma omp parallel for schedule(static) if (batches > 1)
 #endif
-  for (index b = 0; b < batches; ++b) for_each_point(box, b * batch, lesser(batch, count - (b * batch)), f);
+  for (index b = 0; b < batches; ++b)
+    for_each_point(box, b * batch, lesser(batch, count - (b * batch)), f);
 }
 
 }  // namespace heddle::detail

@@ -32,25 +32,28 @@ struct host_reduce : reduce_axes<centre_type<Task>> {
     const index width = roles::pack_inner(terms, outputs, host_lanes);
     const index count = element_count("run", terms);
     const index output_count = element_count("run", outputs);
-    const index pieces = bounded<index>(count / (batch_elements / host_lanes), 1, ceil_div(wanted_pieces, output_count));
+    const index pieces = bounded<index>(count / (batch_elements / host_lanes), 1,
+                                        ceil_div(wanted_pieces, output_count));
     const index share = ceil_div(count, pieces);
 
     const auto total_of = [&](const auto& item, index piece) {
       const index first = lesser(piece * share, count);
-      return add_terms(centre, roles::template output_point<host_lanes>(end, item, kept{}), item, width, terms,
-                       first, lesser(share, count - first));
+      return add_terms(centre, roles::template output_point<host_lanes>(end, item, kept{}), item,
+                       width, terms, first, lesser(share, count - first));
     };
     if (pieces == 1) {
-      return for_each_in_parallel(outputs, lesser(count, batch_elements) * host_lanes,
-                                  [&](const auto& item) { store(end, item, width, total_of(item, 0)); });
+      return for_each_in_parallel(
+          outputs, lesser(count, batch_elements) * host_lanes,
+          [&](const auto& item) { store(end, item, width, total_of(item, 0)); });
     }
     std::vector<totals> parts(static_cast<std::size_t>(output_count * pieces));
-    for_each_in_parallel(make_dims<axis<'p'>>(output_count * pieces), batch_elements, [&](const auto& here) {
-      const index number = here.values[0];
-      for_each_point(outputs, number / pieces, 1, [&](const auto& item) {
-        parts[static_cast<std::size_t>(number)] = total_of(item, number % pieces);
-      });
-    });
+    for_each_in_parallel(
+        make_dims<axis<'p'>>(output_count * pieces), batch_elements, [&](const auto& here) {
+          const index number = here.values[0];
+          for_each_point(outputs, number / pieces, 1, [&](const auto& item) {
+            parts[static_cast<std::size_t>(number)] = total_of(item, number % pieces);
+          });
+        });
     auto part = parts.begin();
     for_each_point(outputs, 0, output_count, [&](const auto& item) {
       totals total = *part++;
@@ -61,7 +64,8 @@ struct host_reduce : reduce_axes<centre_type<Task>> {
 
   template <class Output, class Item, class Terms>
   [[gnu::flatten]] static totals add_terms(const centre_type<Task>& centre, const Output& output,
-                                           const Item& item, index width, const Terms& terms, index first, index count) {
+                                           const Item& item, index width, const Terms& terms,
+                                           index first, index count) {
     totals total = roles::template neutral_pack<wide, host_lanes>();
     const auto base = with(output, put<style_key>(host_access{}));
     for_each_point(terms, first, count, [&](const auto& term) {
@@ -75,7 +79,8 @@ struct host_reduce : reduce_axes<centre_type<Task>> {
   template <class Ending, class Item>
   static void store(const Ending& end, const Item& item, index width, const totals& total) {
     const auto p = roles::template output_point<host_lanes>(end, item, kept{});
-    end.store(with(p, put<style_key>(host_access{})), roles::template live_outputs<host_lanes>(item, width),
+    end.store(with(p, put<style_key>(host_access{})),
+              roles::template live_outputs<host_lanes>(item, width),
               roles::results(roles::settled(total)));
   }
 };

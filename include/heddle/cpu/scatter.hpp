@@ -9,7 +9,9 @@ namespace heddle::detail {
 
 template <class Task>
 struct host_scatter {
-  static index scratch_bytes(const Task& work) { return inverted_scatter(work, nullptr).scratch_bytes(); }
+  static index scratch_bytes(const Task& work) {
+    return inverted_scatter(work, nullptr).scratch_bytes();
+  }
 
   static void describe(const Task& work, plan::step& step) {
     const auto last = inverted_scatter(work, nullptr).final_task();
@@ -24,7 +26,8 @@ struct host_scatter {
     const auto make = inverse.maker();
     for (int i = 0; i < count; ++i) entries[i] = make(i);
     std::sort(entries, entries + count);
-    for (int key = 0; key <= inverse.places(); ++key) inverse.starts()[key] = start_of_key(entries, count, key);
+    for (int key = 0; key <= inverse.places(); ++key)
+      inverse.starts()[key] = start_of_key(entries, count, key);
     const auto map = []<class Part>(const Part& part) {
       if (!is_empty(part.out.shape)) host_map<Part>::execute(part);
     };

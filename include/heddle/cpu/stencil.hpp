@@ -50,9 +50,8 @@ struct host_stencil {
   static void execute(const Task& work, void*) {
     const auto s = make_stencil(work);
     const host_stencil self{s, s.template walk<row>(halo), s.template walk<column>(halo)};
-    const auto box = tabulate(order{}, [&]<char A>(axis<A>) {
-      return s.template tile_count<A>(tile_extent(A));
-    });
+    const auto box = tabulate(
+        order{}, [&]<char A>(axis<A>) { return s.template tile_count<A>(tile_extent(A)); });
     for_each_in_parallel(box, batch_elements / 8, [&](pack<index, order::rank> here) {
       for_each_axis(order{}, [&]<char A>(axis<A>) {
         index& coordinate = here.values[position<order, A>];
@@ -72,7 +71,8 @@ struct host_stencil {
   template <char A, class Base>
   [[nodiscard]] int outputs_from(const Base& base) const {
     const index end = A == plane ? s.planes_end(get<plane>(base)) : s.template end<A, index>();
-    const auto count = ceil_div<index>(greater<index>(end - get<A>(base), 0), s.template spacing<A>());
+    const auto count =
+        ceil_div<index>(greater<index>(end - get<A>(base), 0), s.template spacing<A>());
     return static_cast<int>(lesser<index>(count, tile_extent(A)));
   }
 
@@ -137,9 +137,10 @@ struct host_stencil {
     for (int k = 0; k < t.planes; ++k) {
       for (int r = 0; r < now.count_r; ++r) {
         for (int u = 0; u < now.count_s; ++u) {
-          weights[k][r][u] =
-              s.weights(base, get<plane>(base) + k, now.channel, now.depth_tap,
-                        s.template tap<row>(get<row>(base), index{now.first_r + (r * down.period)}), s.template tap<column>(get<column>(base), now.first_s + (u * along.period)));
+          weights[k][r][u] = s.weights(
+              base, get<plane>(base) + k, now.channel, now.depth_tap,
+              s.template tap<row>(get<row>(base), index{now.first_r + (r * down.period)}),
+              s.template tap<column>(get<column>(base), now.first_s + (u * along.period)));
         }
       }
     }

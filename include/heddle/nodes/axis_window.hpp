@@ -16,7 +16,6 @@ inline constexpr index most_unrolled_taps = 8;
 ///   taps(axis)     the most taps that an output has on an axis: a constant, if it can be
 ///   span(axis, p)  whatever the taps at `p` share, worked out once; it has
 ///                  `visit(tap, q, shape, f)`, which calls f(q with the tap's coordinates, inside)
-///                  and, if it has a `batch`, its own `count()` of taps
 ///   period<A>      P > 1 if outputs that are P apart on A read neighbours under the same taps;
 ///                  then `phase_span<Lanes>(axis, first)` is the span of `Lanes` such outputs
 template <class Window>
@@ -70,9 +69,7 @@ struct axis_window : Window {
   template <class Sum, class Node, class Point, class Mask>
   HEDDLE_DETAIL_INLINE static void add_taps(Sum& sum, const Node& n, const Point& p,
                                             const Mask& inside, axes<>) {
-    using value = typename Node::value_type;
-    sum = lanewise([](value a, auto b) { return wrapping_sum(a, convert<value>(b)); }, sum,
-                   evaluate_or_zero(nth<0>(n.children), p, inside));
+    sum = added(sum, evaluate_or_zero(nth<0>(n.children), p, inside));
   }
 
   template <class Sum, class Node, class Point, class Mask, char A, char... Rest, class Span,
@@ -80,25 +77,15 @@ struct axis_window : Window {
   HEDDLE_DETAIL_INLINE static void add_taps(Sum& sum, const Node& n, const Point& p,
                                             const Mask& inside, axes<A, Rest...>, const Span& span,
                                             const Spans&... spans) {
-    const auto add_tap = [&](int tap) {
+    const auto taps = n.policy.taps(axis<A>{});
+    constexpr index count = static_value<decltype(taps)>;
+    [[maybe_unused]] constexpr int unrolled =
+        count != dynamic && count <= most_unrolled_taps ? static_cast<int>(count) : 1;
+    HEDDLE_DETAIL_UNROLL_BY(unrolled)
+    for (int tap = 0; tap < static_cast<int>(taps); ++tap) {
       span.visit(tap, p, nth<0>(n.children).shape, [&](const auto& q, const auto& found) {
         add_taps(sum, n, q, both(inside, found), axes<Rest...>{}, spans...);
       });
-    };
-    if constexpr (requires { requires Span::batch > 0; }) {
-      const int count = any(both(inside, get<live_key>(p))) ? span.count() : 0;
-      HEDDLE_DETAIL_UNROLL_BY(1)
-      for (int first = 0; first < count; first += Span::batch) {
-        HEDDLE_DETAIL_UNROLL
-        for (int tap = 0; tap < Span::batch; ++tap) add_tap(first + tap);
-      }
-    } else {
-      const auto taps = n.policy.taps(axis<A>{});
-      constexpr index count = static_value<decltype(taps)>;
-      [[maybe_unused]] constexpr int unrolled =
-          count != dynamic && count <= most_unrolled_taps ? static_cast<int>(count) : 1;
-      HEDDLE_DETAIL_UNROLL_BY(unrolled)
-      for (int tap = 0; tap < static_cast<int>(taps); ++tap) add_tap(tap);
     }
   }
 

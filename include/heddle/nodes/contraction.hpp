@@ -69,7 +69,8 @@ struct contraction {
 };
 
 /// The children are a convolution's input and its result's gradient, and the node's shape is the
-/// filter's. It is a reduction over `Extents`: the result's axes that the filter does not tell apart.
+/// filter's. It is a reduction over `Extents`: the result's axes that the filter does not tell
+/// apart.
 template <class Filtering, class Extents>
 struct correlation {
   static constexpr kind what = kind::reduction;

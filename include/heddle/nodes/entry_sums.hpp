@@ -13,8 +13,8 @@ using scatter_entry = std::uint64_t;
 inline constexpr char entry_axis = '^';
 
 /// The children are the values and the sorted entries. For the outputs they are also each one's
-/// first entry, its end, and the sums of the runs. `Order` is the axes of the index, and `Keyed` the
-/// node's axes that choose the entries.
+/// first entry, its end, and the sums of the runs. `Order` is the axes of the index, and `Keyed`
+/// the node's axes that choose the entries.
 template <class Order, class Keyed>
 struct entry_sums {
   static constexpr kind what = kind::axis_window;
@@ -32,7 +32,9 @@ struct entry_sums {
     return {};
   }
 
-  static constexpr bool leaps(char letter) { return find_letter(Keyed::letters, letter) >= 0; }
+  static constexpr int most_lanes(char letter) {
+    return find_letter(Keyed::letters, letter) >= 0 ? 1 : any_lanes;
+  }
 
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
@@ -65,8 +67,10 @@ struct entry_sums {
     const auto begin = evaluate(nth<2>(n.children), p);
     const auto end = evaluate(nth<3>(n.children), p);
     const auto first_run = lanewise([&](int b) { return (b + (1 << bits) - 1) >> bits; }, begin);
-    const auto runs = lanewise([&](int first, int e) { return greater((e >> bits) - first, 0); }, first_run, end);
-    const auto loose = lanewise([&](int b, int e, int whole) { return e - b - (whole << bits); }, begin, end, runs);
+    const auto runs =
+        lanewise([&](int first, int e) { return greater((e >> bits) - first, 0); }, first_run, end);
+    const auto loose = lanewise([&](int b, int e, int whole) { return e - b - (whole << bits); },
+                                begin, end, runs);
     repeat(loose, [&](int i, const auto& live) {
       const auto skipping = [&](int b, int first, int whole) -> index_type {
         return wrapping_sum(b + i, b + i >= first << bits ? whole << bits : 0);
@@ -75,7 +79,7 @@ struct entry_sums {
     });
     repeat(runs, [&](int i, const auto& live) {
       const auto run = lanewise([&](int first) -> index_type { return first + i; }, first_run);
-      add(sum, evaluate_or_zero(nth<4>(n.children), with(p, put<entry_axis>(run)), live));
+      sum = added(sum, evaluate_or_zero(nth<4>(n.children), with(p, put<entry_axis>(run)), live));
     });
   }
 
@@ -99,25 +103,22 @@ struct entry_sums {
   HEDDLE_DETAIL_INLINE static void add_entry(Sum& sum, const Node& n, const Point& p,
                                              const Number& number, const Mask& live) {
     const auto digits = lanewise(
-        [&](scatter_entry e) { return decoded{n.policy.positions.decode(static_cast<int>(e & INT32_MAX))}; },
+        [&](scatter_entry e) {
+          return decoded{n.policy.positions.decode(static_cast<int>(e & INT32_MAX))};
+        },
         entry_at(n, with(p, restrict_to(p, live)), number));
-    add(sum, evaluate_or_zero(nth<0>(n.children), at_digits(p, digits, Order{}), live));
+    sum = added(sum, evaluate_or_zero(nth<0>(n.children), at_digits(p, digits, Order{}), live));
   }
 
   template <class Point, class Digits, char... A>
-  HEDDLE_DETAIL_INLINE static auto at_digits(const Point& p, [[maybe_unused]] const Digits& digits, axes<A...>) {
+  HEDDLE_DETAIL_INLINE static auto at_digits(const Point& p, [[maybe_unused]] const Digits& digits,
+                                             axes<A...>) {
     return with(p, put<A>(digit<typename Point::index_type, position<Order, A>>(digits))...);
   }
 
   template <class Index, int Place, class Digits>
   HEDDLE_DETAIL_INLINE static auto digit(const Digits& digits) {
     return lanewise([](const auto& all) -> Index { return all.digits.values[Place]; }, digits);
-  }
-
-  template <class Sum, class Values>
-  HEDDLE_DETAIL_INLINE static void add(Sum& sum, const Values& values) {
-    using value = lane_type<Sum>;
-    sum = lanewise([](value a, auto b) { return wrapping_sum(a, convert<value>(b)); }, sum, values);
   }
 
   /// One position's coordinates, which are not lanes.

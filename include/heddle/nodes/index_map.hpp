@@ -37,6 +37,7 @@ HEDDLE_DETAIL_INLINE auto evaluate_or_zero(const Node& source, const Point& p, c
 ///                                          operands are the values of the other children at `p`
 ///   outside (optional)                     the value where a coordinate is out of range; without
 ///                                          it none may be
+///   picks (optional)                       true if the source is its one operand's value
 ///   stretch(letter) (optional)             F, if the source is the coordinate / F; else 0
 ///
 /// It may also declare `moves`, `translates` and `repeats`, which core/node.hpp describes.

@@ -7,21 +7,17 @@
 
 namespace heddle::detail {
 
-/// A view's elements. If it is `Optional` and not `enabled`, it gives 0 and reads nothing.
-template <class T, class Strides, bool Optional = false>
+/// A view's elements.
+template <class T, class Strides>
 struct memory {
   static constexpr kind what = kind::leaf;
   using strides_type = Strides;
 
   const T* data;
   Strides strides;
-  bool enabled = true;
 
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
-    if constexpr (Optional) {
-      if (!n.policy.enabled) return lanes_type<T, lanes_along<Point, typename Node::names>>{};
-    }
     return load(n.policy.data, n.policy.strides, p);
   }
 
@@ -31,11 +27,11 @@ struct memory {
 template <class Node>
 concept in_memory = requires { typename Node::policy_type::strides_type; };
 
-template <bool Optional = false, class View>
-auto memory_node(const View& v, bool enabled = true) {
+template <class View>
+auto memory_node(const View& v) {
   using value = typename View::value_type;
-  using policy = memory<value, typename View::strides_type, Optional>;
-  return make_node<value>(policy{v.pointer, v.strides, enabled}, v.shape);
+  return make_node<value>(memory<value, typename View::strides_type>{v.pointer, v.strides},
+                          v.shape);
 }
 
 template <in_memory Node>

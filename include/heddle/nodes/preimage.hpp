@@ -1,65 +1,134 @@
-// The adjoint of an index map that reads some elements several times: an axis window whose taps are
-// the outputs that read one input.
+// The adjoint of an index map that reads some elements several times: a window whose taps are the
+// outputs that read one input.
 #pragma once
 
-#include <heddle/nodes/axis_window.hpp>
+#include <heddle/nodes/index_map.hpp>
 
 namespace heddle::detail {
 
-/// `Readers` holds for each lane a list of coordinates, with `count` and `operator[]`.
-template <char A, class Readers, int Batch>
-struct preimage_span {
-  /// The taps go in batches, so that their loads overlap although their number is not known.
-  static constexpr int batch = Batch;
-
-  Readers readers;
-
-  [[nodiscard]] HEDDLE_DETAIL_INLINE int count() const {
-    int most = 0;
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < greater(lanes_of<Readers>, 1); ++i) most = greater(most, lane(readers, i).count);
-    return most;
-  }
-
-  template <class Point, class Shape, class F>
-  HEDDLE_DETAIL_INLINE void visit(int tap, const Point& p, const Shape&, const F& f) const {
-    using index_type = typename Point::index_type;
-    f(with(p, put<A>(lanewise([&](const auto& list) -> index_type { return list[tap]; }, readers))),
-      mask_of(lanewise([&](const auto& list) { return tap < list.count; }, readers)));
-  }
-};
-
-/// `Inverse` has the `map` that it inverts, `readers(axis, coordinate)`, `taps(axis)`, which is how many
-/// readers an input has: exactly, if it is a constant, and else roughly; and the `batch` in which to take them.
+/// `Inverse` has:
+///
+///   map                  the index map that it inverts
+///   readers(axis, i)     a list of coordinates, with `count` and `operator[]`
+///   taps(axis)           that count: exactly, if it is a constant, and else roughly
+///   batch<A>             the readers to take at once, so that their loads overlap
+///   consecutive          whether a list's coordinates follow one another
 template <class Inverse>
-struct preimage_window : Inverse {
+struct preimage : Inverse {
+  static constexpr kind what = kind::axis_window;
   using summed = typename decltype(Inverse::map)::sets;
   using touched = summed;
 
-  template <char>
-  static constexpr int period = 1;
-
-  static constexpr bool leaps(char letter) { return find_letter(summed::letters, letter) >= 0; }
-
-  template <char A, class Point>
-  HEDDLE_DETAIL_INLINE auto span(axis<A> a, const Point& p) const {
-    auto lists = lanewise([&](auto i) { return this->readers(a, i); }, get<A>(p));
-    constexpr bool counted = fixed<decltype(this->taps(a))>;
-    return preimage_span<A, decltype(lists), (counted ? 0 : Inverse::batch)>{lists};
+  /// As many as have 16 bytes of taps between them.
+  static constexpr int most_lanes(char letter) {
+    int most = any_lanes;
+    for_each_axis(summed{}, [&]<char A>(axis<A> a) {
+      if (A == letter) most = static_value<decltype(std::declval<Inverse>().taps(a))> == 2 ? 2 : 1;
+    });
+    return most;
   }
 
-  bool operator==(const preimage_window&) const = default;
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
+    constexpr int lanes = lanes_along<Point, typename Node::names>;
+    lanes_type<typename Node::value_type, lanes> sum{};
+    if constexpr (lanes > 1) {
+      add_readers(sum, n, with(p, put<style_key>(scalar_loads{})), summed{});
+    } else {
+      // With one output, the lanes are free to hold its taps.
+      typename Node::value_type total{};
+      add_readers(total, n, single(p, typename Node::names{}), summed{});
+      sum = {total};
+    }
+    return sum;
+  }
+
+  template <class Point, char... A>
+  HEDDLE_DETAIL_INLINE static auto single(const Point& p, axes<A...>) {
+    using style = std::conditional_t<std::is_same_v<slot_type<style_key, Point>, vector_loads>,
+                                     scalar_loads, slot_type<style_key, Point>>;
+    return with(p, put<A>(lane(get<A>(p), 0))..., put<live_key>(any(get<live_key>(p))),
+                put<style_key>(style{}));
+  }
+
+  /// The readers along one axis from number `first` on.
+  template <char A, class Lists>
+  struct batch_of {
+    Lists lists;
+    int first;
+  };
+
+  /// The lists are found before any branch, so that outputs which share a coordinate share its
+  /// list.
+  template <class Sum, class Node, class Point, char... A>
+  HEDDLE_DETAIL_INLINE static void add_readers(Sum& sum, const Node& n, const Point& p,
+                                               axes<A...>) {
+    add_batches<sizeof...(A)>(sum, nth<0>(n.children), p, first_batch<A>(n.policy, get<A>(p))...);
+  }
+
+  template <char A, class Coordinate>
+  HEDDLE_DETAIL_INLINE static auto first_batch(const Inverse& inverse, const Coordinate& x) {
+    auto lists = lanewise([&](auto i) { return inverse.readers(axis<A>{}, i); }, x);
+    return batch_of<A, decltype(lists)>{lists, 0};
+  }
+
+  /// Loops over the batches of `Left` more axes. Only inside all those loops are the taps unrolled.
+  template <int Left, class Sum, class Child, class Point, char A, class Lists, class... Batches>
+  HEDDLE_DETAIL_INLINE static void add_batches(Sum& sum, const Child& child, const Point& p,
+                                               batch_of<A, Lists> batch, const Batches&... others) {
+    if constexpr (Left == 0) {
+      add_taps(sum, child, p, always{}, batch, others...);
+    } else {
+      const auto has_more = [&](const auto& list) { return batch.first < list.count; };
+      HEDDLE_DETAIL_UNROLL_BY(1)
+      do {
+        add_batches<Left - 1>(sum, child, p, others..., batch);
+        batch.first += Inverse::template batch<A>;
+      } while (any(both(get<live_key>(p), mask_of(lanewise(has_more, batch.lists)))));
+    }
+  }
+
+  template <class Sum, class Child, class Point, class Mask, char A, class Lists, class... Batches>
+  HEDDLE_DETAIL_INLINE static void add_taps(Sum& sum, const Child& child, const Point& p,
+                                            const Mask& inside, const batch_of<A, Lists>& batch,
+                                            const Batches&... others) {
+    using index_type = typename Point::index_type;
+    constexpr int taps = Inverse::template batch<A>;
+    if constexpr (sizeof...(Batches) == 0 && lanes_of<Sum> == 0 && Inverse::consecutive) {
+      const auto values = evaluate_or_zero(
+          child, with(p, put<A>(ramp<index_type, taps>{batch.lists[batch.first]})),
+          both(inside, within(ramp<int, taps>{0}, batch.lists.count - batch.first)));
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < taps; ++i) sum = added(sum, lane(values, i));
+    } else {
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < taps; ++i) {
+        const int tap = batch.first + i;
+        const auto q =
+            with(p, put<A>(lanewise([&](const auto& list) -> index_type { return list[tap]; },
+                                    batch.lists)));
+        const auto found = both(
+            inside,
+            mask_of(lanewise([&](const auto& list) { return tap < list.count; }, batch.lists)));
+        if constexpr (sizeof...(Batches) == 0) {
+          sum = added(sum, evaluate_or_zero(child, q, found));
+        } else {
+          add_taps(sum, child, q, found, others...);
+        }
+      }
+    }
+  }
+
+  bool operator==(const preimage&) const = default;
 };
 
 template <class Inverse, class Shape, class Node>
 auto preimage_node(const Inverse& inverse, const Shape& shape, const Node& dy) {
-  return make_node<sum_type<typename Node::value_type>>(
-      axis_window<preimage_window<Inverse>>{{inverse}}, shape, dy);
+  return make_node<sum_type<typename Node::value_type>>(preimage<Inverse>{inverse}, shape, dy);
 }
 
 template <class Inverse>
-auto adjoint(const preimage_window<Inverse>& window, auto, const auto& dy, const auto&,
-             const auto& x) {
+auto adjoint(const preimage<Inverse>& window, auto, const auto& dy, const auto&, const auto& x) {
   return index_map_node(window.map, x.shape, dy);
 }
 

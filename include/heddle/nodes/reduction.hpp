@@ -67,6 +67,12 @@ struct reduction {
   bool operator==(const reduction&) const = default;
 };
 
+template <class Policy>
+inline constexpr int terms_in_place = 0;
+template <class Operation, class Axes, index... Static>
+inline constexpr int terms_in_place<reduction<Operation, dims<Axes, Static...>, true>> =
+    (1 * ... * Static);
+
 struct summing {
   template <class T>
   HEDDLE_DETAIL_INLINE static T neutral() {

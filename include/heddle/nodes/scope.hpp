@@ -45,8 +45,9 @@ inline constexpr bool is_implied<implied<Shape>> = true;
 
 /// The type of a node's shape, stored or not.
 template <class Node>
-using full_shape = typename std::conditional_t<is_implied<typename Node::shape_type>, typename Node::shape_type,
-                                               std::type_identity<typename Node::shape_type>>::type;
+using full_shape =
+    typename std::conditional_t<is_implied<typename Node::shape_type>, typename Node::shape_type,
+                                std::type_identity<typename Node::shape_type>>::type;
 
 /// A tree without the shapes of its references and functions, which are half of its bytes.
 template <class Node>

@@ -10,14 +10,16 @@ namespace heddle {
 template <detail::operand X>
 auto stop_grad(X&& x) {
   using namespace detail;
-  return compose([](const auto& root) { return annotated<note::stopped>(root); }, std::forward<X>(x));
+  return compose([](const auto& root) { return annotated<note::stopped>(root); },
+                 std::forward<X>(x));
 }
 
 /// `x`, computed by launches of its own and stored in workspace.
 template <detail::shaped X>
 auto materialize(X&& x) {
   using namespace detail;
-  return compose([](const auto& root) { return annotated<note::materialized>(root); }, std::forward<X>(x));
+  return compose([](const auto& root) { return annotated<note::materialized>(root); },
+                 std::forward<X>(x));
 }
 
 /// Reads `values`, which hold the result of `x` from an earlier `run`, and differentiates as `x`.
@@ -27,7 +29,8 @@ auto saved(View&& values, X&& x) {
   static_assert(stored<View>, "heddle::saved: the saved values are a view or a tensor");
   return compose(
       []<class Kept, class Root>(const Kept& kept, const Root& root) {
-        static_assert(has_all<typename Kept::names, typename Root::names> && Kept::names::rank == Root::names::rank,
+        static_assert(has_all<typename Kept::names, typename Root::names> &&
+                          Kept::names::rank == Root::names::rank,
                       "heddle::saved: the view and the expression must have the same axes");
         const auto shape = meet<typename Root::names>("saved", root.shape, kept.shape);
         return annotated<note::saved>(reshaped(shape, kept), root);

@@ -16,11 +16,13 @@ auto conv(X&& input, Filter&& filter, const Options&... options) {
   allow_conv_options<groups_tag>(options...);
   return compose(
       [&]<class Root, class Taps>(const Root& x, const Taps& f) {
-        check_factor_types<has<typename Taps::names, 'k'>, typename Root::operand_type, typename Taps::operand_type>();
-        const auto placed = place_filter("conv", x.shape, f.shape, groups_of("conv", f.shape, options...), options...);
+        check_factor_types<has<typename Taps::names, 'k'>, typename Root::operand_type,
+                           typename Taps::operand_type>();
+        const auto placed = place_filter("conv", x.shape, f.shape,
+                                         groups_of("conv", f.shape, options...), options...);
         return conv_node(placed.how, placed.result, x, f);
       },
-                 std::forward<X>(input), std::forward<Filter>(filter));
+      std::forward<X>(input), std::forward<Filter>(filter));
 }
 
 }  // namespace heddle

@@ -6,21 +6,24 @@
 
 namespace heddle {
 
-/// result[k, c, r, s] = the sum over y, x and the samples of dy[k, y, x] * input[c, y * stride + r *
-/// dilation - padding, ...], for a filter of this layout, `window(...)` and the options of a `conv`.
+/// result[k, c, r, s] = the sum over y, x and the samples of dy[k, y, x] * input[c, y * stride + r
+/// * dilation - padding, ...], for a filter of this layout, `window(...)` and the options of a
+/// `conv`.
 template <detail::literal Layout, detail::shaped X, detail::shaped Dy, class... Options>
 auto conv_filter_grad(X&& input, Dy&& upstream, const Options&... options) {
   using namespace detail;
   using names = axes_from<Layout>;
   allow_conv_options<groups_tag, window_tag>(options...);
-  static_assert(times_given<window_tag, Options...> == 1, "heddle::conv_filter_grad: give window(...)");
+  static_assert(times_given<window_tag, Options...> == 1,
+                "heddle::conv_filter_grad: give window(...)");
   return compose(
       [&]<class Root, class Gradient>(const Root& x, const Gradient& dy) {
         constexpr const char* operation = "conv_filter_grad";
         constexpr bool dense = has<names, 'k'>;
         check_filter_axes<typename Root::names, names>();
         check_factor_types<dense, typename Root::operand_type, typename Gradient::operand_type>();
-        const auto counts = detail::bind<spaces_for<names>>(pick<window_tag>(window(1), options...));
+        const auto counts =
+            detail::bind<spaces_for<names>>(pick<window_tag>(window(1), options...));
         const auto count = group_count<dense>(operation, options...);
         const auto shape = tabulate(names{}, [&]<char A>(axis<A>) {
           if constexpr (has<tap_axes, A>) {
@@ -33,8 +36,9 @@ auto conv_filter_grad(X&& input, Dy&& upstream, const Options&... options) {
             return at_or<A>(x.shape, one{});
           }
         });
-        const auto placed = place_filter(operation, x.shape, shape, groups_of(operation, shape, options...), options...);
-        check_result(operation, placed.result, dy.shape);
+        const auto placed = place_filter(operation, x.shape, shape,
+                                         groups_of(operation, shape, options...), options...);
+        check_result(operation, x.shape, placed.result, dy.shape);
         return filter_grad_node(placed.how, shape, x, dy);
       },
       std::forward<X>(input), std::forward<Dy>(upstream));

@@ -17,18 +17,21 @@ auto conv_table(X&& input, Filter&& filter, Planes&& planes, const Options&... o
   return compose(
       [&]<class Root, class Taps, class Table>(const Root& x, const Taps& f, const Table& table) {
         using pair = axes<'k', 'f'>;
-        static_assert(has<typename Root::names, 'c'>, "heddle::conv_table: the input has no axis c");
+        static_assert(has<typename Root::names, 'c'>,
+                      "heddle::conv_table: the input has no axis c");
         static_assert(has_all<typename Taps::names, pair> && !has<typename Taps::names, 'c'>,
                       "heddle::conv_table: the filter has the axes k and f, and its taps");
-        static_assert(has_all<typename Table::names, pair> && Table::names::rank == 2 &&
-                          std::is_integral_v<typename Table::value_type>,
-                      "heddle::conv_table: the planes are integers, with the axes k and f");
+        static_assert(has_all<typename Table::names, pair> && Table::names::rank == 2,
+                      "heddle::conv_table: the planes have the axes k and f");
         check_factor_types<true, typename Root::operand_type, typename Taps::operand_type>();
         const auto connections = meet<pair>("conv_table", f.shape, table.shape);
-        const auto gathered = gather_node<'c'>(x, merge_node<'c'>(pair{}, reshaped(connections, table)));
-        const auto weights = rename_node<axis<'f'>, axis<'c'>>(reshaped(updated(f.shape, connections), f));
-        const auto placed = place_filter("conv_table", gathered.shape, weights.shape,
-                                         make_dims<axes<'g', 'k'>>(at<'k'>(connections), one{}), options...);
+        const auto gathered =
+            gather_node<'c'>(x, merge_node<'c'>(pair{}, reshaped(connections, table)));
+        const auto weights =
+            rename_node<axis<'f'>, axis<'c'>>(reshaped(updated(f.shape, connections), f));
+        const auto placed =
+            place_filter("conv_table", gathered.shape, weights.shape,
+                         make_dims<axes<'g', 'k'>>(at<'k'>(connections), one{}), options...);
         return conv_node(placed.how, placed.result, gathered, weights);
       },
       std::forward<X>(input), std::forward<Filter>(filter), std::forward<Planes>(planes));

@@ -11,26 +11,36 @@ struct output_padding_tag;
 
 /// The least image that has `windows` windows, plus the output padding.
 template <class Windows, class FilterShape, class... Options>
-auto transposed_extents(const Windows& windows, const FilterShape& filter, const Options&... options) {
+auto transposed_extents(const Windows& windows, const FilterShape& filter,
+                        const Options&... options) {
   constexpr const char* operation = "conv_transpose";
   using names = typename Windows::names;
-  const auto rule = window_rule(operation, tabulate(names{}, [&]<char A>(axis<A>) { return at<tap_of<A>>(filter); }), options...);
-  const auto extra = detail::bind<names>(pick<output_padding_tag>(list<output_padding_tag, 0>{{0}}, options...));
+  const auto rule = window_rule(
+      operation, tabulate(names{}, [&]<char A>(axis<A>) { return at<tap_of<A>>(filter); }),
+      options...);
+  static_assert(
+      times_given<output_padding_tag, Options...> == 0 || !is_same_padding<decltype(rule.padding)>,
+      "heddle::conv_transpose: with same, give size(...) and not output_padding(...)");
+  const auto extra =
+      detail::bind<names>(pick<output_padding_tag>(list<output_padding_tag, 0>{{0}}, options...));
   check_range<0>(operation, "output padding", extra);
   return tabulate(names{}, [&]<char A>(axis<A>) {
     const auto stride = at<A>(rule.stride);
     if (index(at<A>(extra)) >= index(stride)) {
-      fail(operation, "axis ", A, " has output padding ", at<A>(extra), ", which must be less than the stride ", stride);
+      fail(operation, "axis ", A, " has output padding ", at<A>(extra),
+           ", which must be less than the stride ", stride);
     }
     const auto whole = checked_product(operation, at<A>(windows), stride);
-    if constexpr (requires { rule.padding.odd_pixel_first; }) {
-      static_assert(times_given<output_padding_tag, Options...> == 0,
-                    "heddle::conv_transpose: with same, give size(...) and not output_padding(...)");
+    if constexpr (is_same_padding<decltype(rule.padding)>) {
       return whole;
     } else {
-      const auto sides = padding_on<names, A>(rule.padding, whole, at<A>(rule.span) - one{}, stride);
-      check_range<0>(operation, "padding", make_dims<axes<A, A>>(at<'b'>(sides), at<'a'>(sides)), most_reach);
-      return checked_sum(operation, whole, at<A>(rule.span) - stride - at<'b'>(sides) - at<'a'>(sides) + at<A>(extra));
+      const auto sides =
+          padding_on<names, A>(rule.padding, whole, at<A>(rule.span) - one{}, stride);
+      check_range<0>(operation, "padding", make_dims<axes<A, A>>(at<'b'>(sides), at<'a'>(sides)),
+                     most_reach);
+      return checked_sum(
+          operation, whole,
+          at<A>(rule.span) - stride - at<'b'>(sides) - at<'a'>(sides) + at<A>(extra));
     }
   });
 }
@@ -50,8 +60,9 @@ template <detail::shaped Y, detail::shaped Filter, class... Options>
 auto conv_transpose(Y&& input, Filter&& filter, const Options&... options) {
   using namespace detail;
   allow_conv_options<groups_tag, size_tag, output_padding_tag>(options...);
-  static_assert(times_given<size_tag, Options...> + times_given<output_padding_tag, Options...> <= 1,
-                "heddle::conv_transpose: give either size(...) or output_padding(...)");
+  static_assert(
+      times_given<size_tag, Options...> + times_given<output_padding_tag, Options...> <= 1,
+      "heddle::conv_transpose: give either size(...) or output_padding(...)");
   return compose(
       [&]<class Root, class Taps>(const Root& y, const Taps& f) {
         constexpr const char* operation = "conv_transpose";
@@ -73,7 +84,7 @@ auto conv_transpose(Y&& input, Filter&& filter, const Options&... options) {
         });
         const auto image = updated(updated(y.shape, extents), channels);
         const auto placed = place_filter(operation, image, f.shape, grouping, options...);
-        check_result(operation, placed.result, y.shape);
+        check_result(operation, image, placed.result, y.shape);
         return conv_transpose_node(placed.how, image, y, f);
       },
       std::forward<Y>(input), std::forward<Filter>(filter));

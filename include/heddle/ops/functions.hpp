@@ -147,7 +147,9 @@ auto adjoint(relu_function, auto, const auto& dy, const auto& y, const auto&) {
   return heddle::where(y <= 0, 0, dy);
 }
 
-auto adjoint(sqrt_function, auto, const auto& dy, const auto& y, const auto&) { return dy / (2 * y); }
+auto adjoint(sqrt_function, auto, const auto& dy, const auto& y, const auto&) {
+  return dy / (2 * y);
+}
 auto adjoint(exp_function, auto, const auto& dy, const auto& y, const auto&) { return dy * y; }
 auto adjoint(log_function, auto, const auto& dy, const auto&, const auto& x) { return dy / x; }
 

@@ -14,6 +14,7 @@ template <char A, class Added, class Border>
 struct gather_map : Border {
   using sets = axis<A>;
   using uses = axes<>;
+  static constexpr bool picks = true;
 
   static constexpr char moves(char letter) {
     return find_letter(Added::letters, letter) >= 0 ? A : letter;
@@ -48,7 +49,8 @@ auto gather_node(const Root& root, const Chosen& chosen, const Options&... optio
                 "heddle::gather: indices must be integers; cast them");
   using kept = without<typename Root::names, axis<A>>;
   using added = without<typename Chosen::names, kept>;
-  const auto shape = meet<replaced<typename Root::names, A, added>>("gather", arrange<kept>(root.shape), chosen.shape);
+  const auto shape = meet<replaced<typename Root::names, A, added>>(
+      "gather", arrange<kept>(root.shape), chosen.shape);
   using value = typename Root::value_type;
   const auto nothing = fill(floating<value> ? std::numeric_limits<float>::quiet_NaN() : 0);
   auto border = border_for<value>(pick<border_tag>(nothing, options...));

@@ -67,7 +67,7 @@ auto map(Functor f, X&&... x) {
         using value = std::remove_cvref_t<
             std::invoke_result_t<const Functor&, argument_type<typename Nodes::value_type>...>>;
         static_assert(element<value>, "heddle::map: the functor must return an element type");
-        return elementwise_node<value>("map", user_function<Functor>{{{f}}}, roots...);
+        return elementwise_node<value>("map", user_function<Functor>{{.value = f}}, roots...);
       },
       std::forward<X>(x)...);
 }

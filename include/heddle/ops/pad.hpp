@@ -38,8 +38,9 @@ auto adjoint(const pad_map<Before, Border>& map, auto, const auto& dy, const aut
     const auto extents = [&](const auto& shape) {
       return tabulate(names, [&]<char A>(axis<A>) { return index(at<A>(shape)); });
     };
-    return preimage_node(pad_inverse<pad_map<Before, Border>, Border>{map, extents(x.shape), extents(dy.shape)},
-                         x.shape, dy);
+    return preimage_node(
+        pad_inverse<pad_map<Before, Border>, Border>{map, extents(x.shape), extents(dy.shape)},
+        x.shape, dy);
   } else {
     auto back = tabulate(names, [&]<char A>(axis<A>) { return -at<A>(map.before); });
     return index_map_node(pad_map<decltype(back), filled_border<zero>>{{}, back}, x.shape, dy);

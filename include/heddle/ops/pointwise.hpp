@@ -32,7 +32,8 @@ struct working_in {
 };
 
 template <class Working, class Function, int I>
-inline constexpr bool is_constant_in<working_in<Working, Function>, I> = is_constant_in<Function, I>;
+inline constexpr bool is_constant_in<working_in<Working, Function>, I> =
+    is_constant_in<Function, I>;
 
 template <class Working, class Function>
 auto adjoint(working_in<Working, Function>, auto i, const auto&... values) {

@@ -9,12 +9,10 @@
 namespace heddle {
 namespace detail {
 
-/// The axes that a reduction names, or for "*" all.
+/// The axes that a reduction names, or if none, all.
 template <literal Text, class Shape>
-struct reduced_in : named_in<Text, Shape> {};
-template <literal Text, class Shape>
-  requires(Text.text[0] == '*')
-struct reduced_in<Text, Shape> : std::type_identity<typename Shape::names> {};
+using reduced_in =
+    std::conditional_t<sizeof(Text.text) == 1, typename Shape::names, axes_in<Text, Shape>>;
 
 template <class T>
 inline constexpr T infinity = std::numeric_limits<T>::infinity();
@@ -45,8 +43,8 @@ auto extreme_of(const char* operation, X&& x) {
 
 /// Ties share the gradient equally.
 template <bool Largest, class Extents, bool InPlace, class Dy>
-auto adjoint(const reduction<seeking<Largest>, Extents, InPlace>&, auto, const Dy& dy, const auto& y,
-             const auto& x) {
+auto adjoint(const reduction<seeking<Largest>, Extents, InPlace>&, auto, const Dy& dy,
+             const auto& y, const auto& x) {
   const auto wins = make_expression(annotated<note::exact>(x)) == make_expression(y);
   const auto ties = sum_node<typename Extents::names>(wins.root);
   return heddle::where(wins, make_expression(dy) / make_expression(ties), 0).root;
@@ -55,33 +53,33 @@ auto adjoint(const reduction<seeking<Largest>, Extents, InPlace>&, auto, const D
 }  // namespace detail
 
 /// The sum: in `float` or `double`, or for integers in 64 bits.
-template <detail::literal Axes = "*", detail::shaped X>
+template <detail::literal Axes = "", detail::shaped X>
 auto sum(X&& x) {
   using namespace detail;
-  using names = typename reduced_in<Axes, decltype(shape_of(x))>::type;
+  using names = reduced_in<Axes, decltype(shape_of(x))>;
   return compose([](const auto& root) { return sum_node<names>(root); }, std::forward<X>(x));
 }
 
 /// The sum over the number of terms.
-template <detail::literal Axes = "*", detail::shaped X>
+template <detail::literal Axes = "", detail::shaped X>
 auto mean(X&& x) {
   using namespace detail;
-  using names = typename reduced_in<Axes, decltype(shape_of(x))>::type;
+  using names = reduced_in<Axes, decltype(shape_of(x))>;
   return compose([](const auto& root) { return sum_node<names>(root); }, std::forward<X>(x)) /
          element_count("mean", arrange<names>(shape_of(x)));
 }
 
 /// The largest element, or NaN if there is one.
-template <detail::literal Axes = "*", detail::shaped X>
+template <detail::literal Axes = "", detail::shaped X>
 auto amax(X&& x) {
-  using names = typename detail::reduced_in<Axes, decltype(detail::shape_of(x))>::type;
+  using names = detail::reduced_in<Axes, decltype(detail::shape_of(x))>;
   return detail::extreme_of<true, names>("amax", std::forward<X>(x));
 }
 
 /// The smallest element, or NaN if there is one.
-template <detail::literal Axes = "*", detail::shaped X>
+template <detail::literal Axes = "", detail::shaped X>
 auto amin(X&& x) {
-  using names = typename detail::reduced_in<Axes, decltype(detail::shape_of(x))>::type;
+  using names = detail::reduced_in<Axes, decltype(detail::shape_of(x))>;
   return detail::extreme_of<false, names>("amin", std::forward<X>(x));
 }
 

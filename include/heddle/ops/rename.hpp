@@ -64,8 +64,7 @@ auto rename(X&& x) {
     const auto v = as_view(std::forward<X>(x));
     return make_view(v.pointer, renamed_dims<from, to>(v.shape), renamed_dims<from, to>(v.strides));
   } else {
-    return compose(
-        [](const auto& root) { return rename_node<from, to>(root); }, x);
+    return compose([](const auto& root) { return rename_node<from, to>(root); }, x);
   }
 }
 

@@ -51,7 +51,8 @@ struct unslice_map {
       return x;
     } else {
       // The step of a single element may be too large for a coordinate.
-      const auto step = static_cast<index_type>(static_value<decltype(by)> == -1 || extent > 1 ? index(by) : 1);
+      const auto step =
+          static_cast<index_type>(static_value<decltype(by)> == -1 || extent > 1 ? index(by) : 1);
       return lanewise([&](index_type i) { return i % step == 0 ? i / step : -1; }, x);
     }
   }

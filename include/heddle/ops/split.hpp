@@ -57,7 +57,8 @@ struct merge_map {
 
   template <char Part, class Point>
   HEDDLE_DETAIL_INLINE auto source(axis<Part>, const Point& p, index) const {
-    return lanewise([&](auto i) { return this->template digit<position<Parts, Part>>(i); }, get<A>(p));
+    return lanewise([&](auto i) { return this->template digit<position<Parts, Part>>(i); },
+                    get<A>(p));
   }
 
   template <int Wanted, int Place = Parts::rank - 1, class Index>
@@ -87,8 +88,8 @@ template <char A, char First, char... Rest, class Node>
 auto merge_node(axes<First, Rest...>, const Node& x) {
   using parts = axes<First, Rest...>;
   const auto sizes = arrange<parts>(x.shape);
-  const auto whole = make_dims<axis<A>>(checked_product(
-      "merge", at<First>(sizes), at<First>(packed_strides("merge", sizes))));
+  const auto whole = make_dims<axis<A>>(
+      checked_product("merge", at<First>(sizes), at<First>(packed_strides("merge", sizes))));
   check_range<0>("merge", "extent", whole, most_merged);
   const auto extent_of = [&]<char Part>(axis<Part>) {
     constexpr index known = static_at<typename Node::shape_type, Part>;
@@ -162,13 +163,15 @@ auto split(X&& x, const Size& extents) {
     const auto strides = tabulate(parts{}, [&]<char A>(axis<A>) {
       return checked_product("split", at<A>(steps), at<letter>(v.strides));
     });
-    return make_view(v.pointer, split_shape<letter>(sizes, shape), split_shape<letter>(strides, v.strides));
+    return make_view(v.pointer, split_shape<letter>(sizes, shape),
+                     split_shape<letter>(strides, v.strides));
   } else {
     return compose([&](const auto& root) { return split_node<letter>(sizes, root); }, x);
   }
 }
 
-/// The inverse of `split`. The parts need not be adjacent, and the axis takes the first one's place.
+/// The inverse of `split`. The parts need not be adjacent, and the axis takes the first one's
+/// place.
 template <detail::literal Parts, detail::literal Axis, detail::shaped X>
 auto merge(X&& x) {
   using namespace detail;

@@ -22,6 +22,8 @@ struct folded_readers {
 template <class Map, class Border>
 struct pad_inverse {
   using extents = decltype(uniform_dims<typename Map::sets>(index{}));
+  static constexpr bool consecutive = false;
+  template <char>
   static constexpr int batch = 1;
 
   Map map;
@@ -40,7 +42,7 @@ struct pad_inverse {
     const auto end = static_cast<Index>(at<A>(outputs));
     const auto before = static_cast<Index>(at<A>(map.before));
     const auto i = bounded<Index>(input, 0, n - 1);
-    if (Border::rule == folding::edge || n == 1) {
+    if (Border::rule == folding::edge || n <= 1) {
       const Index first = i == 0 ? 0 : greater<Index>(i + before, 0);
       const Index last = i == n - 1 ? end : lesser<Index>(i + before + 1, end);
       const auto count = static_cast<int>(greater<Index>(last - first, 0));
@@ -52,7 +54,8 @@ struct pad_inverse {
       return {count, count, i + before, 0, 0};
     }
     constexpr Index repeated = Border::rule == folding::symmetric ? 1 : 0;
-    const natural period = Border::rule == folding::wrap ? n : 2 * static_cast<natural>(n - 1 + repeated);
+    const natural period =
+        Border::rule == folding::wrap ? n : 2 * static_cast<natural>(n - 1 + repeated);
     const auto lowest_like = [&](Index x) {
       return x >= 0 ? x % period : period - 1 - (static_cast<natural>(-(x + 1)) % period);
     };

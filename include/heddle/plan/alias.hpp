@@ -12,7 +12,9 @@ namespace heddle::detail {
 template <class Program>
 auto output_regions(const Program& source) {
   return with_ordinals<Program::task_count>([&]<int... I>(ordinal<I>...) {
-    return std::array<region, sizeof...(I)>{region(source.template out<I>().pointer, source.template out<I>().shape, source.template out<I>().strides)...};
+    return std::array<region, sizeof...(I)>{region(source.template out<I>().pointer,
+                                                   source.template out<I>().shape,
+                                                   source.template out<I>().strides)...};
   });
 }
 

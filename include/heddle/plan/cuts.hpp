@@ -1,6 +1,7 @@
 // Decides where a `run` is cut into launches that meet in workspace. A value is cut when
 //
-//  - it needs to be the centre of a launch and cannot: its launch has one already, or the path up to
+//  - it needs to be the centre of a launch and cannot: its launch has one already, or the path up
+//  to
 //    the root is more than elementwise operators, windows and new names;
 //  - it is an axis window that would be evaluated many times over;
 //  - it is named, is needed at different points or by different launches, and is not cheap;
@@ -18,22 +19,21 @@ constexpr bool keeps_point(const vertex& v) {
   return v.what == kind::elementwise || v.what == kind::reference || v.what == kind::annotation;
 }
 
-constexpr bool is_costly(kind what) {
-  return is_centre(what) || what == kind::axis_window;
-}
+constexpr bool is_costly(kind what) { return is_centre(what) || what == kind::axis_window; }
 
 /// Whether a tile of `operand` gives a tile of `user`.
 constexpr bool keeps_tiles(const vertex& user, const vertex& operand) {
   return (keeps_point(user) || user.translates) && user.rank == operand.rank;
 }
 
-/// Finds what each value costs, given the cuts beneath it, and takes back those that are then cheap.
+/// Finds what each value costs, given the cuts beneath it, and takes back those that are then
+/// cheap.
 constexpr void measure_costs(graph_view g) {
   g.upwards([&](int id) {
     vertex& v = g[id];
-    int cost = is_costly(v.what) ? most_recomputed_nodes + 1 : int{v.target < 0};
+    int cost = is_costly(v.what) && v.terms == 0 ? most_recomputed_nodes + 1 : int{v.target < 0};
     g.for_each_operand(id, [&](int operand, int) {
-      cost += g[operand].cut ? 1 : g[operand].cost;
+      cost += greater(v.terms, 1) * (g[operand].cut ? 1 : g[operand].cost);
       v.rounds = v.rounds || g[operand].rounds;
     });
     v.cost = lesser(cost, most_recomputed_nodes + 1);
@@ -104,7 +104,8 @@ constexpr void raise_cuts(graph_view g) {
         id, [&](int operand, int) { v.holds = v.holds || (g[operand].holds && !g[operand].cut); });
     g.for_each_operand(id, [&](int operand, int) {
       vertex& below = g[operand];
-      if (!v.holds && below.cut && !below.forced && below.holds && below.uses == 1 && keeps_tiles(v, below)) {
+      if (!v.holds && below.cut && !below.forced && below.holds && below.uses == 1 &&
+          keeps_tiles(v, below)) {
         below.cut = false;
         v.cut = v.holds = true;
       }

@@ -19,11 +19,14 @@ auto fitted(const Like& like, const Node& x) {
   using wanted = typename Like::operand_type;
   if constexpr (extra::rank > 0) {
     return fitted(like, sum_node<extra>(x));
-  } else if constexpr (!std::is_same_v<wanted, strong<wanted>>) {  // a plain number has no precision
+  } else if constexpr (!std::is_same_v<wanted,
+                                       strong<wanted>>) {  // a plain number has no precision
     return reshaped(like.shape, cast_node<real_type<given>>(x));
   } else {
     using real = real_type<wanted>;
-    return reshaped(like.shape, cast_node<std::conditional_t<half_type<given> && sizeof(real) == 4, given, real>>(x));
+    return reshaped(
+        like.shape,
+        cast_node<std::conditional_t<half_type<given> && sizeof(real) == 4, given, real>>(x));
   }
 }
 
@@ -113,7 +116,8 @@ class expansion {
       return value<passed_on(g, Id)>();
     } else if constexpr (family < 0) {
       return with_operands<Id>(std::make_integer_sequence<int, self::arity>{});
-    } else if constexpr (constexpr int target = g[child_of(g, Id, 1)].target; plan.adjoints[family][target] != 0) {
+    } else if constexpr (constexpr int target = g[child_of(g, Id, 1)].target;
+                         plan.adjoints[family][target] != 0) {
       return cast_node<type>(slope<family, target>());
     } else {
       return reshaped(shape<Id>(), cast_node<type>(number_node(0)));
@@ -122,8 +126,8 @@ class expansion {
 
   template <int Id, int... I>
   [[nodiscard]] auto with_operands(std::integer_sequence<int, I...>) const {
-    return make_node<typename original<Id>::type::operand_type>(node_at<Id>(source_).policy, shape<Id>(),
-                                                                value<child_of(g, Id, I)>()...);
+    return make_node<typename original<Id>::type::operand_type>(
+        node_at<Id>(source_).policy, shape<Id>(), value<child_of(g, Id, I)>()...);
   }
 
   /// The sum of an adjoint's parts from number `Part` on.
@@ -136,8 +140,9 @@ class expansion {
       return fitted(value<Id>(), value<family.upstream>());
     } else {
       constexpr flow_edge edge = plan.part(Family, Id, Part);
-      const auto part = fitted(value<Id>(), pulled<Family, edge.user, edge.place>(
-                                                std::make_integer_sequence<int, g[edge.user].arity>{}));
+      const auto part =
+          fitted(value<Id>(), pulled<Family, edge.user, edge.place>(
+                                  std::make_integer_sequence<int, g[edge.user].arity>{}));
       if constexpr (plan.part(Family, Id, Part + 1).user < 0) {
         return part;
       } else {

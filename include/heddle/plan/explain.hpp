@@ -75,11 +75,15 @@ template <class Node>
 void add_effort(effort& total, const Node& n, double wanted) {
   const double count = lesser(wanted, volume(n.shape));
   if constexpr (in_memory<Node>) {
-    if (n.policy.enabled) total.bytes += count * sizeof(typename Node::value_type);
+    total.bytes += count * sizeof(typename Node::value_type);
   } else if constexpr (is_costly(Node::what)) {
     total.operations += count * fan_in(n) * (has_filter<Node> ? 2 : 1);
   } else if constexpr (requires { n.policy.function; }) {
     total.operations += count;
+  }
+  if constexpr (requires { n.policy.reads; }) {
+    total.operations += count * (n.policy.reads ? 3 : 1);
+    if (!n.policy.reads) return add_effort(total, nth<0>(n.children), count);
   }
   for_each_child(n, [&](auto, const auto& child) { add_effort(total, child, count * fan_in(n)); });
 }

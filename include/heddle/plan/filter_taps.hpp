@@ -15,13 +15,16 @@ struct filter_taps {
   using window_type = typename Contraction::policy_type::filtering_type::window_type;
 
   template <char A>
-  static constexpr bool reversed = Contraction::policy_type::transposed && has<typename window_type::names, A>;
+  static constexpr bool reversed =
+      Contraction::policy_type::transposed && has<typename window_type::names, A>;
   template <char A>
   static constexpr bool phased = reversed<A> && static_at<decltype(window_type::stride), A> != 1;
 
   Contraction centre;
 
-  [[nodiscard]] HEDDLE_DETAIL_INLINE const window_type& window() const { return centre.policy.how.window; }
+  [[nodiscard]] HEDDLE_DETAIL_INLINE const window_type& window() const {
+    return centre.policy.how.window;
+  }
 
   template <char A>
   [[nodiscard]] HEDDLE_DETAIL_INLINE const auto& solver() const {
@@ -42,7 +45,8 @@ struct filter_taps {
   template <char A>
   static constexpr bool evenly_phased = [] {
     constexpr index taps = static_at<decltype(window_type::taps), A>;
-    using known = phases<static_at<decltype(window_type::stride), A>, static_at<decltype(window_type::dilation), A>>;
+    using known = phases<static_at<decltype(window_type::stride), A>,
+                         static_at<decltype(window_type::dilation), A>>;
     return !phased<A> || (taps != dynamic && known::static_common == 1 &&
                           known::static_period != dynamic && taps % known::static_period == 0);
   }();
@@ -93,10 +97,12 @@ struct filter_taps {
 
   /// The filter's coordinate for tap number `i` of an output.
   template <char A, class Index, class Number>
-  [[nodiscard]] HEDDLE_DETAIL_INLINE auto tap([[maybe_unused]] Index output, const Number& i) const {
+  [[nodiscard]] HEDDLE_DETAIL_INLINE auto tap([[maybe_unused]] Index output,
+                                              const Number& i) const {
     if constexpr (reversed<A>) {
       const auto period = solver<A>().period();
-      return shifted(scaled(i, -period), reach<A>(output).tap + ((taps_at<A>(output) - 1) * period));
+      return shifted(scaled(i, -period),
+                     reach<A>(output).tap + ((taps_at<A>(output) - 1) * period));
     } else {
       return i;
     }
@@ -106,7 +112,8 @@ struct filter_taps {
   template <char A, class Index>
   [[nodiscard]] HEDDLE_DETAIL_INLINE Index source(Index output, [[maybe_unused]] int i) const {
     if constexpr (reversed<A>) {
-      return reach<A>(output).column - ((taps_at<A>(output) - 1 - i) * static_cast<Index>(dilation<A>()));
+      return reach<A>(output).column -
+             ((taps_at<A>(output) - 1 - i) * static_cast<Index>(dilation<A>()));
     } else if constexpr (has<typename window_type::names, A>) {
       return window().input(axis<A>{}, output, static_cast<Index>(i));
     } else {

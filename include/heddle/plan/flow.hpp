@@ -125,10 +125,11 @@ class flow {
   }
 
   constexpr int family_of(outline_view g, int id) {
-    const flow_family wanted{vertices[id + 1].kept, g[id].arity > 2 ? vertices[child_of(g, id, 2)].kept : -1};
+    const flow_family wanted{vertices[id + 1].kept,
+                             g[id].arity > 2 ? vertices[child_of(g, id, 2)].kept : -1};
     int family = 0;
-    while (families[family].value >= 0 &&
-           (families[family].value != wanted.value || families[family].upstream != wanted.upstream)) {
+    while (families[family].value >= 0 && (families[family].value != wanted.value ||
+                                           families[family].upstream != wanted.upstream)) {
       ++family;
     }
     families[family] = wanted;
@@ -143,7 +144,8 @@ class flow {
     }
     for (int i = 0; i < known; ++i) {
       if (!depends[order_[i]]) continue;
-      for (int e = vertices[order_[i]].first_edge; e >= 0; e = edges[e].next) depends[edges[e].user] = true;
+      for (int e = vertices[order_[i]].first_edge; e >= 0; e = edges[e].next)
+        depends[edges[e].user] = true;
     }
     for (int i = known - 1; i >= 0; --i) {
       const int id = order_[i];

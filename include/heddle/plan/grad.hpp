@@ -48,7 +48,8 @@ bool holds_copies(const Listing& y, const Scope& n, const Needed& needed) {
     constexpr int place = binding_index<name, typename Scope::policy_type::labels>;
     bool same = false;
     if constexpr (place >= 0) {
-      if constexpr (std::is_same_v<child_type<Scope, place>, decltype(abridged(y.template tree<I>()))>) {
+      if constexpr (std::is_same_v<child_type<Scope, place>,
+                                   decltype(abridged(y.template tree<I>()))>) {
         same = same_value(nth<place>(n.children), abridged(y.template tree<I>()));
       }
     }
@@ -57,23 +58,45 @@ bool holds_copies(const Listing& y, const Scope& n, const Needed& needed) {
   return all;
 }
 
-/// Refuses a `y` that has the named value by another path than its name.
+/// The vertices of `y` through which a gradient would flow other than by the name.
 template <class Name, class Listing>
-void check_paths(const Listing& y) {
+class other_paths {
   static constexpr outline_view g = outline<Listing>.view();
-  constexpr int size = g.roots[g.trees];
-  constexpr int target = g.roots[binding_index<Name, typename Listing::labels>];
+  static constexpr int size = g.roots[g.trees];
+  static constexpr int target = g.roots[binding_index<Name, typename Listing::labels>];
   static constexpr auto reached = reached_from<size>(g, g.roots[g.bindings], target);
-  const auto& named = node_at<behind_references(g, target)>(y);
-  const auto check = [&]<class Node>([[maybe_unused]] int id, [[maybe_unused]] const Node& n) {
-    if constexpr (in_memory<Node> && in_memory<std::remove_cvref_t<decltype(named)>>) {
+
+ public:
+  /// Refuses a `y` that has the named value on one of them.
+  static void check(const Listing& y) {
+    const auto& named = node_at<behind_references(g, target)>(y);
+    for_each_ordinal<g.trees>([&]<int Tree>(ordinal<Tree>) {
+      for_each_vertex(y.template tree<Tree>(), g.roots[Tree], [&](int id, const auto& n) {
+        check_view(named, id, n);
+        check_capture(y, id, n);
+      });
+    });
+  }
+
+ private:
+  template <class Named, class Node>
+  static void check_view([[maybe_unused]] const Named& named, [[maybe_unused]] int id,
+                         [[maybe_unused]] const Node& n) {
+    if constexpr (in_memory<Named> && in_memory<Node>) {
       if (reached[id] && overlap(region_of(named), region_of(n))) {
         fail("grad", "the view named \"", &Name::letters[0],
              "\" also occurs without that name, so its gradient would be lost there; use the name, "
              "as an argument if inside call, or say stop_grad");
       }
-    } else if constexpr (Node::what == kind::scope) {
-      if constexpr (constexpr int place = binding_index<Name, typename Node::policy_type::labels>; place >= 0) {
+    }
+  }
+
+  template <class Node>
+  static void check_capture([[maybe_unused]] const Listing& y, [[maybe_unused]] int id,
+                            [[maybe_unused]] const Node& n) {
+    if constexpr (Node::what == kind::scope) {
+      if constexpr (constexpr int place = binding_index<Name, typename Node::policy_type::labels>;
+                    place >= 0) {
         static constexpr auto needed = reached_from<size>(g, target, -1);
         if (reached[child_of(g, id, place)] && holds_copies(y, n, needed)) {
           fail("grad", "a function given to call captures \"", &Name::letters[0],
@@ -81,11 +104,8 @@ void check_paths(const Listing& y) {
         }
       }
     }
-  };
-  for_each_ordinal<g.trees>([&]<int Tree>(ordinal<Tree>) {
-    for_each_vertex(y.template tree<Tree>(), g.roots[Tree], check);
-  });
-}
+  }
+};
 
 template <class Name, class Y, class... Dy>
 auto gradient_of(const Y& y, const Dy&... dy) {
@@ -102,13 +122,13 @@ auto gradient_of(const Y& y, const Dy&... dy) {
     using type = typename std::remove_cvref_t<decltype(named)>::operand_type;
     static_assert(floating<strong<type>>, "heddle::grad: the named value must be floating");
     (meet<axes<>>("grad", y.root.shape, dy.root.shape), ...);
-    check_paths<Name>(written<bindings, lone_tree<root>>{y.bindings, {{{y.root}}}});
+    other_paths<Name, written<bindings, lone_tree<root>>>::check({y.bindings, {{{y.root}}}});
     using upstream = std::conditional_t<sizeof...(Dy) == 0, real_type<typename root::operand_type>,
                                         real_type<typename Dy::root_type::operand_type...>>;
-    return make_expression(
-        make_node<real_type<type, upstream>>(gradient{}, named.shape, y.root,
-                                             make_node<type>(reference<Name>{}, named.shape), dy.root...),
-        merged(y.bindings, dy.bindings...));
+    return make_expression(make_node<real_type<type, upstream>>(
+                               gradient{}, named.shape, y.root,
+                               make_node<type>(reference<Name>{}, named.shape), dy.root...),
+                           merged(y.bindings, dy.bindings...));
   } else {
     return y;
   }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <heddle/nodes/annotation.hpp>
+#include <heddle/nodes/reduction.hpp>
 #include <heddle/nodes/scope.hpp>
 
 namespace heddle::detail {
@@ -24,6 +25,7 @@ struct vertex {
   int target = -1;  // the root of a reference's binding
   bool translates = false;
   bool repeats = false;
+  int terms = 0;  // of a reduction that is evaluated in place
   note says = note::none;
   bool spread = false;    // its parent broadcasts it widely
   bool receives = false;  // a gradient flows to it from its parent
@@ -161,6 +163,7 @@ constexpr void describe(const node<Policy, Value, Shape, Children...>*, vertex* 
   v.translates = translates<Policy>;
   v.repeats = repeats<Policy>;
   v.rounds = Policy::what == kind::elementwise && real && v.arity > 1;
+  v.terms = terms_in_place<Policy>;
   if constexpr (Policy::what == kind::annotation) v.says = Policy::says;
   if constexpr (Policy::what == kind::reference) {
     v.target = look_up<typename Policy::name, Scopes...>(names);
@@ -179,7 +182,8 @@ constexpr void describe(const node<Policy, Value, Shape, Children...>*, vertex* 
     }
     vertex& below = vertices[ids[I]];
     below.receives = real && floating<typename child::value_type> && !is_constant_in<Policy, I>;
-    below.spread = Policy::what == kind::elementwise && spreads<full_shape<self>, typename child::names>();
+    below.spread =
+        Policy::what == kind::elementwise && spreads<full_shape<self>, typename child::names>();
   });
 }
 

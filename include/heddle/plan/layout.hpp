@@ -19,7 +19,7 @@ struct preference {
   char across = '\0';  // some leaf's fastest axis is this other one
   int widest = 0;      // the largest element among them, in bytes
   int loads = 0;       // that they take for one element, up to `many_loads`
-  bool leaps = false;  // some window reads inputs that lie far apart for neighbouring outputs
+  int most_lanes = any_lanes;
   bool loops = false;  // some window has a number of taps that is data
 };
 
@@ -40,13 +40,13 @@ constexpr preference preference_of(char letter) {
       result.along = result.along || child.along;
       if (result.across == '\0' && across != letter) result.across = across;
       result.widest = greater(result.widest, child.widest);
-      result.leaps = result.leaps || child.leaps;
+      result.most_lanes = lesser(result.most_lanes, child.most_lanes);
       result.loops = result.loops || child.loops;
       result.loads = lesser(result.loads + child.loads, many_loads);
     });
     if constexpr (Node::what == kind::axis_window) {
       using policy = typename Node::policy_type;
-      result.leaps = result.leaps || leaps<policy>(letter);
+      result.most_lanes = lesser(result.most_lanes, lane_limit<policy>(letter));
       result.loops = result.loops || requires { requires policy::loops; };
       for_each_axis(typename policy::summed{}, [&](auto a) {
         constexpr index taps = static_value<decltype(std::declval<policy>().taps(a))>;

@@ -45,8 +45,9 @@ consteval auto make_outline(std::integer_sequence<int, Tree...>) {
   g.bindings = Listing::binding_count;
   for (int i = 0; i < int{sizeof...(Tree)}; ++i) g.roots[i + 1] = g.roots[i] + sizes[i];
   const frame names{g.roots, nullptr};
-  (describe<typename Listing::labels>(static_cast<const typename tree_of<Listing, Tree>::type*>(nullptr),
-                                      g.vertices, names, g.roots[Tree]),
+  (describe<typename Listing::labels>(
+       static_cast<const typename tree_of<Listing, Tree>::type*>(nullptr), g.vertices, names,
+       g.roots[Tree]),
    ...);
   return g;
 }

@@ -68,7 +68,8 @@ class lowering {
     } else if constexpr (Node::what == kind::annotation) {
       return extract<Id + 1>(nth<0>(n.children));
     } else if constexpr (Node::what == kind::reference) {
-      static_assert(planned<Id>.target >= 0, "heddle::call: an argument is used outside its function");
+      static_assert(planned<Id>.target >= 0,
+                    "heddle::call: an argument is used outside its function");
       return extract<planned<Id>.target>(source_->template vertex_node<planned<Id>.target>());
     } else {
       return with_children(n, [&]<int I>(ordinal<I>, const auto& child) {

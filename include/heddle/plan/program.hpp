@@ -15,9 +15,10 @@ struct planned_graph : Graph {
 
 template <class Listing, int... Task>
 consteval auto plan_listing(std::integer_sequence<int, Task...>) {
-  planned_graph<std::remove_const_t<decltype(outline<Listing>)>, sizeof...(Task)> g{outline<Listing>, {}};
-  const int out_ranks[] = {
-      std::remove_cvref_t<decltype(std::declval<Listing>().template out<Task>())>::shape_type::rank...};
+  planned_graph<std::remove_const_t<decltype(outline<Listing>)>, sizeof...(Task)> g{
+      outline<Listing>, {}};
+  const int out_ranks[] = {std::remove_cvref_t<
+      decltype(std::declval<Listing>().template out<Task>())>::shape_type::rank...};
   g.step_count = plan_graph(g.view(), out_ranks, g.steps);
   return g;
 }
@@ -37,11 +38,12 @@ struct program : Listing {
   void for_each_input(F f) const {
     for_each_ordinal<Listing::binding_count + Listing::task_count>([&]<int Tree>(ordinal<Tree>) {
       if constexpr (graph.vertices[graph.roots[Tree]].uses > 0) {
-        for_each_vertex(this->template tree<Tree>(), graph.roots[Tree], [&]<class Node>([[maybe_unused]] int id, [[maybe_unused]] const Node& n) {
-          if constexpr (in_memory<Node>) {
-            if (graph.vertices[id].uses > 0) f(id, n);
-          }
-        });
+        for_each_vertex(this->template tree<Tree>(), graph.roots[Tree],
+                        [&]<class Node>([[maybe_unused]] int id, [[maybe_unused]] const Node& n) {
+                          if constexpr (in_memory<Node>) {
+                            if (graph.vertices[id].uses > 0) f(id, n);
+                          }
+                        });
       }
     });
   }
@@ -61,8 +63,9 @@ template <class... Statements>
 auto make_program(const Statements&... statements) {
   static_assert(sizeof...(Statements) > 0 && (is_statement<Statements> && ...),
                 "heddle: give one or more statements: assign(...) or accumulate(...)");
-  return expanded_program(written<decltype(merged(statements.bindings...)), decltype(statements.work)...>{
-      merged(statements.bindings...), tuple_of(statements.work...)});
+  return expanded_program(
+      written<decltype(merged(statements.bindings...)), decltype(statements.work)...>{
+          merged(statements.bindings...), tuple_of(statements.work...)});
 }
 
 }  // namespace heddle::detail

@@ -31,8 +31,8 @@ struct reduce_axes {
   using total = total_type<Centre>;
   using operation = typename policy::operation;
 
-  static constexpr char inner =
-      has_filter<Centre> ? last_letter<typename policy::summed> : favoured_axis<child_type<Centre, 0>>();
+  static constexpr char inner = has_filter<Centre> ? last_letter<typename policy::summed>
+                                                   : favoured_axis<child_type<Centre, 0>>();
   static constexpr bool sums_lanes = has<typename policy::summed, inner>;
 
   template <class Axes>
@@ -42,8 +42,10 @@ struct reduce_axes {
 
   /// The extents of the terms, with adjacent axes folded into `inner`.
   static auto terms_of(const Centre& centre, [[maybe_unused]] index most) {
-    auto box = tabulate(summed{}, [&]<char A>(axis<A>) { return index(at<A>(centre.policy.extents)); });
-    if constexpr (sums_lanes && !has_filter<Centre>) fold_into<inner>(box, most, nth<0>(centre.children));
+    auto box =
+        tabulate(summed{}, [&]<char A>(axis<A>) { return index(at<A>(centre.policy.extents)); });
+    if constexpr (sums_lanes && !has_filter<Centre>)
+      fold_into<inner>(box, most, nth<0>(centre.children));
     return box;
   }
 
@@ -61,19 +63,23 @@ struct reduce_axes {
 
   /// An item of the outputs' box as a point of that box.
   template <int Lanes, class Index, char... A>
-  HEDDLE_DETAIL_INLINE static auto item_point(const pack<Index, kept::rank>& item, axes<A...> names) {
+  HEDDLE_DETAIL_INLINE static auto item_point(const pack<Index, kept::rank>& item,
+                                              axes<A...> names) {
     return make_point<Index>(put<A>(unpacked<A, Lanes>(item, names))...);
   }
 
   /// The centre's point for an item of the outputs' box.
   template <int Lanes, class Ending, class Index, char... A>
-  HEDDLE_DETAIL_INLINE static auto output_point(const Ending& end, const pack<Index, kept::rank>& item,
+  HEDDLE_DETAIL_INLINE static auto output_point(const Ending& end,
+                                                const pack<Index, kept::rank>& item,
                                                 axes<A...> names) {
-    return make_point<Index>(put<A>(shifted(unpacked<A, Lanes>(item, names), end.template first<A>()))...);
+    return make_point<Index>(
+        put<A>(shifted(unpacked<A, Lanes>(item, names), end.template first<A>()))...);
   }
 
   template <int Lanes, class Point, class Index, char... A>
-  HEDDLE_DETAIL_INLINE static auto term_point(const Point& output, const pack<Index, summed::rank>& item,
+  HEDDLE_DETAIL_INLINE static auto term_point(const Point& output,
+                                              const pack<Index, summed::rank>& item,
                                               axes<A...> names) {
     return with(output, put<A>(unpacked<A, Lanes>(item, names))...);
   }
@@ -90,7 +96,8 @@ struct reduce_axes {
   /// The lanes that lie within the `width` of `inner`.
   template <int Lanes, class Item, class Term>
   HEDDLE_DETAIL_INLINE static mask<Lanes> live_lanes([[maybe_unused]] const Item& item,
-                                                     [[maybe_unused]] const Term& term, index width) {
+                                                     [[maybe_unused]] const Term& term,
+                                                     index width) {
     if constexpr (sums_lanes) {
       return within(unpacked<inner, Lanes>(term, summed{}), width);
     } else {
@@ -99,7 +106,8 @@ struct reduce_axes {
   }
 
   template <int Lanes, class Item>
-  HEDDLE_DETAIL_INLINE static auto live_outputs([[maybe_unused]] const Item& item, [[maybe_unused]] index width) {
+  HEDDLE_DETAIL_INLINE static auto live_outputs([[maybe_unused]] const Item& item,
+                                                [[maybe_unused]] index width) {
     if constexpr (sums_lanes) {
       return mask<1>{1};
     } else {
@@ -109,8 +117,10 @@ struct reduce_axes {
 
   /// The terms at `p` on the lanes that are `live`, and the neutral value on the others.
   template <class Point, class Mask>
-  HEDDLE_DETAIL_INLINE static auto terms_at(const Centre& centre, const Point& p, const Mask& live) {
-    return keep(live, policy::term(centre, with(p, put<live_key>(live))), operation::template neutral<total>());
+  HEDDLE_DETAIL_INLINE static auto terms_at(const Centre& centre, const Point& p,
+                                            const Mask& live) {
+    return keep(live, policy::term(centre, with(p, put<live_key>(live))),
+                operation::template neutral<total>());
   }
 
   template <class T, int Lanes>
@@ -124,7 +134,8 @@ struct reduce_axes {
     if constexpr (sums_lanes) {
       pack<T, 1> result{totals.values[0]};
       HEDDLE_DETAIL_UNROLL
-      for (int i = 1; i < Lanes; ++i) result.values[0] = operation{}(result.values[0], totals.values[i]);
+      for (int i = 1; i < Lanes; ++i)
+        result.values[0] = operation{}(result.values[0], totals.values[i]);
       return result;
     } else {
       return totals;

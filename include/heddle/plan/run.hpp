@@ -15,7 +15,8 @@ workspace_layout<Program> prepare(const Executor& executor, const Program& sourc
   workspace_layout<Program> layout;
   lowering<Program>(source, layout, nullptr).for_each_task([&](const auto& work, int step) {
     using value = typename decltype(work.out)::value_type;
-    layout.request(step, byte_count<value>("run", work.out.shape), backend<Executor>::check(executor, work));
+    layout.request(step, byte_count<value>("run", work.out.shape),
+                   backend<Executor>::check(executor, work));
   });
   layout.settle();
   return layout;

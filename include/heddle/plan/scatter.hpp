@@ -44,12 +44,14 @@ struct entry_maker {
   HEDDLE_DETAIL_INLINE scatter_entry operator()(int position) const {
     const auto p = point_at(Order{}, positions.decode(position));
     const int target = map.source(typename Map::sets{}, p, extent, evaluate(indices, p));
-    const int key = within(target, extent) ? (list_length.divide(position).quotient * extent) + target : places;
+    const int key =
+        within(target, extent) ? (list_length.divide(position).quotient * extent) + target : places;
     return (static_cast<scatter_entry>(key) << 32U) | static_cast<scatter_entry>(position);
   }
 };
 
-/// A scatter's scratch memory, and the two tasks that remain once `entries` and `starts` are filled.
+/// A scatter's scratch memory, and the two tasks that remain once `entries` and `starts` are
+/// filled.
 template <class Task>
 class inverted_scatter {
   using centre = centre_type<Task>;
@@ -59,7 +61,8 @@ class inverted_scatter {
   using lists = without<index_names, typename policy::summed>;
   using order = joined<lists, common<index_names, typename policy::summed>>;
   using keyed = joined<lists, axis<policy::target>>;
-  using run_names = joined<axis<entry_axis>, without<typename child_type<centre, 0>::names, index_names>>;
+  using run_names =
+      joined<axis<entry_axis>, without<typename child_type<centre, 0>::names, index_names>>;
 
   /// Shorter runs would not repay their launch.
   static constexpr int least_run_bits = 6;
@@ -70,13 +73,16 @@ class inverted_scatter {
         scratch_(static_cast<unsigned char*>(scratch)),
         positions_(box_of(arrange<order>(nth<1>(node().children).shape))),
         places_(static_cast<int>(element_count("run", arrange<keyed>(node().shape)))),
-        run_bits_(greater(least_run_bits, static_cast<int>(std::bit_width(static_cast<unsigned>(count()))) / 2)) {}
+        run_bits_(greater(least_run_bits,
+                          static_cast<int>(std::bit_width(static_cast<unsigned>(count()))) / 2)) {}
 
   [[nodiscard]] int count() const { return positions_.count; }
   [[nodiscard]] int places() const { return places_; }
 
   /// Two arrays, since a sort may need a spare one. `places() + 1` starts follow them.
-  [[nodiscard]] scatter_entry* entries(int which = 0) const { return part<scatter_entry>(which * entry_bytes()); }
+  [[nodiscard]] scatter_entry* entries(int which = 0) const {
+    return part<scatter_entry>(which * entry_bytes());
+  }
   [[nodiscard]] int* starts() const { return part<int>(2 * entry_bytes()); }
 
   [[nodiscard]] index scratch_bytes() const {
@@ -87,29 +93,39 @@ class inverted_scatter {
     const auto& indices = nth<1>(node().children);
     const index length = element_count("run", arrange<typename policy::summed>(indices.shape));
     return entry_maker<order, decltype(policy::map), child_type<centre, 1>>{
-        node().policy.map, indices, positions_, divisor<>(greater<index>(length, 1)),
-        static_cast<int>(at<policy::target>(node().shape)), places_};
+        node().policy.map,
+        indices,
+        positions_,
+        divisor<>(greater<index>(length, 1)),
+        static_cast<int>(at<policy::target>(node().shape)),
+        places_};
   }
 
   /// Its output may be empty.
   [[nodiscard]] auto run_task() const {
-    return make_task(run_sums(), make_node<value>(entry_sums<order, axis<entry_axis>>{positions_, run_bits_, places_},
-                                                  run_shape(), nth<0>(node().children), sorted()));
+    return make_task(
+        run_sums(),
+        make_node<value>(entry_sums<order, axis<entry_axis>>{positions_, run_bits_, places_},
+                         run_shape(), nth<0>(node().children), sorted()));
   }
 
   [[nodiscard]] auto final_task() const {
     const auto bounds = [&](int shift) {
-      return memory_node(packed_view("run", part<int>((2 * entry_bytes()) + (shift * index{sizeof(int)})),
+      return memory_node(packed_view("run",
+                                     part<int>((2 * entry_bytes()) + (shift * index{sizeof(int)})),
                                      arrange<keyed>(node().shape)));
     };
-    return with_centre(*work_, make_node<value>(entry_sums<order, keyed>{positions_, run_bits_, places_}, node().shape,
-                                                nth<0>(node().children), sorted(), bounds(0), bounds(1),
-                                                memory_node(run_sums())));
+    return with_centre(*work_,
+                       make_node<value>(entry_sums<order, keyed>{positions_, run_bits_, places_},
+                                        node().shape, nth<0>(node().children), sorted(), bounds(0),
+                                        bounds(1), memory_node(run_sums())));
   }
 
  private:
   [[nodiscard]] const centre& node() const { return centre_of(*work_); }
-  [[nodiscard]] index entry_bytes() const { return whole_units(count() * index{sizeof(scatter_entry)}); }
+  [[nodiscard]] index entry_bytes() const {
+    return whole_units(count() * index{sizeof(scatter_entry)});
+  }
 
   [[nodiscard]] index runs_offset() const {
     return (2 * entry_bytes()) + whole_units((places_ + 1) * index{sizeof(int)});
@@ -121,10 +137,13 @@ class inverted_scatter {
   }
 
   [[nodiscard]] auto run_shape() const {
-    return arrange<run_names>(make_dims<axis<entry_axis>>(count() >> run_bits_), nth<0>(node().children).shape);
+    return arrange<run_names>(make_dims<axis<entry_axis>>(count() >> run_bits_),
+                              nth<0>(node().children).shape);
   }
 
-  [[nodiscard]] auto run_sums() const { return packed_view("run", part<value>(runs_offset()), run_shape()); }
+  [[nodiscard]] auto run_sums() const {
+    return packed_view("run", part<value>(runs_offset()), run_shape());
+  }
 
   [[nodiscard]] auto sorted() const {
     return memory_node(packed_view("run", entries(), make_dims<axis<entry_axis>>(count())));

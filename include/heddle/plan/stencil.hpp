@@ -62,7 +62,8 @@ struct stencil : stencil_roles<Contraction>, Ending, filter_taps<Contraction> {
   [[nodiscard]] HEDDLE_DETAIL_INLINE Index planes_end([[maybe_unused]] Index output_plane) const {
     const auto end = this->template end<plane, Index>();
     if constexpr (grouped) {
-      return lesser(end, static_cast<Index>((centre.policy.how.group_of(output_plane) + 1) * tiled_planes()));
+      return lesser(
+          end, static_cast<Index>((centre.policy.how.group_of(output_plane) + 1) * tiled_planes()));
     } else {
       return end;
     }
@@ -70,7 +71,8 @@ struct stencil : stencil_roles<Contraction>, Ending, filter_taps<Contraction> {
 
   template <class Index>
   [[nodiscard]] HEDDLE_DETAIL_INLINE Index input_plane(Index output_plane, Index channel) const {
-    return dense ? (centre.policy.how.group_of(output_plane) * static_cast<Index>(channels())) + channel
+    return dense ? (centre.policy.how.group_of(output_plane) * static_cast<Index>(channels())) +
+                       channel
                  : output_plane;
   }
 
@@ -94,8 +96,10 @@ struct stencil : stencil_roles<Contraction>, Ending, filter_taps<Contraction> {
     const auto first = static_cast<Index>(this->template first<A>());
     if constexpr (A == plane && grouped) {
       const auto planes = static_cast<Index>(tiled_planes());
-      const Index each = static_value<decltype(tiled_planes())> == 1 ? 1 : ceil_div<Index>(planes, extent);
-      return ((centre.policy.how.group_of(first) + (tile / each)) * planes) + (tile % each * extent);
+      const Index each =
+          static_value<decltype(tiled_planes())> == 1 ? 1 : ceil_div<Index>(planes, extent);
+      return ((centre.policy.how.group_of(first) + (tile / each)) * planes) +
+             (tile % each * extent);
     } else if constexpr (A != 'd' && filter_taps<Contraction>::template phased<A>) {
       const auto [turn, phase] = this->template solver<A>().stride.divide(tile);
       return first + (turn * extent * static_cast<Index>(this->template spacing<A>())) + phase;
@@ -106,8 +110,10 @@ struct stencil : stencil_roles<Contraction>, Ending, filter_taps<Contraction> {
 
   template <class Base>
   [[nodiscard]] HEDDLE_DETAIL_INLINE static auto depth_of([[maybe_unused]] const Base& base) {
-    if constexpr (has<names, 'd'>) return get<'d'>(base);
-    else return typename Base::index_type{0};
+    if constexpr (has<names, 'd'>)
+      return get<'d'>(base);
+    else
+      return typename Base::index_type{0};
   }
 
   /// The producer's values, and 0 in the padding and on lanes that are not `wanted`.
@@ -139,10 +145,17 @@ struct stencil : stencil_roles<Contraction>, Ending, filter_taps<Contraction> {
   /// The filter's values for an output plane; anything, if there is no such plane. `depth_tap` is
   /// counted as for `input`, while `r` and `s` are the filter's own coordinates.
   template <class Base, class R, class Mask = always, class Index = typename Base::index_type>
-  HEDDLE_DETAIL_INLINE auto weights(const Base& base, Index output_plane,
-                                    [[maybe_unused]] Index channel, int depth_tap, const R& r, int s,
+  HEDDLE_DETAIL_INLINE auto weights(const Base& base, Index output_plane, Index channel,
+                                    int depth_tap, const R& r, int s,
                                     const Mask& wanted = {}) const {
-    const auto live = both(wanted, within(output_plane, at_or<plane>(centre.shape, 1)));
+    return filter_at(base, output_plane, channel, depth_tap, r, s,
+                     both(wanted, within(output_plane, at_or<plane>(centre.shape, 1))));
+  }
+
+  template <class Base, class R, class Mask, class Index = typename Base::index_type>
+  HEDDLE_DETAIL_INLINE auto filter_at(const Base& base, [[maybe_unused]] Index output_plane,
+                                      [[maybe_unused]] Index channel, int depth_tap, const R& r,
+                                      int s, const Mask& live) const {
     const int t = this->template tap<'d'>(depth_of(base), depth_tap);
     const auto q =
         with(base, put<'t'>(Index{t}), put<'r'>(r), put<'s'>(Index{s}), put<live_key>(live));
@@ -174,7 +187,8 @@ struct stencil : stencil_roles<Contraction>, Ending, filter_taps<Contraction> {
 
 template <class Task>
 auto make_stencil(const Task& work) {
-  return stencil<decltype(ending_of(work)), centre_type<Task>>{{}, ending_of(work), {centre_of(work)}};
+  return stencil<decltype(ending_of(work)), centre_type<Task>>{
+      {}, ending_of(work), {centre_of(work)}};
 }
 
 }  // namespace heddle::detail

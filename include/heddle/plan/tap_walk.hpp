@@ -30,7 +30,9 @@ struct tap_walk {
     return result;
   }
 
-  [[nodiscard]] HEDDLE_DETAIL_INLINE int runs() const { return period * ceil_div(ceil_div(taps, period), run); }
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int runs() const {
+    return period * ceil_div(ceil_div(taps, period), run);
+  }
 
   /// The first tap of the run with this number, and how many there are from it on, if any.
   [[nodiscard]] HEDDLE_DETAIL_INLINE int first_of(int number) const {
@@ -70,12 +72,13 @@ constexpr tap_walk make_tap_walk(index taps, index stride, index dilation, int h
   const index period = lesser(lattice / common, taps);
   const index gap = dilation / common;
   const index count = ceil_div(taps, period);
-  return {.taps = static_cast<int>(taps),
-          .period = static_cast<int>(period),
-          .run = static_cast<int>(lesser(ceil_div(count, ceil_div(count, longest)), 1 + (halo / gap))),
-          .gap = static_cast<int>(gap),
-          .input_step = static_cast<int>(lattice),
-          .output_step = static_cast<int>(stride / lattice)};
+  return {
+      .taps = static_cast<int>(taps),
+      .period = static_cast<int>(period),
+      .run = static_cast<int>(lesser(ceil_div(count, ceil_div(count, longest)), 1 + (halo / gap))),
+      .gap = static_cast<int>(gap),
+      .input_step = static_cast<int>(lattice),
+      .output_step = static_cast<int>(stride / lattice)};
 }
 
 }  // namespace heddle::detail

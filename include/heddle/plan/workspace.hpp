@@ -17,7 +17,8 @@ inline index whole_units(index bytes) {
 /// What a schedule asks for, if it needs any.
 template <class Schedule, class... Arguments>
 index scratch_bytes([[maybe_unused]] const Arguments&... arguments) {
-  if constexpr (requires { Schedule::scratch_bytes(arguments...); }) return Schedule::scratch_bytes(arguments...);
+  if constexpr (requires { Schedule::scratch_bytes(arguments...); })
+    return Schedule::scratch_bytes(arguments...);
   return 0;
 }
 
@@ -58,7 +59,8 @@ class workspace_layout {
   void request(int step, index value_bytes, index scratch_bytes) {
     const step_entry entry = Program::graph.steps[step];
     if (entry.statement < 0) {
-      parts_[slot(step)] = {0, whole_units(value_bytes), step, Program::graph.vertices[entry.id].last_use};
+      parts_[slot(step)] = {0, whole_units(value_bytes), step,
+                            Program::graph.vertices[entry.id].last_use};
     }
     parts_[slot(step) + 1] = {0, whole_units(scratch_bytes), step, step};
   }

@@ -4,7 +4,8 @@
 #include <heddle/gpu/pointwise.hpp>
 #include <heddle/gpu/reduce/filter.hpp>
 #include <heddle/gpu/scatter.hpp>
-#include <heddle/gpu/stencil/schedule.hpp>
+#include <heddle/gpu/stencil/picking.hpp>
+#include <heddle/gpu/stencil/sweep.hpp>
 
 namespace heddle::detail {
 
@@ -12,7 +13,14 @@ template <class Task>
 auto schedule_for() {
   using centre = centre_type<Task>;
   if constexpr (centre::what == kind::contraction) {
-    return stencil_schedule<Task>{};
+    using stencil_type = decltype(make_stencil(std::declval<Task>()));
+    if constexpr (suits_sweep<stencil_type>()) {
+      return sweep_schedule<Task>{};
+    } else if constexpr (suits_picking<stencil_type>()) {
+      return picking_schedule<Task>{};
+    } else {
+      return stencil_schedule<Task>{};
+    }
   } else if constexpr (centre::what == kind::reduction && has_filter<centre>) {
     return filter_grad_schedule<Task>{};
   } else if constexpr (centre::what == kind::reduction) {
@@ -31,9 +39,10 @@ bool with_known_size(const Task& work, size_choices<Sizes...>, [[maybe_unused]] 
   [[maybe_unused]] const auto attempt = [&]<index Size>(constant<Size>) {
     const auto& taps = centre.policy.how.window.taps;
     if (std::ranges::count(taps.values, Size) != taps.rank) return false;
-    f(with_centre(work, make_node<typename centre_type<Task>::operand_type>(
-                            centre.policy.with_filtering(centre.policy.how.template with_taps<Size>()),
-                            centre.shape, nth<0>(centre.children), nth<1>(centre.children))));
+    f(with_centre(work,
+                  make_node<typename centre_type<Task>::operand_type>(
+                      centre.policy.with_filtering(centre.policy.how.template with_taps<Size>()),
+                      centre.shape, nth<0>(centre.children), nth<1>(centre.children))));
     return true;
   };
   return (attempt(constant<Sizes>{}) || ...);
@@ -42,7 +51,9 @@ bool with_known_size(const Task& work, size_choices<Sizes...>, [[maybe_unused]] 
 /// `f(schedule, task)`, with the filter's size made a constant where that was asked for.
 template <class Task, class F>
 void with_schedule(const Task& work, const F& f) {
-  const auto scheduled = [&]<class Chosen>(const Chosen& chosen) { f(schedule_for<Chosen>(), chosen); };
+  const auto scheduled = [&]<class Chosen>(const Chosen& chosen) {
+    f(schedule_for<Chosen>(), chosen);
+  };
   if constexpr (has_filter<centre_type<Task>>) {
     using how = typename centre_type<Task>::policy_type::filtering_type;
     if constexpr (!all_fixed<decltype(how::window_type::taps)>) {

@@ -88,8 +88,8 @@ struct backend<gpu> : gpu_backend<gpu> {
 
   static constexpr bool has_own_memory = true;
 
-  /// With fewer blocks the host is the slower side, and overlapping launches would only cost it
-  /// time.
+  /// With fewer blocks the host is the slower side, and overlapping a launch with the work before
+  /// it would only cost it time. That does not hold between the launches of one task.
   static constexpr unsigned least_overlapped_blocks = 2048;
 
   static index most_items(const gpu&) { return INT32_MAX; }
@@ -102,7 +102,7 @@ struct backend<gpu> : gpu_backend<gpu> {
     // Code for Hopper or later waits for the kernel before it by itself, so its launch can overlap
     // that kernel's end. Code for an older architecture may be running on such a device too.
     cudaFuncAttributes compiled{};
-    if (shape.blocks >= least_overlapped_blocks) {
+    if (shape.blocks >= least_overlapped_blocks || shape.follows) {
       check_cuda(cudaFuncGetAttributes(&compiled, entry<Kernel>), "loading a kernel");
     }
     cudaLaunchAttribute early{};

@@ -1,8 +1,8 @@
 // How a kernel's work items are numbered, and what a schedule hands to a launch.
 //
 // A kernel is an object with `operator()(block)`. The block gives `thread()`, `index()`,
-// `barrier()`, `shared()` and `reduce_teams()`, and nothing else of CUDA is used, so that the same source runs in an
-// emulator.
+// `barrier()`, `shared()` and `reduce_teams()`, and nothing else of CUDA is used, so that the same
+// source runs in an emulator.
 #pragma once
 
 #include <cstddef>
@@ -22,7 +22,16 @@ struct launch_shape {
   unsigned blocks;
   unsigned threads;
   std::size_t shared_bytes;
+  bool follows = false;  // it is a later launch of one task
 };
+
+template <class Launch>
+auto following(const Launch& launch) {
+  return [&launch](const auto& kernel, launch_shape shape) {
+    shape.follows = true;
+    launch(kernel, shape);
+  };
+}
 
 /// The part of a schedule's work that one launch does.
 template <class Index, int Rank>

@@ -40,14 +40,12 @@ struct map_kernel {
   static constexpr preference wishes = prefers<tree_type, inner>;
 
   static constexpr int lanes = [] {
-    // Where the inputs of neighbours lie apart, the threads of a warp should be the neighbours. A
-    // loop keeps the loads of several packs from overlapping, so there one pack is longer.
-    if (wishes.leaps) return TUNE(LEAP_LANES, 1);
+    // A loop keeps the loads of several packs from overlapping, so there one pack is longer.
     const int widest = greater<int>(sizeof(value_type), wishes.widest);
-    const int most = (wishes.loops ? TUNE(LOOP_PACKS, 2) : 1) * vector_bytes / widest;
+    const int most = lesser((wishes.loops ? 2 : 1) * vector_bytes / widest, wishes.most_lanes);
     const index width = static_at<typename out_type::shape_type, inner>;
-    return static_cast<int>(width == dynamic || may_be_flat
-? most : bounded<index>(width, 1, most));
+    return static_cast<int>(width == dynamic || may_be_flat ? most
+                                                            : bounded<index>(width, 1, most));
   }();
 
   /// The axis along which a thread's packs lie: down the rows, unless those may be folded away.
@@ -55,8 +53,12 @@ struct map_kernel {
 
   /// Enough loads in flight to cover the latency of device memory; more were slower.
   static constexpr int loads_in_flight = 8;
+
+  /// Short packs need company to repay their thread's index arithmetic.
   static constexpr int items =
-      wishes.leaps ? TUNE(LEAP_ITEMS, 4) : bounded(loads_in_flight / (lanes * greater(wishes.loads, 1)), 1, 4);
+      wishes.most_lanes < any_lanes
+          ? 4 - wishes.most_lanes
+          : bounded(loads_in_flight / (lanes * greater(wishes.loads, 1)), 1, 4);
   static constexpr int most_threads = 128;
   static constexpr int least_blocks = 1;
 
@@ -119,7 +121,8 @@ struct map_schedule {
     constexpr char inner = kernel::inner;
     constexpr int lanes = kernel::lanes;
     auto box = domain_of<typename kernel::order>(work.out);
-    fold_into<inner>(box, sizeof(index_type) == 8 ? INT64_MAX : most_extent, memory_node(work.out), work.tree);
+    fold_into<inner>(box, sizeof(index_type) == 8 ? INT64_MAX : most_extent, memory_node(work.out),
+                     work.tree);
     const index width = at<inner>(box);
     const bool aligns =
         words<typename kernel::value_type, lanes>::possible &&

@@ -22,7 +22,8 @@ HEDDLE_DETAIL_DEVICE int merged_place(const scatter_entry* runs, int count, int 
   int lengths[Ways - 1];
   HEDDLE_DETAIL_UNROLL
   for (int k = 0; k < Ways - 1; ++k) {
-    starts[k] = static_cast<int>(lesser<index>(first + (index{k < own ? k : k + 1} << bits), count));
+    starts[k] =
+        static_cast<int>(lesser<index>(first + (index{k < own ? k : k + 1} << bits), count));
     lengths[k] = lesser(count - starts[k], 1 << bits);
   }
   for (int step = 1 << bits; step > 0; step /= 2) {
@@ -47,21 +48,34 @@ struct tile_sort_kernel {
 
   Maker make;
   scatter_entry* sorted;
+  int threads;
 
+  /// The block has a power of two of threads. Those without an entry hold one that sorts last.
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
     const auto i = static_cast<int>(block.thread());
-    const auto first = static_cast<int>(block.index()) * most_threads;
-    const int count = lesser(make.positions.count - first, most_threads);
-    auto* shared = reinterpret_cast<scatter_entry*>(block.shared());
-    int side = 0;
-    if (i < count) shared[i] = make(first + i);
-    for (int bits = 0; (1 << bits) < count; ++bits, side = count - side) {
+    const int position = (static_cast<int>(block.index()) * most_threads) + i;
+    auto* from = reinterpret_cast<scatter_entry*>(block.shared());
+    scatter_entry* to = from + threads;
+    from[i] = position < make.positions.count ? make(position) : highest<scatter_entry> - i;
+    HEDDLE_DETAIL_UNROLL
+    for (int width = 1; width < most_threads; width *= 2) {
+      if (width == threads) break;
       block.barrier();
-      if (i < count) shared[count - side + merged_place<2>(shared + side, count, i, bits)] = shared[side + i];
+      const scatter_entry mine = from[i];
+      const int other = (i ^ width) & ~(width - 1);
+      int smaller = other;
+      HEDDLE_DETAIL_UNROLL
+      for (int step = width / 2; step > 0; step /= 2)
+        smaller += from[smaller + step - 1] < mine ? step : 0;
+      smaller += int{from[smaller] < mine};
+      to[(i & ~width) + smaller - other] = mine;
+      scatter_entry* const filled = to;
+      to = from;
+      from = filled;
     }
     block.barrier();
-    if (i < count) sorted[first + i] = shared[side + i];
+    if (position < make.positions.count) sorted[position] = from[i];
   }
 };
 
@@ -102,7 +116,9 @@ struct start_step {
   int* starts;
   int count;
 
-  HEDDLE_DETAIL_DEVICE void operator()(int key) const { starts[key] = start_of_key(sorted, count, key); }
+  HEDDLE_DETAIL_DEVICE void operator()(int key) const {
+    starts[key] = start_of_key(sorted, count, key);
+  }
 };
 
 template <class Task>
@@ -113,7 +129,9 @@ struct scatter_schedule {
   /// once; past it, four.
   static constexpr int most_widely_merged = 1 << 16;
 
-  static index scratch_bytes(const Task& work, index) { return inverted_scatter(work, nullptr).scratch_bytes(); }
+  static index scratch_bytes(const Task& work, index) {
+    return inverted_scatter(work, nullptr).scratch_bytes();
+  }
 
   static void describe(const Task& work, plan::step& step) {
     const auto last = inverted_scatter(work, nullptr).final_task();
@@ -122,17 +140,20 @@ struct scatter_schedule {
   }
 
   template <class Launch>
-  static void for_each_launch(const Task& work, void* scratch, index most_items, const Launch& launch) {
+  static void for_each_launch(const Task& work, void* scratch, index most_items,
+                              const Launch& launch) {
     const inverted_scatter inverse(work, scratch);
     if (inverse.count() > most_widely_merged) {
       sort<2>(inverse, launch);
     } else if (inverse.count() > 0) {
       sort<3>(inverse, launch);
     }
-    const each_kernel<start_step> bounds{{inverse.entries(), inverse.starts(), inverse.count()}, inverse.places() + 1};
-    launch(bounds, bounds.shape());
+    const each_kernel<start_step> bounds{{inverse.entries(), inverse.starts(), inverse.count()},
+                                         inverse.places() + 1};
+    following(launch)(bounds, bounds.shape());
     const auto map = [&]<class Part>(const Part& part) {
-      if (!is_empty(part.out.shape)) pointwise_schedule<Part>::for_each_launch(part, nullptr, most_items, launch);
+      if (!is_empty(part.out.shape))
+        pointwise_schedule<Part>::for_each_launch(part, nullptr, most_items, following(launch));
     };
     map(inverse.run_task());
     map(inverse.final_task());
@@ -142,16 +163,17 @@ struct scatter_schedule {
   static void sort(const inverted_scatter<Task>& inverse, const Launch& launch) {
     using sorter = tile_sort_kernel<decltype(inverse.maker())>;
     const int count = inverse.count();
-    const int tile = lesser(count, sorter::most_threads);
+    const int tile =
+        lesser(static_cast<int>(std::bit_ceil(static_cast<unsigned>(count))), sorter::most_threads);
     const auto tiles = static_cast<unsigned>(ceil_div(count, tile));
     // The passes go back and forth between the two arrays, and end in the first.
     int passes = ceil_div(static_cast<int>(std::bit_width(tiles - 1)), WayBits);
-    launch(sorter{inverse.maker(), inverse.entries(passes % 2)},
-           launch_shape{tiles, static_cast<unsigned>(next_multiple(tile, warp_size)), 2 * sizeof(scatter_entry) * tile});
+    launch(sorter{inverse.maker(), inverse.entries(passes % 2), tile},
+           launch_shape{tiles, static_cast<unsigned>(tile), 2 * sizeof(scatter_entry) * tile});
     for (int bits = sorter::tile_bits; passes > 0; --passes, bits += WayBits) {
       const each_kernel<merge_step<WayBits>> merge{
           {inverse.entries(passes % 2), inverse.entries((passes - 1) % 2), count, bits}, count};
-      launch(merge, merge.shape());
+      following(launch)(merge, merge.shape());
     }
   }
 };

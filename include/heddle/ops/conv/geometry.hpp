@@ -21,9 +21,10 @@ constexpr void check_filter_axes() {
                 "heddle::conv: the input lacks the axis d, h or w of one of the filter's taps");
   static_assert(!has<FilterNames, 'k'> || has<FilterNames, 'c'>,
                 "heddle::conv: a filter with k needs c too");
-  static_assert(has_all<without<Names, spatial_axes>, without<FilterNames, joined<tap_axes, axis<'k'>>>>,
-                "heddle::conv: the filter has an axis that is neither a tap, nor k, nor one of the "
-                "input's besides d, h and w");
+  static_assert(
+      has_all<without<Names, spatial_axes>, without<FilterNames, joined<tap_axes, axis<'k'>>>>,
+      "heddle::conv: the filter has an axis that is neither a tap, nor k, nor one of the "
+      "input's besides d, h and w");
 }
 
 template <bool Dense, class A, class B>
@@ -39,7 +40,8 @@ template <bool Dense, class... Options>
 auto group_count(const char* operation, const Options&... options) {
   static_assert(Dense || times_given<groups_tag, Options...> == 0,
                 "heddle::conv: groups(...) needs a filter with k");
-  const auto count = detail::bind<axis<'c'>>(pick<groups_tag>(list<groups_tag, 1>{{1}}, options...));
+  const auto count =
+      detail::bind<axis<'c'>>(pick<groups_tag>(list<groups_tag, 1>{{1}}, options...));
   check_range<1>(operation, "a group count of", count);
   return at<'c'>(count);
 }
@@ -48,7 +50,8 @@ auto group_count(const char* operation, const Options&... options) {
 template <class Channels, class Count>
 auto per_group(const char* operation, char name, Channels channels, Count count) {
   if (index(channels) % index(count) != 0) {
-    fail(operation, "axis ", name, " has extent ", channels, ", which does not divide into ", count, " groups");
+    fail(operation, "axis ", name, " has extent ", channels, ", which does not divide into ", count,
+         " groups");
   }
   return channels / count;
 }
@@ -60,7 +63,8 @@ auto groups_of(const char* operation, const FilterShape& filter, const Options&.
   if constexpr (static_value<decltype(count)> == 1) {
     return make_dims<axes<'g', 'k'>>(one{}, one{});
   } else {
-    return make_dims<axes<'g', 'k'>>(count, per_group(operation, 'k', at_or<'k'>(filter, one{}), count));
+    return make_dims<axes<'g', 'k'>>(count,
+                                     per_group(operation, 'k', at_or<'k'>(filter, one{}), count));
   }
 }
 
@@ -86,13 +90,14 @@ auto place_filter(const char* operation, const Shape& x, const FilterShape& filt
            " groups, so the filter needs ", each, ", but it has ", at_or<'c'>(filter, 0));
     }
   }
-  const auto matched = tabulate(without<filter_names, joined<tap_axes, axis<'k'>>>{}, [&]<char A>(axis<A>) {
-    if constexpr (A == 'c') {
-      return checked_product(operation, at<A>(filter), at<'g'>(groups));
-    } else {
-      return at<A>(filter);
-    }
-  });
+  const auto matched =
+      tabulate(without<filter_names, joined<tap_axes, axis<'k'>>>{}, [&]<char A>(axis<A>) {
+        if constexpr (A == 'c') {
+          return checked_product(operation, at<A>(filter), at<'g'>(groups));
+        } else {
+          return at<A>(filter);
+        }
+      });
   const auto input = meet<names>(operation, x, matched);
   const auto counts =
       tabulate(spaces_for<filter_names>{}, [&]<char A>(axis<A>) { return at<tap_of<A>>(filter); });
@@ -106,13 +111,14 @@ auto place_filter(const char* operation, const Shape& x, const FilterShape& filt
 }
 
 /// Refuses a `y` that is not of the shape that a convolution gives.
-template <class Shape, class Given>
-void check_result(const char* operation, const Shape& result, const Given& y) {
+template <class Image, class Shape, class Given>
+void check_result(const char* operation, const Image& image, const Shape& result, const Given& y) {
   static_assert(has_all<typename Shape::names, typename Given::names> && Shape::rank == Given::rank,
                 "heddle::conv_filter_grad: the input and the gradient must have the same axes");
   for_each_axis(typename Shape::names{}, [&]<char A>(axis<A>) {
     if (index(at<A>(result)) != index(at<A>(y))) {
-      fail(operation, "axis ", A, " has extent ", at<A>(y), ", but the convolution gives ", at<A>(result));
+      fail(operation, "axis ", A, " has extent ", at<A>(y), ", but the convolution maps ",
+           at<A>(image), " to ", at<A>(result));
     }
   });
 }

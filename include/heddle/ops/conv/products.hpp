@@ -45,16 +45,19 @@ template <class How, class Shape, class Y, class Filter>
 auto conv_transpose_node(const How& how, const Shape& shape, const Y& y, const Filter& filter) {
   auto phases = phases_of("conv_transpose", how.window);
   auto back = reversed_groups(how, filter);
-  return make_node<product_type<Y, Filter>>(contraction<decltype(back), decltype(phases)>{back, phases},
-                                            shape, y, reversed_filter(how, filter));
+  return make_node<product_type<Y, Filter>>(
+      contraction<decltype(back), decltype(phases)>{back, phases}, shape, y,
+      reversed_filter(how, filter));
 }
 
 template <class How, class Shape, class X, class Dy>
 auto filter_grad_node(const How& how, const Shape& shape, const X& x, const Dy& dy) {
-  static_assert(!has_any<typename X::names, common<typename Shape::names, joined<tap_axes, axis<'k'>>>>,
-                "heddle: for a filter's gradient the input may not have the filter's axis k, t, r or s");
+  static_assert(
+      !has_any<typename X::names, common<typename Shape::names, joined<tap_axes, axis<'k'>>>>,
+      "heddle: for a filter's gradient the input may not have the filter's axis k, t, r or s");
   auto extents = arrange<without<typename Dy::names, typename Shape::names>>(dy.shape);
-  return make_node<product_type<X, Dy>>(correlation<How, decltype(extents)>{how, extents}, shape, x, dy);
+  return make_node<product_type<X, Dy>>(correlation<How, decltype(extents)>{how, extents}, shape, x,
+                                        dy);
 }
 
 /// A gradient as a dense product takes it: rounded to the half type of the other factor.
@@ -79,7 +82,8 @@ auto adjoint(const contraction<How, Phases>& policy, ordinal<I>, const auto& dy,
   } else if constexpr (const auto forward = reversed_groups(how, filter); I == 0) {
     return conv_node(forward, x.shape, factor, reversed_filter(how, filter));
   } else {
-    return reversed_filter(forward, filter_grad_node(forward, reversed_filter(how, filter).shape, factor, x));
+    return reversed_filter(
+        forward, filter_grad_node(forward, reversed_filter(how, filter).shape, factor, x));
   }
 }
 

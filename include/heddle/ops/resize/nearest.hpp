@@ -37,7 +37,7 @@ struct fixed_point {
       limbs[i] = static_cast<std::uint32_t>(rest / unit);
       rest %= unit;
     }
-    for (int i = 0; rest != 0 && ++limbs[i] == 0;) ++i;
+    for (int i = 0; i < Limbs && rest != 0 && ++limbs[i] == 0;) ++i;
   }
 
   bool operator==(const fixed_point&) const = default;
@@ -92,8 +92,10 @@ struct general_line {
   [[nodiscard]] HEDDLE_DETAIL_INLINE index taps() const { return ceil_div(out, greater(in, 1)); }
 
   [[nodiscard]] HEDDLE_DETAIL_INLINE reader_range readers(int i) const {
-    const int first = i == 0 ? 0 : first_reader(i, out + 1);
-    return {first, (i == in - 1 ? out : first_reader(wrapping_sum(i, 1), out + 1)) - first};
+    // The first and the last input also take the outputs that were clamped. It has no branch.
+    const int first = lesser(first_reader(i, out + 1), i == 0 ? 0 : out);
+    const int end = greater(first_reader(wrapping_sum(i, 1), out + 1), i == in - 1 ? out : 0);
+    return {first, end - first};
   }
 
   bool operator==(const general_line&) const = default;
@@ -137,7 +139,9 @@ auto nearest_line([[maybe_unused]] index in, [[maybe_unused]] index out, [[maybe
     // Without a slope, every output reads input 0.
     const line back =
         slope == 0 ? line{{0, 1}, {out, 1}} : line{{unit, slope}, {slope - 1 - offset, slope}};
-    return general_line<Fine ? 4 : 2>{{{slope, unit}, {offset, unit}}, back, static_cast<std::int32_t>(in),
+    return general_line<Fine ? 4 : 2>{{{slope, unit}, {offset, unit}},
+                                      back,
+                                      static_cast<std::int32_t>(in),
                                       static_cast<std::int32_t>(out)};
   }
 }
@@ -169,7 +173,11 @@ struct nearest_map {
 
 template <class Axes, class Lines>
 struct nearest_inverse {
-  static constexpr int batch = 3;
+  static constexpr bool consecutive = true;
+
+  /// Three serve any scale up to 3 in one batch.
+  template <char A, index Factor = nth_type<position<Axes, A>, Lines>::factor>
+  static constexpr int batch = Factor == 0 ? 3 : static_cast<int>(lesser<index>(Factor, 4));
 
   nearest_map<Axes, Lines> map;
 

@@ -17,9 +17,10 @@ auto forward_stencil(const Centre& centre) {
   using fastest = axis<favoured_axis<upstream>()>;
   const auto shape = arrange<joined<without<typename upstream::names, fastest>, fastest>>(dy.shape);
   const contraction<typename Centre::policy_type::filtering_type> policy{centre.policy.how, {}};
-  return make_stencil(make_task(
-      packed_view("run", static_cast<typename upstream::value_type*>(nullptr), shape),
-      make_node<typename Centre::value_type>(policy, dy.shape, nth<0>(centre.children), known_node<staged_key>(centre))));
+  return make_stencil(
+      make_task(packed_view("run", static_cast<typename upstream::value_type*>(nullptr), shape),
+                make_node<typename Centre::value_type>(policy, dy.shape, nth<0>(centre.children),
+                                                       known_node<staged_key>(centre))));
 }
 
 template <class Task>
@@ -39,26 +40,30 @@ class filter_grad_launches {
 
   /// Many blocks leave little of the GPU idle at the end, and each needs a few tiles to repay its
   /// final sums. A thread's running sums stay accurate over `most_tiles`.
-  static constexpr index wanted_blocks = TUNE(FG_GRID, 4096);
+  static constexpr index wanted_blocks = 2048;
   static constexpr index least_tiles = 2;
   static constexpr index most_tiles = 128;
 
  public:
   using blocking = typename kernel::blocking;
 
-  explicit filter_grad_launches(const Task& work) : work_(&work), s_(forward_stencil(centre_of(work))) {
+  explicit filter_grad_launches(const Task& work)
+      : work_(&work), s_(forward_stencil(centre_of(work))) {
     if (is_empty(s_.out.shape)) return;  // no splits: the sums are 0
     tile_ = stencil_tiler<blocking>::choose(s_);
     const index tiles = element_count("run", tiles_along(typename kernel::walked{}));
     if (tiles > INT32_MAX) {
-      fail("conv_filter_grad", "the image has ", tiles, " tiles, but on the gpu the most is ", INT32_MAX);
+      fail("conv_filter_grad", "the image has ", tiles, " tiles, but on the gpu the most is ",
+           INT32_MAX);
     }
     const index wanted_splits = ceil_div(wanted_blocks, element_count("run", blocks(1)));
     share_ = bounded(ceil_div(tiles, wanted_splits), least_tiles, most_tiles);
     splits_ = ceil_div(tiles, share_);
   }
 
-  [[nodiscard]] index scratch_bytes() const { return byte_count<sum>("run", partials_for(*work_, nullptr, splits_).shape); }
+  [[nodiscard]] index scratch_bytes() const {
+    return byte_count<sum>("run", partials_for(*work_, nullptr, splits_).shape);
+  }
 
   template <class Launch>
   void for_each_launch(void* scratch, index most_items, const Launch& launch) const {
@@ -69,8 +74,10 @@ class filter_grad_launches {
       const int threads = threads_for(places, loader);
       for_each_grid<int>(blocks(splits_), most_items, [&](const auto& grid) {
         launch(kernel{s_, nth<1>(centre_of(*work_).children), partials, tile_, grid,
-                      box_of(tiles_along(typename kernel::walked{})), static_cast<int>(share_), places, loader, threads},
-               launch_shape{static_cast<unsigned>(grid.count), static_cast<unsigned>(threads), kernel::shared_bytes(tile_)});
+                      box_of(tiles_along(typename kernel::walked{})), static_cast<int>(share_),
+                      places, loader, threads},
+               launch_shape{static_cast<unsigned>(grid.count), static_cast<unsigned>(threads),
+                            kernel::shared_bytes(tile_)});
       });
     }
     combine_partials<centre>(ending_of(*work_), partials, most_items, launch);
@@ -79,7 +86,9 @@ class filter_grad_launches {
  private:
   template <class Axes>
   [[nodiscard]] auto tiles_along(Axes names) const {
-    return tabulate(names, [&]<char A>(axis<A>) { return s_.template tile_count<A>(tile_.extent<blocking, A>()); });
+    return tabulate(names, [&]<char A>(axis<A>) {
+      return s_.template tile_count<A>(tile_.extent<blocking, A>());
+    });
   }
 
   [[nodiscard]] auto blocks(index splits) const {
@@ -109,7 +118,8 @@ struct filter_grad_schedule {
   }
 
   template <class Launch>
-  static void for_each_launch(const Task& work, void* scratch, index most_items, const Launch& launch) {
+  static void for_each_launch(const Task& work, void* scratch, index most_items,
+                              const Launch& launch) {
     launches(work).for_each_launch(scratch, most_items, launch);
   }
 };

@@ -1,9 +1,10 @@
 // The kernel for a filter's gradient: a stencil with the roles of weights and results swapped.
 //
-// A block owns one pass of the convolution: an input plane, some output planes, and a run of taps on
-// each axis. It goes through a share of the image's tiles. As in the stencil kernel, the input tile
-// lies in shared memory and a thread owns a stretch of one output column, whose gradient it loads
-// into registers. It keeps a sum for each tap, and the block adds those up only once, at the end.
+// A block owns one pass of the convolution: an input plane, some output planes, and a run of taps
+// on each axis. It goes through a share of the image's tiles. As in the stencil kernel, the input
+// tile lies in shared memory and a thread owns a stretch of one output column, whose gradient it
+// loads into registers. It keeps a sum for each tap, and the block adds those up only once, at the
+// end.
 #pragma once
 
 #include <heddle/gpu/reduce/kernel.hpp>
@@ -31,7 +32,8 @@ struct filter_grad_kernel {
   using matched = common<image_axes, typename Stencil::filter_names>;
   using walked = without<image_axes, matched>;
   static constexpr char channel_axis = '&';
-  using order = joined<axis<split_axis>, matched, axes<channel_axis, '0', '1', '2'>>;  // runs of t, r, s
+  using order =
+      joined<axis<split_axis>, matched, axes<channel_axis, '0', '1', '2'>>;  // runs of t, r, s
 
   using gradients = pack<sum, rows>[planes];
   using sums = sum[column_taps][planes][row_taps];
@@ -48,7 +50,8 @@ struct filter_grad_kernel {
   int threads;
 
   static std::size_t shared_bytes(const stencil_tile& tile) {
-    return sizeof(sum) * greater(tile.size, blocking::working_threads * slot_pitch);
+    return sizeof(sum) *
+           greater(blocking::buffers * tile.size, blocking::working_threads * slot_pitch);
   }
 
   template <class Block>
@@ -56,13 +59,16 @@ struct filter_grad_kernel {
     const auto own = point_at(order{}, blocks.locate(static_cast<int>(block.index())));
     const int first_r = tile.down.first_of(get<'1'>(own));
     const int first_s = tile.along.first_of(get<'2'>(own));
-    const stencil_pass now{get<channel_axis>(own), 1, get<'0'>(own),
-                           first_r, blocking::one_row_run ? row_taps : tile.down.count_from(first_r),
-                           first_s, blocking::one_column_run ? column_taps : tile.along.count_from(first_s)};
+    const stencil_pass now{get<channel_axis>(own),
+                           1,
+                           get<'0'>(own),
+                           first_r,
+                           blocking::one_row_run ? row_taps : tile.down.count_from(first_r),
+                           first_s,
+                           blocking::one_column_run ? column_taps : tile.along.count_from(first_s)};
     if (now.count_r == 0 || now.count_s == 0) return;
     const auto thread = static_cast<int>(block.thread());
     const tile_place mine = places[thread];
-    sum* shared = reinterpret_cast<sum*>(block.shared());
     const auto base = moved_to_tile(own, own, matched{});
 
     sums totals = {};
@@ -70,8 +76,10 @@ struct filter_grad_kernel {
     const int count = lesser(share, tiles.count - first);
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int i = 0; i < count; ++i) {
-      const auto corner = moved_to_tile(base, point_at(walked{}, tiles.decode(first + i)), walked{});
+      const auto corner =
+          moved_to_tile(base, point_at(walked{}, tiles.decode(first + i)), walked{});
       gradients dy;
+      sum* shared = reinterpret_cast<sum*>(block.shared()) + (i % blocking::buffers * tile.size);
       const int live_rows = load_gradients(corner, mine, dy);
       loader.load_inputs(s, tile, corner, now, {thread, threads}, shared);
       block.barrier();
@@ -80,8 +88,8 @@ struct filter_grad_kernel {
       } else if (live_rows > 0) {
         add_products<false>(now, mine, shared, dy, live_rows, totals);
       }
-      block.barrier();
     }
+    block.barrier();
     HEDDLE_DETAIL_UNROLL
     for (int u = 0; u < column_taps; ++u) {
       if (u < now.count_s) store_column(block, base, now, mine, u, totals[u]);
@@ -93,13 +101,15 @@ struct filter_grad_kernel {
   static constexpr int slot_pitch = (planes * row_taps) | 1;
 
   template <class Point, class Digits, char... A>
-  HEDDLE_DETAIL_DEVICE auto moved_to_tile(const Point& p, [[maybe_unused]] const Digits& digits, axes<A...>) const {
+  HEDDLE_DETAIL_DEVICE auto moved_to_tile(const Point& p, [[maybe_unused]] const Digits& digits,
+                                          axes<A...>) const {
     return with(p, put<A>(s.template tile_start<A>(get<A>(digits), tile.extent<blocking, A>()))...);
   }
 
   /// Returns how many of the thread's rows lie in the image.
   template <class Corner>
-  HEDDLE_DETAIL_DEVICE int load_gradients(const Corner& corner, tile_place mine, gradients& dy) const {
+  HEDDLE_DETAIL_DEVICE int load_gradients(const Corner& corner, tile_place mine,
+                                          gradients& dy) const {
     const int top = get<row>(corner) + (mine.group * rows);
     const int x = get<column>(corner) + mine.column;
     const int first_plane = get<plane>(corner) + mine.plane;
@@ -110,7 +120,8 @@ struct filter_grad_kernel {
     for (int k = 0; k < planes; ++k) {
       const int p = first_plane + (k * tile.planes);
       const auto live = both(k == 0 || p < end, within(ys, s.template count<row>()));
-      const auto values = evaluate(upstream, with(corner, put<plane>(p), put<row>(ys), put<column>(x), put<live_key>(live)));
+      const auto values = evaluate(
+          upstream, with(corner, put<plane>(p), put<row>(ys), put<column>(x), put<live_key>(live)));
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < rows; ++i) dy[k].values[i] = convert<sum>(lane(values, i));
     }
@@ -120,8 +131,9 @@ struct filter_grad_kernel {
   /// Rows past the image are skipped: a gradient of 0 would turn an infinity into NaN. The sums of
   /// taps and planes that do not exist may hold anything.
   template <bool Whole>
-  HEDDLE_DETAIL_DEVICE void add_products(const stencil_pass& now, tile_place mine, const sum* shared,
-                                         const gradients& dy, [[maybe_unused]] int live_rows, sums& totals) const {
+  HEDDLE_DETAIL_DEVICE void add_products(const stencil_pass& now, tile_place mine,
+                                         const sum* shared, const gradients& dy,
+                                         [[maybe_unused]] int live_rows, sums& totals) const {
     const int input_plane = (mine.group * tile.input_planes) + (Stencil::dense ? 0 : mine.plane);
     const int x = (input_plane * tile.input_columns) + (mine.column * tile.along.output_step);
     HEDDLE_DETAIL_UNROLL
@@ -135,7 +147,8 @@ struct filter_grad_kernel {
         HEDDLE_DETAIL_UNROLL
         for (int k = 0; k < planes; ++k) {
           HEDDLE_DETAIL_UNROLL
-          for (int j = 0; j < row_taps; ++j) totals[u][k][j] += dy[k].values[i] * in.values[i + (j * blocking::row_gap)];
+          for (int j = 0; j < row_taps; ++j)
+            totals[u][k][j] += dy[k].values[i] * in.values[i + (j * blocking::row_gap)];
         }
       }
     }
@@ -143,24 +156,28 @@ struct filter_grad_kernel {
 
   /// Adds up one column of taps over the threads that have the same planes of the filter.
   template <class Block, class Base>
-  HEDDLE_DETAIL_DEVICE void store_column(const Block& block, const Base& base, const stencil_pass& now,
-                                         tile_place mine, int u, const sum (&totals)[planes][row_taps]) const {
+  HEDDLE_DETAIL_DEVICE void store_column(const Block& block, const Base& base,
+                                         const stencil_pass& now, tile_place mine, int u,
+                                         const sum (&totals)[planes][row_taps]) const {
     sum* shared = reinterpret_cast<sum*>(block.shared());
     const int members = places.box.count / tile.filter_planes;
     if (mine.group < tile.groups) {
       const int slot = (((mine.plane * tile.groups) + mine.group) * tile.columns) + mine.column;
       HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < planes * row_taps; ++i) shared[(slot * slot_pitch) + i] = totals[i / row_taps][i % row_taps];
+      for (int i = 0; i < planes * row_taps; ++i)
+        shared[(slot * slot_pitch) + i] = totals[i / row_taps][i % row_taps];
     }
     block.barrier();
     HEDDLE_DETAIL_UNROLL_BY(1)
-    for (auto item = static_cast<int>(block.thread()); item < tile.filter_planes * planes * row_taps; item += threads) {
+    for (auto item = static_cast<int>(block.thread());
+         item < tile.filter_planes * planes * row_taps; item += threads) {
       const int p = item / (planes * row_taps);
       const int i = item % (planes * row_taps);
       sum total = 0;
       for (int m = 0; m < members; ++m) total += shared[(((p * members) + m) * slot_pitch) + i];
       if (i % row_taps < now.count_r) {
-        const auto taps = with(base, put<'t'>(now.depth_tap), put<'r'>(now.first_r + (i % row_taps * tile.down.period)),
+        const auto taps = with(base, put<'t'>(now.depth_tap),
+                               put<'r'>(now.first_r + (i % row_taps * tile.down.period)),
                                put<'s'>(now.first_s + (u * tile.along.period)));
         store_sum(taps, p + (i / row_taps * tile.planes), now.channel, total);
       }
@@ -171,7 +188,9 @@ struct filter_grad_kernel {
   template <class Point>
   HEDDLE_DETAIL_DEVICE void store_sum(const Point& taps, [[maybe_unused]] int planes_on,
                                       [[maybe_unused]] int channel, sum total) const {
-    const auto write = [&](const auto& p) { partials.pointer[shared_offset(partials.strides, p)] = total; };
+    const auto write = [&](const auto& p) {
+      partials.pointer[shared_offset(partials.strides, p)] = total;
+    };
     if constexpr (Stencil::planes_share_filter) {
       write(taps);
     } else if (const int p = get<plane>(taps) + planes_on; p < s.planes_end(get<plane>(taps))) {

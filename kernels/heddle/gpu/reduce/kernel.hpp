@@ -33,9 +33,10 @@ struct reduce_kernel {
   static constexpr int most_threads = 256;
   static constexpr int least_blocks = 1;
   static constexpr preference wishes = prefers<child_type<Centre, 0>, roles::inner>;
-  static constexpr int lanes = wishes.leaps ? 1 : vector_bytes / greater(wishes.widest, 2);
+  static constexpr int lanes = lesser(vector_bytes / greater(wishes.widest, 2), wishes.most_lanes);
   static constexpr int loads_in_flight = TUNE(REDUCE_LOADS, 16);
-  static constexpr int batch = bounded(loads_in_flight / (lesser(lanes, 4) * greater(wishes.loads, 1)), 1, 4);
+  static constexpr int batch =
+      bounded(loads_in_flight / (lesser(lanes, 4) * greater(wishes.loads, 1)), 1, 4);
   using totals = pack<total, roles::sums_lanes ? 1 : lanes>;
 
   Ending end;
@@ -54,7 +55,8 @@ struct reduce_kernel {
     const int teams = most_threads >> shares.team_bits;
     const int member = roles::sums_lanes ? thread & (team - 1) : thread / teams;
     const auto [split, output_block] = shares.output_blocks.divide(static_cast<int>(block.index()));
-    const unsigned number = (output_block * teams) + (roles::sums_lanes ? thread >> shares.team_bits : thread & (teams - 1));
+    const unsigned number = (output_block * teams) +
+                            (roles::sums_lanes ? thread >> shares.team_bits : thread & (teams - 1));
     const bool wanted = number < static_cast<unsigned>(outputs.count);
     const auto item = outputs.locate(wanted ? static_cast<int>(number) : 0);
 
@@ -63,7 +65,8 @@ struct reduce_kernel {
     totals mine = add_terms(item, first + member, last, team);
     if constexpr (roles::sums_lanes) {
       mine.values[0] = block.reduce_teams(mine.values[0], operation{}, lesser(team, warp_size));
-      combine(block, mine, member / warp_size, member % warp_size == 0, team / warp_size, warp_size);
+      combine(block, mine, member / warp_size, member % warp_size == 0, team / warp_size,
+              warp_size);
     } else {
       combine(block, mine, member, true, team, teams);
     }
@@ -71,7 +74,8 @@ struct reduce_kernel {
   }
 
   template <class Item>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE totals add_terms(const Item& item, unsigned next, unsigned last, int team) const {
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE totals add_terms(const Item& item, unsigned next,
+                                                      unsigned last, int team) const {
     const auto output = roles::template output_point<lanes>(end, item, kept{});
     const auto base = with(output, put<style_key>(vector_loads{}));
     auto sum = roles::template neutral_pack<total, lanes>();
@@ -83,7 +87,8 @@ struct reduce_kernel {
         const unsigned number = next + (i * team);
         const auto term = terms.locate(static_cast<int>(lesser(number, last - 1)));
         const auto live = both(number < last, roles::template live_lanes<lanes>(item, term, width));
-        values[i] = roles::terms_at(centre, roles::template term_point<lanes>(base, term, summed{}), live);
+        values[i] =
+            roles::terms_at(centre, roles::template term_point<lanes>(base, term, summed{}), live);
       }
       HEDDLE_DETAIL_UNROLL
       for (const auto& value : values) sum = lanewise(operation{}, sum, value);
@@ -93,8 +98,8 @@ struct reduce_kernel {
 
   /// Gathers into the first of `count` threads, which are `spacing` apart, the values of all.
   template <class Block>
-  HEDDLE_DETAIL_DEVICE static void combine(const Block& block, totals& mine, int rank, bool takes_part,
-                                           int count, int spacing) {
+  HEDDLE_DETAIL_DEVICE static void combine(const Block& block, totals& mine, int rank,
+                                           bool takes_part, int count, int spacing) {
     auto* shared = reinterpret_cast<totals*>(block.shared()) + block.thread();
     for (int half = count / 2; half > 0; half /= 2) {
       if (takes_part && rank >= half && rank < 2 * half) *shared = mine;
@@ -104,12 +109,15 @@ struct reduce_kernel {
   }
 
   template <class Item>
-  HEDDLE_DETAIL_DEVICE void store(const Item& item, [[maybe_unused]] int split, const totals& result) const {
+  HEDDLE_DETAIL_DEVICE void store(const Item& item, [[maybe_unused]] int split,
+                                  const totals& result) const {
     const auto live = roles::template live_outputs<lanes>(item, width);
     if constexpr (is_view<Partials>) {
       if (first_split >= 0) {
         const auto p = roles::template item_point<lanes>(item, kept{});
-        return destination_at(partials, with(p, put<split_axis>(first_split + split), put<live_key>(live))).store(result);
+        return destination_at(partials,
+                              with(p, put<split_axis>(first_split + split), put<live_key>(live)))
+            .store(result);
       }
     }
     end.store(roles::template output_point<lanes>(end, item, kept{}), live, roles::results(result));

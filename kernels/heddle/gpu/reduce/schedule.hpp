@@ -8,7 +8,8 @@
 namespace heddle::detail {
 
 template <class Centre, class Ending, class Partials, class Launch>
-void combine_partials(const Ending& end, const Partials& partials, index most_items, const Launch& launch);
+void combine_partials(const Ending& end, const Partials& partials, index most_items,
+                      const Launch& launch);
 
 /// The launches of one reduction. All numbers here are fixed, not read from the device, so that the
 /// order of the sums is the same everywhere.
@@ -29,15 +30,19 @@ class reduce_launches {
 
  public:
   reduce_launches(const Ending& end, const Centre& centre, index most_items)
-      : end_(end), centre_(centre), most_items_(most_items),
-        terms_(roles::terms_of(centre, most_extent)), outputs_(roles::outputs_of(end)),
+      : end_(end),
+        centre_(centre),
+        most_items_(most_items),
+        terms_(roles::terms_of(centre, most_extent)),
+        outputs_(roles::outputs_of(end)),
         width_(roles::pack_inner(terms_, outputs_, plain_kernel::lanes)) {
     const index terms = lesser(element_count("run", terms_), most_term_items());
     const index outputs = lesser(element_count("run", outputs_), most_items);
     index team = lesser<index>(ceil_div(terms, least_terms), threads);
     if (!roles::sums_lanes) {
-      // A warp should span a row of outputs, and members only make up for a lack of those.
-      const index row = power_for(lesser<index>(outputs, warp_size));
+      // Members only make up for a lack of outputs. A warp should span a row of those, or where
+      // there are no splits to make up for it too, a sector.
+      const index row = power_for(lesser<index>(outputs, MaySplit ? warp_size : 2));
       team = lesser(lesser(team, threads / row), ceil_div(wanted_blocks * threads / 2, outputs));
     }
     team = power_for(team);
@@ -45,12 +50,15 @@ class reduce_launches {
     if (!MaySplit) return;
     const index blocks = ceil_div(outputs * team, threads);
     const index each = ceil_div(terms, team);
-    if (blocks < wanted_blocks / 4) splits_ = bounded<index>(each / least_split_terms, 1, wanted_blocks / blocks);
+    if (blocks < wanted_blocks / 4)
+      splits_ = bounded<index>(each / least_split_terms, 1, wanted_blocks / blocks);
     splits_ = greater(splits_, ceil_div(each, most_terms));
     for_each_term_grid([&](const auto&) { partial_count_ += splits_; });
   }
 
-  [[nodiscard]] int tile() const { return (threads >> team_bits_) * (roles::sums_lanes ? 1 : plain_kernel::lanes); }
+  [[nodiscard]] int tile() const {
+    return (threads >> team_bits_) * (roles::sums_lanes ? 1 : plain_kernel::lanes);
+  }
 
   [[nodiscard]] index scratch_bytes() const {
     return partial_count_ > 1 ? byte_count<total>("run", partial_shape()) : 0;
@@ -71,13 +79,16 @@ class reduce_launches {
   }
 
  private:
-  static index power_for(index count) { return static_cast<index>(std::bit_ceil(static_cast<std::uint64_t>(count))); }
+  static index power_for(index count) {
+    return static_cast<index>(std::bit_ceil(static_cast<std::uint64_t>(count)));
+  }
 
   /// Partial results are always few enough for one grid.
   [[nodiscard]] index most_term_items() const { return MaySplit ? most_items_ : INT32_MAX; }
 
   [[nodiscard]] auto partial_shape() const {
-    const auto counts = tabulate(typename roles::kept{}, [&]<char A>(axis<A>) { return end_.template count<A>(); });
+    const auto counts =
+        tabulate(typename roles::kept{}, [&]<char A>(axis<A>) { return end_.template count<A>(); });
     using names = replaced<typename roles::kept, no_axis, axis<split_axis>>;
     return arrange<names>(make_dims<axis<split_axis>>(partial_count_), counts);
   }
@@ -95,12 +106,17 @@ class reduce_launches {
     using kernel = reduce_kernel<Ending, Centre, Partials>;
     index first_split = partial_count_ > 1 ? 0 : -1;
     for_each_term_grid([&](const auto& terms) {
-      for_each_grid<int>(outputs_, greater<index>(most_items_ / splits_, 1), [&](const auto& outputs) {
-        const int blocks = ceil_div(outputs.count, threads >> team_bits_);
-        const reduce_shares shares{team_bits_, static_cast<int>(ceil_div<index>(terms.count, splits_)), divisor<>(blocks)};
-        launch(kernel{end_, centre_, outputs, terms, shares, static_cast<int>(width_), static_cast<int>(first_split), partials},
-               launch_shape{static_cast<unsigned>(blocks * splits_), threads, threads * sizeof(typename kernel::totals)});
-      });
+      for_each_grid<int>(
+          outputs_, greater<index>(most_items_ / splits_, 1), [&](const auto& outputs) {
+            const int blocks = ceil_div(outputs.count, threads >> team_bits_);
+            const reduce_shares shares{team_bits_,
+                                       static_cast<int>(ceil_div<index>(terms.count, splits_)),
+                                       divisor<>(blocks)};
+            launch(kernel{end_, centre_, outputs, terms, shares, static_cast<int>(width_),
+                          static_cast<int>(first_split), partials},
+                   launch_shape{static_cast<unsigned>(blocks * splits_), threads,
+                                threads * sizeof(typename kernel::totals)});
+          });
       first_split += splits_;
     });
   }
@@ -118,10 +134,13 @@ class reduce_launches {
 
 /// Combines the partial results of `Centre` along `split_axis`, and ends as it would have.
 template <class Centre, class Ending, class Partials, class Launch>
-void combine_partials(const Ending& end, const Partials& partials, index most_items, const Launch& launch) {
-  auto combined = reduction_node<typename Centre::operand_type, typename Centre::policy_type::operation,
-                                 axis<split_axis>>(memory_node(partials));
-  reduce_launches<Ending, decltype(combined), false>(end, combined, most_items).for_each_launch(nullptr, launch);
+void combine_partials(const Ending& end, const Partials& partials, index most_items,
+                      const Launch& launch) {
+  auto combined =
+      reduction_node<typename Centre::operand_type, typename Centre::policy_type::operation,
+                     axis<split_axis>>(memory_node(partials));
+  reduce_launches<Ending, decltype(combined), false>(end, combined, most_items)
+      .for_each_launch(nullptr, following(launch));
 }
 
 template <class Task>
@@ -129,10 +148,13 @@ struct reduce_schedule {
   using index_type = int;
 
   static auto launches(const Task& work, index most_items) {
-    return reduce_launches<decltype(ending_of(work)), centre_type<Task>, true>(ending_of(work), centre_of(work), most_items);
+    return reduce_launches<decltype(ending_of(work)), centre_type<Task>, true>(
+        ending_of(work), centre_of(work), most_items);
   }
 
-  static index scratch_bytes(const Task& work, index most_items) { return launches(work, most_items).scratch_bytes(); }
+  static index scratch_bytes(const Task& work, index most_items) {
+    return launches(work, most_items).scratch_bytes();
+  }
 
   static void describe(const Task& work, plan::step& step) {
     step.schedule = "reduce";
@@ -140,7 +162,8 @@ struct reduce_schedule {
   }
 
   template <class Launch>
-  static void for_each_launch(const Task& work, void* scratch, index most_items, const Launch& launch) {
+  static void for_each_launch(const Task& work, void* scratch, index most_items,
+                              const Launch& launch) {
     launches(work, most_items).for_each_launch(scratch, launch);
   }
 };

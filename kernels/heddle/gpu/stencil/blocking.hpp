@@ -29,7 +29,8 @@ struct stencil_blocking {
   template <char A>
   static constexpr index count =
       static_value<decltype(std::declval<Stencil>().template count<A>())>;
-  static constexpr index plane_count = static_value<decltype(std::declval<Stencil>().tiled_planes())>;
+  static constexpr index plane_count =
+      static_value<decltype(std::declval<Stencil>().tiled_planes())>;
   template <char A>
   static constexpr bool known_steps = stride<A> != dynamic && dilation<A> != dynamic;
 
@@ -46,7 +47,8 @@ struct stencil_blocking {
 
   /// The most taps of a run on one axis, where each needs a register.
   template <char A>
-  static constexpr int longest_run = !ForFilter ? INT32_MAX : (taps<A> == dynamic || quad == 2 ? 5 : 7);
+  static constexpr int longest_run =
+      !ForFilter ? INT32_MAX : (taps<A> == dynamic || quad == 2 ? 5 : 7);
 
   /// A run has up to `row_taps` taps down a column, `row_gap` entries apart.
   static constexpr tap_walk row_walk = make_tap_walk(
@@ -54,7 +56,9 @@ struct stencil_blocking {
       known_steps<row> ? dilation<row> : 1, row_halo, 1, longest_run<row>);
   static constexpr int row_taps = row_walk.run;
   static constexpr int row_gap = row_taps == 1 ? 1 : row_walk.gap;
-  static constexpr bool one_row_run = Stencil::template evenly_phased<row> && (taps<row> == 1 || (known_steps<row> && taps<row> == row_taps));
+  static constexpr bool one_row_run =
+      Stencil::template evenly_phased<row> &&
+      (taps<row> == 1 || (known_steps<row> && taps<row> == row_taps));
 
   /// Likewise along a row, but there nothing has to be known; the gap is 0 if it is not.
   static constexpr tap_walk column_walk =
@@ -71,27 +75,41 @@ struct stencil_blocking {
   static constexpr bool one_column_run = [] {
     if (!phased_columns) return column_walk.run == taps<column>;
     constexpr index all = static_at<decltype(Stencil::window_type::taps), column>;
-    return all != dynamic && all <= column_halo + 1 && static_at<decltype(Stencil::window_type::dilation), column> == 1;
+    return all != dynamic && all <= column_halo + 1 &&
+           static_at<decltype(Stencil::window_type::dilation), column> == 1;
   }();
 
   /// Output planes a thread: in a dense filter they share the loads of the input.
   static constexpr int planes = [] {
-    const index most = ForFilter ? bounded(TUNE(FG_SUMS, 50) * quad / 4 / (row_taps * column_taps), 1, TUNE(FG_PLANES, 2))
+    const index most = ForFilter ? bounded(TUNE(FG_SUMS, 50) * quad / 4 / (row_taps * column_taps),
+                                           1, TUNE(FG_PLANES, 2))
                                  : (row_taps <= 13 ? 4 : 1);
-    return static_cast<int>(!Stencil::dense ? 1 : (plane_count == dynamic ? most : bounded<index>(plane_count, 1, most)));
+    return static_cast<int>(
+        !Stencil::dense ? 1
+                        : (plane_count == dynamic ? most : bounded<index>(plane_count, 1, most)));
   }();
 
   /// Output rows a thread. Many spread the cost of a tile's set-up and halo, and feed the
   /// multipliers from fewer loads. But where memory is the limit, short tiles write unaligned rows
   /// faster.
   static constexpr bool is_tall =
-      !ForFilter && planes == 1 && one_row_run && row_taps >= (in_memory<producer_type> ? TUNE(TALL, 6) : TUNE(TALL_B, 4));
+      ForFilter ? !Stencil::dense && row_taps * column_taps <= 25
+                : planes == 1 && one_row_run && row_taps >= (in_memory<producer_type> ? 6 : 4);
   static constexpr int rows = [] {
-    const int wanted = quad * (is_tall ? 8 : (ForFilter ? TUNE(FG_ROWS, 4) : 4));
+    const int wanted = quad * (is_tall ? 8 : 4);
     return count<row> == dynamic
                ? wanted
                : static_cast<int>(bounded<index>(next_multiple(count<row>, quad), quad, wanted));
   }();
+
+  /// The rows that go through the consumer at once. If it loads as many, they need registers too.
+  static constexpr int stored_rows =
+      TUNE(CHUNK, 1) &&
+              rows >
+                  4 * quad&& prefers<decltype(Stencil::consumer), Stencil::template target<row>>.loads >
+                  0
+          ? rows / 2
+          : rows;
 
   /// The inputs and the weights that a thread holds for one column of taps.
   static constexpr int needed_inputs = rows + ((row_taps - 1) * row_gap);
@@ -101,12 +119,22 @@ struct stencil_blocking {
   /// The columns of taps are unrolled too while the code stays within the instruction cache.
   static constexpr int most_unrolled_products = Stencil::dense ? 600 : 1600;
   static constexpr int unrolled_columns =
-      one_column_run && taps<column> != dynamic && taps<column> <= most_unrolled_products / (row_taps * rows * planes)
+      one_column_run && taps<column> != dynamic &&
+              taps<column> <= most_unrolled_products / (row_taps * rows * planes)
           ? static_cast<int>(taps<column>)
           : 1;
 
-  static constexpr bool one_pass =
-      !ForFilter && !Stencil::dense && taps<'d'> == 1 && Stencil::template evenly_phased<'d'> && one_row_run && one_column_run;
+  static constexpr bool one_pass = !ForFilter && !Stencil::dense && taps<'d'> == 1 &&
+                                   Stencil::template evenly_phased<'d'> && one_row_run &&
+                                   one_column_run;
+
+  /// Whether the filter of one plane is plain, and small enough for a thread to hold: 7x7 floats.
+  template <char A>
+  static constexpr bool is_plain =
+      taps<A> != dynamic && stride<A> == 1 && dilation<A> == 1 && !Stencil::template phased<A>;
+  static constexpr bool fits_registers = is_plain<row> && is_plain<column> &&
+                                         !has<typename Stencil::windowed, 'd'> &&
+                                         taps<column> <= 49 * quad / 4 / taps<row>;
 
   /// From one column of the tile to the next: an odd number of quads, so that banks do not
   /// conflict.
@@ -119,7 +147,7 @@ struct stencil_blocking {
   static constexpr int load_rows = [] {
     if (!light_producer) return quad;
     const int beside_sums = planes == 1 ? 7 : 6;
-    const int most = quad * (one_pass ? 12 : beside_sums);
+    const int most = quad * (one_pass || (ForFilter && is_tall) ? 12 : beside_sums);
     const int stretches = ceil_div(needed_inputs, most);
     return stretches == 1 ? needed_inputs : next_multiple(ceil_div(needed_inputs, stretches), quad);
   }();
@@ -134,29 +162,37 @@ struct stencil_blocking {
 
   /// A dense filter with so few planes that one thread computes them all, and planar input. It
   /// takes an input plane at a time, in small blocks, so that many are in different phases.
-  static constexpr bool is_thin = !ForFilter && Stencil::dense && plane_count == planes && !loads_planes_first;
+  static constexpr bool is_thin =
+      !ForFilter && Stencil::dense && plane_count == planes && !loads_planes_first;
 
   /// A dense filter takes up to this many input planes between two barriers.
   static constexpr int most_channels = is_thin || ForFilter ? 1 : 8;
 
+  /// The threads along the planes of a dense filter, which share a tile of input.
+  static constexpr int sharing_planes = ForFilter ? TUNE(FG_SHARING, 2) : 4;
+
+  /// A block that goes through many tiles loads each beside the last, and so saves a barrier.
+  static constexpr int buffers = ForFilter ? 2 : 1;
+
   /// Four warps compute, and one more loads the halo's columns and the weights. The sums of a dense
   /// filter leave no registers for that one.
-  static constexpr int working_threads = (is_thin ? TUNE(THIN_WARPS, 2) : (ForFilter ? TUNE(FG_WARPS, 4) : 4)) * warp_size;
-  static constexpr int most_threads = working_threads + (ForFilter ? TUNE(FG_SPARE, 0) : Stencil::dense ? 0 : warp_size);
+  static constexpr int working_threads = (is_thin ? 2 : 4) * warp_size;
+  static constexpr int most_threads = working_threads + (Stencil::dense ? 0 : warp_size);
 
   /// Blocks a multiprocessor, whose phases overlap. With 64 registers a thread can hold its sums
   /// and a column of up to 16 weights, or a column of inputs on its way in. Other kernels get 96,
-  /// or if dense 128.
+  /// or with more sums 128.
   static constexpr int least_blocks = [] {
-    if (ForFilter) return TUNE(FG_BLOCKS, 4);
-    if (Stencil::dense) return TUNE(DENSE_THREADS, 512) / most_threads;
-    return one_pass && light_producer && held_weights <= 4 * quad ? 6 : 4;
+    if (Stencil::dense || ForFilter) return 512 / most_threads;
+    return one_pass && light_producer && held_weights <= 4 * quad
+               ? (row_taps >= 9 ? TUNE(BIG_BLOCKS, 6) : 6)
+               : 4;
   }();
 
   /// Where arithmetic and memory take about equally long, a block asks for the input of a tile that
   /// starts about half a wave of blocks later.
-  static constexpr bool prefetches =
-      is_tall && light_producer && !planes_first && !phased_columns && !Stencil::template phased<row>;
+  static constexpr bool prefetches = is_tall && light_producer && !planes_first &&
+                                     !phased_columns && !Stencil::template phased<row>;
   static constexpr int prefetch_distance = 400;
 };
 

@@ -69,8 +69,9 @@ struct stencil_kernel {
         block.barrier();
         if constexpr (blocking::is_thin && blocking::light_producer && !blocking::phased_columns) {
           if (thread < rows && now.channel + 1 < s.channels()) {
-loader.prefetch_row(s, tile, corner, s.input_plane(get<plane>(corner), now.channel + 1), thread);
-}
+            loader.prefetch_row(s, tile, corner, s.input_plane(get<plane>(corner), now.channel + 1),
+                                thread);
+          }
         }
         if (computes) add_products(corner, now, mine, shared, totals);
         block.barrier();
@@ -98,15 +99,21 @@ loader.prefetch_row(s, tile, corner, s.input_plane(get<plane>(corner), now.chann
   template <char A>
   [[nodiscard]] static index tile_count(const Stencil& s, const stencil_tile& tile) {
     const int extent = tile.extent<blocking, A>();
-    return A == column ? ceil_div<index>(s.template count<A>(), extent) : s.template tile_count<A>(extent);
+    return A == column ? ceil_div<index>(s.template count<A>(), extent)
+                       : s.template tile_count<A>(extent);
   }
 
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto corner_of(int block) const { return starts(tiles.locate(block), order{}); }
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto corner_of(int block) const {
+    return starts(tiles.locate(block), order{});
+  }
 
   template <char... A>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE pack<int, order::rank> starts(const pack<int, order::rank>& digits, axes<A...>) const {
-    return {(A == column ? static_cast<int>(s.template first<A>()) + (digits.values[position<order, A>] * tile.columns)
-                         : s.template tile_start<A>(digits.values[position<order, A>], tile.extent<blocking, A>()))...};
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE pack<int, order::rank> starts(
+      const pack<int, order::rank>& digits, axes<A...>) const {
+    return {(A == column ? static_cast<int>(s.template first<A>()) +
+                               (digits.values[position<order, A>] * tile.columns)
+                         : s.template tile_start<A>(digits.values[position<order, A>],
+                                                    tile.extent<blocking, A>()))...};
   }
 
   template <class Corner>
@@ -116,7 +123,8 @@ loader.prefetch_row(s, tile, corner, s.input_plane(get<plane>(corner), now.chann
 
   template <class Corner>
   [[nodiscard]] HEDDLE_DETAIL_DEVICE bool holds_output(const Corner& corner, place mine) const {
-    return mine.group < tile.groups && get<plane>(corner) + mine.plane < s.planes_end(get<plane>(corner)) &&
+    return mine.group < tile.groups &&
+           get<plane>(corner) + mine.plane < s.planes_end(get<plane>(corner)) &&
            first_row(corner, mine) < s.template end<row>() &&
            get<column>(corner) + mine.column < s.template end<column>();
   }
@@ -145,27 +153,31 @@ loader.prefetch_row(s, tile, corner, s.input_plane(get<plane>(corner), now.chann
 
   template <class Corner>
   [[nodiscard]] HEDDLE_DETAIL_DEVICE column_run columns_of([[maybe_unused]] const Corner& corner,
-                                                           const stencil_pass& now, place mine) const {
+                                                           const stencil_pass& now,
+                                                           place mine) const {
     if constexpr (blocking::phased_columns) {
       const auto& solver = s.template solver<column>();
       const auto period = static_cast<int>(solver.period());
       const auto gap = static_cast<int>(solver.gap());
       const auto [tap, input] = s.template reach<column>(get<column>(corner) + mine.column);
-      const auto below = [&](int end) { return static_cast<int>(solver.most_of(greater(end - tap, 0))); };
+      const auto below = [&](int end) {
+        return static_cast<int>(solver.most_of(greater(end - tap, 0)));
+      };
       if (!Stencil::template evenly_phased<column> && tap < 0) return {};
       const int skipped = blocking::one_column_run ? 0 : below(now.first_s);
       constexpr bool even = blocking::one_column_run && Stencil::template evenly_phased<column>;
       return {input - (skipped * gap) - leftmost_input(s, get<column>(corner), now), -gap,
               tap + (skipped * period) - now.first_s, period,
-              even ? static_cast<int>(s.template taps<column>()) : below(now.first_s + now.count_s) - skipped};
+              even ? static_cast<int>(s.template taps<column>())
+                   : below(now.first_s + now.count_s) - skipped};
     } else {
       return {mine.column * tile.along.output_step, column_gap<blocking>(tile), 0, 1, now.count_s};
     }
   }
 
   template <class Corner>
-  HEDDLE_DETAIL_DEVICE void add_products(const Corner& corner, const stencil_pass& now, place mine, const sum* shared,
-                                         sums& totals) const {
+  HEDDLE_DETAIL_DEVICE void add_products(const Corner& corner, const stencil_pass& now, place mine,
+                                         const sum* shared, sums& totals) const {
     [[maybe_unused]] constexpr int unrolled = blocking::unrolled_columns;
     const column_run run = columns_of(corner, now, mine);
     HEDDLE_DETAIL_UNROLL_BY(1)
@@ -174,7 +186,8 @@ loader.prefetch_row(s, tile, corner, s.input_plane(get<plane>(corner), now.chann
       const int slot = (c * tile.filter_planes) + (Stencil::planes_share_filter ? 0 : mine.plane);
       const int x = (input_plane * tile.input_columns) + run.input;
       const sum* inputs = shared + (x * blocking::pitch);
-      const sum* weights = shared + tile.weights_start + (slot * tile.slot_pitch) + (run.weight * blocking::held_weights);
+      const sum* weights = shared + tile.weights_start + (slot * tile.slot_pitch) +
+                           (run.weight * blocking::held_weights);
       HEDDLE_DETAIL_UNROLL_BY(unrolled)
       for (int u = 0; u < run.count; ++u) {
         add_column(inputs, weights, now.count_r, totals);
@@ -220,9 +233,18 @@ loader.prefetch_row(s, tile, corner, s.input_plane(get<plane>(corner), now.chann
   HEDDLE_DETAIL_DEVICE void store(const Corner& corner, place mine, const sums& totals) const {
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < blocking::planes; ++k) {
-      s.finish(corner, get<plane>(corner) + mine.plane + (k * tile.planes),
-               ramp_from<rows>(first_row(corner, mine), s.template spacing<row>()),
-               get<column>(corner) + mine.column, totals[k]);
+      HEDDLE_DETAIL_UNROLL
+      for (int first = 0; first < rows; first += blocking::stored_rows) {
+        pack<sum, blocking::stored_rows> part;
+        HEDDLE_DETAIL_UNROLL
+        for (int i = 0; i < blocking::stored_rows; ++i)
+          part.values[i] = totals[k].values[first + i];
+        const auto spacing = s.template spacing<row>();
+        s.finish(corner, get<plane>(corner) + mine.plane + (k * tile.planes),
+                 ramp_from<blocking::stored_rows>(
+                     first_row(corner, mine) + (first * static_cast<int>(spacing)), spacing),
+                 get<column>(corner) + mine.column, part);
+      }
     }
   }
 };

@@ -22,7 +22,8 @@ struct share_of_work {
 
 /// The input in the tile's first column.
 template <class Stencil>
-HEDDLE_DETAIL_DEVICE int leftmost_input(const Stencil& s, int first_output, const stencil_pass& now) {
+HEDDLE_DETAIL_DEVICE int leftmost_input(const Stencil& s, int first_output,
+                                        const stencil_pass& now) {
   constexpr char column = Stencil::column;
   if constexpr (Stencil::template phased<column>) {
     const auto& stride = s.template solver<column>().stride;
@@ -33,6 +34,26 @@ HEDDLE_DETAIL_DEVICE int leftmost_input(const Stencil& s, int first_output, cons
   } else {
     return s.template source<column>(first_output, now.first_s);
   }
+}
+
+/// The filter for one output plane and one input channel, column by column, if it `fits_registers`.
+template <class Blocking, class Stencil, class Base>
+HEDDLE_DETAIL_DEVICE auto held_filter(const Stencil& s, const Base& base, int channel) {
+  constexpr char row = Stencil::row;
+  constexpr char column = Stencil::column;
+  constexpr int row_taps = Blocking::template taps<row>;
+  constexpr int column_taps = Blocking::template taps<column>;
+  pack<pack<typename Stencil::sum_type, row_taps>, column_taps> weights;
+  HEDDLE_DETAIL_UNROLL
+  for (int u = 0; u < column_taps; ++u) {
+    HEDDLE_DETAIL_UNROLL
+    for (int j = 0; j < row_taps; ++j) {
+      weights.values[u].values[j] = s.filter_at(
+          base, get<Stencil::plane>(base), channel, 0, s.template tap<row>(get<row>(base), j),
+          s.template tap<column>(get<column>(base), u), always{});
+    }
+  }
+  return weights;
 }
 
 template <class Stencil, class Blocking = stencil_blocking<Stencil>>
@@ -68,8 +89,9 @@ class stencil_loader {
   }
 
   template <class Corner>
-  HEDDLE_DETAIL_DEVICE void load_inputs(const Stencil& s, const stencil_tile& tile, const Corner& corner,
-                                 const stencil_pass& now, share_of_work mine, sum* shared) const {
+  HEDDLE_DETAIL_DEVICE void load_inputs(const Stencil& s, const stencil_tile& tile,
+                                        const Corner& corner, const stencil_pass& now,
+                                        share_of_work mine, sum* shared) const {
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int item = mine.first; item < inputs_.count; item += mine.step) {
       load_stretch(s, tile, corner, now, item, shared);
@@ -125,8 +147,11 @@ class stencil_loader {
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < blocking::planes; ++k) {
       const auto values = s.weights(
-          corner, get<plane>(corner) + p + (k * tile.planes), now.channel + c, now.depth_tap, s.template tap<row>(get<row>(corner), r),
-          blocking::phased_columns ? column_tap : s.template tap<column>(get<column>(corner), column_tap), within(run, now.count_r));
+          corner, get<plane>(corner) + p + (k * tile.planes), now.channel + c, now.depth_tap,
+          s.template tap<row>(get<row>(corner), r),
+          blocking::phased_columns ? column_tap
+                                   : s.template tap<column>(get<column>(corner), column_tap),
+          within(run, now.count_r));
       HEDDLE_DETAIL_UNROLL
       for (int j = 0; j < taps; ++j) held.values[(k * taps) + j] = lane(values, j);
     }

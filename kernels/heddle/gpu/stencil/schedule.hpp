@@ -9,15 +9,17 @@ namespace heddle::detail {
 template <class Blocking, class Stencil>
 void describe_tile(const Stencil& s, plan::step& step) {
   const stencil_tile tile = stencil_tiler<Blocking>::choose(s);
-  step.tile = text(tile.extent<Blocking, Stencil::plane>(), "x", tile.extent<Blocking, Stencil::row>(), "x",
-                   tile.extent<Blocking, Stencil::column>());
+  step.tile =
+      text(tile.extent<Blocking, Stencil::plane>(), "x", tile.extent<Blocking, Stencil::row>(), "x",
+           tile.extent<Blocking, Stencil::column>());
   step.unrolled = constant_size(s.window().taps);
 }
 
 /// Enough threads for the sums, and for the loads if there may be so many.
 template <class Blocking, class Loader>
 int threads_for(const thread_places<Blocking>& places, const Loader& loader) {
-  return lesser(next_multiple(greater(places.box.count, loader.items()), warp_size), Blocking::most_threads);
+  return lesser(next_multiple(greater(places.box.count, loader.items()), warp_size),
+                Blocking::most_threads);
 }
 
 template <class Task>

@@ -44,12 +44,14 @@ struct thread_places {
   numbered_box<3> box;
 
   explicit thread_places(const stencil_tile& t)
-      : box(Blocking::stores_planes_first ? box_of(t.groups, t.columns, t.planes) : box_of(t.groups, t.planes, t.columns)) {}
+      : box(Blocking::stores_planes_first ? box_of(t.groups, t.columns, t.planes)
+                                          : box_of(t.groups, t.planes, t.columns)) {}
 
   HEDDLE_DETAIL_DEVICE tile_place operator[](int thread) const {
     const auto digits = box.decode(thread);
     const auto [group, middle, fastest] = digits.values;
-    return Blocking::stores_planes_first ? tile_place{fastest, group, middle} : tile_place{middle, group, fastest};
+    return Blocking::stores_planes_first ? tile_place{fastest, group, middle}
+                                         : tile_place{middle, group, fastest};
   }
 };
 
@@ -63,12 +65,14 @@ inline int even_share(index count, int most, int unit = 1) {
 /// From the tile's column for one tap to that for the next.
 template <class Blocking>
 HEDDLE_DETAIL_DEVICE int column_gap(const stencil_tile& tile) {
-  return Blocking::column_gap != 0 ? Blocking::column_gap : lesser(tile.along.gap, Blocking::column_halo);
+  return Blocking::column_gap != 0 ? Blocking::column_gap
+                                   : lesser(tile.along.gap, Blocking::column_halo);
 }
 
 /// The columns of input that `outputs` neighbours need for a run of `count` taps.
 template <class Stencil>
-HEDDLE_DETAIL_INLINE int input_width([[maybe_unused]] const Stencil& s, const tap_walk& along, int outputs, int count) {
+HEDDLE_DETAIL_INLINE int input_width([[maybe_unused]] const Stencil& s, const tap_walk& along,
+                                     int outputs, int count) {
   const int span = along.entries(outputs, count);
   if constexpr (Stencil::template phased<Stencil::column>) {
     return s.template solver<Stencil::column>().stride.divide(span - 1).quotient + 1;
@@ -88,7 +92,9 @@ class stencil_tiler {
  public:
   static stencil_tile choose(const stencil_type& s) {
     stencil_tile t{};
-    t.down = s.template walk<row>(Blocking::row_halo, 1, Blocking::template longest_run<row> == INT32_MAX ? INT32_MAX : Blocking::row_taps);
+    t.down = s.template walk<row>(
+        Blocking::row_halo, 1,
+        Blocking::template longest_run<row> == INT32_MAX ? INT32_MAX : Blocking::row_taps);
     // The registers of a column are laid out for one gap. With another, each tap is a run.
     if (t.down.gap != Blocking::row_gap) t.down.run = 1;
     t.along = column_walk(s);
@@ -96,7 +102,8 @@ class stencil_tiler {
     const int channels = even_share(greater<index>(s.channels(), 1), Blocking::most_channels);
     for (int held = channels;;) {
       lay_out(s, t, stencil_type::dense ? held : t.planes);
-      if (t.size * sizeof(typename stencil_type::sum_type) <= most_shared_bytes) return t;
+      if (Blocking::buffers * t.size * sizeof(typename stencil_type::sum_type) <= most_shared_bytes)
+        return t;
       shrink(t, held);
       held = even_share(channels, held);
     }
@@ -110,16 +117,18 @@ class stencil_tiler {
       return make_tap_walk(at<column>(window.taps), 1, at<column>(window.dilation),
                            static_cast<int>(Blocking::column_halo * thinning));
     } else {
-      return s.template walk<column>(Blocking::column_halo, Blocking::dense_stride, Blocking::template longest_run<column>);
+      return s.template walk<column>(Blocking::column_halo, Blocking::dense_stride,
+                                     Blocking::template longest_run<column>);
     }
   }
 
   static void arrange_threads(const stencil_type& s, stencil_tile& t) {
     const auto planes = ceil_div<index>(s.tiled_planes(), Blocking::planes);
-    const auto groups = ceil_div<index>(s.template count<row>(), Blocking::rows * index(s.template spacing<row>()));
+    const auto groups =
+        ceil_div<index>(s.template count<row>(), Blocking::rows * index(s.template spacing<row>()));
     // Where planes are adjacent in memory, a tile spans a 32-byte sector of them.
     constexpr int sector = 32 / sizeof(typename stencil_type::out_type::value_type);
-    const int sharing = stencil_type::dense ? 4 : 1;
+    const int sharing = stencil_type::dense ? Blocking::sharing_planes : 1;
     t.planes = even_share(planes, Blocking::planes_first ? sector : sharing);
     t.columns =
         even_share(s.template count<column>(), threads / t.planes, t.planes == 1 ? warp_size : 1);
