@@ -43,13 +43,12 @@ void add_pairs(oracle::array& y, const oracle::array& x, const oracle::array& w,
 }
 
 // Without `entries`, the table takes the kernels backwards and the planes in a scrambled order.
-template <class Entry = float>
 void check_mapped(const mapped_layer& layer, const std::vector<double>& entries = {}) {
   INFO(layer.x[1], "x", layer.x[2], " under ", layer.w[2], "x", layer.w[3], ", stride ",
        layer.stride_y, "x", layer.stride_x);
   const int fanin = layer.w[1];
   const int kernels = layer.w[0] * fanin;
-  auto table = input<"cfe", Entry>(layer.w[0], fanin, 2_c);
+  auto table = input<"cfe">(layer.w[0], fanin, 2_c);
   table.store({table.values().form(), [&](const oracle::point& at) {
                  const int pair = (at['c'] * fanin) + at['f'];
                  return at['e'] == 0 ? (pair * pair / 2 % layer.x[0]) + 1 : kernels - pair;
@@ -97,11 +96,11 @@ TEST_CASE("conv2Dmap: a bad entry makes its output plane NaN, and no other") {
   }
 }
 
-TEST_CASE("conv2Dmap: a table of integers") {
-  check_mapped<i64>({{6, 7, 8}, {4, 3, 5, 5}});
-  for (const double bad : {0.0, 3.0, 0x1p32 + 1, -0x1p63}) {
-    check_mapped<i64>({{2, 5, 6}, {2, 1, 2, 3}, 2}, {bad, 1, 2, 2});
-  }
+// Only this step depends on the table's type, and a whole call would compile every kernel again.
+TEST_CASE("conv2Dmap: integer entries become indices, and bad ones stay out of range") {
+  const auto entries = row<i64>({1, 7, 0, -3, 0x1p32 + 1, -0x1p63});
+  check<"i", i32>(hd::detail::torch7::zero_based(entries.view),
+                  expected_row({0, 6, -1, -4, INT32_MAX - 1, INT32_MAX}));
 }
 
 TEST_CASE("conv2Dmap: planes [1] and [10] under kernels [2] and [3] add [2, 30]") {
