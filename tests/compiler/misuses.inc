@@ -16,7 +16,7 @@ void misuses(float* p) {
   hd::gather<"h">(x, hd::view<"i">(p, 2));            // error: indices must be integers
   hd::conv(x, hd::view<"rs">(p, 5_c, 5_c));           // error: the window is larger
   hd::conv(x, hd::view<"s">(p, 2), hd::same, hd::full);  // error: set the same thing
-  hd::let<"y">(x) + hd::let<"y">(x * 2);              // error: two different values
+  hd::let<"y">(x) + hd::let<"y">(x * 2);                 // error: two different values
 }
 
 struct no_derivative {
@@ -25,13 +25,14 @@ struct no_derivative {
 
 void misused_gradients(float* p, int* q) {
   const auto x = hd::let<"x">(hd::view<"hw">(p, 4_c, 6_c));
-  hd::grad<"y">(x, 1);                           // error: no value with this name
-  hd::grad<"x">(x * 2);                          // error: give dy, unless
-  hd::grad<"x">(x, hd::view<"c">(p, 2));         // error: dy has an axis that the expression lacks
+  hd::grad<"y">(x, 1);                    // error: no value with this name
+  hd::grad<"x">(x * 2);                   // error: give dy, unless
+  hd::grad<"x">(x, hd::view<"c">(p, 2));  // error: dy has an axis that the expression lacks
   hd::grad<"i">(hd::let<"i">(hd::view<"w">(q, 2)), 1);  // error: the named value must be floating
-  hd::saved(x * 2, x);                           // error: the saved values are a view
-  hd::saved(hd::view<"w">(p, 6), x);             // error: must have the same axes
-  hd::eval(hd::cpu{}, hd::grad<"x">(hd::map(no_derivative{}, x), 1));  // error: supplies no derivative
+  hd::saved(x * 2, x);                                  // error: the saved values are a view
+  hd::saved(hd::view<"w">(p, 6), x);                    // error: must have the same axes
+  const auto y = hd::map(no_derivative{}, x);
+  hd::eval(hd::cpu{}, hd::grad<"x">(y, 1));  // error: supplies no derivative
 }
 
 void misused_sums(float* p, int* q) {
@@ -45,7 +46,8 @@ void misused_sums(float* p, int* q) {
   hd::merge<"hw", "c">(x);                                    // error: already has that axis
   hd::conv(x, f, hd::groups(2));                              // error: needs a filter with k
   hd::conv_transpose(x, f, hd::size(5), hd::output_padding(0));  // error: give either size
-  hd::conv_transpose(x, f, hd::same, hd::output_padding(0));  // error: with same, give size
-  hd::conv_filter_grad<"rs">(x, x);                           // error: give window
-  hd::conv_table(x, hd::view<"kfs">(p, 1, 1, 1), hd::view<"kf">(p, 1, 1));  // error: planes are integers
+  hd::conv_transpose(x, f, hd::same, hd::output_padding(0));     // error: with same, give size
+  hd::conv_filter_grad<"rs">(x, x);                              // error: give window
+  const auto table = hd::view<"kfs">(p, 1, 1, 1);
+  hd::conv_table(x, table, hd::view<"k">(q, 1));  // error: the planes have the axes
 }

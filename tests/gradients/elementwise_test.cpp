@@ -36,10 +36,10 @@ struct scaled_cube {
 
 struct square_times {
   HEDDLE_HOST_DEVICE double operator()(double a, double b) const { return a * a * b; }
-  HEDDLE_HOST_DEVICE double derivative(hd::constant<0>, double a, double b) const {
+  HEDDLE_HOST_DEVICE static double derivative(hd::constant<0>, double a, double b) {
     return 2 * a * b;
   }
-  HEDDLE_HOST_DEVICE double derivative(hd::constant<1>, double a, double) const { return a * a; }
+  HEDDLE_HOST_DEVICE static double derivative(hd::constant<1>, double a, double) { return a * a; }
 };
 
 template <class X, class Dy>
