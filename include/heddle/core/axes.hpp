@@ -18,6 +18,14 @@ struct axes {
 template <char A>
 using axis = axes<A>;
 
+/// Axes of the library's own. They are no letters, so no user's axis can clash with them.
+inline constexpr char no_axis = '$';  // these three have extent 1, and stand in for one that is missing
+inline constexpr char no_row = '#';
+inline constexpr char no_plane = '%';
+inline constexpr char group_axis = '&';  // a convolution's groups
+inline constexpr char split_axis = '^';  // the partial results of one output
+inline constexpr char entry_axis = '@';  // a scatter's sorted entries, and their runs
+
 template <char... A, char... B>
 constexpr axes<A..., B...> operator+(axes<A...>, axes<B...>) {
   return {};

@@ -138,6 +138,10 @@ using sum_type = std::conditional_t<
     floating<T>, real_type<T>,
     std::conditional_t<std::is_unsigned_v<T> && sizeof(T) == 8, std::uint64_t, std::int64_t>>;
 
+/// The same for an operand's type: sums of plain numbers stay plain.
+template <class T>
+using summed_type = std::conditional_t<std::is_same_v<T, strong<T>>, sum_type<strong<T>>, weak<sum_type<strong<T>>>>;
+
 /// Wrapping integer arithmetic, since signed overflow is undefined.
 template <class T>
 using modular = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>,

@@ -25,7 +25,10 @@ template <index Stride, index Dilation>
 struct phases {
   static constexpr bool known = Stride != dynamic && Dilation != dynamic;
   static constexpr index static_common =
-      known ? std::gcd(Stride, Dilation) : (Stride == 1 || Dilation == 1 ? 1 : dynamic);
+      [] {
+    if (Stride == 1 || Dilation == 1) return index{1};
+    return known ? std::gcd(Stride, Dilation) : dynamic;
+  }();
   static constexpr index static_period =
       Stride != dynamic && static_common != dynamic ? Stride / static_common : dynamic;
   static constexpr index static_gap =

@@ -32,7 +32,7 @@ struct host_reduce : reduce_axes<centre_type<Task>> {
     const index width = roles::pack_inner(terms, outputs, host_lanes);
     const index count = element_count("run", terms);
     const index output_count = element_count("run", outputs);
-    const index pieces = bounded<index>(count / (batch_elements / host_lanes), 1,
+    const auto pieces = bounded<index>(count / (batch_elements / host_lanes), 1,
                                         ceil_div(wanted_pieces, output_count));
     const index share = ceil_div(count, pieces);
 

@@ -9,9 +9,6 @@ namespace heddle::detail {
 
 using scatter_entry = std::uint64_t;
 
-/// The axis of the sorted entries, and of their runs.
-inline constexpr char entry_axis = '^';
-
 /// The children are the values and the sorted entries. For the outputs they are also each one's
 /// first entry, its end, and the sums of the runs. `Order` is the axes of the index, and `Keyed`
 /// the node's axes that choose the entries.

@@ -82,7 +82,9 @@ struct preimage : Inverse {
       const auto has_more = [&](const auto& list) { return batch.first < list.count; };
       HEDDLE_DETAIL_UNROLL_BY(1)
       do {
-        add_batches<Left - 1>(sum, child, p, others..., batch);
+        Sum part{};  // of its own, so that a sum over many axes is no longer than over one
+        add_batches<Left - 1>(Left > 1 ? part : sum, child, p, others..., batch);
+        if constexpr (Left > 1) sum = added(sum, part);
         batch.first += Inverse::template batch<A>;
       } while (any(both(get<live_key>(p), mask_of(lanewise(has_more, batch.lists)))));
     }

@@ -94,7 +94,7 @@ auto reduction_node(const Node& x) {
 
 template <class Axes, class Node>
 auto sum_node(const Node& x) {
-  return reduction_node<sum_type<typename Node::value_type>, summing, Axes>(x);
+  return reduction_node<summed_type<typename Node::operand_type>, summing, Axes>(x);
 }
 
 template <class Extents, bool InPlace>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <heddle/nodes/annotation.hpp>
-#include <heddle/nodes/elementwise.hpp>
+#include <heddle/ops/cast.hpp>
 
 namespace heddle {
 
@@ -33,7 +33,9 @@ auto saved(View&& values, X&& x) {
                           Kept::names::rank == Root::names::rank,
                       "heddle::saved: the view and the expression must have the same axes");
         const auto shape = meet<typename Root::names>("saved", root.shape, kept.shape);
-        return annotated<note::saved>(reshaped(shape, kept), root);
+        // Integers carry no gradient, so they are read as what they stand for.
+        using type = typename std::conditional_t<floating<typename Kept::value_type>, Kept, Root>::value_type;
+        return annotated<note::saved>(reshaped(shape, cast_node<type>(kept)), root);
       },
       std::forward<View>(values), std::forward<X>(x));
 }

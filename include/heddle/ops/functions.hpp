@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <heddle/ops/arithmetic.hpp>
+#include <heddle/ops/cast.hpp>
 #include <heddle/ops/logic.hpp>
 
 namespace heddle {
@@ -194,13 +195,14 @@ auto adjoint(leaky_relu_function, ordinal<I>, const auto& dy, const auto&, const
   }
 }
 
-template <int I>
-auto adjoint(pow_function, ordinal<I>, const auto& dy, [[maybe_unused]] const auto& y,
-             const auto& base, const auto& exponent) {
+template <int I, class Y>
+auto adjoint(pow_function, ordinal<I>, const auto& dy, [[maybe_unused]] const Y& y, const auto& base,
+             const auto& exponent) {
+  using real = real_type<typename Y::root_type::operand_type>;
   if constexpr (I == 0) {
-    return heddle::where(exponent == 0, 0, dy * exponent * heddle::pow(base, exponent - 1.0F));
+    return heddle::where(exponent == 0, 0, dy * exponent * heddle::pow(base, heddle::cast<real>(exponent) - 1));
   } else {
-    return heddle::where(base == 0 && exponent >= 0, 0, dy * y * heddle::log(base));
+    return heddle::where(base == 0 && exponent >= 0, 0, dy * y * heddle::log(heddle::cast<real>(base)));
   }
 }
 

@@ -14,6 +14,11 @@ template <literal Text, class Shape>
 using reduced_in =
     std::conditional_t<sizeof(Text.text) == 1, typename Shape::names, axes_in<Text, Shape>>;
 
+template <class Axes, class X>
+auto sum_of(X&& x) {
+  return compose([](const auto& root) { return sum_node<Axes>(root); }, std::forward<X>(x));
+}
+
 template <class T>
 inline constexpr T infinity = std::numeric_limits<T>::infinity();
 
@@ -36,7 +41,7 @@ auto extreme_of(const char* operation, X&& x) {
         for_each_axis(Axes{}, [&]<char A>(axis<A>) {
           if (at<A>(root.shape) == 0) fail(operation, "axis ", A, " has extent 0");
         });
-        return reduction_node<typename Root::value_type, seeking<Largest>, Axes>(root);
+        return reduction_node<typename Root::operand_type, seeking<Largest>, Axes>(root);
       },
       std::forward<X>(x));
 }
@@ -55,9 +60,7 @@ auto adjoint(const reduction<seeking<Largest>, Extents, InPlace>&, auto, const D
 /// The sum: in `float` or `double`, or for integers in 64 bits.
 template <detail::literal Axes = "", detail::shaped X>
 auto sum(X&& x) {
-  using namespace detail;
-  using names = reduced_in<Axes, decltype(shape_of(x))>;
-  return compose([](const auto& root) { return sum_node<names>(root); }, std::forward<X>(x));
+  return detail::sum_of<detail::reduced_in<Axes, decltype(detail::shape_of(x))>>(std::forward<X>(x));
 }
 
 /// The sum over the number of terms.
@@ -65,8 +68,8 @@ template <detail::literal Axes = "", detail::shaped X>
 auto mean(X&& x) {
   using namespace detail;
   using names = reduced_in<Axes, decltype(shape_of(x))>;
-  return compose([](const auto& root) { return sum_node<names>(root); }, std::forward<X>(x)) /
-         element_count("mean", arrange<names>(shape_of(x)));
+  const auto count = element_count("mean", arrange<names>(shape_of(x)));
+  return sum_of<names>(std::forward<X>(x)) / count;
 }
 
 /// The largest element, or NaN if there is one.

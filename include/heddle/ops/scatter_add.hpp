@@ -26,7 +26,7 @@ template <char A, class Summed, class Border, class Shape, class Values, class I
 auto scatter_node(const Border& border, const Shape& shape, const Values& x,
                   const Indices& indices) {
   check_invertible<Summed>(indices.shape, at<A>(shape));
-  return make_node<sum_type<typename Values::value_type>>(
+  return make_node<summed_type<typename Values::operand_type>>(
       scatter<A, Summed, gather_map<A, Summed, Border>>{{border}}, shape, x, indices);
 }
 

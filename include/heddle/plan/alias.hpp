@@ -2,26 +2,11 @@
 // executor must be able to reach all of it.
 #pragma once
 
-#include <array>
-#include <heddle/plan/overlap.hpp>
-#include <heddle/plan/program.hpp>
+#include <heddle/core/backend.hpp>
+#include <heddle/plan/sites.hpp>
 #include <span>
 
 namespace heddle::detail {
-
-template <class Program>
-auto output_regions(const Program& source) {
-  return with_ordinals<Program::task_count>([&]<int... I>(ordinal<I>...) {
-    return std::array<region, sizeof...(I)>{region(source.template out<I>().pointer,
-                                                   source.template out<I>().shape,
-                                                   source.template out<I>().strides)...};
-  });
-}
-
-template <in_memory Node>
-region region_of(const Node& leaf) {
-  return {leaf.policy.data, leaf.shape, leaf.policy.strides};
-}
 
 inline void check_outputs(std::span<const region> outputs) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
@@ -48,13 +33,17 @@ inline void check_input(std::span<const region> outputs, const region& input, in
   }
 }
 
-template <class Program>
-void check_aliases(const Program& source) {
-  const auto outputs = output_regions(source);
+/// `f(id, region)` for every leaf that is read from memory.
+template <class F>
+void for_each_input(const site_table& planned, const F& f) {
+  for (int id = 0; id < planned.size(); ++id) {
+    if (planned.reads_memory(id) && planned.g[id].uses > 0) f(id, planned.region_at(id));
+  }
+}
+
+inline void check_aliases(const site_table& planned, std::span<const region> outputs) {
   check_outputs(outputs);
-  source.for_each_input([&](int id, const auto& leaf) {
-    check_input(outputs, region_of(leaf), Program::graph.vertices[id].owner);
-  });
+  for_each_input(planned, [&](int id, const region& input) { check_input(outputs, input, planned.g[id].owner); });
 }
 
 template <class Executor>
@@ -67,20 +56,19 @@ void check_reach(const Executor& executor, const char* role, const region& r) {
 }
 
 /// Refuses memory that the executor cannot use, or that lies in the workspace.
-template <class Executor, class Program>
-void check_memory(const Executor& executor, const Program& source, const void* workspace,
-                  std::size_t workspace_bytes) {
-  const auto bytes = make_dims<axis<'b'>>(workspace_bytes);
-  const auto unit = make_dims<axis<'b'>>(1);
-  const region scratch_region(static_cast<const unsigned char*>(workspace), bytes, unit);
+template <class Executor>
+void check_memory(const Executor& executor, const site_table& planned, std::span<const region> outputs,
+                  const void* workspace, index workspace_bytes) {
+  const index unit = 1;
+  const region scratch_region(workspace, 1, "b", &workspace_bytes, &unit);
   const auto check = [&](const char* role, const region& r) {
     check_reach(executor, role, r);
     if (overlap(scratch_region, r)) {
       fail("run", "the ", role, " \"", r.letters, "\" overlaps the workspace");
     }
   };
-  for (const region& output : output_regions(source)) check("output", output);
-  source.for_each_input([&](int, const auto& leaf) { check("input", region_of(leaf)); });
+  for (const region& output : outputs) check("output", output);
+  for_each_input(planned, [&](int, const region& input) { check("input", input); });
 }
 
 }  // namespace heddle::detail

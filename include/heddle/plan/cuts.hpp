@@ -1,8 +1,7 @@
 // Decides where a `run` is cut into launches that meet in workspace. A value is cut when
 //
 //  - it needs to be the centre of a launch and cannot: its launch has one already, or the path up
-//  to
-//    the root is more than elementwise operators, windows and new names;
+//    to the root is more than elementwise operators, windows and new names;
 //  - it is an axis window that would be evaluated many times over;
 //  - it is named, is needed at different points or by different launches, and is not cheap;
 //  - an annotation asks for it.
@@ -48,12 +47,12 @@ constexpr void add_use(vertex& v, context from) {
   }
   v.mixed = v.mixed || v.from.launch != from.launch || v.from.scope != from.scope;
   v.from.consumer = v.from.consumer && from.consumer;
-  v.from.repeated = v.from.repeated || from.repeated;
+  v.from.copies = greater(v.from.copies, from.copies);
 }
 
 constexpr bool must_cut(graph_view g, const vertex& v) {
   if (v.forced || (v.mixed && v.cost > most_recomputed_nodes)) return true;
-  if (v.what == kind::axis_window) return v.from.repeated;
+  if (v.what == kind::axis_window) return v.from.copies == many_copies;
   return is_centre(v.what) && (!v.from.consumer || g[v.from.launch].anchored);
 }
 
@@ -74,21 +73,21 @@ constexpr void place_cuts(graph_view g, const int* out_ranks) {
   for (int tree = g.bindings; tree < g.trees; ++tree) {
     const int root = g.roots[tree];
     const bool whole = g[root].rank == out_ranks[tree - g.bindings];
-    add_use(g[root], {root, root, whole, !whole});
+    add_use(g[root], {root, root, whole, whole ? 1 : many_copies});
   }
   g.downwards([&](int id) {
     vertex& v = g[id];
     if (v.uses == 0) return;
     obey_note(g, id);
     v.cut = v.cut || must_cut(g, v);
-    context here = v.cut ? context{id, id, true, false} : v.from;
+    context here = v.cut ? context{id, id, true, 1} : v.from;
     if (v.mixed) here.scope = id;  // each use gets a copy, with shared values of its own
     if (is_centre(v.what)) g[here.launch].anchored = true;
     g.for_each_operand(id, [&](int operand, int place) {
       const bool filter = place > 0 && v.what == kind::contraction;
-      const bool repeated = here.repeated || v.repeats || filter || g[operand].spread;
+      const int copies = v.repeats || filter ? many_copies : lesser(here.copies * g[operand].copies, many_copies);
       add_use(g[operand], {here.launch, keeps_point(v) ? here.scope : operand,
-                           here.consumer && keeps_tiles(v, g[operand]), repeated});
+                           here.consumer && keeps_tiles(v, g[operand]), copies});
     });
   });
 }

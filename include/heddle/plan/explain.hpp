@@ -108,8 +108,8 @@ template <detail::executor Executor, class... Statements>
   const auto source = make_program(statements...);
   const auto layout = prepare(executor, source);
   plan result;
-  result.workspace_bytes = layout.bytes();
-  lowering(source, layout, nullptr).for_each_task([&](const auto& work, int) {
+  result.workspace_bytes = layout.bytes;
+  for_each_task(source, layout.at(nullptr), [&](const auto& work, int) {
     effort total{volume(work.out.shape) * sizeof(*work.out.pointer), 0};
     add_effort(total, work.tree, volume(work.out.shape));
     plan::step& step = result.steps.emplace_back();

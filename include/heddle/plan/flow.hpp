@@ -19,22 +19,35 @@ constexpr bool needs_expansion(outline_view g) {
   return count_kind(g, kind::scope) + count_kind(g, kind::gradient) > 0;
 }
 
-/// The child in this place.
-constexpr int child_of(outline_view g, int id, int place) {
-  int child = id + 1;
-  for (int i = 0; i < place; ++i) child += g[child].size;
-  return child;
-}
-
 /// The vertex whose value a reference or a scope passes on, and else -1.
 constexpr int passed_on(outline_view g, int id) {
   return g[id].what == kind::scope ? child_of(g, id, g[id].arity - 1) : g[id].target;
 }
 
-/// One binding of the expansion: the value of a vertex, or its adjoint in a family.
+/// One binding of the expansion: the value of a vertex or, in a family, its adjoint so far. That is
+/// the part which `user` hands to its operand in this place, added to the binding `previous`. With
+/// no user it is the upstream gradient.
 struct flow_entry {
   int id = 0;
   int family = -1;
+  int user = -1;
+  int place = 0;
+  int previous = -1;
+};
+
+/// A binding's tree names what it refers to by these slots, so that equal layers have equal types.
+struct flow_slots {
+  static constexpr int self = 0;
+  static constexpr int previous = 1;
+  static constexpr int slope = 2;  // the user's adjoint; for a gradient, its target's
+  static constexpr int result = 3;
+  static constexpr int first_operand = 4;
+};
+
+/// What is in a slot: a binding, and the vertex that has its shape.
+struct flow_link {
+  int id = -1;
+  int binding = -1;
 };
 
 /// A path for a gradient: the vertex `user` has an operand in this place.
@@ -64,8 +77,8 @@ class flow {
   flow_vertex vertices[Vertices];
   flow_edge edges[2 * Vertices];
   flow_family families[Families + 1];
-  int adjoints[Families + 1][Vertices] = {};  // the place of each one's binding; 0 if it has none
-  flow_entry entries[(Families + 1) * Vertices];
+  int adjoints[Families + 1][Vertices] = {};  // one past the place of each one's binding, or 0
+  flow_entry entries[(Families + 1) * (Vertices + 1)];
   int count = 0;
 
   constexpr explicit flow(outline_view g) {
@@ -82,23 +95,48 @@ class flow {
     }
   }
 
-  /// The edge after `skipped` others by which an adjoint gets a part; its user is -1 past the last.
-  [[nodiscard]] constexpr flow_edge part(int family, int id, int skipped) const {
-    for (int e = vertices[id].first_edge; e >= 0; e = edges[e].next) {
-      if (adjoints[family][edges[e].user] != 0 && skipped-- == 0) return edges[e];
+  /// The slots that a binding has.
+  [[nodiscard]] constexpr int slot_count(outline_view g, int binding) const {
+    const flow_entry& entry = entries[binding];
+    if (entry.family >= 0 && entry.user < 0) {
+      return flow_slots::first_operand + int{families[entry.family].upstream >= 0};
     }
-    return {};
+    const int owner = entry.family < 0 ? entry.id : entry.user;
+    return flow_slots::first_operand + (passed_on(g, owner) >= 0 ? 1 : g[owner].arity);
   }
+
+  [[nodiscard]] constexpr flow_link link(outline_view g, int binding, int slot) const {
+    const flow_entry& entry = entries[binding];
+    const int owner = entry.family < 0 ? entry.id : entry.user;
+    if (slot == flow_slots::self) return value_of(entry.id);
+    if (slot == flow_slots::previous) return {entry.id, entry.previous};
+    if (slot >= flow_slots::first_operand) {
+      if (owner < 0) return value_of(families[entry.family].upstream);
+      const int source = passed_on(g, owner);
+      return value_of(source >= 0 ? source : child_of(g, owner, slot - flow_slots::first_operand));
+    }
+    if (entry.user >= 0) {
+      return slot == flow_slots::slope ? adjoint_of(entry.family, owner) : value_of(stand_in(g, entry.family, owner));
+    }
+    const int family = entry.family < 0 ? vertices[entry.id].family : -1;
+    return family < 0 ? flow_link{} : adjoint_of(family, g[child_of(g, entry.id, 1)].target);
+  }
+
+  [[nodiscard]] constexpr flow_link value_of(int id) const {
+    return {vertices[id].kept, vertices[vertices[id].kept].binding};
+  }
+
+ private:
+  [[nodiscard]] constexpr flow_link adjoint_of(int family, int id) const { return {id, adjoints[family][id] - 1}; }
 
   /// Where the backward pass finds the value of a vertex: in a view, if it was saved.
   [[nodiscard]] constexpr int stand_in(outline_view g, int family, int id) const {
-    for (int i = 0; g[id].what == kind::elementwise && part(family, id, i).user >= 0; ++i) {
-      if (const int user = part(family, id, i).user; g[user].says == note::saved) return user;
+    for (int e = vertices[id].first_edge; e >= 0 && g[id].what == kind::elementwise; e = edges[e].next) {
+      if (g[edges[e].user].says == note::saved && adjoints[family][edges[e].user] != 0) return edges[e].user;
     }
     return id;
   }
 
- private:
   // NOLINTNEXTLINE(misc-no-recursion): one level for each of the tree's
   constexpr void connect(outline_view g, int id) {
     for (int i = 0, child = id + 1; i < g[id].arity; ++i, child += g[child].size) connect(g, child);
@@ -149,9 +187,14 @@ class flow {
     }
     for (int i = known - 1; i >= 0; --i) {
       const int id = order_[i];
-      if (depends[id] && (id == families[family].value || part(family, id, 0).user >= 0)) {
-        adjoints[family][id] = count;
-        entries[count++] = {id, family};
+      const auto add = [&](int user, int place) {
+        entries[count] = {id, family, user, place, adjoints[family][id] - 1};
+        adjoints[family][id] = ++count;
+      };
+      if (!depends[id]) continue;
+      if (id == families[family].value) add(-1, 0);
+      for (int e = vertices[id].first_edge; e >= 0; e = edges[e].next) {
+        if (adjoints[family][edges[e].user] != 0) add(edges[e].user, edges[e].place);
       }
     }
   }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <heddle/plan/alias.hpp>
 #include <heddle/plan/listing.hpp>
 
 namespace heddle {
@@ -10,6 +9,8 @@ namespace detail {
 
 template <class Node>
 struct lone_tree {
+  using tree_type = Node;
+
   Node tree;
 };
 
@@ -38,72 +39,71 @@ constexpr int behind_references(outline_view g, int id) {
   return id;
 }
 
-/// Whether a scope holds copies of all the bindings that are `needed`, as it does if its function
-/// captured them.
-template <class Listing, class Scope, class Needed>
-bool holds_copies(const Listing& y, const Scope& n, const Needed& needed) {
-  bool all = true;
-  for_each_ordinal<Listing::binding_count>([&]<int I>(ordinal<I>) {
-    using name = typename nth_type<I, typename Listing::labels>::name;
-    constexpr int place = binding_index<name, typename Scope::policy_type::labels>;
-    bool same = false;
-    if constexpr (place >= 0) {
-      if constexpr (std::is_same_v<child_type<Scope, place>,
-                                   decltype(abridged(y.template tree<I>()))>) {
-        same = same_value(nth<place>(n.children), abridged(y.template tree<I>()));
-      }
+/// Whether a tree has a scope with a private value of this name.
+template <class Name, class Node>
+inline constexpr bool hides = false;
+template <class Name, class Policy, class Value, class Shape, class... Children>
+inline constexpr bool hides<Name, node<Policy, Value, Shape, Children...>> =
+    binding_index<Name, typename labels_for<Policy, INT32_MAX>::type> >= 0 || (hides<Name, Children> || ...);
+
+/// Whether a scope has this binding too, privately.
+template <class Scope, class Name, class Node>
+bool holds_copy([[maybe_unused]] const Scope& n, [[maybe_unused]] const binding<Name, Node>& outer) {
+  constexpr int place = binding_index<Name, typename Scope::policy_type::labels>;
+  if constexpr (place >= 0) {
+    if constexpr (std::is_same_v<child_type<Scope, place>, decltype(abridged(outer.value))>) {
+      return same_value(nth<place>(n.children), abridged(outer.value));
     }
-    all = all && (same || !needed[outline<Listing>.roots[I]]);
-  });
-  return all;
+  }
+  return false;
 }
 
-/// The vertices of `y` through which a gradient would flow other than by the name.
-template <class Name, class Listing>
+/// Refuses a `y` that has the named value by another path than its name.
+template <class Name, class Bindings, class Root>
 class other_paths {
-  static constexpr outline_view g = outline<Listing>.view();
-  static constexpr int size = g.roots[g.trees];
-  static constexpr int target = g.roots[binding_index<Name, typename Listing::labels>];
+  using listing = written<Bindings, lone_tree<Root>>;
+  static constexpr outline_view g = listing::outline.view();
+  static constexpr int size = listing::outline.size;
+  static constexpr int target = g.roots[binding_index<Name, Bindings>];
   static constexpr auto reached = reached_from<size>(g, g.roots[g.bindings], target);
 
  public:
-  /// Refuses a `y` that has the named value on one of them.
-  static void check(const Listing& y) {
-    const auto& named = node_at<behind_references(g, target)>(y);
-    for_each_ordinal<g.trees>([&]<int Tree>(ordinal<Tree>) {
-      for_each_vertex(y.template tree<Tree>(), g.roots[Tree], [&](int id, const auto& n) {
-        check_view(named, id, n);
-        check_capture(y, id, n);
-      });
-    });
-  }
-
- private:
-  template <class Named, class Node>
-  static void check_view([[maybe_unused]] const Named& named, [[maybe_unused]] int id,
-                         [[maybe_unused]] const Node& n) {
-    if constexpr (in_memory<Named> && in_memory<Node>) {
-      if (reached[id] && overlap(region_of(named), region_of(n))) {
+  static void check(const Bindings& bindings, const Root& root) {
+    const listing y(bindings, {root});
+    const site_table table = y.table();
+    const int named = behind_references(g, target);
+    for (int id = 0; id < size && table.reads_memory(named); ++id) {
+      if (reached[id] && table.reads_memory(id) && overlap(table.region_at(named), table.region_at(id))) {
         fail("grad", "the view named \"", &Name::letters[0],
              "\" also occurs without that name, so its gradient would be lost there; use the name, "
              "as an argument if inside call, or say stop_grad");
       }
     }
+    for_each_ordinal<Bindings::count>([&]<int I>(ordinal<I>) { check_scopes(bindings, nth<I>(bindings).value, g.roots[I]); });
+    check_scopes(bindings, root, g.roots[g.bindings]);
   }
 
+ private:
   template <class Node>
-  static void check_capture([[maybe_unused]] const Listing& y, [[maybe_unused]] int id,
-                            [[maybe_unused]] const Node& n) {
-    if constexpr (Node::what == kind::scope) {
-      if constexpr (constexpr int place = binding_index<Name, typename Node::policy_type::labels>;
-                    place >= 0) {
-        static constexpr auto needed = reached_from<size>(g, target, -1);
-        if (reached[child_of(g, id, place)] && holds_copies(y, n, needed)) {
+  static void check_scopes([[maybe_unused]] const Bindings& bindings, [[maybe_unused]] const Node& n, [[maybe_unused]] int id) {
+    if constexpr (hides<Name, Node>) {
+      constexpr int place = binding_index<Name, typename labels_for<typename Node::policy_type, INT32_MAX>::type>;
+      if constexpr (place >= 0) {
+        if (reached[child_of(g, id, place)] && captures(bindings, n)) {
           fail("grad", "a function given to call captures \"", &Name::letters[0],
                "\", so its gradient would be lost there; pass it as an argument, or say stop_grad");
         }
       }
+      for_each_child(n, [&](int i, const auto& child) { check_scopes(bindings, child, child_of(g, id, i)); });
     }
+  }
+
+  /// A function that captured the named value holds copies of all the bindings that it needs.
+  template <class Scope>
+  static bool captures(const Bindings& bindings, const Scope& n) {
+    static constexpr auto needed = reached_from<size>(g, target, -1);
+    return with_ordinals<Bindings::count>(
+        [&]<int... I>(ordinal<I>...) { return ((!needed[g.roots[I]] || holds_copy(n, nth<I>(bindings))) && ...); });
   }
 };
 
@@ -122,7 +122,7 @@ auto gradient_of(const Y& y, const Dy&... dy) {
     using type = typename std::remove_cvref_t<decltype(named)>::operand_type;
     static_assert(floating<strong<type>>, "heddle::grad: the named value must be floating");
     (meet<axes<>>("grad", y.root.shape, dy.root.shape), ...);
-    other_paths<Name, written<bindings, lone_tree<root>>>::check({y.bindings, {{{y.root}}}});
+    other_paths<Name, bindings, root>::check(y.bindings, y.root);
     using upstream = std::conditional_t<sizeof...(Dy) == 0, real_type<typename root::operand_type>,
                                         real_type<typename Dy::root_type::operand_type...>>;
     return make_expression(make_node<real_type<type, upstream>>(

@@ -9,12 +9,15 @@
 
 namespace heddle::detail {
 
+/// Evaluated less often than this, a window costs less to compute again than to store and load.
+inline constexpr int many_copies = 5;
+
 /// How a node is reached from the root of a launch.
 struct context {
   int launch = -1;        // the vertex that is that root
   int scope = -1;         // the highest vertex that is evaluated at the same point
   bool consumer = false;  // the path keeps tiles whole, so a centre can end in it
-  bool repeated = false;  // each element is evaluated many times over
+  int copies = 1;         // how often each element is evaluated, up to `many_copies`
 };
 
 struct vertex {
@@ -27,7 +30,7 @@ struct vertex {
   bool repeats = false;
   int terms = 0;  // of a reduction that is evaluated in place
   note says = note::none;
-  bool spread = false;    // its parent broadcasts it widely
+  int copies = 1;  // that its parent broadcasts it to, up to `many_copies`
   bool receives = false;  // a gradient flows to it from its parent
   bool rounds = false;    // it has arithmetic that a compiler may fuse in several ways
 
@@ -103,7 +106,7 @@ struct graph {
   [[nodiscard]] constexpr outline_view view() const { return {vertices, roots, bindings, Trees}; }
 };
 
-/// The name of the binding in place `I` of a listing.
+/// The name in place `I` of a frame.
 template <int I>
 struct numbered;
 
@@ -136,19 +139,20 @@ template <int Arguments, class Labels, int I>
   requires(I >= Arguments)
 struct labels_for<scope<Arguments, Labels>, I> : std::type_identity<Labels> {};
 
-/// Broadcast up to this many times, a value costs less to compute again than to store and load.
-inline constexpr index most_recomputed_copies = 4;
-
-/// Whether `Shape` has many elements for each of an operand that has only these axes.
+/// How many elements `Shape` has for each of an operand that has only these axes.
 template <class Shape, class Axes>
-constexpr bool spreads() {
+constexpr int copies_in() {
   index copies = 1;
-  for (int i = 0; i < Shape::rank && copies <= most_recomputed_copies; ++i) {
+  for (int i = 0; i < Shape::rank; ++i) {
     if (find_letter(Axes::letters, Shape::names::letters[i]) >= 0) continue;
-    copies *= Shape::statics[i] == dynamic ? most_recomputed_copies + 1 : Shape::statics[i];
+    const index extent = Shape::statics[i] == dynamic ? many_copies : Shape::statics[i];
+    copies = lesser<index>(copies * lesser<index>(extent, many_copies), many_copies);
   }
-  return copies > most_recomputed_copies;
+  return static_cast<int>(copies);
 }
+
+template <class Policy>
+inline constexpr bool is_users_own = requires { requires decltype(Policy::function)::live_lanes_only; };
 
 /// Writes a tree into the table from `id` on. `Scopes` list the names in sight, innermost first.
 template <class... Scopes, class Policy, class Value, class Shape, class... Children>
@@ -162,7 +166,7 @@ constexpr void describe(const node<Policy, Value, Shape, Children...>*, vertex* 
   v.rank = Shape::rank;
   v.translates = translates<Policy>;
   v.repeats = repeats<Policy>;
-  v.rounds = Policy::what == kind::elementwise && real && v.arity > 1;
+  v.rounds = Policy::what == kind::elementwise && real && (v.arity > 1 || is_users_own<Policy>);
   v.terms = terms_in_place<Policy>;
   if constexpr (Policy::what == kind::annotation) v.says = Policy::says;
   if constexpr (Policy::what == kind::reference) {
@@ -182,15 +186,15 @@ constexpr void describe(const node<Policy, Value, Shape, Children...>*, vertex* 
     }
     vertex& below = vertices[ids[I]];
     below.receives = real && floating<typename child::value_type> && !is_constant_in<Policy, I>;
-    below.spread =
-        Policy::what == kind::elementwise && spreads<full_shape<self>, typename child::names>();
+    if (Policy::what == kind::elementwise) below.copies = copies_in<full_shape<self>, typename child::names>();
   });
 }
 
-/// `f(id, node)` for every node of the tree whose root is the vertex `id`.
-template <class Node, class F>
-void for_each_vertex(const Node& root, int id, const F& f) {
-  for_each_node(root, [&](const auto& n) { f(id++, n); });
+/// The child in this place.
+constexpr int child_of(outline_view g, int id, int place) {
+  int child = id + 1;
+  for (int i = 0; i < place; ++i) child += g[child].size;
+  return child;
 }
 
 /// The id of child `I` of the vertex `Id`, whose type is `Node`.

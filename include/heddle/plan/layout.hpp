@@ -7,9 +7,6 @@
 
 namespace heddle::detail {
 
-/// Stands for the fastest axis of an output that has none. Its extent is 1.
-inline constexpr char no_axis = '$';
-
 template <class Out>
 inline constexpr char inner_axis = fastest_axis<Out> == '\0' ? no_axis : fastest_axis<Out>;
 

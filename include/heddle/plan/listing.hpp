@@ -1,72 +1,71 @@
 // Listings: the trees of a `run`, first its bindings and then its statements.
 //
-// A listing has `binding_count`, `task_count`, the `labels` of its bindings, `tree<I>()`, and
-// `out<I>()` for each statement. It may make its trees only when they are asked for.
+// A listing has `binding_count` and `task_count`, the types `tree<I>::type` and `out<I>::type`, and
+// its `outline`: the table before any planning. An object of it gives a `table()` with the sites,
+// and the views that the statements write as `tasks()`.
 #pragma once
 
-#include <heddle/plan/graph.hpp>
+#include <array>
+#include <heddle/plan/sites.hpp>
 
 namespace heddle::detail {
 
-/// The listing as the user wrote it. Each of `Tasks` has a `tree`.
-template <class Bindings, class... Tasks>
-struct written {
-  using labels = Bindings;
-  static constexpr int binding_count = Bindings::count;
-  static constexpr int task_count = sizeof...(Tasks);
-
-  Bindings bindings;
-  tuple<Tasks...> tasks;
-
-  template <int Tree>
-  [[nodiscard]] const auto& tree() const {
-    if constexpr (Tree < binding_count) {
-      return nth<Tree>(bindings).value;
-    } else {
-      return nth<Tree - binding_count>(tasks).tree;
-    }
+/// A table with its roots set for trees of these sizes.
+template <int... Sizes>
+constexpr auto blank_graph(int bindings) {
+  graph<(0 + ... + Sizes), sizeof...(Sizes)> g{};
+  g.bindings = bindings;
+  int tree = 0;
+  for (const int size : {Sizes...}) {
+    g.roots[tree + 1] = g.roots[tree] + size;
+    ++tree;
   }
-
-  template <int Task>
-  [[nodiscard]] const auto& out() const {
-    return nth<Task>(tasks).out;
-  }
-};
-
-template <class Listing, int Tree>
-struct tree_of {
-  using type = std::remove_cvref_t<decltype(std::declval<const Listing&>().template tree<Tree>())>;
-};
-
-template <class Listing, int... Tree>
-consteval auto make_outline(std::integer_sequence<int, Tree...>) {
-  constexpr int sizes[] = {tree_of<Listing, Tree>::type::size...};
-  graph<(0 + ... + sizes[Tree]), sizeof...(Tree)> g{};
-  g.bindings = Listing::binding_count;
-  for (int i = 0; i < int{sizeof...(Tree)}; ++i) g.roots[i + 1] = g.roots[i] + sizes[i];
-  const frame names{g.roots, nullptr};
-  (describe<typename Listing::labels>(
-       static_cast<const typename tree_of<Listing, Tree>::type*>(nullptr), g.vertices, names,
-       g.roots[Tree]),
-   ...);
   return g;
 }
 
-/// The listing's table, before any planning.
-template <class Listing>
-inline constexpr auto outline = make_outline<Listing>(
-    std::make_integer_sequence<int, Listing::binding_count + Listing::task_count>{});
-
-template <int Offset, int Child = 0, class Node>
-const auto& descend(const Node& n) {
-  if constexpr (Offset == 0) {
-    return n;
-  } else if constexpr (Offset < child_id<Node, 0, Child + 1>) {
-    return descend<Offset - child_id<Node, 0, Child>>(nth<Child>(n.children));
-  } else {
-    return descend<Offset, Child + 1>(n);
-  }
+template <class Bindings, class... Trees>
+consteval auto written_outline() {
+  auto g = blank_graph<Trees::size...>(Bindings::count);
+  const frame names{g.roots, nullptr};
+  int tree = 0;
+  (describe<Bindings>(static_cast<const Trees*>(nullptr), g.vertices, names, g.roots[tree++]), ...);
+  return g;
 }
+
+/// The listing as the user wrote it. Each of `Tasks` has a `tree`.
+template <class Bindings, class... Tasks>
+class written;
+
+template <class Indices, class... B, class... Tasks>
+class written<members<Indices, B...>, Tasks...> {
+ public:
+  using labels = members<Indices, B...>;
+  static constexpr int binding_count = sizeof...(B);
+  static constexpr int task_count = sizeof...(Tasks);
+  static constexpr auto outline = written_outline<labels, typename B::node_type..., typename Tasks::tree_type...>();
+
+  template <int Tree>
+  struct tree : std::remove_pointer<nth_type<Tree, tuple<typename B::node_type*..., typename Tasks::tree_type*...>>> {};
+  template <int Task>
+  struct out : std::type_identity<typename nth_type<Task, tuple<Tasks...>>::out_type> {};
+
+  explicit written(const labels& bindings, const Tasks&... work) : bindings_(bindings), tasks_(tuple_of(work...)) {
+    site* next = locate_all(bindings_, sites_.data());
+    for_each_ordinal<task_count>([&]<int I>(ordinal<I>) { next = locate(nth<I>(tasks_).tree, next); });
+  }
+
+  written(const written&) = delete;
+  written& operator=(const written&) = delete;
+  ~written() = default;
+
+  [[nodiscard]] site_table table() const { return {outline.view(), sites_.data()}; }
+  [[nodiscard]] const tuple<Tasks...>& tasks() const { return tasks_; }
+
+ private:
+  labels bindings_;
+  tuple<Tasks...> tasks_;
+  std::array<site, outline.size> sites_;
+};
 
 /// The tree that holds a vertex.
 constexpr int tree_holding(outline_view g, int id) {
@@ -78,18 +77,17 @@ constexpr int tree_holding(outline_view g, int id) {
   return first;
 }
 
-/// The node that is the vertex `Id`: a copy, if its tree is made on demand.
-template <int Id, class Listing>
-decltype(auto) node_at(const Listing& source) {
-  constexpr int tree = tree_holding(outline<Listing>.view(), Id);
-  constexpr int offset = Id - outline<Listing>.roots[tree];
-  if constexpr (std::is_reference_v<decltype(source.template tree<tree>())>) {
-    return descend<offset>(source.template tree<tree>());
-  } else {
-    const auto root = source.template tree<tree>();
-    auto part = descend<offset>(root);
-    return part;
-  }
-}
+template <class Node, int Offset, int Child = 0>
+struct descendant : descendant<Node, Offset, Child + 1> {};
+template <class Node, int Offset, int Child>
+  requires(Offset == 0)
+struct descendant<Node, Offset, Child> : std::type_identity<Node> {};
+template <class Node, int Offset, int Child>
+  requires(Offset > 0 && Offset < child_id<Node, 0, Child + 1>)
+struct descendant<Node, Offset, Child> : descendant<child_type<Node, Child>, Offset - child_id<Node, 0, Child>> {};
+
+/// The type of the node that is the vertex `Id`.
+template <class Listing, int Id, int Tree = tree_holding(Listing::outline.view(), Id)>
+struct vertex_type : descendant<typename Listing::template tree<Tree>::type, Id - Listing::outline.roots[Tree]> {};
 
 }  // namespace heddle::detail

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <heddle/core/view.hpp>
 #include <numeric>
 #include <vector>
@@ -22,16 +23,20 @@ struct region {
   std::uintptr_t low = address;
   std::uintptr_t high = address;  // one past the last byte; equal to `low` if there is none
 
-  template <class T, class Shape, class Strides>
-  region(const T* data, const Shape& shape, const Strides& steps)
+  template <class View>
+    requires is_view<View>
+  explicit region(const View& v)
+      : region(v.pointer, sizeof(*v.pointer), View::shape_type::names::letters, v.shape.values, v.strides.values) {}
+
+  region(const void* data, index bytes, const char* names, const index* counts, const index* steps)
       : address(reinterpret_cast<std::uintptr_t>(data)),
-        element_size(sizeof(T)),
-        rank(Shape::rank),
-        letters(Shape::names::letters),
-        extents(shape.values),
-        strides(steps.values) {
-    if (is_empty(shape)) return;
-    high += sizeof(T);
+        element_size(bytes),
+        rank(static_cast<int>(std::strlen(names))),
+        letters(names),
+        extents(counts),
+        strides(steps) {
+    if (std::count(extents, extents + rank, 0) != 0) return;
+    high += static_cast<std::uintptr_t>(bytes);
     for (int i = 0; i < rank; ++i) {
       const index reach = (extents[i] - 1) * strides[i] * element_size;
       (reach < 0 ? low : high) += static_cast<std::uintptr_t>(reach);

@@ -10,13 +10,14 @@ namespace detail {
 
 /// Makes every check that needs no device, and lays out the workspace.
 template <class Executor, class Program>
-workspace_layout<Program> prepare(const Executor& executor, const Program& source) {
-  check_aliases(source);
-  workspace_layout<Program> layout;
-  lowering<Program>(source, layout, nullptr).for_each_task([&](const auto& work, int step) {
+auto prepare(const Executor& executor, const Program& source) {
+  check_aliases(source.planned(), source.output_regions());
+  workspace_layout<Program::graph.step_count> layout;
+  for_each_task(source, layout.at(nullptr), [&](const auto& work, int step) {
     using value = typename decltype(work.out)::value_type;
-    layout.request(step, byte_count<value>("run", work.out.shape),
-                   backend<Executor>::check(executor, work));
+    const step_entry entry = Program::graph.steps[step];
+    layout.request(step, entry.statement < 0 ? byte_count<value>("run", work.out.shape) : 0,
+                   Program::graph.vertices[entry.id].last_use, backend<Executor>::check(executor, work));
   });
   layout.settle();
   return layout;
@@ -31,10 +32,11 @@ void run(const Executor& executor, const Statements&... statements) {
   using namespace detail;
   const auto source = make_program(statements...);
   const auto layout = prepare(executor, source);
-  const scratch<Executor> memory(executor, layout.bytes());
-  check_memory(executor, source, memory.data(), layout.bytes());
-  lowering(source, layout, memory.data()).for_each_task([&](const auto& work, int step) {
-    backend<Executor>::execute(executor, work, layout.scratch(memory.data(), step));
+  const scratch<Executor> memory(executor, layout.bytes);
+  check_memory(executor, source.planned(), source.output_regions(), memory.data(), static_cast<detail::index>(layout.bytes));
+  const workspace_map workspace = layout.at(memory.data());
+  for_each_task(source, workspace, [&](const auto& work, int step) {
+    backend<Executor>::execute(executor, work, workspace.scratch(step));
   });
 }
 

@@ -20,12 +20,12 @@ struct stencil_roles {
   using filter_names = typename child_type<Contraction, 1>::names;
   using windowed = typename Contraction::policy_type::touched;
 
-  static constexpr char column = has<names, 'w'> ? 'w' : '$';
+  static constexpr char column = has<names, 'w'> ? 'w' : no_axis;
   // All rows of a tile meet the same filter.
   using row_choices = without<names, joined<filter_names, windowed, axis<'w'>>>;
-  static constexpr char row = first_choice<names, 'h', row_choices, '#'>;
+  static constexpr char row = first_choice<names, 'h', row_choices, no_row>;
   using plane_choices = without<names, joined<windowed, taps_for<windowed>, axes<row, column>>>;
-  static constexpr char plane = first_choice<plane_choices, 'c', plane_choices, '%'>;
+  static constexpr char plane = first_choice<plane_choices, 'c', plane_choices, no_plane>;
 
   using outer = without<names, axes<plane, row, column>>;
 };

@@ -2,9 +2,8 @@
 // launches. Space is used again once its last reader has run.
 #pragma once
 
-#include <array>
 #include <heddle/core/backend.hpp>
-#include <heddle/plan/program.hpp>
+#include <heddle/core/constant.hpp>
 #include <span>
 
 namespace heddle::detail {
@@ -52,34 +51,34 @@ inline index first_fit(std::span<allotment> all) {
   return total;
 }
 
-template <class Program>
-class workspace_layout {
- public:
-  /// Notes what a step needs: for its result, if that is a cut, and for its schedule.
-  void request(int step, index value_bytes, index scratch_bytes) {
-    const step_entry entry = Program::graph.steps[step];
-    if (entry.statement < 0) {
-      parts_[slot(step)] = {0, whole_units(value_bytes), step,
-                            Program::graph.vertices[entry.id].last_use};
-    }
-    parts_[slot(step) + 1] = {0, whole_units(scratch_bytes), step, step};
+/// Each step has two allotments: for its result, if that is a cut, and for its schedule.
+struct workspace_map {
+  const allotment* parts;
+  void* start;  // null if nothing will be run
+
+  [[nodiscard]] void* value(int step) const { return place(2 * step); }
+  [[nodiscard]] void* scratch(int step) const { return place((2 * step) + 1); }
+
+  [[nodiscard]] void* place(int part) const {
+    return start == nullptr ? nullptr : static_cast<unsigned char*>(start) + parts[part].offset;
+  }
+};
+
+template <int Steps>
+struct workspace_layout {
+  allotment parts[2 * Steps];
+  std::size_t bytes = 0;
+
+  /// The result is needed up to the step `last_use`.
+  void request(int step, index value_bytes, int last_use, index scratch_bytes) {
+    allotment* pair = parts + (index{2} * step);
+    pair[0] = {0, whole_units(value_bytes), step, last_use};
+    pair[1] = {0, whole_units(scratch_bytes), step, step};
   }
 
-  void settle() { bytes_ = static_cast<std::size_t>(first_fit(parts_)); }
+  void settle() { bytes = static_cast<std::size_t>(first_fit(parts)); }
 
-  [[nodiscard]] std::size_t bytes() const { return bytes_; }
-  [[nodiscard]] void* value(void* start, int step) const { return place(start, slot(step)); }
-  [[nodiscard]] void* scratch(void* start, int step) const { return place(start, slot(step) + 1); }
-
- private:
-  static constexpr std::size_t slot(int step) { return 2 * static_cast<std::size_t>(step); }
-
-  [[nodiscard]] void* place(void* start, std::size_t part) const {
-    return start == nullptr ? nullptr : static_cast<unsigned char*>(start) + parts_[part].offset;
-  }
-
-  std::array<allotment, std::size_t{2} * Program::graph.step_count> parts_;
-  std::size_t bytes_ = 0;
+  [[nodiscard]] workspace_map at(void* start) const { return {parts, start}; }
 };
 
 }  // namespace heddle::detail

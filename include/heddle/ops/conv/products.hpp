@@ -19,9 +19,9 @@ auto reversed_filter(const How& how, const Filter& filter) {
   } else if constexpr (!How::grouped) {
     return rename_node<axes<'k', 'c'>, axes<'c', 'k'>>(filter);
   } else {
-    const auto parts = make_dims<axes<'&', 'k'>>(at<'g'>(how.groups), at<'k'>(how.groups));
+    const auto parts = make_dims<axes<group_axis, 'k'>>(at<'g'>(how.groups), at<'k'>(how.groups));
     return rename_node<axes<'k', 'c'>, axes<'c', 'k'>>(
-        merge_node<'c'>(axes<'&', 'c'>{}, split_node<'k'>(parts, filter)));
+        merge_node<'c'>(axes<group_axis, 'c'>{}, split_node<'k'>(parts, filter)));
   }
 }
 

@@ -31,9 +31,8 @@ struct filter_grad_kernel {
   using image_axes = joined<typename Stencil::outer, axes<plane, row, column>>;
   using matched = common<image_axes, typename Stencil::filter_names>;
   using walked = without<image_axes, matched>;
-  static constexpr char channel_axis = '&';
   using order =
-      joined<axis<split_axis>, matched, axes<channel_axis, '0', '1', '2'>>;  // runs of t, r, s
+      joined<axis<split_axis>, matched, axes<'3', '0', '1', '2'>>;  // the channel, and runs of t, r, s
 
   using gradients = pack<sum, rows>[planes];
   using sums = sum[column_taps][planes][row_taps];
@@ -59,7 +58,7 @@ struct filter_grad_kernel {
     const auto own = point_at(order{}, blocks.locate(static_cast<int>(block.index())));
     const int first_r = tile.down.first_of(get<'1'>(own));
     const int first_s = tile.along.first_of(get<'2'>(own));
-    const stencil_pass now{get<channel_axis>(own),
+    const stencil_pass now{get<'3'>(own),
                            1,
                            get<'0'>(own),
                            first_r,

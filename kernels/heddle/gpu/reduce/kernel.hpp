@@ -11,9 +11,6 @@
 
 namespace heddle::detail {
 
-/// The axis along which the partial results of one output lie.
-inline constexpr char split_axis = '^';
-
 /// How the work is shared. Where outputs are few, several blocks each take a split of the terms.
 struct reduce_shares {
   int team_bits;
@@ -34,7 +31,7 @@ struct reduce_kernel {
   static constexpr int least_blocks = 1;
   static constexpr preference wishes = prefers<child_type<Centre, 0>, roles::inner>;
   static constexpr int lanes = lesser(vector_bytes / greater(wishes.widest, 2), wishes.most_lanes);
-  static constexpr int loads_in_flight = TUNE(REDUCE_LOADS, 16);
+  static constexpr int loads_in_flight = 16;
   static constexpr int batch =
       bounded(loads_in_flight / (lesser(lanes, 4) * greater(wishes.loads, 1)), 1, 4);
   using totals = pack<total, roles::sums_lanes ? 1 : lanes>;
@@ -104,7 +101,7 @@ struct reduce_kernel {
     for (int half = count / 2; half > 0; half /= 2) {
       if (takes_part && rank >= half && rank < 2 * half) *shared = mine;
       block.barrier();
-      if (takes_part && rank < half) mine = lanewise(operation{}, mine, shared[half * spacing]);
+      if (takes_part && rank < half) mine = lanewise(operation{}, mine, shared[index{half} * spacing]);
     }
   }
 

@@ -21,7 +21,7 @@ class reduce_launches {
   static constexpr int threads = plain_kernel::most_threads;
 
   /// Enough blocks to fill a large GPU twice over. With a quarter of them, splitting does not pay.
-  static constexpr index wanted_blocks = TUNE(REDUCE_BLOCKS, 2048);
+  static constexpr index wanted_blocks = 2048;
   /// The packs of terms that repay a thread, and a thread of another block.
   static constexpr index least_terms = 4;
   static constexpr index least_split_terms = 16;
@@ -38,7 +38,7 @@ class reduce_launches {
         width_(roles::pack_inner(terms_, outputs_, plain_kernel::lanes)) {
     const index terms = lesser(element_count("run", terms_), most_term_items());
     const index outputs = lesser(element_count("run", outputs_), most_items);
-    index team = lesser<index>(ceil_div(terms, least_terms), threads);
+    auto team = lesser<index>(ceil_div(terms, least_terms), threads);
     if (!roles::sums_lanes) {
       // Members only make up for a lack of outputs. A warp should span a row of those, or where
       // there are no splits to make up for it too, a sector.

@@ -47,8 +47,9 @@ struct stencil_blocking {
 
   /// The most taps of a run on one axis, where each needs a register.
   template <char A>
-  static constexpr int longest_run =
-      !ForFilter ? INT32_MAX : (taps<A> == dynamic || quad == 2 ? 5 : 7);
+  static constexpr int most_summed_taps = taps<A> == dynamic || quad == 2 ? 5 : 7;
+  template <char A>
+  static constexpr int longest_run = ForFilter ? most_summed_taps<A> : INT32_MAX;
 
   /// A run has up to `row_taps` taps down a column, `row_gap` entries apart.
   static constexpr tap_walk row_walk = make_tap_walk(
@@ -79,22 +80,21 @@ struct stencil_blocking {
            static_at<decltype(Stencil::window_type::dilation), column> == 1;
   }();
 
-  /// Output planes a thread: in a dense filter they share the loads of the input.
+  /// Output planes a thread: in a dense filter they share the loads of the input. For a filter's
+  /// gradient, more than 50 sums cost more in occupancy than they save in loads.
   static constexpr int planes = [] {
-    const index most = ForFilter ? bounded(TUNE(FG_SUMS, 50) * quad / 4 / (row_taps * column_taps),
-                                           1, TUNE(FG_PLANES, 2))
-                                 : (row_taps <= 13 ? 4 : 1);
-    return static_cast<int>(
-        !Stencil::dense ? 1
-                        : (plane_count == dynamic ? most : bounded<index>(plane_count, 1, most)));
+    if (!Stencil::dense) return 1;
+    int most = row_taps <= 13 ? 4 : 1;
+    if (ForFilter) most = index{row_taps} * column_taps <= 25 * quad / 4 ? 2 : 1;
+    return plane_count == dynamic ? most : static_cast<int>(bounded<index>(plane_count, 1, most));
   }();
 
   /// Output rows a thread. Many spread the cost of a tile's set-up and halo, and feed the
   /// multipliers from fewer loads. But where memory is the limit, short tiles write unaligned rows
   /// faster.
-  static constexpr bool is_tall =
-      ForFilter ? !Stencil::dense && row_taps * column_taps <= 25
-                : planes == 1 && one_row_run && row_taps >= (in_memory<producer_type> ? 6 : 4);
+  static constexpr int least_tall_taps = in_memory<producer_type> ? 6 : 4;
+  static constexpr bool is_tall = ForFilter ? !Stencil::dense && index{row_taps} * column_taps <= 25
+                                            : planes == 1 && one_row_run && row_taps >= least_tall_taps;
   static constexpr int rows = [] {
     const int wanted = quad * (is_tall ? 8 : 4);
     return count<row> == dynamic
@@ -103,13 +103,8 @@ struct stencil_blocking {
   }();
 
   /// The rows that go through the consumer at once. If it loads as many, they need registers too.
-  static constexpr int stored_rows =
-      TUNE(CHUNK, 1) &&
-              rows >
-                  4 * quad&& prefers<decltype(Stencil::consumer), Stencil::template target<row>>.loads >
-                  0
-          ? rows / 2
-          : rows;
+  static constexpr preference consumer_wishes = prefers<decltype(Stencil::consumer), Stencil::template target<row>>;
+  static constexpr int stored_rows = TUNE(CHUNK, 1) && is_tall && consumer_wishes.loads != 0 ? rows / 2 : rows;
 
   /// The inputs and the weights that a thread holds for one column of taps.
   static constexpr int needed_inputs = rows + ((row_taps - 1) * row_gap);
@@ -169,7 +164,7 @@ struct stencil_blocking {
   static constexpr int most_channels = is_thin || ForFilter ? 1 : 8;
 
   /// The threads along the planes of a dense filter, which share a tile of input.
-  static constexpr int sharing_planes = ForFilter ? TUNE(FG_SHARING, 2) : 4;
+  static constexpr int sharing_planes = ForFilter ? 2 : 4;
 
   /// A block that goes through many tiles loads each beside the last, and so saves a barrier.
   static constexpr int buffers = ForFilter ? 2 : 1;

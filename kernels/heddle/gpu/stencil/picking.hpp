@@ -20,7 +20,7 @@ constexpr bool suits_picking() {
     return std::is_same_v<typename producer::policy_type::sets, planes> &&
            std::is_same_v<typename child_type<producer, 1>::names, planes> && Stencil::grouped &&
            blocking::plane_count == 1 && blocking::fits_registers &&
-           !blocking::stores_planes_first && TUNE(PICK, 1);
+           !blocking::stores_planes_first && 1;
   } else {
     return false;
   }
@@ -53,15 +53,17 @@ struct picking_kernel {
   static constexpr int quad = blocking::quad;
   static constexpr int row_taps = static_cast<int>(blocking::template taps<row>);
   static constexpr int column_taps = static_cast<int>(blocking::template taps<column>);
-  static constexpr int rows = TUNE(PICK_ROWS, 8);
+
+  /// With 16 rows the sums spill, and with 4 the loads of the weights tell.
+  static constexpr int rows = 8;
 
   /// The eight threads that share an access to shared memory read one line of it.
   static constexpr int across = 8;
   static constexpr int columns = across * quad;
   static constexpr int held_inputs = next_multiple(quad + column_taps - 1, quad);
   static constexpr int pitch = columns - quad + held_inputs;
-  static constexpr int most_threads = TUNE(PICK_THREADS, 128);
-  static constexpr int least_blocks = TUNE(PICK_BLOCKS, 4);
+  static constexpr int most_threads = 128;
+  static constexpr int least_blocks = 4;
 
   using sums = pack<sum, quad>[rows];
 
@@ -75,8 +77,7 @@ struct picking_kernel {
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
-    const auto corner =
-        point_at(order{}, starts(tiles.locate(static_cast<int>(block.index())), order{}));
+    const auto corner = tile_corner(*this, tiles.locate(static_cast<int>(block.index())), order{});
     const auto thread = static_cast<int>(block.thread());
     sum* shared = reinterpret_cast<sum*>(block.shared());
     load_tile(corner, thread, shared);
@@ -111,12 +112,6 @@ struct picking_kernel {
   [[nodiscard]] HEDDLE_DETAIL_INLINE int extent() const {
     if (A == row) return rows << group_bits;
     return A == column ? columns : 1;
-  }
-
-  template <char... A>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE pack<int, order::rank> starts(
-      const pack<int, order::rank>& digits, axes<A...>) const {
-    return {s.template tile_start<A>(digits.values[position<order, A>], extent<A>())...};
   }
 
   template <class Corner>
@@ -213,10 +208,7 @@ struct picking_schedule {
                               const Launch& launch) {
     auto k = shaped(work);
     if (!k) return stencil_schedule<Task>::for_each_launch(work, scratch, most_items, launch);
-    const auto box = tabulate(typename kernel::order{}, [&]<char A>(axis<A>) {
-      return k->s.template tile_count<A>(k->template extent<A>());
-    });
-    for_each_grid<int>(box, most_items, [&](const auto& tiles) {
+    for_each_grid<int>(tile_counts(*k), most_items, [&](const auto& tiles) {
       k->tiles = tiles;
       launch(*k, launch_shape{static_cast<unsigned>(tiles.count), kernel::most_threads,
                               static_cast<std::size_t>(k->inputs.count) * vector_bytes});

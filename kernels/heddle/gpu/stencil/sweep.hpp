@@ -30,12 +30,12 @@ struct sweep_kernel {
   static constexpr int row_taps = blocking::row_taps;
   static constexpr int column_taps = static_cast<int>(blocking::template taps<column>);
 
-  /// A wide strip spreads the cost of its halo, but needs registers for each row of taps.
-  static constexpr int width =
-      (row_taps <= 5 ? TUNE(SWEEP_SMALL, 2) * blocking::quad : TUNE(SWEEP_WIDTH, 7));
+  /// A wide strip spreads the cost of its halo and its addresses, but needs registers for each row
+  /// of taps. These widths keep a thread within the 168 that three blocks leave it.
+  static constexpr int width = row_taps <= 5 ? 2 * blocking::quad : 7;
   static constexpr int inputs = width + column_taps - 1;
-  static constexpr int most_threads = TUNE(SWEEP_THREADS, 128);
-  static constexpr int least_blocks = TUNE(SWEEP_BLOCKS, 3);
+  static constexpr int most_threads = 128;
+  static constexpr int least_blocks = 3;
 
   using filter = pack<pack<sum, row_taps>, column_taps>;
 
@@ -47,7 +47,7 @@ struct sweep_kernel {
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
     const unsigned thread = (block.index() * most_threads) + block.thread();
     if (thread >= static_cast<unsigned>(strips.count)) return;
-    const auto corner = point_at(order{}, starts(strips.locate(static_cast<int>(thread)), order{}));
+    const auto corner = tile_corner(*this, strips.locate(static_cast<int>(thread)), order{});
     const filter weights = held_filter<blocking>(s, corner, 0);
 
     // Input row y completes output row y + lead.
@@ -70,7 +70,7 @@ struct sweep_kernel {
         advance();
         continue;
       }
-      HEDDLE_DETAIL_UNROLL_BY(TUNE(SWEEP_UNROLL, 1))
+      HEDDLE_DETAIL_UNROLL_BY(1)
       for (auto next = load_row(corner, y); y < image_end; advance()) {
         const auto now = convert_lanes<sum>(next);
         next = load_row(corner, lesser(y + 1, image_end - 1));
@@ -100,12 +100,6 @@ struct sweep_kernel {
   [[nodiscard]] HEDDLE_DETAIL_INLINE int extent() const {
     if (A == row) return height;
     return A == column ? width : 1;
-  }
-
-  template <char... A>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE pack<int, order::rank> starts(
-      const pack<int, order::rank>& digits, axes<A...>) const {
-    return {s.template tile_start<A>(digits.values[position<order, A>], extent<A>())...};
   }
 
   /// Not yet converted, so that nothing waits for the loads.
@@ -161,20 +155,14 @@ struct sweep_schedule {
 
   /// Strips are as tall as the image, unless that leaves fewer threads than a large GPU holds.
   /// Their halo is at most a quarter of them.
-  static constexpr index wanted_threads = TUNE(SWEEP_GRID, 65536);
+  static constexpr index wanted_threads = 65536;
   static constexpr index least_height = 4 * (kernel::row_taps - 1);
-
-  static auto strips_of(const kernel& k) {
-    return tabulate(typename kernel::order{}, [&]<char A>(axis<A>) {
-      return k.s.template tile_count<A>(k.template extent<A>());
-    });
-  }
 
   static kernel shaped(const Task& work) {
     const auto s = make_stencil(work);
     const index rows = s.template count<kernel::row>();
     kernel k{s, {}, static_cast<int>(rows)};
-    const index parts = ceil_div(wanted_threads, element_count("run", strips_of(k)));
+    const index parts = ceil_div(wanted_threads, element_count("run", tile_counts(k)));
     k.height = static_cast<int>(ceil_div(rows, bounded<index>(rows / least_height, 1, parts)));
     return k;
   }
@@ -189,7 +177,7 @@ struct sweep_schedule {
   template <class Launch>
   static void for_each_launch(const Task& work, void*, index most_items, const Launch& launch) {
     kernel k = shaped(work);
-    for_each_grid<int>(strips_of(k), most_items, [&](const auto& strips) {
+    for_each_grid<int>(tile_counts(k), most_items, [&](const auto& strips) {
       k.strips = strips;
       launch(k, launch_shape{static_cast<unsigned>(ceil_div(strips.count, kernel::most_threads)),
                              kernel::most_threads, 0});
