@@ -72,7 +72,7 @@ struct tensor_argument {
     (check(inputs.name, inputs.memory()), ...);
   }
 
-  [[nodiscard]] region memory() const { return {view.pointer, view.shape, view.strides}; }
+  [[nodiscard]] region memory() const { return region(view); }
 
   [[noreturn]] void refuse(char letter, const char* bound, index needed) const {
     fail(entry, "'", name, "' has extent ", (*this)[letter], " on axis ", letter, " of \"",

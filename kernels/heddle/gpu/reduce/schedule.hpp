@@ -36,13 +36,13 @@ class reduce_launches {
         terms_(roles::terms_of(centre, most_extent)),
         outputs_(roles::outputs_of(end)),
         width_(roles::pack_inner(terms_, outputs_, plain_kernel::lanes)) {
-    const index terms = lesser(element_count("run", terms_), most_term_items());
-    const index outputs = lesser(element_count("run", outputs_), most_items);
+    const auto terms = lesser(element_count("run", terms_), most_term_items());
+    const auto outputs = lesser(element_count("run", outputs_), most_items);
     auto team = lesser<index>(ceil_div(terms, least_terms), threads);
     if (!roles::sums_lanes) {
       // Members only make up for a lack of outputs. A warp should span a row of those, or where
       // there are no splits to make up for it too, a sector.
-      const index row = power_for(lesser<index>(outputs, MaySplit ? warp_size : 2));
+      const auto row = power_for(lesser<index>(outputs, MaySplit ? warp_size : 2));
       team = lesser(lesser(team, threads / row), ceil_div(wanted_blocks * threads / 2, outputs));
     }
     team = power_for(team);

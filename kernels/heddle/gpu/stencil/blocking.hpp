@@ -82,10 +82,11 @@ struct stencil_blocking {
 
   /// Output planes a thread: in a dense filter they share the loads of the input. For a filter's
   /// gradient, more than 50 sums cost more in occupancy than they save in loads.
+  static constexpr bool has_few_sums = index{row_taps} * column_taps <= 25 * quad / 4;
   static constexpr int planes = [] {
     if (!Stencil::dense) return 1;
     int most = row_taps <= 13 ? 4 : 1;
-    if (ForFilter) most = index{row_taps} * column_taps <= 25 * quad / 4 ? 2 : 1;
+    if (ForFilter) most = has_few_sums ? 2 : 1;
     return plane_count == dynamic ? most : static_cast<int>(bounded<index>(plane_count, 1, most));
   }();
 
@@ -93,7 +94,7 @@ struct stencil_blocking {
   /// multipliers from fewer loads. But where memory is the limit, short tiles write unaligned rows
   /// faster.
   static constexpr int least_tall_taps = in_memory<producer_type> ? 6 : 4;
-  static constexpr bool is_tall = ForFilter ? !Stencil::dense && index{row_taps} * column_taps <= 25
+  static constexpr bool is_tall = ForFilter ? !Stencil::dense && has_few_sums && one_row_run
                                             : planes == 1 && one_row_run && row_taps >= least_tall_taps;
   static constexpr int rows = [] {
     const int wanted = quad * (is_tall ? 8 : 4);

@@ -37,46 +37,58 @@ struct sweep_kernel {
   static constexpr int most_threads = 128;
   static constexpr int least_blocks = 3;
 
+  /// A strip takes so long that a last, thin wave of them would leave most of the GPU idle.
+  static constexpr int pieces = 3;
+
   using filter = pack<pack<sum, row_taps>, column_taps>;
 
   Stencil s;
   grid<int, order::rank> strips;
   int height;
+  int split_strips;  // so many of the last are each shared by `pieces` threads
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
     const unsigned thread = (block.index() * most_threads) + block.thread();
-    if (thread >= static_cast<unsigned>(strips.count)) return;
-    const auto corner = tile_corner(*this, strips.locate(static_cast<int>(thread)), order{});
+    const unsigned whole = strips.count - split_strips;
+    if (thread >= whole + (pieces * split_strips)) return;
+    const bool split = thread >= whole;
+    const int piece = split ? static_cast<int>(thread - whole) / split_strips : 0;
+    const auto corner = tile_corner(*this, strips.locate(static_cast<int>(thread - (piece * split_strips))), order{});
+    const int rows = split ? ceil_div(height, pieces) : height;
+    const int top = get<row>(corner) + (piece * rows);
+    const int bottom = lesser(lesser(top + rows, get<row>(corner) + height), s.template end<row>());
+    if (top < bottom) sweep(corner, top, bottom);
+  }
+
+  template <class Corner>
+  HEDDLE_DETAIL_DEVICE void sweep(const Corner& corner, int top, int bottom) const {
     const filter weights = held_filter<blocking>(s, corner, 0);
 
     // Input row y completes output row y + lead.
-    const int top = get<row>(corner);
     int y = s.template source<row>(top, 0);
     const int lead = top - y - (row_taps - 1);
-    const int end = lesser(top + height, s.template end<row>()) - lead;
+    const int end = bottom - lead;
     const int image_end = lesser(end, static_cast<int>(at<row>(producer().shape)));
     pack<sum, width> running[row_taps] = {};  // number j has the first j + 1 rows of taps
     const mask<width> live{
         opaque(s.template among_outputs<column>(ramp<int, width>{get<column>(corner)}).bits)};
-    const auto advance = [&] {
-      if (y + lead >= top) store_row(corner, y + lead, live, running[row_taps - 1]);
-      ++y;
+    const auto complete = [&](int output) {
+      if (output >= top) store_row(corner, output, live, running[row_taps - 1]);
     };
     HEDDLE_DETAIL_UNROLL_BY(1)
     while (y < end) {
       if (y < 0 || y >= image_end) {
         add_padding(weights, running);
-        advance();
+        complete(y++ + lead);
         continue;
       }
       HEDDLE_DETAIL_UNROLL_BY(1)
-      for (auto next = load_row(corner, y); y < image_end; advance()) {
+      for (auto next = load_row(corner, y); y < image_end; ++y) {
         const auto now = convert_lanes<sum>(next);
         next = load_row(corner, lesser(y + 1, image_end - 1));
-        if (TUNE(SWEEP_AHEAD, 3))
-          prefetch_row(corner, lesser(y + TUNE(SWEEP_AHEAD, 3), image_end - 1));
         add_row(now, weights, running);
+        complete(y + lead);
       }
     }
   }
@@ -108,15 +120,6 @@ struct sweep_kernel {
     const ramp<int, inputs> x{s.template source<column>(get<column>(corner), 0)};
     return evaluate_or_zero(producer(), with(corner, put<row>(y), put<column>(x)),
                             within(x, at_or<column>(producer().shape, 1)));
-  }
-
-  /// The threads of neighbouring planes each ask for another column of the strip.
-  template <class Corner>
-  HEDDLE_DETAIL_DEVICE void prefetch_row(const Corner& corner, int y) const {
-    const auto last = static_cast<int>(at_or<column>(producer().shape, 1)) - 1;
-    const ramp<int, 1> x{lesser(get<column>(corner) + (get<plane>(corner) % width), last)};
-    evaluate(producer(), with(corner, put<row>(y), put<column>(x), put<live_key>(last >= 0),
-                              put<style_key>(prefetches{})));
   }
 
   /// A row of zeros adds the same to every column: nothing, unless a weight is not finite.
@@ -158,10 +161,13 @@ struct sweep_schedule {
   static constexpr index wanted_threads = 65536;
   static constexpr index least_height = 4 * (kernel::row_taps - 1);
 
+  /// About a third of the threads that such a GPU holds.
+  static constexpr int most_split_strips = TUNE(SWEEP_SPLIT, 16384);
+
   static kernel shaped(const Task& work) {
     const auto s = make_stencil(work);
     const index rows = s.template count<kernel::row>();
-    kernel k{s, {}, static_cast<int>(rows)};
+    kernel k{s, {}, static_cast<int>(rows), 0};
     const index parts = ceil_div(wanted_threads, element_count("run", tile_counts(k)));
     k.height = static_cast<int>(ceil_div(rows, bounded<index>(rows / least_height, 1, parts)));
     return k;
@@ -179,7 +185,9 @@ struct sweep_schedule {
     kernel k = shaped(work);
     for_each_grid<int>(tile_counts(k), most_items, [&](const auto& strips) {
       k.strips = strips;
-      launch(k, launch_shape{static_cast<unsigned>(ceil_div(strips.count, kernel::most_threads)),
+      k.split_strips = k.height >= least_height ? lesser(strips.count / 4, most_split_strips) : 0;
+      const index threads = strips.count + (index{kernel::pieces - 1} * k.split_strips);
+      launch(k, launch_shape{static_cast<unsigned>(ceil_div(threads, kernel::most_threads)),
                              kernel::most_threads, 0});
     });
   }

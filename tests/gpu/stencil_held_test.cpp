@@ -1,0 +1,70 @@
+// The two stencils whose threads hold a whole filter: the sweep, and the one that picks planes.
+#include <string>
+
+#include "../support/check.hpp"
+#include "../support/oracle_sums.hpp"
+
+namespace test {
+namespace {
+
+TEST_CASE("sweep: any image, padding and window of the result") {
+  // The tall ones are cut into strips, and their last strips into pieces.
+  for (const oracle::list& image : {oracle::list{1, 1, 1}, {2, 9, 3}, {61, 17, 5}, {25, 7, 33}}) {
+    for (const int before : {0, 3, 9}) {
+      const int h = image[0];
+      const int w = image[1];
+      const auto x = input<"nhwc", f16>(2, h, w, image[2]);
+      const auto f = filter<"crs">(image[2], 7_c, 6_c);
+      const auto bias = input<"c">(image[2]);
+      const auto y = hd::conv(x.view + 1, f.view, hd::padding(hd::before(before), hd::after(8)));
+      const auto kept = hd::narrow<"hw">(y + bias.view, hd::start(1, 2), hd::size(h + before, w));
+      const auto expected = oracle::narrow(
+          oracle::conv(x.values() + 1, f.values(), {.before = {before}, .after = {8}}) +
+              bias.values(),
+          "hw", {1, 2}, {h + before, w});
+      check<"nhwc">(kept, expected);
+      CHECK(plan_of<"nhwc">(kept, expected).steps.at(0).tile.starts_with("128x"));
+    }
+  }
+}
+
+TEST_CASE("sweep: bytes under a transposed filter that all planes share") {
+  const auto x = input<"hwc", u8>(40, 19, 3_c);
+  const auto f = filter<"rs">(3_c, 2_c);
+  check<"hwc">(hd::conv_transpose(x.view, f.view),
+               oracle::conv(x.values(), oracle::flip(f.values(), "rs"), oracle::full));
+}
+
+TEST_CASE("sweep: an infinite weight meets the padding's zeros, as in any other schedule") {
+  auto x = input<"hwc", u8>(4, 3, 3_c);
+  x.randomise(1, 9);
+  auto f = filter<"rs">(3_c, 2_c);
+  f.store_list({oracle::infinity, 1, 2, 3, 4, 5});
+  const auto padded = oracle::pad(x.values(), "hw", {2, 1}, {2, 1});
+  check<"hwc">(hd::conv_transpose(x.view, f.view), oracle::conv(padded, oracle::flip(f.values(), "rs")));
+}
+
+TEST_CASE("picking: the tile shrinks as planes are added, and then gives way to the general one") {
+  struct choice {
+    int planes;
+    std::string tile;
+  };
+  for (const choice& each : {choice{3, "19x32x32"}, {12, "19x16x32"}, {25, "19x8x32"}, {28, ""}}) {
+    CAPTURE(each.planes);
+    const auto x = input<"nchw">(2, each.planes, 37, 41);
+    const auto f = filter<"kfrs">(21, 3, 5_c, 4_c);
+    auto table = input<"kf", i32>(21, 3);
+    table.randomise(0, each.planes);  // the last is no plane
+    const auto y = hd::narrow<"cw">(hd::conv_table(x.view, f.view, table.view, hd::same),
+                                    hd::start(2, 1), hd::size(19, 39));
+    const auto expected =
+        oracle::narrow(oracle::conv_table(x.values(), f.values(), table.values(), oracle::same),
+                       "cw", {2, 1}, {19, 39});
+    check<"nchw">(y, expected, {.where = {.offset = 1, .row_padding = 2}});
+    const std::string tile = plan_of<"nchw">(y, expected).steps.at(0).tile;
+    CHECK((each.tile.empty() ? tile.starts_with("1x") : tile == each.tile));
+  }
+}
+
+}  // namespace
+}  // namespace test
