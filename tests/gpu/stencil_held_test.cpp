@@ -41,7 +41,8 @@ TEST_CASE("sweep: an infinite weight meets the padding's zeros, as in any other 
   auto f = filter<"rs">(3_c, 2_c);
   f.store_list({oracle::infinity, 1, 2, 3, 4, 5});
   const auto padded = oracle::pad(x.values(), "hw", {2, 1}, {2, 1});
-  check<"hwc">(hd::conv_transpose(x.view, f.view), oracle::conv(padded, oracle::flip(f.values(), "rs")));
+  check<"hwc">(hd::conv_transpose(x.view, f.view),
+               oracle::conv(padded, oracle::flip(f.values(), "rs")));
 }
 
 TEST_CASE("picking: the tile shrinks as planes are added, and then gives way to the general one") {

@@ -52,7 +52,8 @@ TEST_CASE("sum: a chain of short ones is cut before its cost multiplies") {
   const auto m = filter<"ij">(4_c, 4_c);
   const auto v = filter<"j">(4_c);
   array expected = v.values();
-  for (int i = 0; i < 5; ++i) expected = oracle::rename(oracle::sum(m.values() * expected, "j"), "i", "j");
+  for (int i = 0; i < 5; ++i)
+    expected = oracle::rename(oracle::sum(m.values() * expected, "j"), "i", "j");
   const auto y = multiplied<5>(m.view, v.view);
   check<"j">(y, expected);
   CHECK(plan_of<"j">(y, expected).launches == 3);

@@ -19,7 +19,8 @@ template <char A>
 using axis = axes<A>;
 
 /// Axes of the library's own. They are no letters, so no user's axis can clash with them.
-inline constexpr char no_axis = '$';  // these three have extent 1, and stand in for one that is missing
+inline constexpr char no_axis =
+    '$';  // these three have extent 1, and stand in for one that is missing
 inline constexpr char no_row = '#';
 inline constexpr char no_plane = '%';
 inline constexpr char group_axis = '&';  // a convolution's groups

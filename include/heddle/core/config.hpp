@@ -12,7 +12,6 @@
 #define HEDDLE_DETAIL_DEVICE inline
 #endif
 
-#define TUNE(name, value) value
 #define HEDDLE_DETAIL_PRAGMA(...) _Pragma(#__VA_ARGS__)
 
 // Unrolls the next loop in device code: wholly, or as many times as a constant expression says.

@@ -140,7 +140,8 @@ using sum_type = std::conditional_t<
 
 /// The same for an operand's type: sums of plain numbers stay plain.
 template <class T>
-using summed_type = std::conditional_t<std::is_same_v<T, strong<T>>, sum_type<strong<T>>, weak<sum_type<strong<T>>>>;
+using summed_type = std::conditional_t<std::is_same_v<T, strong<T>>, sum_type<strong<T>>,
+                                       weak<sum_type<strong<T>>>>;
 
 /// Wrapping integer arithmetic, since signed overflow is undefined.
 template <class T>

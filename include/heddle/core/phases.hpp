@@ -24,8 +24,7 @@ struct first_reach {
 template <index Stride, index Dilation>
 struct phases {
   static constexpr bool known = Stride != dynamic && Dilation != dynamic;
-  static constexpr index static_common =
-      [] {
+  static constexpr index static_common = [] {
     if (Stride == 1 || Dilation == 1) return index{1};
     return known ? std::gcd(Stride, Dilation) : dynamic;
   }();

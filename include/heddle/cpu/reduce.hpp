@@ -33,7 +33,7 @@ struct host_reduce : reduce_axes<centre_type<Task>> {
     const index count = element_count("run", terms);
     const index output_count = element_count("run", outputs);
     const auto pieces = bounded<index>(count / (batch_elements / host_lanes), 1,
-                                        ceil_div(wanted_pieces, output_count));
+                                       ceil_div(wanted_pieces, output_count));
     const index share = ceil_div(count, pieces);
 
     const auto total_of = [&](const auto& item, index piece) {

@@ -34,7 +34,8 @@ auto saved(View&& values, X&& x) {
                       "heddle::saved: the view and the expression must have the same axes");
         const auto shape = meet<typename Root::names>("saved", root.shape, kept.shape);
         // Integers carry no gradient, so they are read as what they stand for.
-        using type = typename std::conditional_t<floating<typename Kept::value_type>, Kept, Root>::value_type;
+        using type = typename std::conditional_t<floating<typename Kept::value_type>, Kept,
+                                                 Root>::value_type;
         return annotated<note::saved>(reshaped(shape, cast_node<type>(kept)), root);
       },
       std::forward<View>(values), std::forward<X>(x));

@@ -34,7 +34,8 @@ auto transposed_extents(const Windows& windows, const FilterShape& filter,
     if constexpr (is_same_padding<decltype(rule.padding)>) {
       return whole;
     } else {
-      if (at<A>(windows) == 0) fail(operation, "axis ", A, " has extent 0, which no convolution gives");
+      if (at<A>(windows) == 0)
+        fail(operation, "axis ", A, " has extent 0, which no convolution gives");
       const auto sides =
           padding_on<names, A>(rule.padding, whole, at<A>(rule.span) - one{}, stride);
       check_range<0>(operation, "padding", make_dims<axes<A, A>>(at<'b'>(sides), at<'a'>(sides)),

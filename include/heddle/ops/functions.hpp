@@ -196,13 +196,15 @@ auto adjoint(leaky_relu_function, ordinal<I>, const auto& dy, const auto&, const
 }
 
 template <int I, class Y>
-auto adjoint(pow_function, ordinal<I>, const auto& dy, [[maybe_unused]] const Y& y, const auto& base,
-             const auto& exponent) {
+auto adjoint(pow_function, ordinal<I>, const auto& dy, [[maybe_unused]] const Y& y,
+             const auto& base, const auto& exponent) {
   using real = real_type<typename Y::root_type::operand_type>;
   if constexpr (I == 0) {
-    return heddle::where(exponent == 0, 0, dy * exponent * heddle::pow(base, heddle::cast<real>(exponent) - 1));
+    return heddle::where(exponent == 0, 0,
+                         dy * exponent * heddle::pow(base, heddle::cast<real>(exponent) - 1));
   } else {
-    return heddle::where(base == 0 && exponent >= 0, 0, dy * y * heddle::log(heddle::cast<real>(base)));
+    return heddle::where(base == 0 && exponent >= 0, 0,
+                         dy * y * heddle::log(heddle::cast<real>(base)));
   }
 }
 

@@ -41,7 +41,8 @@ struct partial_derivative {
     } else if constexpr (sizeof...(T) == 1 && requires { functor.derivative(x...); }) {
       return functor.derivative(x...);
     } else {
-      static_assert(I < 0, "heddle::grad: a functor given to map supplies no derivative of this order");
+      static_assert(I < 0,
+                    "heddle::grad: a functor given to map supplies no derivative of this order");
       return 0;
     }
   }

@@ -29,7 +29,7 @@ auto narrowed(const char* operation, X&& x, const Start& start, const Size& size
       fail(operation, "axis ", A, " has extent ", extent, ", but start ", first, " + size ", count,
            " needs ", checked_sum(operation, last, 1));
     }
-    if (count == 0 ? first > extent : first >= extent || last >= extent || last < 0) {
+    if (count == 0 ? first > extent : greater<index>(first, last) >= extent || last < 0) {
       fail(operation, "axis ", A, " has extent ", extent, ", but start ", first, ", size ", count,
            " and step ", by, " read from ", first, " to ", last);
     }

@@ -60,7 +60,8 @@ auto adjoint(const reduction<seeking<Largest>, Extents, InPlace>&, auto, const D
 /// The sum: in `float` or `double`, or for integers in 64 bits.
 template <detail::literal Axes = "", detail::shaped X>
 auto sum(X&& x) {
-  return detail::sum_of<detail::reduced_in<Axes, decltype(detail::shape_of(x))>>(std::forward<X>(x));
+  return detail::sum_of<detail::reduced_in<Axes, decltype(detail::shape_of(x))>>(
+      std::forward<X>(x));
 }
 
 /// The sum over the number of terms.

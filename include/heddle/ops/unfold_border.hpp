@@ -48,7 +48,7 @@ struct pad_inverse {
       const auto count = static_cast<int>(greater<Index>(last - first, 0));
       return {count, count, first, 0, 1};
     }
-    const Index reach = greater<Index>(before, end - before - n);
+    const auto reach = greater<Index>(before, end - before - n);
     if (i > reach && i < n - 1 - reach) {  // too far inside for the border to read it
       const int count = within(i + before, end) ? 1 : 0;
       return {count, count, i + before, 0, 0};

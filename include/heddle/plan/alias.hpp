@@ -43,7 +43,9 @@ void for_each_input(const site_table& planned, const F& f) {
 
 inline void check_aliases(const site_table& planned, std::span<const region> outputs) {
   check_outputs(outputs);
-  for_each_input(planned, [&](int id, const region& input) { check_input(outputs, input, planned.g[id].owner); });
+  for_each_input(planned, [&](int id, const region& input) {
+    check_input(outputs, input, planned.g[id].owner);
+  });
 }
 
 template <class Executor>
@@ -57,8 +59,8 @@ void check_reach(const Executor& executor, const char* role, const region& r) {
 
 /// Refuses memory that the executor cannot use, or that lies in the workspace.
 template <class Executor>
-void check_memory(const Executor& executor, const site_table& planned, std::span<const region> outputs,
-                  const void* workspace, index workspace_bytes) {
+void check_memory(const Executor& executor, const site_table& planned,
+                  std::span<const region> outputs, const void* workspace, index workspace_bytes) {
   const index unit = 1;
   const region scratch_region(workspace, 1, "b", &workspace_bytes, &unit);
   const auto check = [&](const char* role, const region& r) {

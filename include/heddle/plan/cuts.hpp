@@ -47,6 +47,7 @@ constexpr void add_use(vertex& v, context from) {
   }
   v.mixed = v.mixed || v.from.launch != from.launch || v.from.scope != from.scope;
   v.from.consumer = v.from.consumer && from.consumer;
+  v.from.looped &= from.looped;
   v.from.copies = greater(v.from.copies, from.copies);
 }
 
@@ -62,6 +63,20 @@ constexpr void obey_note(graph_view g, int id) {
   int source = id + 1;
   while (g[source].target >= 0) source = g[source].target;
   g[source].forced = g[source].forced || (g[source].rounds && g[source].says != note::materialized);
+}
+
+/// The context that a vertex, whose own is `here`, gives to its operand in this place.
+constexpr context passed_down(graph_view g, int id, context here, int operand, int place) {
+  const vertex& v = g[id];
+  const vertex& below = g[operand];
+  const bool is_filter = place > 0 && v.what == kind::contraction;
+  const bool is_hoisted = (v.names & ~below.names & ~here.looped) == 0;
+  const int copies = lesser(here.copies * (is_hoisted ? 1 : below.copies), many_copies);
+  axis_set looped = keeps_point(v) ? here.looped & below.names : 0;
+  if (v.terms != 0) looped = below.names & ~v.names;
+  return {here.launch, keeps_point(v) ? here.scope : operand,
+          here.consumer && keeps_tiles(v, below), v.repeats || is_filter ? many_copies : copies,
+          looped};
 }
 
 /// Gives every vertex its context, and adds the cuts that those call for.
@@ -84,10 +99,7 @@ constexpr void place_cuts(graph_view g, const int* out_ranks) {
     if (v.mixed) here.scope = id;  // each use gets a copy, with shared values of its own
     if (is_centre(v.what)) g[here.launch].anchored = true;
     g.for_each_operand(id, [&](int operand, int place) {
-      const bool filter = place > 0 && v.what == kind::contraction;
-      const int copies = v.repeats || filter ? many_copies : lesser(here.copies * g[operand].copies, many_copies);
-      add_use(g[operand], {here.launch, keeps_point(v) ? here.scope : operand,
-                           here.consumer && keeps_tiles(v, g[operand]), copies});
+      add_use(g[operand], passed_down(g, id, here, operand, place));
     });
   });
 }

@@ -9,8 +9,8 @@
 namespace heddle::detail {
 
 template <class Source>
-inline constexpr flow<Source::outline.size, count_kind(Source::outline.view(), kind::gradient)> flow_of{
-    Source::outline.view()};
+inline constexpr flow<Source::outline.size, count_kind(Source::outline.view(), kind::gradient)>
+    flow_of{Source::outline.view()};
 
 /// The types of an expansion's trees. After the bindings come the statements, each a reference in
 /// the slot `self`.
@@ -19,25 +19,30 @@ struct expanded_types {
   static constexpr outline_view g = Source::outline.view();
   static constexpr int binding_count = flow_of<Source>.count;
 
-  static constexpr int slot_count(int tree) { return tree < binding_count ? flow_of<Source>.slot_count(g, tree) : 1; }
+  static constexpr int slot_count(int tree) {
+    return tree < binding_count ? flow_of<Source>.slot_count(g, tree) : 1;
+  }
 
   static constexpr flow_link link(int tree, int slot) {
-    return tree < binding_count ? flow_of<Source>.link(g, tree, slot)
-                                : flow_of<Source>.value_of(g.roots[g.bindings + tree - binding_count]);
+    return tree < binding_count
+               ? flow_of<Source>.link(g, tree, slot)
+               : flow_of<Source>.value_of(g.roots[g.bindings + tree - binding_count]);
   }
 
   template <int Tree>
   struct recipe;
 
-  template <int Tree, int Slot, bool IsAdjoint = Slot == flow_slots::previous || Slot == flow_slots::slope>
+  template <int Tree, int Slot,
+            bool IsAdjoint = Slot == flow_slots::previous || Slot == flow_slots::slope>
   struct referred : vertex_type<Source, link(Tree, Slot).id> {};
   template <int Tree, int Slot>
   struct referred<Tree, Slot, true> : made_by<typename recipe<link(Tree, Slot).binding>::type> {};
 
   template <int Tree, int Slot>
   struct in_slot
-      : std::type_identity<node<reference<numbered<Slot>>, typename referred<Tree, Slot>::type::operand_type,
-                                full_shape<typename referred<Tree, Slot>::type>>> {};
+      : std::type_identity<
+            node<reference<numbered<Slot>>, typename referred<Tree, Slot>::type::operand_type,
+                 full_shape<typename referred<Tree, Slot>::type>>> {};
 
   template <int Tree, int... I>
   static auto choose(std::integer_sequence<int, I...>) {
@@ -45,8 +50,8 @@ struct expanded_types {
     constexpr flow_entry entry = flow_of<Source>.entries[Tree];
     constexpr int operand = flow_slots::first_operand;
     if constexpr (entry.user >= 0) {
-      using part = part_recipe<typename vertex_type<Source, entry.user>::type::policy_type, entry.place, self,
-                               typename in_slot<Tree, flow_slots::slope>::type,
+      using part = part_recipe<typename vertex_type<Source, entry.user>::type::policy_type,
+                               entry.place, self, typename in_slot<Tree, flow_slots::slope>::type,
                                typename in_slot<Tree, flow_slots::result>::type,
                                typename in_slot<Tree, operand + I>::type...>;
       if constexpr (entry.previous < 0) {
@@ -71,7 +76,8 @@ struct expanded_types {
   template <int Tree>
   static auto choose() {
     if constexpr (Tree < binding_count) {
-      return choose<Tree>(std::make_integer_sequence<int, slot_count(Tree) - flow_slots::first_operand>{});
+      return choose<Tree>(
+          std::make_integer_sequence<int, slot_count(Tree) - flow_slots::first_operand>{});
     } else {
       return alias_recipe<typename in_slot<Tree, flow_slots::self>::type>{};
     }
@@ -83,16 +89,19 @@ struct expanded_types {
 
 template <class Recipe>
 constexpr void describe_made(vertex* vertices, const frame& slots, int id) {
-  describe<tuple<>>(static_cast<const typename made_by<Recipe>::type*>(nullptr), vertices, slots, id);
+  describe<tuple<>>(static_cast<const typename made_by<Recipe>::type*>(nullptr), vertices, slots,
+                    id);
 }
 
 template <class Source, int... Tree>
 consteval auto expanded_outline(std::integer_sequence<int, Tree...>) {
   using types = expanded_types<Source>;
-  auto g = blank_graph<made_by<typename types::template recipe<Tree>::type>::type::size...>(types::binding_count);
+  auto g = blank_graph<made_by<typename types::template recipe<Tree>::type>::type::size...>(
+      types::binding_count);
   int ids[Source::outline.size + flow_slots::first_operand] = {};
   int tree = 0;
-  for (const auto describe_tree : {&describe_made<typename types::template recipe<Tree>::type>...}) {
+  for (const auto describe_tree :
+       {&describe_made<typename types::template recipe<Tree>::type>...}) {
     for (int slot = 0; slot < types::slot_count(tree); ++slot) {
       ids[slot] = g.roots[greater(types::link(tree, slot).binding, 0)];
     }
@@ -139,7 +148,8 @@ class expansion {
     int number = 0;
     for (const auto make : {&make_tree<typename types::template recipe<Tree>::type>...}) {
       ids.clear();
-      for (int slot = 0; slot < types::slot_count(number); ++slot) ids.push_back(types::link(number, slot).id);
+      for (int slot = 0; slot < types::slot_count(number); ++slot)
+        ids.push_back(types::link(number, slot).id);
       next = make({source_.table(), ids.data()}, arena_, next);
       ++number;
     }

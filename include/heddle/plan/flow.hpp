@@ -116,7 +116,8 @@ class flow {
       return value_of(source >= 0 ? source : child_of(g, owner, slot - flow_slots::first_operand));
     }
     if (entry.user >= 0) {
-      return slot == flow_slots::slope ? adjoint_of(entry.family, owner) : value_of(stand_in(g, entry.family, owner));
+      return slot == flow_slots::slope ? adjoint_of(entry.family, owner)
+                                       : value_of(stand_in(g, entry.family, owner));
     }
     const int family = entry.family < 0 ? vertices[entry.id].family : -1;
     return family < 0 ? flow_link{} : adjoint_of(family, g[child_of(g, entry.id, 1)].target);
@@ -127,12 +128,16 @@ class flow {
   }
 
  private:
-  [[nodiscard]] constexpr flow_link adjoint_of(int family, int id) const { return {id, adjoints[family][id] - 1}; }
+  [[nodiscard]] constexpr flow_link adjoint_of(int family, int id) const {
+    return {id, adjoints[family][id] - 1};
+  }
 
   /// Where the backward pass finds the value of a vertex: in a view, if it was saved.
   [[nodiscard]] constexpr int stand_in(outline_view g, int family, int id) const {
-    for (int e = vertices[id].first_edge; e >= 0 && g[id].what == kind::elementwise; e = edges[e].next) {
-      if (g[edges[e].user].says == note::saved && adjoints[family][edges[e].user] != 0) return edges[e].user;
+    for (int e = vertices[id].first_edge; e >= 0 && g[id].what == kind::elementwise;
+         e = edges[e].next) {
+      if (g[edges[e].user].says == note::saved && adjoints[family][edges[e].user] != 0)
+        return edges[e].user;
     }
     return id;
   }

@@ -44,11 +44,13 @@ template <class Name, class Node>
 inline constexpr bool hides = false;
 template <class Name, class Policy, class Value, class Shape, class... Children>
 inline constexpr bool hides<Name, node<Policy, Value, Shape, Children...>> =
-    binding_index<Name, typename labels_for<Policy, INT32_MAX>::type> >= 0 || (hides<Name, Children> || ...);
+    binding_index<Name, typename labels_for<Policy, INT32_MAX>::type> >= 0 ||
+    (hides<Name, Children> || ...);
 
 /// Whether a scope has this binding too, privately.
 template <class Scope, class Name, class Node>
-bool holds_copy([[maybe_unused]] const Scope& n, [[maybe_unused]] const binding<Name, Node>& outer) {
+bool holds_copy([[maybe_unused]] const Scope& n,
+                [[maybe_unused]] const binding<Name, Node>& outer) {
   constexpr int place = binding_index<Name, typename Scope::policy_type::labels>;
   if constexpr (place >= 0) {
     if constexpr (std::is_same_v<child_type<Scope, place>, decltype(abridged(outer.value))>) {
@@ -73,28 +75,33 @@ class other_paths {
     const site_table table = y.table();
     const int named = behind_references(g, target);
     for (int id = 0; id < size && table.reads_memory(named); ++id) {
-      if (reached[id] && table.reads_memory(id) && overlap(table.region_at(named), table.region_at(id))) {
+      if (reached[id] && table.reads_memory(id) &&
+          overlap(table.region_at(named), table.region_at(id))) {
         fail("grad", "the view named \"", &Name::letters[0],
              "\" also occurs without that name, so its gradient would be lost there; use the name, "
              "as an argument if inside call, or say stop_grad");
       }
     }
-    for_each_ordinal<Bindings::count>([&]<int I>(ordinal<I>) { check_scopes(bindings, nth<I>(bindings).value, g.roots[I]); });
+    for_each_ordinal<Bindings::count>(
+        [&]<int I>(ordinal<I>) { check_scopes(bindings, nth<I>(bindings).value, g.roots[I]); });
     check_scopes(bindings, root, g.roots[g.bindings]);
   }
 
  private:
   template <class Node>
-  static void check_scopes([[maybe_unused]] const Bindings& bindings, [[maybe_unused]] const Node& n, [[maybe_unused]] int id) {
+  static void check_scopes([[maybe_unused]] const Bindings& bindings,
+                           [[maybe_unused]] const Node& n, [[maybe_unused]] int id) {
     if constexpr (hides<Name, Node>) {
-      constexpr int place = binding_index<Name, typename labels_for<typename Node::policy_type, INT32_MAX>::type>;
+      constexpr int place =
+          binding_index<Name, typename labels_for<typename Node::policy_type, INT32_MAX>::type>;
       if constexpr (place >= 0) {
         if (reached[child_of(g, id, place)] && captures(bindings, n)) {
           fail("grad", "a function given to call captures \"", &Name::letters[0],
                "\", so its gradient would be lost there; pass it as an argument, or say stop_grad");
         }
       }
-      for_each_child(n, [&](int i, const auto& child) { check_scopes(bindings, child, child_of(g, id, i)); });
+      for_each_child(
+          n, [&](int i, const auto& child) { check_scopes(bindings, child, child_of(g, id, i)); });
     }
   }
 
@@ -102,8 +109,9 @@ class other_paths {
   template <class Scope>
   static bool captures(const Bindings& bindings, const Scope& n) {
     static constexpr auto needed = reached_from<size>(g, target, -1);
-    return with_ordinals<Bindings::count>(
-        [&]<int... I>(ordinal<I>...) { return ((!needed[g.roots[I]] || holds_copy(n, nth<I>(bindings))) && ...); });
+    return with_ordinals<Bindings::count>([&]<int... I>(ordinal<I>...) {
+      return ((!needed[g.roots[I]] || holds_copy(n, nth<I>(bindings))) && ...);
+    });
   }
 };
 

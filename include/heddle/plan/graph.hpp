@@ -12,12 +12,21 @@ namespace heddle::detail {
 /// Evaluated less often than this, a window costs less to compute again than to store and load.
 inline constexpr int many_copies = 5;
 
+/// One bit for each letter.
+using axis_set = std::uint64_t;
+
+template <class Axes>
+inline constexpr axis_set set_of = 0;
+template <char... A>
+inline constexpr axis_set set_of<axes<A...>> = (axis_set{0} | ... | (axis_set{1} << (A % 64U)));
+
 /// How a node is reached from the root of a launch.
 struct context {
   int launch = -1;        // the vertex that is that root
   int scope = -1;         // the highest vertex that is evaluated at the same point
   bool consumer = false;  // the path keeps tiles whole, so a centre can end in it
   int copies = 1;         // how often each element is evaluated, up to `many_copies`
+  axis_set looped = 0;    // by the reductions around it, which leave alone what lacks those axes
 };
 
 struct vertex {
@@ -25,12 +34,13 @@ struct vertex {
   int size = 1;
   int arity = 0;
   int rank = 0;
+  axis_set names = 0;
   int target = -1;  // the root of a reference's binding
   bool translates = false;
   bool repeats = false;
   int terms = 0;  // of a reduction that is evaluated in place
   note says = note::none;
-  int copies = 1;  // that its parent broadcasts it to, up to `many_copies`
+  int copies = 1;         // that its parent broadcasts it to, up to `many_copies`
   bool receives = false;  // a gradient flows to it from its parent
   bool rounds = false;    // it has arithmetic that a compiler may fuse in several ways
 
@@ -152,7 +162,8 @@ constexpr int copies_in() {
 }
 
 template <class Policy>
-inline constexpr bool is_users_own = requires { requires decltype(Policy::function)::live_lanes_only; };
+inline constexpr bool is_users_own =
+    requires { requires decltype(Policy::function)::live_lanes_only; };
 
 /// Writes a tree into the table from `id` on. `Scopes` list the names in sight, innermost first.
 template <class... Scopes, class Policy, class Value, class Shape, class... Children>
@@ -164,6 +175,7 @@ constexpr void describe(const node<Policy, Value, Shape, Children...>*, vertex* 
   v.what = Policy::what;
   v.arity = sizeof...(Children);
   v.rank = Shape::rank;
+  v.names = set_of<typename Shape::names>;
   v.translates = translates<Policy>;
   v.repeats = repeats<Policy>;
   v.rounds = Policy::what == kind::elementwise && real && (v.arity > 1 || is_users_own<Policy>);
@@ -186,7 +198,8 @@ constexpr void describe(const node<Policy, Value, Shape, Children...>*, vertex* 
     }
     vertex& below = vertices[ids[I]];
     below.receives = real && floating<typename child::value_type> && !is_constant_in<Policy, I>;
-    if (Policy::what == kind::elementwise) below.copies = copies_in<full_shape<self>, typename child::names>();
+    if (Policy::what == kind::elementwise)
+      below.copies = copies_in<full_shape<self>, typename child::names>();
   });
 }
 

@@ -42,16 +42,21 @@ class written<members<Indices, B...>, Tasks...> {
   using labels = members<Indices, B...>;
   static constexpr int binding_count = sizeof...(B);
   static constexpr int task_count = sizeof...(Tasks);
-  static constexpr auto outline = written_outline<labels, typename B::node_type..., typename Tasks::tree_type...>();
+  static constexpr auto outline =
+      written_outline<labels, typename B::node_type..., typename Tasks::tree_type...>();
 
   template <int Tree>
-  struct tree : std::remove_pointer<nth_type<Tree, tuple<typename B::node_type*..., typename Tasks::tree_type*...>>> {};
+  struct tree
+      : std::remove_pointer<
+            nth_type<Tree, tuple<typename B::node_type*..., typename Tasks::tree_type*...>>> {};
   template <int Task>
   struct out : std::type_identity<typename nth_type<Task, tuple<Tasks...>>::out_type> {};
 
-  explicit written(const labels& bindings, const Tasks&... work) : bindings_(bindings), tasks_(tuple_of(work...)) {
+  explicit written(const labels& bindings, const Tasks&... work)
+      : bindings_(bindings), tasks_(tuple_of(work...)) {
     site* next = locate_all(bindings_, sites_.data());
-    for_each_ordinal<task_count>([&]<int I>(ordinal<I>) { next = locate(nth<I>(tasks_).tree, next); });
+    for_each_ordinal<task_count>(
+        [&]<int I>(ordinal<I>) { next = locate(nth<I>(tasks_).tree, next); });
   }
 
   written(const written&) = delete;
@@ -84,10 +89,12 @@ template <class Node, int Offset, int Child>
 struct descendant<Node, Offset, Child> : std::type_identity<Node> {};
 template <class Node, int Offset, int Child>
   requires(Offset > 0 && Offset < child_id<Node, 0, Child + 1>)
-struct descendant<Node, Offset, Child> : descendant<child_type<Node, Child>, Offset - child_id<Node, 0, Child>> {};
+struct descendant<Node, Offset, Child>
+    : descendant<child_type<Node, Child>, Offset - child_id<Node, 0, Child>> {};
 
 /// The type of the node that is the vertex `Id`.
 template <class Listing, int Id, int Tree = tree_holding(Listing::outline.view(), Id)>
-struct vertex_type : descendant<typename Listing::template tree<Tree>::type, Id - Listing::outline.roots[Tree]> {};
+struct vertex_type
+    : descendant<typename Listing::template tree<Tree>::type, Id - Listing::outline.roots[Tree]> {};
 
 }  // namespace heddle::detail

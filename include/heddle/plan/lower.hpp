@@ -64,19 +64,23 @@ struct lowered {
   };
 
   template <class Policy, int... Place>
-  static node<Policy, typename self::operand_type, typename self::shape_type, typename child<Place>::type...> with(
-      std::integer_sequence<int, Place...>);
+  static node<Policy, typename self::operand_type, typename self::shape_type,
+              typename child<Place>::type...>
+      with(std::integer_sequence<int, Place...>);
 
   static auto tag() {
     if constexpr (found.role == lowered_as::stored) {
-      return std::type_identity<decltype(memory_node(std::declval<typename stored_view<self>::type>()))>{};
+      return std::type_identity<decltype(memory_node(
+          std::declval<typename stored_view<self>::type>()))>{};
     } else if constexpr (found.role == lowered_as::shared_value) {
       constexpr int key = first_local_key + Program::graph.vertices[found.at.id].local;
       return std::type_identity<decltype(with<known<key>>(std::integer_sequence<int>{}))>{};
     } else if constexpr (found.role == lowered_as::sharing) {
-      return std::type_identity<decltype(with<sharing<first_local_key + found.at.local>>(std::integer_sequence<int, 0, 1>{}))>{};
+      return std::type_identity<decltype(with<sharing<first_local_key + found.at.local>>(
+          std::integer_sequence<int, 0, 1>{}))>{};
     } else {
-      return std::type_identity<decltype(with<typename self::policy_type>(std::make_integer_sequence<int, self::arity>{}))>{};
+      return std::type_identity<decltype(with<typename self::policy_type>(
+          std::make_integer_sequence<int, self::arity>{}))>{};
     }
   }
 
@@ -90,13 +94,15 @@ struct lowering {
 
   template <class Tree>
   [[nodiscard]] auto stored_value(int id) const {
-    return packed_view("run", static_cast<typename Tree::value_type*>(workspace.value(planned.g[id].step)),
+    return packed_view("run",
+                       static_cast<typename Tree::value_type*>(workspace.value(planned.g[id].step)),
                        planned.shape_at<typename Tree::shape_type>(id));
   }
 
   template <class Tree>
   [[nodiscard]] Tree tree_at(cursor at) const {
-    return assemble<Tree>(lower_vertex(planned.g, at), std::make_integer_sequence<int, Tree::arity>{});
+    return assemble<Tree>(lower_vertex(planned.g, at),
+                          std::make_integer_sequence<int, Tree::arity>{});
   }
 
   template <class Tree, int... Place>
@@ -108,7 +114,8 @@ struct lowering {
         if (found.role == lowered_as::stored) return memory_node(stored_value<Tree>(id));
       }
     }
-    return {policy_at<policy>(id), planned.shape_at<typename Tree::shape_type>(id),
+    return {policy_at<policy>(id),
+            planned.shape_at<typename Tree::shape_type>(id),
             {{tree_at<child_type<Tree, Place>>(lowered_child(planned.g, found, Place))}...}};
   }
 
@@ -126,7 +133,8 @@ struct lowering {
   template <class Tree, class Out, class F>
   void visit(int step, int id, [[maybe_unused]] const Out* out, const F& f) const {
     if constexpr (std::is_void_v<Out>) {
-      if (const auto view = stored_value<Tree>(id); !is_empty(view.shape)) f(make_task(view, tree_at<Tree>({id, 0})), step);
+      if (const auto view = stored_value<Tree>(id); !is_empty(view.shape))
+        f(make_task(view, tree_at<Tree>({id, 0})), step);
     } else if (!is_empty(out->shape)) {
       f(make_task(*out, tree_at<Tree>({id})), step);
     }
@@ -134,7 +142,8 @@ struct lowering {
 };
 
 template <class Program, int Step>
-struct step_tree : lowered<Program, Program::graph.steps[Step].id, (Program::graph.steps[Step].statement >= 0 ? -1 : 0)> {};
+struct step_tree : lowered<Program, Program::graph.steps[Step].id,
+                           (Program::graph.steps[Step].statement >= 0 ? -1 : 0)> {};
 
 template <int Statement, class Tasks>
 const auto* output_of([[maybe_unused]] const Tasks& tasks) {
@@ -146,16 +155,19 @@ const auto* output_of([[maybe_unused]] const Tasks& tasks) {
 }
 
 template <class Program, class F, int... Step>
-void visit_steps(const Program& source, const lowering& values, const F& f, std::integer_sequence<int, Step...>) {
+void visit_steps(const Program& source, const lowering& values, const F& f,
+                 std::integer_sequence<int, Step...>) {
   (values.visit<typename step_tree<Program, Step>::type>(
-       Step, Program::graph.steps[Step].id, output_of<Program::graph.steps[Step].statement>(source.tasks()), f),
+       Step, Program::graph.steps[Step].id,
+       output_of<Program::graph.steps[Step].statement>(source.tasks()), f),
    ...);
 }
 
 /// `f(task, step)` for each step that has anything to write, in order.
 template <class Program, class F>
 void for_each_task(const Program& source, workspace_map workspace, const F& f) {
-  visit_steps(source, {source.planned(), workspace}, f, std::make_integer_sequence<int, Program::graph.step_count>{});
+  visit_steps(source, {source.planned(), workspace}, f,
+              std::make_integer_sequence<int, Program::graph.step_count>{});
 }
 
 }  // namespace heddle::detail

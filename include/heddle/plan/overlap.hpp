@@ -26,7 +26,8 @@ struct region {
   template <class View>
     requires is_view<View>
   explicit region(const View& v)
-      : region(v.pointer, sizeof(*v.pointer), View::shape_type::names::letters, v.shape.values, v.strides.values) {}
+      : region(v.pointer, sizeof(*v.pointer), View::shape_type::names::letters, v.shape.values,
+               v.strides.values) {}
 
   region(const void* data, index bytes, const char* names, const index* counts, const index* steps)
       : address(reinterpret_cast<std::uintptr_t>(data)),

@@ -15,7 +15,8 @@ struct planned_graph : Graph {
 
 template <class Listing, int... Task>
 consteval auto plan_listing(std::integer_sequence<int, Task...>) {
-  planned_graph<std::remove_const_t<decltype(Listing::outline)>, sizeof...(Task)> g{Listing::outline, {}};
+  planned_graph<std::remove_const_t<decltype(Listing::outline)>, sizeof...(Task)> g{
+      Listing::outline, {}};
   const int out_ranks[] = {Listing::template out<Task>::type::shape_type::rank...};
   g.step_count = plan_graph(g.view(), out_ranks, g.steps);
   return g;
@@ -25,7 +26,8 @@ template <class Listing>
 struct program : Listing {
   using Listing::Listing;
 
-  static constexpr auto graph = plan_listing<Listing>(std::make_integer_sequence<int, Listing::task_count>{});
+  static constexpr auto graph =
+      plan_listing<Listing>(std::make_integer_sequence<int, Listing::task_count>{});
 
   [[nodiscard]] site_table planned() const { return {graph.view(), this->table().sites}; }
 
@@ -46,7 +48,8 @@ auto make_program(const Statements&... statements) {
   static_assert(sizeof...(Statements) > 0 && (is_statement<Statements> && ...),
                 "heddle: give one or more statements: assign(...) or accumulate(...)");
   using listing = written<decltype(merged(statements.bindings...)), decltype(statements.work)...>;
-  return program<typename expanded<listing>::type>(merged(statements.bindings...), statements.work...);
+  return program<typename expanded<listing>::type>(merged(statements.bindings...),
+                                                   statements.work...);
 }
 
 }  // namespace heddle::detail

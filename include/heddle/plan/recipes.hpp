@@ -49,8 +49,9 @@ struct alias_recipe {
 template <class Policy, class Self, class... Operands>
 struct value_recipe {
   static auto make(const ingredients& from) {
-    return make_node<typename Self::operand_type>(from.source.policy_at<Policy>(from.ids[flow_slots::self]),
-                                                  from.link<Self>().shape, from.link<Operands>()...);
+    return make_node<typename Self::operand_type>(
+        from.source.policy_at<Policy>(from.ids[flow_slots::self]), from.link<Self>().shape,
+        from.link<Operands>()...);
   }
 };
 
@@ -58,8 +59,8 @@ struct value_recipe {
 template <class Self, class... Adjoint>
 struct gradient_recipe {
   static auto make(const ingredients& from) {
-    return reshaped(from.link<Self>().shape,
-                    cast_node<typename Self::operand_type>(nth<0>(tuple_of(from.link<Adjoint>()..., number_node(0)))));
+    return reshaped(from.link<Self>().shape, cast_node<typename Self::operand_type>(nth<0>(tuple_of(
+                                                 from.link<Adjoint>()..., number_node(0)))));
   }
 };
 
@@ -78,9 +79,10 @@ struct part_recipe {
     if constexpr (Policy::what == kind::reference || Policy::what == kind::scope) {
       return fitted(from.link<Self>(), from.link<Dy>());
     } else {
-      return fitted(from.link<Self>(),
-                    adjoint(from.source.policy_at<Policy>(from.ids[flow_slots::slope]), ordinal<Place>{},
-                            from.link<Dy>(), from.link<Y>(), from.link<Operands>()...));
+      return fitted(
+          from.link<Self>(),
+          adjoint(from.source.policy_at<Policy>(from.ids[flow_slots::slope]), ordinal<Place>{},
+                  from.link<Dy>(), from.link<Y>(), from.link<Operands>()...));
     }
   }
 };

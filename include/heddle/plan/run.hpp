@@ -17,7 +17,8 @@ auto prepare(const Executor& executor, const Program& source) {
     using value = typename decltype(work.out)::value_type;
     const step_entry entry = Program::graph.steps[step];
     layout.request(step, entry.statement < 0 ? byte_count<value>("run", work.out.shape) : 0,
-                   Program::graph.vertices[entry.id].last_use, backend<Executor>::check(executor, work));
+                   Program::graph.vertices[entry.id].last_use,
+                   backend<Executor>::check(executor, work));
   });
   layout.settle();
   return layout;
@@ -33,7 +34,8 @@ void run(const Executor& executor, const Statements&... statements) {
   const auto source = make_program(statements...);
   const auto layout = prepare(executor, source);
   const scratch<Executor> memory(executor, layout.bytes);
-  check_memory(executor, source.planned(), source.output_regions(), memory.data(), static_cast<detail::index>(layout.bytes));
+  check_memory(executor, source.planned(), source.output_regions(), memory.data(),
+               static_cast<detail::index>(layout.bytes));
   const workspace_map workspace = layout.at(memory.data());
   for_each_task(source, workspace, [&](const auto& work, int step) {
     backend<Executor>::execute(executor, work, workspace.scratch(step));

@@ -26,7 +26,8 @@ template <class Policy, class Value, class Shape, class... Children>
 site* locate(const node<Policy, Value, Shape, Children...>& n, site* next);
 
 template <std::size_t... I, class... Trees>
-site* locate_all([[maybe_unused]] const members<std::index_sequence<I...>, Trees...>& trees, site* next) {
+site* locate_all([[maybe_unused]] const members<std::index_sequence<I...>, Trees...>& trees,
+                 site* next) {
   ((next = locate(nth<I>(trees), next)), ...);
   return next;
 }

@@ -31,8 +31,8 @@ struct filter_grad_kernel {
   using image_axes = joined<typename Stencil::outer, axes<plane, row, column>>;
   using matched = common<image_axes, typename Stencil::filter_names>;
   using walked = without<image_axes, matched>;
-  using order =
-      joined<axis<split_axis>, matched, axes<'3', '0', '1', '2'>>;  // the channel, and runs of t, r, s
+  using order = joined<axis<split_axis>, matched,
+                       axes<'3', '0', '1', '2'>>;  // the channel, and runs of t, r, s
 
   using gradients = pack<sum, rows>[planes];
   using sums = sum[column_taps][planes][row_taps];

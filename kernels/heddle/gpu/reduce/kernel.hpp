@@ -101,7 +101,8 @@ struct reduce_kernel {
     for (int half = count / 2; half > 0; half /= 2) {
       if (takes_part && rank >= half && rank < 2 * half) *shared = mine;
       block.barrier();
-      if (takes_part && rank < half) mine = lanewise(operation{}, mine, shared[index{half} * spacing]);
+      if (takes_part && rank < half)
+        mine = lanewise(operation{}, mine, shared[index{half} * spacing]);
     }
   }
 

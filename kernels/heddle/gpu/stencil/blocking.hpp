@@ -94,8 +94,9 @@ struct stencil_blocking {
   /// multipliers from fewer loads. But where memory is the limit, short tiles write unaligned rows
   /// faster.
   static constexpr int least_tall_taps = in_memory<producer_type> ? 6 : 4;
-  static constexpr bool is_tall = ForFilter ? !Stencil::dense && has_few_sums && one_row_run
-                                            : planes == 1 && one_row_run && row_taps >= least_tall_taps;
+  static constexpr bool is_tall = ForFilter
+                                      ? !Stencil::dense && has_few_sums && one_row_run
+                                      : planes == 1 && one_row_run && row_taps >= least_tall_taps;
   static constexpr int rows = [] {
     const int wanted = quad * (is_tall ? 8 : 4);
     return count<row> == dynamic
@@ -104,8 +105,9 @@ struct stencil_blocking {
   }();
 
   /// The rows that go through the consumer at once. If it loads as many, they need registers too.
-  static constexpr preference consumer_wishes = prefers<decltype(Stencil::consumer), Stencil::template target<row>>;
-  static constexpr int stored_rows = TUNE(CHUNK, 1) && is_tall && consumer_wishes.loads != 0 ? rows / 2 : rows;
+  static constexpr preference consumer_wishes =
+      prefers<decltype(Stencil::consumer), Stencil::template target<row>>;
+  static constexpr int stored_rows = is_tall && consumer_wishes.loads != 0 ? rows / 2 : rows;
 
   /// The inputs and the weights that a thread holds for one column of taps.
   static constexpr int needed_inputs = rows + ((row_taps - 1) * row_gap);
@@ -176,13 +178,12 @@ struct stencil_blocking {
   static constexpr int most_threads = working_threads + (Stencil::dense ? 0 : warp_size);
 
   /// Blocks a multiprocessor, whose phases overlap. With 64 registers a thread can hold its sums
-  /// and a column of up to 16 weights, or a column of inputs on its way in. Other kernels get 96,
-  /// or with more sums 128.
+  /// and a column of up to 16 weights, or a column of inputs on its way in; past 10 weights a few
+  /// more pay. Other kernels get 96, or with more sums 128.
   static constexpr int least_blocks = [] {
     if (Stencil::dense || ForFilter) return 512 / most_threads;
-    return one_pass && light_producer && held_weights <= 4 * quad
-               ? (row_taps >= 9 ? TUNE(BIG_BLOCKS, 6) : 6)
-               : 4;
+    if (!one_pass || !light_producer || held_weights > 4 * quad) return 4;
+    return row_taps > 10 ? 5 : 6;
   }();
 
   /// Where arithmetic and memory take about equally long, a block asks for the input of a tile that

@@ -54,7 +54,8 @@ struct sweep_kernel {
     if (thread >= whole + (pieces * split_strips)) return;
     const bool split = thread >= whole;
     const int piece = split ? static_cast<int>(thread - whole) / split_strips : 0;
-    const auto corner = tile_corner(*this, strips.locate(static_cast<int>(thread - (piece * split_strips))), order{});
+    const auto corner = tile_corner(
+        *this, strips.locate(static_cast<int>(thread - (piece * split_strips))), order{});
     const int rows = split ? ceil_div(height, pieces) : height;
     const int top = get<row>(corner) + (piece * rows);
     const int bottom = lesser(lesser(top + rows, get<row>(corner) + height), s.template end<row>());
@@ -161,8 +162,8 @@ struct sweep_schedule {
   static constexpr index wanted_threads = 65536;
   static constexpr index least_height = 4 * (kernel::row_taps - 1);
 
-  /// About a third of the threads that such a GPU holds.
-  static constexpr int most_split_strips = TUNE(SWEEP_SPLIT, 16384);
+  /// About a sixth of the threads that such a GPU holds.
+  static constexpr int most_split_strips = 8192;
 
   static kernel shaped(const Task& work) {
     const auto s = make_stencil(work);

@@ -59,13 +59,15 @@ struct thread_places {
 /// there are along each axis, and where one of them starts.
 template <class Kernel>
 auto tile_counts(const Kernel& k) {
-  return tabulate(typename Kernel::order{},
-                  [&]<char A>(axis<A>) { return k.s.template tile_count<A>(k.template extent<A>()); });
+  return tabulate(typename Kernel::order{}, [&]<char A>(axis<A>) {
+    return k.s.template tile_count<A>(k.template extent<A>());
+  });
 }
 
 template <class Kernel, class Digits, char... A>
 HEDDLE_DETAIL_DEVICE auto tile_corner(const Kernel& k, const Digits& digits, axes<A...>) {
-  return make_point<int>(put<A>(k.s.template tile_start<A>(digits.values[position<axes<A...>, A>], k.template extent<A>()))...);
+  return make_point<int>(put<A>(k.s.template tile_start<A>(digits.values[position<axes<A...>, A>],
+                                                           k.template extent<A>()))...);
 }
 
 /// `count` in equal parts of at most `most`, each a multiple of `unit` unless there is only one.
