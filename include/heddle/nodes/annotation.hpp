@@ -18,13 +18,14 @@ template <note Note>
 struct annotation {
   static constexpr kind what = kind::annotation;
   static constexpr note says = Note;
-  static constexpr bool detaches = says == note::stopped || says == note::saved;
 
   bool operator==(const annotation&) const = default;
 };
 
-template <note Note, int I>
-inline constexpr bool is_constant_in<annotation<Note>, I> = I == 0 && annotation<Note>::detaches;
+template <>
+inline constexpr bool is_constant_in<annotation<note::stopped>, 0> = true;
+template <>
+inline constexpr bool is_constant_in<annotation<note::saved>, 0> = true;
 
 template <note Note>
 auto adjoint(annotation<Note>, auto, const auto& dy, const auto&...) {

@@ -23,7 +23,7 @@ class reduce_launches {
   /// Enough blocks to fill a large GPU twice over. With a quarter of them, splitting does not pay.
   static constexpr index wanted_blocks = 2048;
   /// The packs of terms that repay a thread, and a thread of another block.
-  static constexpr index least_terms = 4;
+  static constexpr index least_terms = 8;
   static constexpr index least_split_terms = 16;
   /// A thread's running sum stays accurate over this many.
   static constexpr index most_terms = 1024;

@@ -90,6 +90,10 @@ struct stencil_blocking {
     return plane_count == dynamic ? most : static_cast<int>(bounded<index>(plane_count, 1, most));
   }();
 
+  /// A small filter that enlarges its planes is bound by its stores. Wide, short tiles write
+  /// unaligned rows fastest, and have threads enough for their loads.
+  static constexpr bool enlarges = phased_columns && !Stencil::dense && row_taps <= 3;
+
   /// Output rows a thread. Many spread the cost of a tile's set-up and halo, and feed the
   /// multipliers from fewer loads. But where memory is the limit, short tiles write unaligned rows
   /// faster.
@@ -98,7 +102,7 @@ struct stencil_blocking {
                                       ? !Stencil::dense && has_few_sums && one_row_run
                                       : planes == 1 && one_row_run && row_taps >= least_tall_taps;
   static constexpr int rows = [] {
-    const int wanted = quad * (is_tall ? 8 : 4);
+    const int wanted = quad * (is_tall ? 8 : 4 - int{enlarges});
     return count<row> == dynamic
                ? wanted
                : static_cast<int>(bounded<index>(next_multiple(count<row>, quad), quad, wanted));
@@ -172,17 +176,22 @@ struct stencil_blocking {
   /// A block that goes through many tiles loads each beside the last, and so saves a barrier.
   static constexpr int buffers = ForFilter ? 2 : 1;
 
-  /// Four warps compute, and one more loads the halo's columns and the weights. The sums of a dense
-  /// filter leave no registers for that one.
-  static constexpr int working_threads = (is_thin ? 2 : 4) * warp_size;
-  static constexpr int most_threads = working_threads + (Stencil::dense ? 0 : warp_size);
+  static constexpr int working_threads = [] {
+    if (enlarges) return 8 * warp_size;
+    return (is_thin ? 2 : 4) * warp_size;
+  }();
+
+  /// One more warp loads the halo's columns and the weights. The sums of a dense filter leave no
+  /// registers for it.
+  static constexpr int most_threads =
+      working_threads + (Stencil::dense || enlarges ? 0 : warp_size);
 
   /// Blocks a multiprocessor, whose phases overlap. With 64 registers a thread can hold its sums
   /// and a column of up to 16 weights, or a column of inputs on its way in; past 10 weights a few
   /// more pay. Other kernels get 96, or with more sums 128.
   static constexpr int least_blocks = [] {
     if (Stencil::dense || ForFilter) return 512 / most_threads;
-    if (!one_pass || !light_producer || held_weights > 4 * quad) return 4;
+    if (!one_pass || !light_producer || held_weights > 4 * quad || enlarges) return 4;
     return row_taps > 10 ? 5 : 6;
   }();
 
