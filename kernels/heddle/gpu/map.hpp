@@ -57,7 +57,7 @@ struct map_kernel {
   /// Short packs need company to repay their thread's index arithmetic.
   static constexpr int items =
       wishes.most_lanes < any_lanes
-          ? 4 - wishes.most_lanes
+          ? 2
           : bounded(loads_in_flight / (lanes * greater(wishes.loads, 1)), 1, 4);
   static constexpr int most_threads = 128;
   static constexpr int least_blocks = 1;

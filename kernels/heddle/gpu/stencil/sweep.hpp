@@ -162,8 +162,8 @@ struct sweep_schedule {
   static constexpr index wanted_threads = 65536;
   static constexpr index least_height = 4 * (kernel::row_taps - 1);
 
-  /// About a sixth of the threads that such a GPU holds.
-  static constexpr int most_split_strips = 8192;
+  /// About a quarter of the threads that such a GPU holds.
+  static constexpr int most_split_strips = 12288;
 
   static kernel shaped(const Task& work) {
     const auto s = make_stencil(work);
