@@ -36,6 +36,7 @@ cases = files(
   'ops/elementwise_test.cpp',
   'ops/gather_test.cpp',
   'ops/im2col_test.cpp',
+  'ops/interpolate_test.cpp',
   'ops/narrow_test.cpp',
   'ops/pad_test.cpp',
   'ops/rearrange_test.cpp',
@@ -92,7 +93,7 @@ if have_cuda
     'device/compat_moving.cu',
     'device/compat_revger.cu',
   ]
-  foreach part : range(1, 22)
+  foreach part : range(1, 23)
     device_parts += 'device/part_@0@.cu'.format(part)
   endforeach
   gpu_tests = executable('gpu_tests', device_parts, 'gpu/executor_test.cu', 'support/device_memory.cu',

@@ -79,6 +79,7 @@ mirrored<T>::mirrored(std::vector<T> values)
 
 template struct mirrored<int>;
 template struct mirrored<float>;
+template struct mirrored<std::uint8_t>;
 
 mirrored<int> permutation(int count) {
   std::vector<int> values(count);

@@ -72,6 +72,37 @@ def nearest_gradient() -> Job:
     return gradient, [random(8, 64, 400, 711)]
 
 
+def enlarge() -> Job:
+    images = random(16, 150, 128, 128, dtype=torch.float16)
+    return lambda x: functional.interpolate(x, (256, 256), mode="bilinear"), [images]
+
+
+def enlarge_gradient() -> Job:
+    def gradient(dy: Tensor) -> Tensor:
+        backward = torch.ops.aten.upsample_bilinear2d_backward
+        return backward(dy, [256, 256], [8, 150, 128, 128], False)
+
+    return gradient, [random(8, 150, 256, 256)]
+
+
+def shrink() -> Job:
+    def resize(x: Tensor) -> Tensor:
+        return functional.interpolate(x, (224, 398), mode="bicubic", antialias=True)
+
+    return resize, [random(32, 3, 1080, 1920)]
+
+
+def letterbox(frames: tuple[int, int, int], size: tuple[int, int], height: int) -> Job:
+    def prepare(x: Tensor, means: Tensor, gains: Tensor) -> Tensor:
+        small = functional.interpolate(x.permute(0, 3, 1, 2).float(), size, mode="bilinear")
+        margin = (height - size[0]) // 2
+        boxed = functional.pad(small, (0, 0, margin, margin), value=114).flip(1)
+        return ((boxed - means) * gains).half().contiguous()
+
+    pixels = torch.randint(256, (*frames, 3), dtype=torch.uint8, device=DEVICE)
+    return prepare, [pixels, random(3, 1, 1), random(3, 1, 1)]
+
+
 def to_channels_last() -> Job:
     images = random(64, 256, 112, 112, dtype=torch.float16)
     return lambda x: x.permute(0, 2, 3, 1).contiguous(), [images]
@@ -164,7 +195,10 @@ JOBS: dict[str, Callable[[], Job]] = {
     "A7": dilated_im2col,
     "A8": nearest,
     "A9": nearest_gradient,
+    "A10": enlarge,
+    "A11": enlarge_gradient,
     "A12": to_channels_last,
+    "A13": shrink,
     **{f"B1-{taps}": partial(square_filter, taps) for taps in (3, 5, 7, 9, 11, 13)},
     "B2": lambda: convolution(random(16, 3, 1080, 1920), random(3, 3, 5, 5), 2),
     "B3": lambda: convolution(random(32, 4, 512, 512), random(4, 4, 7, 7), 6),
@@ -173,6 +207,8 @@ JOBS: dict[str, Callable[[], Job]] = {
     "B6": connection_table,
     "B7": filter_gradient,
     "D1": crop_and_filter,
+    "D2": lambda: letterbox((64, 720, 1280), (360, 640), 640),
+    "D2b": lambda: letterbox((32, 1080, 1920), (720, 1280), 736),
     "D3": upsample_and_add,
     "D6": overlap_add,
     "D8": upsample_by_filter,

@@ -2,6 +2,7 @@
 #include "oracle.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <stdexcept>
 
@@ -82,7 +83,52 @@ array resize_axis(const array& x, char axis, fraction scale, nearest method) {
   });
 }
 
+// The weight of a pixel whose centre is `distance` past the output's, before any rescaling.
+double kernel_weight(double distance, double scale, const interpolation& method) {
+  if (method.shape == kernel::area) {
+    return std::max(std::min(distance + 0.5, 0.5 / scale) - std::max(distance - 0.5, -0.5 / scale),
+                    0.0);
+  }
+  const double t = std::abs(distance) * (method.antialias ? std::min(scale, 1.0) : 1);
+  if (method.shape == kernel::linear) return std::max(1 - t, 0.0);
+  const double a = method.a;
+  if (t <= 1) return (a + 2) * t * t * t - (a + 3) * t * t + 1;
+  return t < 2 ? a * (t * t * t - 5 * t * t + 8 * t - 4) : 0;
+}
+
+array interpolate_axis(const array& x, char axis, fraction scale, const interpolation& method) {
+  const auto real = [](fraction f) {
+    return static_cast<double>(f.top) / static_cast<double>(f.bottom);
+  };
+  const int in = x.extent(axis);
+  const int out = static_cast<int>(floor(fraction{in, 1} * scale));
+  return {x.form().with(axis, out), [&](point at) {
+            const double centre = real(source_coordinate(at[axis], in, out, scale, method.mapping));
+            const int reach = 4 + static_cast<int>(2 / real(scale));
+            double sum = 0;
+            double total = 0;
+            for (int i = static_cast<int>(centre) - reach; i <= centre + reach; ++i) {
+              at[axis] = std::clamp(i, 0, in - 1);
+              const double weight = kernel_weight(i - centre, real(scale), method);
+              if (weight == 0 || (method.exclude_outside && at[axis] != i)) continue;
+              sum += weight * x[at];
+              total += weight;
+            }
+            return sum / total;
+          }};
+}
+
 }  // namespace
+
+array interpolate(const array& x, const std::string& axes, const list& numerator,
+                  const list& denominator, interpolation method) {
+  array result = x;
+  for (std::size_t a = 0; a < axes.size(); ++a) {
+    result =
+        interpolate_axis(result, axes[a], {option(numerator, a), option(denominator, a)}, method);
+  }
+  return result;
+}
 
 shape taps_of(const shape& form) {
   std::string taps = "trs";

@@ -45,6 +45,20 @@ array resize(const array& x, const std::string& axes, const list& size, nearest 
 array rescale(const array& x, const std::string& axes, const list& numerator,
               const list& denominator = {1}, nearest method = {});
 
+enum class kernel { linear, cubic, area };
+
+struct interpolation {
+  kernel shape = kernel::linear;
+  coordinates mapping = coordinates::half_pixel;
+  bool antialias = false;
+  bool exclude_outside = false;
+  double a = -0.75;
+};
+
+// Scales each axis by numerator / denominator.
+array interpolate(const array& x, const std::string& axes, const list& numerator,
+                  const list& denominator, interpolation method = {});
+
 enum class padding { given, same, same_lower, full };
 
 struct window {

@@ -21,12 +21,14 @@ enum class kind : std::uint8_t {
   axis_window,
   contraction,
   reduction,
-  scatter
+  scatter,
+  banded
 };
 
 /// The kinds that have no value at a single point: the plan makes each the centre of a launch.
 constexpr bool is_centre(kind what) {
-  return what == kind::contraction || what == kind::reduction || what == kind::scatter;
+  return what == kind::contraction || what == kind::reduction || what == kind::scatter ||
+         what == kind::banded;
 }
 
 /// `Value` is the element type, marked `weak` for plain numbers.

@@ -5,6 +5,7 @@
 #include <heddle/core/backend.hpp>
 #include <heddle/cpu/map.hpp>
 #include <heddle/cpu/reduce.hpp>
+#include <heddle/cpu/resample.hpp>
 #include <heddle/cpu/scatter.hpp>
 #include <heddle/cpu/stencil.hpp>
 #include <new>
@@ -22,6 +23,8 @@ auto host_schedule_for() {
     return std::type_identity<host_stencil<Task>>{};
   } else if constexpr (centre == kind::reduction) {
     return std::type_identity<host_reduce<Task>>{};
+  } else if constexpr (centre == kind::banded) {
+    return std::type_identity<host_resample<Task>>{};
   } else if constexpr (centre == kind::scatter) {
     return std::type_identity<host_scatter<Task>>{};
   } else {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heddle/nodes/expression.hpp>
+#include <heddle/ops/resize/bands.hpp>
 #include <heddle/ops/resize/nearest.hpp>
 
 namespace heddle {
@@ -25,36 +26,68 @@ auto scaled_extent(In in, P p, Q q) {
   }
 }
 
+/// Applies the bands, which are in the order of `out`'s axes: the last two of these axes in one
+/// node, and each earlier one in its own.
+template <class Real, class Node, class Out, class Bands, char First, char... Rest>
+auto interpolated(const Node& x, const Out& out, const Bands& bands, axes<First, Rest...>) {
+  const auto along = [&]<char... A>(axes<A...>) {
+    return banded_node<Real, axes<A...>>(updated(x.shape, arrange<axes<A...>>(out)), x,
+                                         nth<position<typename Out::names, A>>(bands)...);
+  };
+  if constexpr (sizeof...(Rest) < 2) {
+    return along(axes<First, Rest...>{});
+  } else {
+    return interpolated<Real>(along(axis<First>{}), out, bands, axes<Rest...>{});
+  }
+}
+
 /// Scales `x` by p / q to the extents `out`. `Given` says that the user chose p and q.
 template <bool Given, class Node, char... A, index... Static, class P, class Q, class... Options>
 auto resize_node(const Node& x, const dims<axes<A...>, Static...>& out, const P& p, const Q& q,
                  const Options&... options) {
   check_range<0>("resize", "size", out, most_resized);
-  const auto shape = updated(x.shape, out);
   for_each_axis(axes<A...>{}, [&]<char X>(axis<X>) {
     if (at<X>(x.shape) == 0 && at<X>(out) != 0) {
       fail("resize", "axis ", X, " has extent 0, and cannot grow to ", at<X>(out));
     }
   });
   constexpr alignment mode = decltype(pick<alignment_tag>(half_pixel, options...))::mode;
-  constexpr rounding round = decltype(pick<rounding_tag>(ties_up, options...))::mode;
-  auto lines = tuple_of(nearest_line<mode, round, (Given && static_at<Q, A> != 1)>(
-      at<A>(x.shape), at<A>(out), at<A>(p), at<A>(q))...);
-  return index_map_node(nearest_map<axes<A...>, decltype(lines)>{lines}, shape, x);
+  const auto method = pick<method_tag>(nearest, options...);
+  if constexpr (std::is_same_v<decltype(method), const nearest_method>) {
+    static_assert(times_given<antialias_option, Options...> +
+                          times_given<exclude_outside_option, Options...> ==
+                      0,
+                  "heddle::resize: antialias and exclude_outside do not apply to nearest");
+    constexpr rounding round = decltype(pick<rounding_tag>(ties_up, options...))::mode;
+    auto lines = tuple_of(nearest_line<mode, round, (Given && static_at<Q, A> != 1)>(
+        at<A>(x.shape), at<A>(out), at<A>(p), at<A>(q))...);
+    return index_map_node(nearest_map<axes<A...>, decltype(lines)>{lines}, updated(x.shape, out),
+                          x);
+  } else {
+    static_assert(times_given<rounding_tag, Options...> == 0,
+                  "heddle::resize: a rounding applies only to nearest");
+    using real = real_type<typename Node::operand_type>;
+    const auto bands = tuple_of(interpolation_for<real, A, mode, (Given && static_at<Q, A> != 1)>(
+        at<A>(x.shape), at<A>(out), at<A>(p), at<A>(q), method, options...)...);
+    return interpolated<real>(x, out, bands, common<typename Node::names, axes<A...>>{});
+  }
 }
 
 }  // namespace detail
 
 /// `x` resampled along `Axes` to `size(...)`, or by `scale(...)` to floor(in * scale). The options
-/// are the method, a coordinate convention and, for `nearest`, a rounding.
+/// are the method and a coordinate convention; for `nearest` also a rounding, and for the others
+/// `antialias` and `exclude_outside`.
 template <detail::literal Axes = "hw", detail::shaped X, class... Options>
 auto resize(X&& x, const Options&... options) {
   using namespace detail;
   using names = axes_in<Axes, decltype(shape_of(x))>;
-  allow_options<size_tag, scale_tag, method_tag, alignment_tag, rounding_tag>(options...);
+  allow_options<size_tag, scale_tag, method_tag, alignment_tag, rounding_tag, antialias_option,
+                exclude_outside_option>(options...);
   static_assert(times_given<size_tag, Options...> + times_given<scale_tag, Options...> == 1,
                 "heddle::resize: give either size(...) or scale(...)");
-  static_assert(times_given<method_tag, Options...> > 0, "heddle::resize: give a method: nearest");
+  static_assert(times_given<method_tag, Options...> > 0,
+                "heddle::resize: give a method: nearest, linear, cubic or area");
   return compose(
       [&](const auto& root) {
         const auto in = arrange<names>(root.shape);

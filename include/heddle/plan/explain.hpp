@@ -12,10 +12,10 @@ namespace heddle {
 struct plan {
   /// One pass over an output or over a part of the workspace.
   struct step {
-    std::string schedule;         ///< "map", "transpose", "stencil", "reduce" or "scatter"
-    std::string tile;             ///< the outputs that one block of threads computes
-    std::string unrolled;         ///< the filter size that the code is made for, if there is one
-    std::int64_t bytes = 0;       ///< an estimate of the least that must be read and written
+    std::string schedule;    ///< "map", "transpose", "stencil", "resample", "reduce" or "scatter"
+    std::string tile;        ///< the outputs that one block of threads computes
+    std::string unrolled;    ///< the filter size that the code is made for, if there is one
+    std::int64_t bytes = 0;  ///< an estimate of the least that must be read and written
     std::int64_t operations = 0;  ///< an estimate of the arithmetic; a multiply-add counts 2
   };
 
@@ -62,7 +62,7 @@ double fan_in([[maybe_unused]] const Node& n) {
     return volume(n.policy.extents);
   } else if constexpr (Node::what == kind::scatter) {
     return volume(nth<0>(n.children).shape) / greater(volume(n.shape), 1.0);
-  } else if constexpr (Node::what == kind::axis_window) {
+  } else if constexpr (Node::what == kind::axis_window || Node::what == kind::banded) {
     return volume(
         tabulate(typename Node::policy_type::summed{}, [&](auto a) { return n.policy.taps(a); }));
   } else {

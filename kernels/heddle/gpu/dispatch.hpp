@@ -3,6 +3,8 @@
 
 #include <heddle/gpu/pointwise.hpp>
 #include <heddle/gpu/reduce/filter.hpp>
+#include <heddle/gpu/resample/schedule.hpp>
+#include <heddle/gpu/resample/sweep.hpp>
 #include <heddle/gpu/scatter.hpp>
 #include <heddle/gpu/stencil/picking.hpp>
 #include <heddle/gpu/stencil/sweep.hpp>
@@ -27,6 +29,10 @@ auto schedule_for() {
     return reduce_schedule<Task>{};
   } else if constexpr (centre::what == kind::scatter) {
     return scatter_schedule<Task>{};
+  } else if constexpr (centre::what == kind::banded) {
+    return resample_schedule<Task>{};
+  } else if constexpr (suits_resample_sweep<Task>()) {
+    return resample_sweep_schedule<Task>{};
   } else {
     return pointwise_schedule<Task>{};
   }

@@ -14,7 +14,8 @@ template <class Task>
 constexpr bool is_transposing() {
   constexpr char inner = inner_axis<typename Task::out_type>;
   constexpr index width = static_at<typename Task::out_type::shape_type, inner>;
-  return prefers<typename Task::tree_type, inner>.across != '\0' &&
+  constexpr preference wishes = prefers<typename Task::tree_type, inner>;
+  return wishes.across != '\0' && wishes.most_lanes == any_lanes &&
          (width == dynamic || width > most_interleaved);
 }
 

@@ -14,6 +14,7 @@ enum class alignment : std::uint8_t {
   half_pixel_symmetric
 };
 
+struct method_tag;
 struct alignment_tag;
 
 template <alignment Mode>

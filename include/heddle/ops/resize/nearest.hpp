@@ -2,7 +2,7 @@
 #pragma once
 
 #include <heddle/nodes/preimage.hpp>
-#include <heddle/ops/resize/coordinates.hpp>
+#include <heddle/ops/resize/lines.hpp>
 
 namespace heddle {
 namespace detail {
@@ -10,7 +10,6 @@ namespace detail {
 enum class rounding : std::uint8_t { ties_up, ties_down, down, up };
 
 struct rounding_tag;
-struct method_tag;
 
 template <rounding Mode>
 struct rounding_option {
@@ -20,85 +19,6 @@ struct rounding_option {
 
 struct nearest_method {
   using tag = method_tag;
-};
-
-/// A number in fixed point, rounded up: a whole part and `Limbs` 32-bit fractional digits.
-template <int Limbs>
-struct fixed_point {
-  std::uint32_t whole = 0;
-  std::uint32_t limbs[Limbs] = {};  // the least significant first
-
-  fixed_point(wide_index numerator, wide_index unit) {
-    const wide_index floor = (numerator / unit) - (numerator % unit < 0 ? 1 : 0);
-    whole = static_cast<std::uint32_t>(floor);
-    wide_index rest = numerator - (floor * unit);
-    for (int i = Limbs - 1; i >= 0; --i) {
-      rest <<= 32;
-      limbs[i] = static_cast<std::uint32_t>(rest / unit);
-      rest %= unit;
-    }
-    for (int i = 0; i < Limbs && rest != 0 && ++limbs[i] == 0;) ++i;
-  }
-
-  bool operator==(const fixed_point&) const = default;
-};
-
-/// floor((slope * j + offset) / unit), clamped to the input. Rounding both up adds less than
-/// (j + 1) / 2^(32 * Limbs), which stays below 1 / unit and so never reaches the next whole number.
-template <int Limbs>
-struct floor_line {
-  fixed_point<Limbs> slope;
-  fixed_point<Limbs> offset;
-
-  template <class Index>
-  HEDDLE_DETAIL_INLINE Index operator()(Index output, index extent) const {
-    const auto j = static_cast<std::uint32_t>(output);
-    std::uint64_t carry = 0;
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < Limbs; ++i) {
-      carry = ((std::uint64_t{j} * slope.limbs[i]) + offset.limbs[i] + carry) >> 32U;
-    }
-    const std::uint32_t x = (j * slope.whole) + offset.whole + static_cast<std::uint32_t>(carry);
-    return bounded(static_cast<std::int32_t>(x), 0, static_cast<std::int32_t>(extent - 1));
-  }
-
-  bool operator==(const floor_line&) const = default;
-};
-
-/// The outputs that read one input.
-struct reader_range {
-  int first;
-  int count;
-
-  HEDDLE_DETAIL_INLINE int operator[](int i) const { return wrapping_sum(first, i); }
-};
-
-/// An axis with any scale. The line from an input to the first output that reads it, or a later
-/// input, is of the same form as the line from an output to its source.
-template <int Limbs>
-struct general_line {
-  static constexpr index factor = 0;
-
-  floor_line<Limbs> source;
-  floor_line<Limbs> first_reader;
-  std::int32_t in;
-  std::int32_t out;
-
-  template <class Index>
-  HEDDLE_DETAIL_INLINE Index operator()(Index output, index extent) const {
-    return source(output, extent);
-  }
-
-  [[nodiscard]] HEDDLE_DETAIL_INLINE index taps() const { return ceil_div(out, greater(in, 1)); }
-
-  [[nodiscard]] HEDDLE_DETAIL_INLINE reader_range readers(int i) const {
-    // The first and the last input also take the outputs that were clamped. It has no branch.
-    const int first = lesser(first_reader(i, out + 1), i == 0 ? 0 : out);
-    const int end = greater(first_reader(wrapping_sum(i, 1), out + 1), i == in - 1 ? out : 0);
-    return {first, end - first};
-  }
-
-  bool operator==(const general_line&) const = default;
 };
 
 /// j / Factor: what the usual conventions come to for a constant whole scale.
@@ -135,14 +55,7 @@ auto nearest_line([[maybe_unused]] index in, [[maybe_unused]] index out, [[maybe
     if (Round == rounding::ties_up) offset += unit / 2;
     if (Round == rounding::ties_down) offset += (unit / 2) - 1;
     if (Round == rounding::up) offset += unit - 1;
-    using line = floor_line<Fine ? 4 : 2>;
-    // Without a slope, every output reads input 0.
-    const line back =
-        slope == 0 ? line{{0, 1}, {out, 1}} : line{{unit, slope}, {slope - 1 - offset, slope}};
-    return general_line<Fine ? 4 : 2>{{{slope, unit}, {offset, unit}},
-                                      back,
-                                      static_cast<std::int32_t>(in),
-                                      static_cast<std::int32_t>(out)};
+    return make_general_line<Fine ? 4 : 2>({slope, offset, unit}, in, out);
   }
 }
 

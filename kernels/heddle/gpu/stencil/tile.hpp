@@ -55,28 +55,6 @@ struct thread_places {
   }
 };
 
-/// For a kernel that has a stencil `s`, an `order` and each tile's `extent<A>()`: how many tiles
-/// there are along each axis, and where one of them starts.
-template <class Kernel>
-auto tile_counts(const Kernel& k) {
-  return tabulate(typename Kernel::order{}, [&]<char A>(axis<A>) {
-    return k.s.template tile_count<A>(k.template extent<A>());
-  });
-}
-
-template <class Kernel, class Digits, char... A>
-HEDDLE_DETAIL_DEVICE auto tile_corner(const Kernel& k, const Digits& digits, axes<A...>) {
-  return make_point<int>(put<A>(k.s.template tile_start<A>(digits.values[position<axes<A...>, A>],
-                                                           k.template extent<A>()))...);
-}
-
-/// `count` in equal parts of at most `most`, each a multiple of `unit` unless there is only one.
-inline int even_share(index count, int most, int unit = 1) {
-  if (count <= most) return static_cast<int>(count);
-  return lesser(next_multiple(static_cast<int>(ceil_div(count, ceil_div(count, most))), unit),
-                most);
-}
-
 /// From the tile's column for one tap to that for the next.
 template <class Blocking>
 HEDDLE_DETAIL_DEVICE int column_gap(const stencil_tile& tile) {

@@ -1,0 +1,82 @@
+// The cpu schedule for a banded centre. For each output row it blends the input rows into one, and
+// then takes that row's outputs with weights that were worked out once.
+#pragma once
+
+#include <heddle/cpu/parallel.hpp>
+#include <heddle/plan/explain.hpp>
+#include <heddle/plan/resample.hpp>
+#include <vector>
+
+namespace heddle::detail {
+
+template <class Task>
+class host_resample {
+  using plan_type = decltype(make_resampling(std::declval<Task>()));
+  using real = typename plan_type::real;
+  static constexpr char row = plan_type::row;
+  static constexpr char column = plan_type::column;
+  using order = joined<typename plan_type::outer, axes<plan_type::plane, row>>;
+
+ public:
+  static void describe(const Task& work, plan::step& step) {
+    step.schedule = "resample";
+    step.tile = text(index(make_resampling(work).template count<column>()));
+  }
+
+  static void execute(const Task& work, void*) {
+    const host_resample self(work);
+    const auto box =
+        tabulate(order{}, [&]<char A>(axis<A>) { return index(self.s_.template count<A>()); });
+    for_each_in_parallel(box, static_cast<index>(self.weights_.size()),
+                         [&](pack<index, order::rank> here) {
+                           for_each_axis(order{}, [&]<char A>(axis<A>) {
+                             here.values[position<order, A>] += self.s_.template first<A>();
+                           });
+                           const auto p = point_at(order{}, here);
+                           self.write_row(with(p, put<style_key>(host_access{})));
+                         });
+  }
+
+ private:
+  explicit host_resample(const Task& work) : s_(make_resampling(work)) {
+    const auto& band = s_.template band<column>();
+    for (auto x = static_cast<int>(s_.template first<column>()); x < s_.template end<column>();
+         ++x) {
+      const auto weight = band.weights(x);
+      covers_.push_back(band.cover(x));
+      for (int i = covers_.back().first; i < covers_.back().end; ++i) weights_.push_back(weight(i));
+    }
+  }
+
+  template <class Base>
+  [[gnu::flatten]] void write_row(const Base& base) const {
+    const int left = covers_.front().first;
+    const int right = covers_.back().end;
+    std::vector<real> blended(static_cast<std::size_t>(next_multiple(right - left, host_lanes)));
+    const auto y = static_cast<int>(get<row>(base));
+    const auto& band = s_.template band<row>();
+    const auto weights = band.weights(y);
+    for (auto [i, end] = band.cover(y); i < end; ++i) {
+      const real weight = weights(i);
+      for (ramp<index, host_lanes> x{left}; x.base < right && weight != 0; x.base += host_lanes) {
+        const auto values =
+            s_.input(with(base, put<row>(index{i}), put<column>(x)), within(x, right));
+        for (int k = 0; k < host_lanes; ++k) blended[x.base - left + k] += weight * lane(values, k);
+      }
+    }
+    auto weight = weights_.begin();
+    index x = s_.template first<column>();
+    for (const stretch& taps : covers_) {
+      real sum = 0;
+      for (int i = taps.first; i < taps.end; ++i, ++weight)
+        sum += *weight == 0 ? 0 : *weight * blended[i - left];
+      s_.store(with(base, put<column>(x++)), mask<1>{1}, sum);
+    }
+  }
+
+  plan_type s_;
+  std::vector<stretch> covers_;
+  std::vector<real> weights_;
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,139 @@
+// Banded nodes: along one or two axes, each output is a weighted sum of a stretch of inputs.
+//
+// A `Band` describes one axis. It has `inputs()`, `outputs()`, and
+//
+//   cover(o)     the stretch that output o reads; both its ends rise with o
+//   weights(o)   a function that gives the weight of an input, which is 0 outside that stretch
+//   reversed()   the band of the adjoint
+//   fixed_taps   if not 0, `taps_of(o)` gives so many inputs and their weights
+#pragma once
+
+#include <heddle/core/node.hpp>
+
+namespace heddle::detail {
+
+struct stretch {
+  int first;
+  int end;
+};
+
+template <class Real, int Count>
+struct weighted_taps {
+  int first;  // before it was clamped
+  int inputs[Count];
+  Real weights[Count];
+};
+
+/// With few taps it can be evaluated in place. With many it is the centre of a launch, which takes
+/// one axis after the other.
+template <class Axes, class Bands, bool InPlace>
+struct banded {
+  static constexpr kind what = InPlace ? kind::axis_window : kind::banded;
+  static constexpr bool repeats = InPlace;
+  using summed = Axes;
+  using touched = Axes;
+
+  Bands bands;
+
+  template <char A>
+  using band_type = nth_type<position<Axes, A>, Bands>;
+
+  template <char A>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE const band_type<A>& band() const {
+    return nth<position<Axes, A>>(bands);
+  }
+
+  /// For a centre, about how many there are.
+  template <char A>
+  [[nodiscard]] auto taps(axis<A>) const {
+    if constexpr (InPlace) {
+      return constant<band_type<A>::fixed_taps>{};
+    } else {
+      const stretch middle = band<A>().cover(band<A>().outputs() / 2);
+      return index{middle.end - middle.first};
+    }
+  }
+
+  /// Each lane keeps its taps in registers.
+  static constexpr int most_lanes(char letter) {
+    constexpr int most_taps = 16;
+    return find_letter(Axes::letters, letter) < 0
+               ? any_lanes
+               : most_taps / greater(nth_type<0, Bands>::fixed_taps, 1);
+  }
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
+    return blend_axes(n, p, Axes{});
+  }
+
+  /// The taps of the lanes along one axis.
+  template <char A, class Taps>
+  struct taps_along {
+    Taps taps;
+  };
+
+  template <char A, class Coordinate>
+  HEDDLE_DETAIL_INLINE auto taps_at(const Coordinate& x) const {
+    auto taps = lanewise([&](auto o) { return band<A>().taps_of(static_cast<int>(o)); }, x);
+    return taps_along<A, decltype(taps)>{taps};
+  }
+
+  template <class Node, class Point, char... A>
+  HEDDLE_DETAIL_INLINE static auto blend_axes(const Node& n, const Point& p, axes<A...>) {
+    return blend_live(n, p, n.policy.template taps_at<A>(get<A>(p))...);
+  }
+
+  /// The taps come from before the branch, so that outputs which share a coordinate share them.
+  /// They lie in the image on dead lanes too, so as a rule no load needs a test.
+  template <class Node, class Point, class... Taps>
+  HEDDLE_DETAIL_INLINE static auto blend_live(const Node& n, const Point& p, const Taps&... taps) {
+    using result = lanes_type<typename Node::value_type, lanes_along<Point, typename Node::names>>;
+    const auto q = with(p, put<style_key>(scalar_loads{}));
+    if (!any(get<live_key>(p))) return result{};
+    if constexpr (lanes_along<Point, without<typename Node::names, Axes>> == 0) {
+      return blend<result>(n, with(q, put<live_key>(always{})), taps...);
+    } else {
+      return blend<result>(n, q, taps...);
+    }
+  }
+
+  template <class Sum, class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto blend(const Node& n, const Point& p) {
+    return convert_lanes<typename Node::value_type>(evaluate(nth<0>(n.children), p));
+  }
+
+  template <class Sum, class Node, class Point, char A, class Taps, class... Rest>
+  HEDDLE_DETAIL_INLINE static Sum blend(const Node& n, const Point& p,
+                                        const taps_along<A, Taps>& along, const Rest&... rest) {
+    using value = typename Node::value_type;
+    using index_type = typename Point::index_type;
+    Sum sum{};
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 0; k < band_type<A>::fixed_taps; ++k) {
+      const auto input =
+          lanewise([&](const auto& t) -> index_type { return t.inputs[k]; }, along.taps);
+      sum = lanewise(
+          [&](value so_far, const auto& t, value x) { return so_far + (t.weights[k] * x); }, sum,
+          along.taps, blend<Sum>(n, with(p, put<A>(input)), rest...));
+    }
+    return sum;
+  }
+
+  bool operator==(const banded&) const = default;
+};
+
+template <class Value, class Axes, class Shape, class Node, class... Bands>
+auto banded_node(const Shape& shape, const Node& x, const Bands&... bands) {
+  using policy = banded<Axes, tuple<Bands...>, ((Bands::fixed_taps != 0) && ...)>;
+  return make_node<Value>(policy{tuple_of(bands...)}, shape, x);
+}
+
+template <char... A, class Bands, bool InPlace, class Y>
+auto adjoint(const banded<axes<A...>, Bands, InPlace>& policy, auto, const auto& dy, const Y&,
+             const auto& x) {
+  return banded_node<typename Y::value_type, axes<A...>>(x.shape, dy,
+                                                         policy.template band<A>().reversed()...);
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,68 @@
+// The resample schedule, for a banded centre: chooses the tile, and launches the kernel.
+#pragma once
+
+#include <heddle/gpu/resample/kernel.hpp>
+#include <heddle/plan/explain.hpp>
+
+namespace heddle::detail {
+
+template <class Task>
+struct resample_schedule {
+  using index_type = int;
+  using kernel = resample_kernel<decltype(make_resampling(std::declval<Task>()))>;
+
+  /// Where planes are adjacent in memory, a tile spans up to this many.
+  static constexpr int most_planes = 8;
+  /// Fewer output columns would have most of their inputs read again by the next tile.
+  static constexpr int least_columns = 4;
+
+  /// About the most inputs that so many neighbouring outputs read.
+  template <class Resampling>
+  static int width_for(const Resampling& s, int columns) {
+    const auto& band = s.template band<kernel::column>();
+    const int first = greater(band.outputs() - columns, 0) / 2;
+    const stretch inputs =
+        s.template cover<kernel::column>(first, lesser(first + columns, band.outputs()));
+    return lesser(inputs.end - inputs.first + 1,
+                  band.inputs());  // another tile's may round the other way
+  }
+
+  /// As many output columns as have their inputs in one part, and no more threads than those need.
+  static kernel shaped(const Task& work) {
+    const auto s = make_resampling(work);
+    const int planes =
+        kernel::planes_first ? even_share(s.template count<kernel::plane>(), most_planes) : 1;
+    const int most = kernel::most_threads / planes;
+    int columns = most;
+    while (columns > least_columns && width_for(s, columns) > most) {
+      columns = greater(columns * most / width_for(s, columns), least_columns);
+    }
+    columns = even_share(s.template count<kernel::column>(), columns);
+    const int part = bounded(width_for(s, columns), columns, most);
+    return {s, {}, decltype(kernel::planes)(planes), columns, threads_for(part * planes) / planes};
+  }
+
+  static int threads_for(int items) {
+    return greater(next_multiple(items, warp_size), kernel::least_threads);
+  }
+
+  static void describe(const Task& work, plan::step& step) {
+    const kernel k = shaped(work);
+    step.schedule = "resample";
+    step.tile = text(k.planes.value, "x", kernel::rows, "x", k.columns);
+  }
+
+  template <class Launch>
+  static void for_each_launch(const Task& work, void*, index most_items, const Launch& launch) {
+    kernel k = shaped(work);
+    for_each_grid<int>(tile_counts(k), most_items, [&](const auto& tiles) {
+      k.tiles = tiles;
+      launch(k, launch_shape{static_cast<unsigned>(tiles.count),
+                             static_cast<unsigned>(
+                                 threads_for(k.part_columns * k.template extent<kernel::plane>())),
+                             sizeof(typename kernel::memory)});
+    });
+  }
+};
+
+}  // namespace heddle::detail

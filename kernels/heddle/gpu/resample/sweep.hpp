@@ -1,0 +1,177 @@
+// The schedule for a planar image that is resampled on two axes with few taps, and then only goes
+// through elementwise operators.
+//
+// A thread owns a few columns, whose taps it works out once, and sweeps down a strip of rows. It
+// blends each input row along those columns when it first needs it, and keeps the last few in
+// registers. Its columns lie far apart, so that a warp's accesses are coalesced at any alignment.
+#pragma once
+
+#include <heddle/gpu/grid.hpp>
+#include <heddle/plan/explain.hpp>
+#include <heddle/plan/layout.hpp>
+#include <heddle/plan/resample.hpp>
+
+namespace heddle::detail {
+
+/// Leads through elementwise nodes, without a broadcast, to such a banded node.
+struct banded_path {
+  template <class Node>
+  static constexpr bool leads() {
+    if constexpr (requires(Node n) { n.policy.bands; }) {
+      using resized = typename Node::policy_type::summed;
+      return resized::rank == 2 && prefers<child_type<Node, 0>, last_letter<resized>>.along;
+    } else {
+      return child<Node>() >= 0;
+    }
+  }
+
+  template <class Node>
+  static constexpr int child() {
+    int found = -1;
+    for_each_ordinal<Node::what == kind::elementwise ? Node::arity : 0>([&]<int I>(ordinal<I>) {
+      if (child_type<Node, I>::names::rank == Node::names::rank && leads<child_type<Node, I>>())
+        found = I;
+    });
+    return found;
+  }
+};
+
+/// For a task without a centre.
+template <class Task>
+constexpr bool suits_resample_sweep() {
+  using tree = typename Task::tree_type;
+  using out = typename Task::out_type;
+  if constexpr (banded_path::leads<tree>() && tree::names::rank == out::shape_type::rank) {
+    using found = std::remove_cvref_t<decltype(staged_part<banded_path>(std::declval<tree>()))>;
+    return last_letter<typename found::policy_type::summed> == inner_axis<out>;
+  } else {
+    return false;
+  }
+}
+
+template <class Resampling>
+struct resample_sweep_kernel {
+  using real = typename Resampling::real;
+  static constexpr char row = Resampling::row;
+  static constexpr char column = Resampling::column;
+  using order = joined<typename Resampling::outer, axes<Resampling::plane, row, column>>;
+
+  static constexpr int taps =
+      std::remove_cvref_t<decltype(std::declval<Resampling>().template band<row>())>::fixed_taps;
+
+  /// A row's inputs and their weights take 64 bytes of registers each. The rows repay the work on
+  /// the columns' taps; 64 were no faster.
+  static constexpr int columns = 64 / (taps * static_cast<int>(sizeof(real)));
+  static constexpr int rows = 32;
+  static constexpr int most_threads = 128;
+  static constexpr int least_blocks = 5;
+
+  using column_taps = pack<weighted_taps<real, taps>, columns>;
+  using line = pack<real, columns>;
+
+  Resampling s;
+  grid<int, order::rank> strips;
+  int spacing;  // of a thread's columns
+
+  template <class Block>
+  HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
+    const unsigned thread = (block.index() * most_threads) + block.thread();
+    if (thread >= static_cast<unsigned>(strips.count)) return;
+    const auto corner = tile_corner(*this, strips.locate(static_cast<int>(thread)), order{});
+    const auto xs = ramp_from<columns>(get<column>(corner), index{spacing});
+    const mask<columns> live{opaque(within(xs, s.template end<column>()).bits)};
+    const column_taps along =
+        lanewise([&](int x) { return s.template band<column>().taps_of(x); }, xs);
+
+    const auto& down = s.template band<row>();
+    const int end = lesser(get<row>(corner) + rows, s.template end<row>());
+    line held[taps] = {};  // the input rows before `coming`
+    int coming = down.taps_of(get<row>(corner)).first;
+    auto next = load_row(corner, coming, along);
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    for (int y = get<row>(corner); y < end; ++y) {
+      const auto wanted = down.taps_of(y);
+      HEDDLE_DETAIL_UNROLL_BY(1)
+      while (coming < wanted.first + taps) {
+        HEDDLE_DETAIL_UNROLL
+        for (int k = 1; k < taps; ++k) held[k - 1] = held[k];
+        held[taps - 1] = blended(along, next);
+        coming = greater(coming + 1, wanted.first);
+        next = load_row(corner, coming, along);
+      }
+      line sum{};
+      HEDDLE_DETAIL_UNROLL
+      for (int k = 0; k < taps; ++k) {
+        sum = lanewise([&](real so_far, real x) { return so_far + (wanted.weights[k] * x); }, sum,
+                       held[k]);
+      }
+      s.store(with(corner, put<row>(y), put<column>(xs)), live, sum);
+    }
+  }
+
+  template <char A>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE static int extent() {
+    return A == row ? rows : 1;
+  }
+
+  /// Not yet converted, so that nothing waits for the loads. All taps lie in the image.
+  template <class Corner>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto load_row(const Corner& corner, int y,
+                                                   const column_taps& along) const {
+    pack<int, columns * taps> xs;
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < columns * taps; ++i) xs.values[i] = along.values[i / taps].inputs[i % taps];
+    const int inside = bounded(y, 0, s.template band<row>().inputs() - 1);
+    return s.raw_input(with(corner, put<row>(inside), put<column>(xs)), always{});
+  }
+
+  template <class Inputs>
+  HEDDLE_DETAIL_DEVICE static line blended(const column_taps& along, const Inputs& inputs) {
+    line result{};
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < columns * taps; ++i) {
+      result.values[i / taps] +=
+          along.values[i / taps].weights[i % taps] * convert<real>(lane(inputs, i));
+    }
+    return result;
+  }
+};
+
+template <class Task>
+struct resample_sweep_schedule {
+  using index_type = int;
+
+  /// The task with its banded node as the centre.
+  static auto resampling_of(const Task& work) {
+    const auto& n = staged_part<banded_path>(work.tree);
+    using original = std::remove_cvref_t<decltype(n)>;
+    const banded<typename original::policy_type::summed, decltype(n.policy.bands), false> policy{
+        n.policy.bands};
+    const auto centre =
+        make_node<typename original::operand_type>(policy, n.shape, nth<0>(n.children));
+    return make_resampling(make_task(work.out, with_part<banded_path>(work.tree, centre)));
+  }
+
+  using kernel = resample_sweep_kernel<decltype(resampling_of(std::declval<Task>()))>;
+
+  static void describe(const Task&, plan::step& step) {
+    step.schedule = "resample";
+    step.tile = text(kernel::rows, "x", kernel::most_threads * kernel::columns);
+  }
+
+  template <class Launch>
+  static void for_each_launch(const Task& work, void*, index most_items, const Launch& launch) {
+    kernel k{resampling_of(work), {}, 0};
+    auto box = tile_counts(k);
+    index& threads_along = box.values[box.rank - 1];
+    threads_along = ceil_div(threads_along, kernel::columns);
+    k.spacing = static_cast<int>(threads_along);
+    for_each_grid<int>(box, most_items, [&](const auto& strips) {
+      k.strips = strips;
+      launch(k, launch_shape{static_cast<unsigned>(ceil_div(strips.count, kernel::most_threads)),
+                             kernel::most_threads, 0});
+    });
+  }
+};
+
+}  // namespace heddle::detail
