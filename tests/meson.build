@@ -37,8 +37,10 @@ cases = files(
   'ops/gather_test.cpp',
   'ops/im2col_test.cpp',
   'ops/interpolate_test.cpp',
+  'ops/join_test.cpp',
   'ops/narrow_test.cpp',
   'ops/pad_test.cpp',
+  'ops/pool_test.cpp',
   'ops/rearrange_test.cpp',
   'ops/reduce_test.cpp',
   'ops/resize_test.cpp',
@@ -93,7 +95,7 @@ if have_cuda
     'device/compat_moving.cu',
     'device/compat_revger.cu',
   ]
-  foreach part : range(1, 23)
+  foreach part : range(1, 24)
     device_parts += 'device/part_@0@.cu'.format(part)
   endforeach
   gpu_tests = executable('gpu_tests', device_parts, 'gpu/executor_test.cu', 'support/device_memory.cu',

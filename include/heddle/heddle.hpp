@@ -9,6 +9,7 @@
 #include <heddle/ops/call.hpp>
 #include <heddle/ops/cast.hpp>
 #include <heddle/ops/col2im.hpp>
+#include <heddle/ops/concat.hpp>
 #include <heddle/ops/conv.hpp>
 #include <heddle/ops/conv_filter_grad.hpp>
 #include <heddle/ops/conv_table.hpp>
@@ -24,11 +25,14 @@
 #include <heddle/ops/narrow.hpp>
 #include <heddle/ops/pad.hpp>
 #include <heddle/ops/permute.hpp>
+#include <heddle/ops/pool.hpp>
 #include <heddle/ops/reduce.hpp>
 #include <heddle/ops/rename.hpp>
 #include <heddle/ops/resize.hpp>
+#include <heddle/ops/roll.hpp>
 #include <heddle/ops/scatter_add.hpp>
 #include <heddle/ops/select.hpp>
+#include <heddle/ops/softmax.hpp>
 #include <heddle/ops/split.hpp>
 #include <heddle/ops/taps.hpp>
 #include <heddle/plan/explain.hpp>

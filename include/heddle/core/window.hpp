@@ -80,13 +80,14 @@ struct sliding_window {
 template <class... Dims>
 sliding_window(Dims...) -> sliding_window<Dims...>;
 
-template <class Window, class Outputs>
+template <class Window, class Outputs, class After>
 struct placed_window {
   Window window;
   Outputs outputs;
+  After after;
 };
-template <class Window, class Outputs>
-placed_window(Window, Outputs) -> placed_window<Window, Outputs>;
+template <class... Parts>
+placed_window(Parts...) -> placed_window<Parts...>;
 
 /// The padding before and after one axis. `reach` is dilation * (taps - 1).
 template <class Names, char A, class Padding, class Extent, class Reach, class Stride>
@@ -180,7 +181,7 @@ auto place_window(const char* operation, const Image& image, const Taps& taps,
       return ((padded - at<A>(span)) / step) + one{};
     }
   });
-  return placed_window{sliding_window{taps, stride, rule.dilation, before}, outputs};
+  return placed_window{sliding_window{taps, stride, rule.dilation, before}, outputs, after};
 }
 
 }  // namespace detail

@@ -99,8 +99,9 @@ auto adjoint(const col2im_window<Window, Phases, Counts>& meaning, auto, const a
   return index_map_node(im2col_map<Window>{meaning.window, {}}, columns.shape, dy);
 }
 
-template <class Window>
-auto adjoint(const im2col_map<Window>& map, auto, const auto& dy, const auto&, const auto& image) {
+template <class Window, class Outside>
+auto adjoint(const im2col_map<Window, Outside>& map, auto, const auto& dy, const auto&,
+             const auto& image) {
   return col2im_node(map.window, image.shape, dy);
 }
 

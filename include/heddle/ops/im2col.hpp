@@ -8,14 +8,14 @@
 namespace heddle {
 namespace detail {
 
-template <class Window>
+template <class Window, class Outside = zero>
 struct im2col_map {
   using sets = typename Window::names;
   using uses = joined<taps_for<sets>, sets>;
   static constexpr bool repeats = true;
 
   Window window;
-  zero outside;
+  Outside outside;
 
   static constexpr char moves(char letter) {
     const int tap = find_letter(taps_for<sets>::letters, letter);
@@ -27,8 +27,35 @@ struct im2col_map {
     return window.input(a, get<A>(p), get<tap_of<A>>(p));
   }
 
-  bool operator==(const im2col_map& other) const { return window == other.window; }
+  bool operator==(const im2col_map& other) const {
+    return window == other.window && outside == other.outside;
+  }
 };
+
+/// The windows of an operator's options, laid over all the spatial axes of an image.
+template <class Shape, class... Options>
+auto place_windows(const char* operation, const Shape& image, const Options&... options) {
+  using spatial = common<spatial_axes, typename Shape::names>;
+  static_assert(times_given<window_tag, Options...> == 1, "heddle: give window(...)");
+  static_assert(spatial::rank > 0, "heddle: the image has no axis d, h or w");
+  static_assert(!has_any<typename Shape::names, taps_for<spatial>>,
+                "heddle: the image already has a tap axis");
+  return place_window(operation, image,
+                      detail::bind<spatial>(pick<window_tag>(window(1), options...)), options...);
+}
+
+template <class Window, class Outputs, class Node, class Outside = zero>
+auto im2col_node(const Window& window, const Outputs& outputs, const Node& image,
+                 Outside outside = {}) {
+  using names = typename Node::names;
+  using added = taps_for<typename Window::names>;
+  const auto tap_extents =
+      tabulate(added{}, [&]<char A>(axis<A>) { return at<space_of<A>>(window.taps); });
+  constexpr char first = letter_at<common<names, typename Window::names>, 0>;
+  const auto shape = arrange<replaced<names, first, joined<added, axis<first>>>>(
+      tap_extents, updated(image.shape, outputs));
+  return index_map_node(im2col_map<Window, Outside>{window, outside}, shape, image);
+}
 
 }  // namespace detail
 
@@ -37,23 +64,11 @@ struct im2col_map {
 template <detail::shaped X, class... Options>
 auto im2col(X&& image, const Options&... options) {
   using namespace detail;
-  static_assert(times_given<window_tag, Options...> == 1, "heddle::im2col: give window(...)");
+  allow_options<window_tag, stride_tag, dilation_tag, padding_tag>(options...);
   return compose(
-      [&]<class Root>(const Root& root) {
-        using names = typename Root::names;
-        using spatial = common<spatial_axes, names>;
-        using added = taps_for<spatial>;
-        static_assert(spatial::rank > 0, "heddle::im2col: the image has no axis d, h or w");
-        static_assert(!has_any<names, added>, "heddle::im2col: the image already has a tap axis");
-        allow_options<window_tag, stride_tag, dilation_tag, padding_tag>(options...);
-        const auto counts = detail::bind<spatial>(pick<window_tag>(window(1), options...));
-        auto placed = place_window("im2col", root.shape, counts, options...);
-        const auto tap_extents =
-            tabulate(added{}, [&]<char A>(axis<A>) { return at<space_of<A>>(counts); });
-        constexpr char first = letter_at<common<names, spatial>, 0>;
-        const auto shape = arrange<replaced<names, first, joined<added, axis<first>>>>(
-            tap_extents, updated(root.shape, placed.outputs));
-        return index_map_node(im2col_map<decltype(placed.window)>{placed.window, {}}, shape, root);
+      [&](const auto& root) {
+        const auto placed = place_windows("im2col", root.shape, options...);
+        return im2col_node(placed.window, placed.outputs, root);
       },
       std::forward<X>(image));
 }

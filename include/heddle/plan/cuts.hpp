@@ -61,7 +61,9 @@ constexpr void obey_note(graph_view g, int id) {
   if (g[id].says == note::materialized) g[id].forced = true;
   if (g[id].says != note::exact) return;
   int source = id + 1;
-  while (g[source].target >= 0) source = g[source].target;
+  while (g[source].target >= 0 || g[source].what == kind::index_map) {
+    source = g[source].target >= 0 ? g[source].target : source + 1;
+  }
   g[source].forced = g[source].forced || (g[source].rounds && g[source].says != note::materialized);
 }
 

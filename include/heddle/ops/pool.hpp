@@ -1,0 +1,149 @@
+// `max_pool` and `avg_pool`: reductions over the taps of `im2col`.
+#pragma once
+
+#include <heddle/ops/col2im.hpp>
+#include <heddle/ops/reduce.hpp>
+
+namespace heddle {
+namespace detail {
+
+struct ceil_mode_option {
+  using tag = ceil_mode_option;
+};
+
+struct count_padding_option {
+  using tag = count_padding_option;
+};
+
+/// With `ceil_mode` there is one more window if the last leaves pixels over, and the new one starts
+/// before the padding at the end.
+template <class Shape, class... Options>
+auto place_pool(const char* operation, const Shape& image, const Options&... options) {
+  const auto placed = place_windows(operation, image, options...);
+  if constexpr (times_given<ceil_mode_option, Options...> == 0) {
+    return placed;
+  } else {
+    const auto& window = placed.window;
+    const auto outputs = tabulate(typename decltype(placed.outputs)::names{}, [&]<char A>(axis<A>) {
+      const index count = at<A>(placed.outputs);
+      const index start = (count * at<A>(window.stride)) - at<A>(window.before);
+      const index covered =
+          start - at<A>(window.stride) + (at<A>(window.dilation) * (at<A>(window.taps) - 1)) + 1;
+      return count + int{covered < at<A>(image) + at<A>(placed.after) && start < at<A>(image)};
+    });
+    return placed_window{window, outputs, placed.after};
+  }
+}
+
+/// The taps of a window that lie from `low` to before `high` along one axis.
+template <char A, class Window>
+struct taps_between {
+  Window window;
+  index low;
+  index high;
+
+  HEDDLE_DETAIL_INLINE int operator()(index output) const {
+    const index start = window.input(axis<A>{}, output, index{0});
+    const auto below = [&](index end) {
+      const auto reach = static_cast<int>(bounded<index>(end - start, 0, most_reach));
+      return lesser(ceil_div(reach, static_cast<int>(at<A>(window.dilation))),
+                    static_cast<int>(at<A>(window.taps)));
+    };
+    return below(high) - below(low);
+  }
+
+  bool operator==(const taps_between&) const = default;
+};
+
+template <bool Padding, class Real, class Placed, class Shape, char... A>
+auto tap_counts(const Placed& placed, const Shape& image, axes<A...>) {
+  const auto along = [&]<char X>(axis<X>) {
+    const taps_between<X, decltype(placed.window)> count{
+        placed.window, Padding ? -at<X>(placed.window.before) : 0,
+        at<X>(image) + (Padding ? at<X>(placed.after) : 0)};
+    const auto place = make_node<index>(coordinate<X>{}, arrange<axis<X>>(placed.outputs));
+    return make_expression(cast_node<Real>(elementwise_node<int>("avg_pool", count, place)));
+  };
+  return (... * along(axis<A>{}));
+}
+
+/// A maximum whose gradient goes to one term. The reduction has a second child, which only the
+/// gradient reads: whether each term is a pixel, and no padding.
+struct seeking_first : seeking<true> {};
+
+template <char... A, class Extents>
+auto term_numbers(axes<A...>, const Extents& extents) {
+  const auto steps = packed_strides("max_pool", extents);
+  return (... + (make_expression(make_node<index>(coordinate<A>{}, arrange<axis<A>>(extents))) *
+                 at<A>(steps)));
+}
+
+template <class Extents, bool InPlace>
+auto adjoint(const reduction<seeking_first, Extents, InPlace>& policy, auto, const auto& dy,
+             const auto& y, const auto& terms, const auto& is_pixel) {
+  using taps = typename Extents::names;
+  const auto x = make_expression(annotated<note::exact>(terms));
+  const auto number = heddle::cast<std::int32_t>(term_numbers(taps{}, policy.extents));
+  const auto is_nan = !(x <= infinity<double>);
+  const auto wins = make_expression(is_pixel) && (x == make_expression(y) || is_nan);
+  const auto first = reduction_node<std::int32_t, seeking<false>, taps>(
+      heddle::where(wins, number, INT32_MAX).root);
+  return heddle::where(number == make_expression(first), make_expression(dy), 0).root;
+}
+
+}  // namespace detail
+
+/// Rounds the number of a pool's windows up, so that the last may hang over the end.
+inline constexpr detail::ceil_mode_option ceil_mode{};
+/// Counts the padding among the terms of `avg_pool`, but never what hangs over it.
+inline constexpr detail::count_padding_option count_padding{};
+
+/// The largest pixel of each window, or NaN if there is one. Padding never wins, and the gradient
+/// goes to the first of equal pixels.
+template <detail::shaped X, class... Options>
+auto max_pool(X&& image, const Options&... options) {
+  using namespace detail;
+  allow_options<window_tag, stride_tag, dilation_tag, padding_tag, ceil_mode_option>(options...);
+  return compose(
+      [&]<class Root>(const Root& root) {
+        using value = typename Root::value_type;
+        const auto placed = place_pool("max_pool", root.shape, options...);
+        using spatial = typename decltype(placed.outputs)::names;
+        if (const index count = element_count("max_pool", placed.window.taps); count >= INT32_MAX) {
+          fail("max_pool", "a window has ", count, " taps, but the most is ", INT32_MAX - 1);
+        }
+        const auto least = convert<value>(seeking_first::neutral<arithmetic_type<value>>());
+        const auto terms =
+            im2col_node(placed.window, placed.outputs, root,
+                        by_bits<value>{{std::is_same_v<value, bool> ? value{} : least}});
+        const auto pixels = reshaped(arrange<spatial>(root.shape), number_node(true));
+        const auto largest =
+            reduction_node<typename Root::operand_type, seeking_first, taps_for<spatial>>(terms);
+        return make_node<typename Root::operand_type>(
+            largest.policy, largest.shape, terms,
+            im2col_node(placed.window, placed.outputs, pixels));
+      },
+      std::forward<X>(image));
+}
+
+/// The mean of each window's pixels.
+template <detail::shaped X, class... Options>
+auto avg_pool(X&& image, const Options&... options) {
+  using namespace detail;
+  allow_options<window_tag, stride_tag, dilation_tag, padding_tag, ceil_mode_option,
+                count_padding_option>(options...);
+  return compose(
+      [&]<class Root>(const Root& root) {
+        const auto placed = place_pool("avg_pool", root.shape, options...);
+        using spatial = typename decltype(placed.outputs)::names;
+        const auto total =
+            sum_node<taps_for<spatial>>(im2col_node(placed.window, placed.outputs, root));
+        constexpr bool padding = times_given<count_padding_option, Options...> > 0;
+        const auto counts = tap_counts<padding, real_type<typename Root::operand_type>>(
+            placed, root.shape, spatial{});
+        return (make_expression(total) / counts).root;
+      },
+      std::forward<X>(image));
+}
+
+}  // namespace heddle

@@ -1,0 +1,36 @@
+// `softmax`, written in the language.
+#pragma once
+
+#include <heddle/ops/annotations.hpp>
+#include <heddle/ops/call.hpp>
+#include <heddle/ops/let.hpp>
+#include <heddle/ops/reduce.hpp>
+
+namespace heddle {
+namespace detail {
+
+template <class Axes>
+struct softmax_over {
+  template <class X>
+  auto operator()(const X& x) const {
+    // The shift keeps exp from overflowing, and has no effect on the result.
+    const auto largest =
+        make_expression(reduction_node<typename X::value_type, seeking<true>, Axes>(x.root));
+    const auto powers =
+        heddle::exp(heddle::cast<real_type<typename X::root_type::operand_type>>(x) -
+                    heddle::stop_grad(largest));
+    const auto shared = named(axis<'e'>{}, powers.root, powers.bindings);
+    return shared / sum_of<Axes>(shared);
+  }
+};
+
+}  // namespace detail
+
+/// exp(x) over its sum along the axes named, or along all.
+template <detail::literal Axes = "", detail::shaped X>
+auto softmax(X&& x) {
+  using names = detail::reduced_in<Axes, decltype(detail::shape_of(x))>;
+  return call(detail::softmax_over<names>{}, std::forward<X>(x));
+}
+
+}  // namespace heddle

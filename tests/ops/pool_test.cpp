@@ -1,0 +1,98 @@
+// `max_pool` and `avg_pool`, and their gradients.
+#include <vector>
+
+#include "../support/gradients.hpp"
+#include "../support/oracle_sums.hpp"
+
+namespace test {
+namespace {
+
+struct pool {
+  int side, taps, stride, dilation, padding;
+  int overhang;  // that ceil_mode adds
+};
+
+// The windows over `x`, with `border` in the padding and `beyond` past that.
+array windows(const array& x, const pool& p, double border, double beyond) {
+  const array padded = oracle::pad(x, "hw", {p.padding}, {p.padding}, oracle::border::fill, border);
+  return oracle::im2col(oracle::pad(padded, "hw", {0}, {p.overhang}, oracle::border::fill, beyond),
+                        {"rs", {p.taps, p.taps}}, {.stride = {p.stride}, .dilation = {p.dilation}});
+}
+
+array largest(const array& x, const pool& p) {
+  return oracle::amax(windows(x, p, -oracle::infinity, -oracle::infinity), "rs");
+}
+
+array average(const array& x, const pool& p, bool counts_padding) {
+  return oracle::sum(windows(x, p, 0, 0), "rs") /
+         oracle::sum(windows(x * 0 + 1, p, counts_padding ? 1 : 0, 0), "rs");
+}
+
+array along_w(const std::vector<double>& values) {
+  return oracle::rename(expected_row(values), "i", "w");
+}
+
+TEST_CASE("pools: any window at run time, with ceil_mode") {
+  // In the last, one more window would start in the padding.
+  for (const pool& p :
+       {pool{7, 2, 2, 1, 0, 1}, {20, 3, 2, 2, 1, 1}, {9, 5, 1, 1, 2, 0}, {5, 2, 2, 1, 1, 0}}) {
+    CAPTURE(p.side);
+    auto x = variable<"chw">(2, p.side, p.side);
+    const auto with_options = [&](const auto& op) {
+      return op(x.named(), hd::window(p.taps), hd::stride(p.stride), hd::dilation(p.dilation),
+                hd::padding(p.padding), hd::ceil_mode);
+    };
+    const auto most = with_options([](const auto&... all) { return hd::max_pool(all...); });
+    const auto mean =
+        with_options([](const auto&... all) { return hd::avg_pool(all..., hd::count_padding); });
+    check<"chw", double>(most, largest(x.values(), p));
+    check<"chw", double>(mean, average(x.values(), p, true), {.tolerance = 1e-14});
+    check_gradient<"chw">(x, most, [&](const array& v) { return largest(v, p); });
+    check_linear<"chw">(x, mean, [&](const array& v) { return average(v, p, true); });
+  }
+}
+
+TEST_CASE("pools: small constant windows are one launch, and padding neither wins nor counts") {
+  auto x = input<"hwc", i8>(11, 11, 5);
+  x.randomise(-100, -1);
+  const pool p{11, 3, 2, 1, 1, 0};
+  const auto y = hd::max_pool(x.view, hd::window(3_c), hd::stride(2_c), hd::same) +
+                 hd::avg_pool(x.view, hd::window(3_c), hd::stride(2_c), hd::padding(1_c));
+  const array expected = largest(x.values(), p) + average(x.values(), p, false);
+  check<"hwc">(y, expected, {.tolerance = 1e-6});
+  CHECK(plan_of<"hwc">(y, expected).launches == 1);
+}
+
+TEST_CASE("max_pool: passes NaN on, and gives the gradient to the first of equal pixels") {
+  const double low = -oracle::infinity;
+  auto x = input<"w">(7);
+  x.store_list({low, 0, oracle::nan, 4, 4, 1, 2});
+  const auto y = hd::max_pool(hd::let<"x">(x.view), hd::window(2_c), hd::stride(2_c),
+                              hd::padding(hd::before(1), hd::after(0)));
+  check<"w">(y, along_w({low, oracle::nan, 4, 2}));
+  check<"w">(hd::grad<"x">(y, 1), along_w({1, 0, 1, 1, 0, 0, 1}));
+}
+
+TEST_CASE("avg_pool: what hangs over is not counted") {
+  auto x = input<"w">(5);
+  x.store_list({1, 2, 3, 4, 5});
+  check<"w">(
+      hd::avg_pool(x.view, hd::window(2_c), hd::stride(2_c), hd::ceil_mode, hd::count_padding),
+      along_w({1.5, 3.5, 5}));
+}
+
+TEST_CASE("avg_pool: halves are summed in float") {
+  auto x = input<"hw", f16>(64, 64);
+  x.store(1);
+  check<"hw", f16>(hd::avg_pool(x.view, hd::window(64), hd::stride(64)),
+                   oracle::narrow(x.values(), "hw", {0}, {1}));
+}
+
+TEST_CASE("pools: a window larger than the image is refused") {
+  const auto x = input<"hw">(3, 9);
+  check_refused([&] { return hd::max_pool(x.view, hd::window(4), hd::stride(1)); }, "max_pool",
+                {"'h'", "3", "4"});
+}
+
+}  // namespace
+}  // namespace test
