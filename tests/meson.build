@@ -44,6 +44,7 @@ cases = files(
   'ops/rearrange_test.cpp',
   'ops/reduce_test.cpp',
   'ops/resize_test.cpp',
+  'ops/sample_test.cpp',
   'ops/scatter_add_test.cpp',
   'ops/split_merge_test.cpp',
   'plan/alias_test.cpp',
@@ -95,7 +96,7 @@ if have_cuda
     'device/compat_moving.cu',
     'device/compat_revger.cu',
   ]
-  foreach part : range(1, 24)
+  foreach part : range(1, 25)
     device_parts += 'device/part_@0@.cu'.format(part)
   endforeach
   gpu_tests = executable('gpu_tests', device_parts, 'gpu/executor_test.cu', 'support/device_memory.cu',

@@ -35,6 +35,7 @@
 #include <heddle/ops/softmax.hpp>
 #include <heddle/ops/split.hpp>
 #include <heddle/ops/taps.hpp>
+#include <heddle/ops/warp.hpp>
 #include <heddle/plan/explain.hpp>
 #include <heddle/plan/grad.hpp>
 #include <heddle/plan/run.hpp>

@@ -23,8 +23,10 @@ inline constexpr char no_axis =
     '$';  // these three have extent 1, and stand in for one that is missing
 inline constexpr char no_row = '#';
 inline constexpr char no_plane = '%';
-inline constexpr char group_axis = '&';  // a convolution's groups
-inline constexpr char split_axis = '^';  // the partial results of one output
+inline constexpr char group_axis = '&';    // a convolution's groups
+inline constexpr char split_axis = '^';    // the partial results of one output
+inline constexpr char row_tap_axis = '[';  // the pixels around a sampled point
+inline constexpr char column_tap_axis = ']';
 inline constexpr char entry_axis = '@';  // a scatter's sorted entries, and their runs
 
 template <char... A, char... B>

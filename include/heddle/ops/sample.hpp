@@ -1,0 +1,132 @@
+// `sample`: an image read at coordinates that are data. It is written in the language, so gradients
+// reach the coordinates too.
+#pragma once
+
+#include <heddle/ops/call.hpp>
+#include <heddle/ops/let.hpp>
+#include <heddle/ops/reduce.hpp>
+#include <heddle/ops/resize/kernels.hpp>
+#include <heddle/ops/resize/nearest.hpp>
+#include <heddle/ops/sample/pixels.hpp>
+
+namespace heddle {
+namespace detail {
+
+template <char Name, class Expression>
+auto under_name(const Expression& e) {
+  return named(axis<Name>{}, e.root, e.bindings);
+}
+
+/// A coordinate that fits an integer, with room for the taps around it.
+template <class X>
+auto within_reach(const X& x) {
+  constexpr int farthest = 1 << 30;
+  return heddle::clamp(x, -farthest, farthest);
+}
+
+template <class Whole>
+auto pixel_at(const Whole& whole) {
+  return heddle::cast<std::int32_t>(within_reach(whole));
+}
+
+template <rounding Round, class X>
+auto nearest_pixel(const X& x) {
+  // Adding a half first could round a number that is just below a tie.
+  const auto low = heddle::floor(x);
+  if constexpr (Round == rounding::down)
+    return pixel_at(low);
+  else if constexpr (Round == rounding::up)
+    return pixel_at(low) + (x > low);
+  else if constexpr (Round == rounding::ties_up)
+    return pixel_at(low) + (x - low >= 0.5F);
+  else
+    return pixel_at(low) + (x - low > 0.5F);
+}
+
+/// The weight of the pixel `step` after the floor of a coordinate, which is `fraction` past it.
+template <char A, class Step, class Fraction>
+auto tap_weight(linear_method, const Step& step, const Fraction& fraction) {
+  return heddle::where(step == 0, 1 - fraction, fraction);
+}
+
+template <char A, class Step, class Fraction>
+auto tap_weight(cubic_method method, const Step& step, const Fraction& fraction) {
+  const auto x = under_name<A>(heddle::where(step <= 0, fraction - step, step - fraction));
+  const double a = method.a;
+  return (x - 1) * heddle::where(step == 0 || step == 1, ((((a + 2) * x) - 1) * x) - 1,
+                                 a * (x - 2) * (x - 2));
+}
+
+template <class Method, rounding Round, class Border>
+struct sampler {
+  const char* operation;
+  Method method;
+  Border border;
+
+  template <class X, class Ys, class Xs>
+  auto operator()(const X& x, const Ys& ys, const Xs& xs) const {
+    if constexpr (std::is_same_v<Method, nearest_method>) {
+      return pixels(x, nearest_pixel<Round>(ys), nearest_pixel<Round>(xs));
+    } else {
+      using real =
+          real_type<typename X::root_type::operand_type, typename Ys::root_type::operand_type,
+                    typename Xs::root_type::operand_type>;
+      const auto down = steps<row_tap_axis>();
+      const auto along = steps<column_tap_axis>();
+      const auto rows = under_name<'r'>(pixel_at(heddle::floor(ys)) + down);
+      const auto columns = under_name<'s'>(pixel_at(heddle::floor(xs)) + along);
+      // The border is taken in the working type, so that fill(0.5) suits an image of integers too.
+      const auto taps = pixels(heddle::cast<real>(x), rows, columns);
+      // The weights go by the pixels that were chosen, so it does not matter how a coordinate
+      // rounds.
+      const auto weights =
+          tap_weight<'y'>(method, down, heddle::cast<real>(within_reach(ys)) - (rows - down)) *
+          tap_weight<'x'>(method, along, heddle::cast<real>(within_reach(xs)) - (columns - along));
+      return sum_of<axes<row_tap_axis, column_tap_axis>>(taps * weights);
+    }
+  }
+
+  template <char A>
+  static auto steps() {
+    constexpr int taps = Method::plain_taps;
+    return make_expression(make_node<int>(coordinate<A>{}, make_dims<axis<A>>(constant<taps>{}))) -
+           ((taps / 2) - 1);
+  }
+
+  template <class X, class Rows, class Columns>
+  auto pixels(const X& x, const Rows& rows, const Columns& columns) const {
+    return compose([&](const auto&... roots) { return pixel_node(operation, border, roots...); }, x,
+                   rows, columns);
+  }
+};
+
+template <class X, class Ys, class Xs, class... Options>
+auto sampled(const char* operation, X&& x, Ys&& ys, Xs&& xs, const Options&... options) {
+  static_assert(has_all<typename decltype(shape_of(x))::names, axes<'h', 'w'>>,
+                "heddle::sample: the image needs the axes h and w");
+  auto method = pick<method_tag>(area, options...);
+  static_assert(!std::is_same_v<decltype(method), area_method>,
+                "heddle::sample: give a method: nearest, linear or cubic");
+  static_assert(times_given<rounding_tag, Options...> == 0 ||
+                    std::is_same_v<decltype(method), nearest_method>,
+                "heddle::sample: a rounding applies only to nearest");
+  auto border = pick<border_tag>(fill(zero{}), options...);
+  constexpr rounding round = decltype(pick<rounding_tag>(ties_up, options...))::mode;
+  return call(sampler<decltype(method), round, decltype(border)>{operation, method, border},
+              std::forward<X>(x), std::forward<Ys>(ys), std::forward<Xs>(xs));
+}
+
+}  // namespace detail
+
+/// `x` at the rows `ys` and the columns `xs`, with pixel centres at whole numbers. Their axes take
+/// the place of h and w; those that `x` keeps are matched by name. The options are the method, for
+/// `nearest` a rounding, and the border, by default `fill(0)`.
+template <detail::shaped X, detail::operand Ys, detail::operand Xs, class... Options>
+auto sample(X&& x, Ys&& ys, Xs&& xs, const Options&... options) {
+  using namespace detail;
+  allow_options<method_tag, rounding_tag, border_tag>(options...);
+  return sampled("sample", std::forward<X>(x), std::forward<Ys>(ys), std::forward<Xs>(xs),
+                 options...);
+}
+
+}  // namespace heddle

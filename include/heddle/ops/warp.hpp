@@ -1,0 +1,80 @@
+// `warp_affine` and `crop_resize`: `sample` at coordinates that a few numbers give.
+#pragma once
+
+#include <heddle/ops/sample.hpp>
+#include <heddle/ops/slice.hpp>
+
+namespace heddle {
+namespace detail {
+
+/// One number of a matrix or a box, or one for each sample.
+template <class Axes, class Numbers, index... Place>
+auto entry_of(const Numbers& numbers, constant<Place>... place) {
+  const auto& shape = numbers.root.shape;
+  using kept = without<typename Numbers::root_type::names, Axes>;
+  return sliced("", numbers, arrange<kept>(shape), make_dims<Axes>(place...), no_dims{});
+}
+
+/// The coordinates of the result along one axis.
+template <char A, class Size>
+auto output_places(const Size& extents) {
+  return make_expression(make_node<int>(coordinate<A>{}, arrange<axis<A>>(extents)));
+}
+
+template <class Wanted, class Shape, class... Options>
+auto warped_size(const char* operation, const Wanted& wanted, const Shape& numbers,
+                 const Options&... options) {
+  allow_options<size_tag, method_tag, rounding_tag, border_tag>(options...);
+  static_assert(times_given<size_tag, Options...> > 0, "heddle: give the result's size(...)");
+  static_assert(has_all<typename Shape::names, typename Wanted::names>,
+                "heddle: a matrix has the axes i and j, and boxes have the axis b");
+  meet<axes<>>(operation, wanted, numbers);
+  const auto extents = detail::bind<axes<'h', 'w'>>(pick<size_tag>(heddle::size(0), options...));
+  check_range<0>(operation, "size", extents, most_reach);
+  return extents;
+}
+
+}  // namespace detail
+
+/// result[y, x] = `image` sampled at (x', y') = matrix * (x, y, 1). The matrix has the axes "ij",
+/// is 2 by 3, and may have `n`. The options are `size(h, w)` and those of `sample`.
+template <detail::shaped X, detail::shaped Matrix, class... Options>
+auto warp_affine(X&& image, Matrix&& matrix, const Options&... options) {
+  using namespace detail;
+  using ij = axes<'i', 'j'>;
+  const auto extents = warped_size("warp_affine", make_dims<ij>(constant<2>{}, constant<3>{}),
+                                   shape_of(matrix), options...);
+  return call(
+      [&](const auto& x, const auto& m) {
+        const auto along = [&](auto i) {
+          return (entry_of<ij>(m, i, one{}) * output_places<'h'>(extents)) +
+                 (entry_of<ij>(m, i, zero{}) * output_places<'w'>(extents)) +
+                 entry_of<ij>(m, i, constant<2>{});
+        };
+        return sampled("warp_affine", x, along(one{}), along(zero{}), options...);
+      },
+      std::forward<X>(image), std::forward<Matrix>(matrix));
+}
+
+/// The part of `image` under each box, sampled at the centres of `size(h, w)` equal cells. Along
+/// `b` a box holds y0, x0, y1 and x1, where the image's top left corner is at 0.
+template <detail::shaped X, detail::shaped Boxes, class... Options>
+auto crop_resize(X&& image, Boxes&& boxes, const Options&... options) {
+  using namespace detail;
+  using b = axis<'b'>;
+  const auto extents =
+      warped_size("crop_resize", make_dims<b>(constant<4>{}), shape_of(boxes), options...);
+  return call(
+      [&](const auto& x, const auto& box) {
+        const auto along = [&]<char A>(axis<A>, auto first, auto last) {
+          const auto low = entry_of<b>(box, first);
+          const auto half_cell = (entry_of<b>(box, last) - low) / (2 * index(at<A>(extents)));
+          return low + (half_cell * ((2 * output_places<A>(extents)) + 1)) - 0.5F;
+        };
+        return sampled("crop_resize", x, along(axis<'h'>{}, zero{}, constant<2>{}),
+                       along(axis<'w'>{}, one{}, constant<3>{}), options...);
+      },
+      std::forward<X>(image), std::forward<Boxes>(boxes));
+}
+
+}  // namespace heddle
