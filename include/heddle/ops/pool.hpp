@@ -55,16 +55,27 @@ struct taps_between {
   bool operator==(const taps_between&) const = default;
 };
 
-template <bool Padding, class Real, class Placed, class Shape, char... A>
-auto tap_counts(const Placed& placed, const Shape& image, axes<A...>) {
+template <class Real, class Placed, class Shape, char... A>
+auto tap_counts(const Placed& placed, const Shape& image, bool padded, axes<A...>) {
   const auto along = [&]<char X>(axis<X>) {
     const taps_between<X, decltype(placed.window)> count{
-        placed.window, Padding ? -at<X>(placed.window.before) : 0,
-        at<X>(image) + (Padding ? at<X>(placed.after) : 0)};
+        placed.window, padded ? -at<X>(placed.window.before) : 0,
+        at<X>(image) + (padded ? at<X>(placed.after) : 0)};
     const auto place = make_node<index>(coordinate<X>{}, arrange<axis<X>>(placed.outputs));
     return make_expression(cast_node<Real>(elementwise_node<int>("avg_pool", count, place)));
   };
   return (... * along(axis<A>{}));
+}
+
+template <class Node, class... Options>
+auto avg_pool_node(const Node& image, const Options&... options) {
+  const auto placed = place_pool("avg_pool", image.shape, options...);
+  using spatial = typename decltype(placed.outputs)::names;
+  const auto total = sum_node<taps_for<spatial>>(im2col_node(placed.window, placed.outputs, image));
+  const bool padded = times_given<count_padding_option, Options...> != 0;
+  const auto counts =
+      tap_counts<real_type<typename Node::operand_type>>(placed, image.shape, padded, spatial{});
+  return (make_expression(total) / counts).root;
 }
 
 /// A maximum whose gradient goes to one term. The reduction has a second child, which only the
@@ -132,18 +143,8 @@ auto avg_pool(X&& image, const Options&... options) {
   using namespace detail;
   allow_options<window_tag, stride_tag, dilation_tag, padding_tag, ceil_mode_option,
                 count_padding_option>(options...);
-  return compose(
-      [&]<class Root>(const Root& root) {
-        const auto placed = place_pool("avg_pool", root.shape, options...);
-        using spatial = typename decltype(placed.outputs)::names;
-        const auto total =
-            sum_node<taps_for<spatial>>(im2col_node(placed.window, placed.outputs, root));
-        constexpr bool padding = times_given<count_padding_option, Options...> > 0;
-        const auto counts = tap_counts<padding, real_type<typename Root::operand_type>>(
-            placed, root.shape, spatial{});
-        return (make_expression(total) / counts).root;
-      },
-      std::forward<X>(image));
+  return compose([&](const auto& root) { return avg_pool_node(root, options...); },
+                 std::forward<X>(image));
 }
 
 }  // namespace heddle
