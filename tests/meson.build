@@ -11,6 +11,8 @@ cases = files(
   'core/arithmetic_test.cpp',
   'core/conversions_test.cpp',
   'core/tensors_test.cpp',
+  'examples/raft_test.cpp',
+  'examples/vision_test.cpp',
   'gpu/map_test.cpp',
   'gpu/reduce_schedule_test.cpp',
   'gpu/stencil_held_test.cpp',
@@ -96,7 +98,7 @@ if have_cuda
     'device/compat_moving.cu',
     'device/compat_revger.cu',
   ]
-  foreach part : range(1, 25)
+  foreach part : range(1, 27)
     device_parts += 'device/part_@0@.cu'.format(part)
   endforeach
   gpu_tests = executable('gpu_tests', device_parts, 'gpu/executor_test.cu', 'support/device_memory.cu',

@@ -23,7 +23,8 @@ __host__ __device__ T random_element(std::uint64_t seed, index offset) {
   std::uint64_t bits = seed + static_cast<std::uint64_t>(offset) * 0x9e3779b97f4a7c15;
   bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
   bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-  return static_cast<T>(static_cast<float>(bits >> 40) * 0x1p-23f - 1.0f);
+  const auto real = static_cast<float>(bits >> 40);
+  return static_cast<T>(std::is_integral_v<T> ? real * 0x1p-16f : real * 0x1p-23f - 1.0f);
 }
 
 template <class T>

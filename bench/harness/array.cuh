@@ -15,15 +15,17 @@ namespace bench {
 
 using index = std::int64_t;
 
-enum class element { f32, f16 };
+enum class element { f32, f16, u8 };
 
 template <class T>
-  requires std::same_as<T, float> || std::same_as<T, __half>
-constexpr element element_of = std::same_as<T, float> ? element::f32 : element::f16;
+  requires std::same_as<T, float> || std::same_as<T, __half> || std::same_as<T, std::uint8_t>
+constexpr element element_of =
+    static_cast<element>(std::same_as<T, __half> + (2 * std::integral<T>));
 
 // Calls f(T{}) for the type T that `type` stands for.
 template <class F>
 auto with_type(element type, F f) {
+  if (type == element::u8) return f(std::uint8_t{});
   return type == element::f32 ? f(float{}) : f(__half{});
 }
 
@@ -39,7 +41,7 @@ class array {
   index bytes() const;
   index offset(std::span<const index> position) const;
 
-  // Fills the array with fresh values, uniform in [-1, 1).
+  // Fills the array with fresh values, uniform in [-1, 1), or over all bytes.
   void randomize();
   // The value that randomize() put at `position`.
   double random_value(std::span<const index> position) const;

@@ -23,9 +23,15 @@ std::string number(double value, int digits, std::ios::fmtflags form = std::ios:
 
 // The row's time over that of its baseline, if that was timed.
 std::optional<double> over_baseline(const result& row, const report& results) {
+  if (row.peers.contains(row.baseline)) return row.time / row.peers.at(row.baseline);
   const auto baseline = std::ranges::find(results.rows, row.baseline, &result::id);
   if (baseline == results.rows.end() || !baseline->failure.empty()) return std::nullopt;
   return row.time / baseline->time;
+}
+
+// A row that is held to a peer cannot be judged without it.
+bool is_judged(const result& row, const report& results) {
+  return row.must && (row.baseline.empty() || !row.failure.empty() || over_baseline(row, results));
 }
 
 bool meets_must(const result& row, const report& results) {
@@ -54,7 +60,7 @@ std::vector<std::pair<std::string, std::string>> cells_of(const result& row,
           {"floor", number(row.floor, 1)},
           {"/floor", number(row.time / row.floor, 3)},
           {"/baseline", relative ? number(*relative, 3) : ""},
-          {"must", row.must ? judged(*row.must, meets_must(row, results)) : ""},
+          {"must", is_judged(row, results) ? judged(*row.must, meets_must(row, results)) : ""},
           {"smaller, larger", odd},
           {"eager", peer("eager")},
           {"compile", peer("compile")},
@@ -115,7 +121,8 @@ void write_table(std::ostream& out, const report& results) {
   }
   const auto met = [&](const result& row) { return meets_must(row, results); };
   out << std::ranges::count_if(results.rows, met) << " of "
-      << std::ranges::count_if(results.rows, [](const result& row) { return row.must.has_value(); })
+      << std::ranges::count_if(results.rows,
+                               [&](const result& row) { return is_judged(row, results); })
       << " musts met\n";
 }
 

@@ -14,8 +14,9 @@ struct result {
   std::string id;
   std::string title;
   std::optional<double> must;
-  std::string baseline{};  // if not empty, the row whose time `must` multiplies, and not the floor
-  std::string failure{};   // if not empty, why the row has no time
+  std::string
+      baseline{};  // if not empty, the row or peer whose time `must` multiplies, and not the floor
+  std::string failure{};  // if not empty, why the row has no time
   double time = 0;
   double floor = 0;
   double error = 0;

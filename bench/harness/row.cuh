@@ -38,8 +38,8 @@ struct row {
   std::string title;
   std::optional<double> must;  // the most that the row may take, as a multiple of its floor
   std::function<job(nudge)> prepare;
-  std::string
-      baseline{};  // if given, a row with the same job, whose time `must` multiplies instead
+  // If given, a peer or a row with the same job, whose time `must` multiplies instead.
+  std::string baseline{};
 };
 
 constexpr std::nullopt_t unscored = std::nullopt;

@@ -51,3 +51,17 @@ void misused_sums(float* p, int* q) {
   const auto table = hd::view<"kfs">(p, 1, 1, 1);
   hd::conv_table(x, table, hd::view<"k">(q, 1));  // error: the planes have the axes
 }
+
+void misused_resampling(float* p) {
+  const auto x = hd::view<"hw">(p, 4, 6);
+  const auto row = hd::view<"w">(p, 6);
+  hd::resize(x, hd::size(2), hd::nearest, hd::antialias);  // error: do not apply to nearest
+  hd::resize(x, hd::size(2), hd::linear, hd::round_up);    // error: resize: a rounding applies only
+  hd::sample(row, 0.5, 0.5, hd::linear);                   // error: the image needs the axes h and w
+  hd::sample(x, row, row, hd::area);                       // error: sample: give a method
+  hd::warp_affine(x, x, hd::size(2), hd::linear);          // error: a matrix has the axes i and j
+  hd::crop_resize(x, hd::view<"b">(p, 4), hd::linear);     // error: give the result's size
+  hd::max_pool(hd::view<"c">(p, 4), hd::window(2));        // error: has no axis d, h or w
+  hd::concat<"h">(x, row);                                 // error: an operand lacks the axis
+  hd::stack<"w">(row, row);                                // error: an operand already has the axis
+}

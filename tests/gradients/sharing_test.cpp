@@ -126,6 +126,13 @@ TEST_CASE("grad: results repeat bit for bit") {
   check_repeatable(
       dx, hd::grad<"x">(hd::resize(hd::let<"x">(x.view), hd::size(64, 64), hd::nearest), dy.view),
       oracle::sum(blocks, "ab"), 1e-5);
+
+  const array expected({"hw", {4, 4}}, [&](const oracle::point& at) {
+    array unit = x.values() * 0;
+    unit[at] = 1;
+    return oracle::dot(oracle::interpolate(unit, "hw", {16}, {1}), dy.values());
+  });
+  check_repeatable(dx, hd::grad<"x">(hd::resize(hd::let<"x">(x.view), hd::size(64, 64), hd::linear), dy.view), expected, 1e-5);
 }
 
 }  // namespace

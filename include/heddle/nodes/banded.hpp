@@ -30,6 +30,7 @@ template <class Axes, class Bands, bool InPlace>
 struct banded {
   static constexpr kind what = InPlace ? kind::axis_window : kind::banded;
   static constexpr bool repeats = InPlace;
+  static constexpr bool blends = true;
   using summed = Axes;
   using touched = Axes;
 

@@ -44,6 +44,11 @@ struct elementwise {
   bool operator==(const elementwise&) const = default;
 };
 
+/// Whether a policy applies a user's functor.
+template <class Policy>
+inline constexpr bool is_users_own =
+    requires { requires decltype(Policy::function)::live_lanes_only; };
+
 template <class Function, int I>
 inline constexpr bool is_constant_in<elementwise<Function>, I> = is_constant_in<Function, I>;
 
@@ -82,6 +87,7 @@ template <int Key>
 struct sharing {
   static constexpr kind what = kind::elementwise;
   static constexpr bool shares = true;
+  static constexpr int key = Key;
 
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {

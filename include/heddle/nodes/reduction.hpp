@@ -22,9 +22,10 @@ using total_type = arithmetic_type<typename Node::value_type>;
 
 /// `Operation` combines two values, and has a `neutral<T>()` one. The schedules need of a reduction
 /// only that, its `extents`, and the `term` at a point that has their coordinates too.
-template <class Operation, class Extents, bool InPlace = is_short<Extents>>
+template <class Operation, class Extents>
 struct reduction {
-  static constexpr kind what = InPlace ? kind::axis_window : kind::reduction;
+  static constexpr kind what = is_short<Extents> ? kind::axis_window : kind::reduction;
+  static constexpr bool blends = true;
   using operation = Operation;
   using summed = typename Extents::names;
   using touched = summed;
@@ -46,21 +47,20 @@ struct reduction {
     constexpr int lanes = lanes_along<Point, typename Node::names>;
     auto total = lanewise([](auto) { return Operation::template neutral<total_type<Node>>(); },
                           lanes_type<bool, lanes>{});
-    add_terms(total, n, p, summed{});
+    for_each_term(p, summed{},
+                  [&](const auto& q) { total = lanewise(Operation{}, total, term(n, q)); });
     return convert_lanes<typename Node::value_type>(total);
   }
 
-  template <class Total, class Node, class Point>
-  HEDDLE_DETAIL_INLINE static void add_terms(Total& total, const Node& n, const Point& p, axes<>) {
-    total = lanewise(Operation{}, total, term(n, p));
+  template <class Point, class F>
+  HEDDLE_DETAIL_INLINE static void for_each_term(const Point& p, axes<>, const F& f) {
+    f(p);
   }
-
-  template <class Total, class Node, class Point, char A, char... Rest>
-  HEDDLE_DETAIL_INLINE static void add_terms(Total& total, const Node& n, const Point& p,
-                                             axes<A, Rest...>) {
+  template <class Point, char A, char... Rest, class F>
+  HEDDLE_DETAIL_INLINE static void for_each_term(const Point& p, axes<A, Rest...>, const F& f) {
     HEDDLE_DETAIL_UNROLL
     for (typename Point::index_type i = 0; i != static_at<Extents, A>; ++i) {
-      add_terms(total, n, with(p, put<A>(i)), axes<Rest...>{});
+      for_each_term(with(p, put<A>(i)), axes<Rest...>{}, f);
     }
   }
 
@@ -70,7 +70,8 @@ struct reduction {
 template <class Policy>
 inline constexpr int terms_in_place = 0;
 template <class Operation, class Axes, index... Static>
-inline constexpr int terms_in_place<reduction<Operation, dims<Axes, Static...>, true>> =
+  requires is_short<dims<Axes, Static...>>
+inline constexpr int terms_in_place<reduction<Operation, dims<Axes, Static...>>> =
     (1 * ... * Static);
 
 struct summing {
@@ -97,8 +98,8 @@ auto sum_node(const Node& x) {
   return reduction_node<summed_type<typename Node::operand_type>, summing, Axes>(x);
 }
 
-template <class Extents, bool InPlace>
-auto adjoint(const reduction<summing, Extents, InPlace>&, auto, const auto& dy, const auto&...) {
+template <class Extents>
+auto adjoint(const reduction<summing, Extents>&, auto, const auto& dy, const auto&...) {
   return dy;
 }
 

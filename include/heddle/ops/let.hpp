@@ -14,6 +14,12 @@ auto named(Name, const Root& root, const Bindings& bindings) {
                          merged(bindings, tuple_of(added)));
 }
 
+/// `let` for the library's own operators, inside a `call`.
+template <char Name, class Expression>
+auto under_name(const Expression& e) {
+  return named(axis<Name>{}, e.root, e.bindings);
+}
+
 }  // namespace detail
 
 /// `x` under a name. All uses of the name in a `run` are one value.

@@ -89,9 +89,9 @@ auto term_numbers(axes<A...>, const Extents& extents) {
                  at<A>(steps)));
 }
 
-template <class Extents, bool InPlace>
-auto adjoint(const reduction<seeking_first, Extents, InPlace>& policy, auto, const auto& dy,
-             const auto& y, const auto& terms, const auto& is_pixel) {
+template <class Extents>
+auto adjoint(const reduction<seeking_first, Extents>& policy, auto, const auto& dy, const auto& y,
+             const auto& terms, const auto& is_pixel) {
   using taps = typename Extents::names;
   const auto x = make_expression(annotated<note::exact>(terms));
   const auto number = heddle::cast<std::int32_t>(term_numbers(taps{}, policy.extents));

@@ -47,9 +47,9 @@ auto extreme_of(const char* operation, X&& x) {
 }
 
 /// Ties share the gradient equally.
-template <bool Largest, class Extents, bool InPlace, class Dy>
-auto adjoint(const reduction<seeking<Largest>, Extents, InPlace>&, auto, const Dy& dy,
-             const auto& y, const auto& x) {
+template <bool Largest, class Extents, class Dy>
+auto adjoint(const reduction<seeking<Largest>, Extents>&, auto, const Dy& dy, const auto& y,
+             const auto& x) {
   const auto wins = make_expression(annotated<note::exact>(x)) == make_expression(y);
   const auto ties = sum_node<typename Extents::names>(wins.root);
   return heddle::where(wins, make_expression(dy) / make_expression(ties), 0).root;

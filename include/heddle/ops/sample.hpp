@@ -12,11 +12,6 @@
 namespace heddle {
 namespace detail {
 
-template <char Name, class Expression>
-auto under_name(const Expression& e) {
-  return named(axis<Name>{}, e.root, e.bindings);
-}
-
 /// A coordinate that fits an integer, with room for the taps around it.
 template <class X>
 auto within_reach(const X& x) {

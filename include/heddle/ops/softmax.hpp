@@ -14,13 +14,12 @@ struct softmax_over {
   template <class X>
   auto operator()(const X& x) const {
     // The shift keeps exp from overflowing, and has no effect on the result.
-    const auto largest =
-        make_expression(reduction_node<typename X::value_type, seeking<true>, Axes>(x.root));
+    const auto largest = under_name<'m'>(heddle::stop_grad(
+        make_expression(reduction_node<typename X::value_type, seeking<true>, Axes>(x.root))));
+    // Not named: it costs less to compute twice than to store.
     const auto powers =
-        heddle::exp(heddle::cast<real_type<typename X::root_type::operand_type>>(x) -
-                    heddle::stop_grad(largest));
-    const auto shared = named(axis<'e'>{}, powers.root, powers.bindings);
-    return shared / sum_of<Axes>(shared);
+        heddle::exp(heddle::cast<real_type<typename X::root_type::operand_type>>(x) - largest);
+    return powers * (1 / sum_of<Axes>(powers));
   }
 };
 

@@ -30,6 +30,7 @@ constexpr bool keeps_tiles(const vertex& user, const vertex& operand) {
 constexpr void measure_costs(graph_view g) {
   g.upwards([&](int id) {
     vertex& v = g[id];
+
     int cost = is_costly(v.what) && v.terms == 0 ? most_recomputed_nodes + 1 : int{v.target < 0};
     g.for_each_operand(id, [&](int operand, int) {
       cost += greater(v.terms, 1) * (g[operand].cut ? 1 : g[operand].cost);
@@ -67,18 +68,36 @@ constexpr void obey_note(graph_view g, int id) {
   g[source].forced = g[source].forced || (g[source].rounds && g[source].says != note::materialized);
 }
 
-/// The context that a vertex, whose own is `here`, gives to its operand in this place.
-constexpr context passed_down(graph_view g, int id, context here, int operand, int place) {
+/// Takes a value with these axes out of the reductions that loop over none of them.
+constexpr context hoisted(graph_view g, context at, axis_set names) {
+  while (at.loop >= 0 && (names & g[at.loop + 1].names & ~g[at.loop].names) == 0) {
+    at.scope = g[at.loop].here.scope;
+    at.loop = g[at.loop].here.loop;
+    at.hoisted = true;
+  }
+  return at;
+}
+
+/// The context that a vertex gives to its operand in this place.
+constexpr context passed_down(graph_view g, int id, int operand, int place) {
   const vertex& v = g[id];
+  const context& here = v.here;
   const vertex& below = g[operand];
   const bool is_filter = place > 0 && v.what == kind::contraction;
   const bool is_hoisted = (v.names & ~below.names & ~here.looped) == 0;
   const int copies = lesser(here.copies * (is_hoisted ? 1 : below.copies), many_copies);
-  axis_set looped = keeps_point(v) ? here.looped & below.names : 0;
-  if (v.terms != 0) looped = below.names & ~v.names;
-  return {here.launch, keeps_point(v) ? here.scope : operand,
-          here.consumer && keeps_tiles(v, below), v.repeats || is_filter ? many_copies : copies,
-          looped};
+  const bool same_point = keeps_point(v) || (v.what == kind::index_map && place > 0);
+  context passed{here.launch,
+                 same_point ? here.scope : operand,
+                 here.consumer && keeps_tiles(v, below),
+                 v.repeats || is_filter ? many_copies : copies,
+                 keeps_point(v) ? here.looped & below.names : 0,
+                 same_point ? here.loop : -1};
+  if (v.terms != 0) {
+    passed.looped = below.names & ~v.names;
+    passed.loop = id;
+  }
+  return below.cost > 2 && below.target < 0 ? hoisted(g, passed, below.names) : passed;
 }
 
 /// Gives every vertex its context, and adds the cuts that those call for.
@@ -97,11 +116,14 @@ constexpr void place_cuts(graph_view g, const int* out_ranks) {
     if (v.uses == 0) return;
     obey_note(g, id);
     v.cut = v.cut || must_cut(g, v);
-    context here = v.cut ? context{id, id, true, 1} : v.from;
-    if (v.mixed) here.scope = id;  // each use gets a copy, with shared values of its own
-    if (is_centre(v.what)) g[here.launch].anchored = true;
+    v.here = v.cut ? context{id, id, true, 1} : v.from;
+    if (v.mixed) {  // each use gets a copy, with shared values of its own
+      v.here.scope = id;
+      v.here.loop = -1;
+    }
+    if (is_centre(v.what)) g[v.here.launch].anchored = true;
     g.for_each_operand(id, [&](int operand, int place) {
-      add_use(g[operand], passed_down(g, id, here, operand, place));
+      add_use(g[operand], passed_down(g, id, operand, place));
     });
   });
 }
@@ -126,12 +148,13 @@ constexpr void raise_cuts(graph_view g) {
   });
 }
 
-/// Numbers the named values that are used more than once within one scope.
+/// Numbers the values that a scope computes first: those that it uses more than once, or in a loop.
 constexpr void share_values(graph_view g) {
-  for (int tree = 0; tree < g.bindings; ++tree) {
-    vertex& v = g[g.roots[tree]];
-    if (v.uses > 1 && !v.mixed && !v.cut) v.local = g[v.from.scope].shares++;
-  }
+  g.upwards([&](int id) {
+    vertex& v = g[id];
+    const bool shared = v.uses > 1 || (v.uses == 1 && v.from.hoisted);
+    if (shared && !v.mixed && !v.cut) v.local = g[v.from.scope].shares++;
+  });
 }
 
 /// Lists the launches, each after those that it reads, and finds how long each cut is needed.

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <heddle/nodes/annotation.hpp>
+#include <heddle/nodes/elementwise.hpp>
 #include <heddle/nodes/reduction.hpp>
 #include <heddle/nodes/scope.hpp>
 
@@ -27,6 +28,8 @@ struct context {
   bool consumer = false;  // the path keeps tiles whole, so a centre can end in it
   int copies = 1;         // how often each element is evaluated, up to `many_copies`
   axis_set looped = 0;    // by the reductions around it, which leave alone what lacks those axes
+  int loop = -1;          // the innermost of those reductions
+  bool hoisted = false;   // it is evaluated before such a loop
 };
 
 struct vertex {
@@ -44,9 +47,10 @@ struct vertex {
   bool receives = false;  // a gradient flows to it from its parent
   bool rounds = false;    // it has arithmetic that a compiler may fuse in several ways
 
-  int cost = 0;  // nodes that are evaluated, if every name is expanded
-  int uses = 0;  // 0 if nothing needs its value
-  context from;
+  int cost = 0;           // nodes that are evaluated, if every name is expanded
+  int uses = 0;           // 0 if nothing needs its value
+  context from;           // as its users reach it
+  context here;           // as it reaches its operands
   bool mixed = false;     // it is reached in more than one scope
   bool anchored = false;  // as the root of a launch, it has its centre
   bool cut = false;       // it goes through workspace
@@ -160,10 +164,6 @@ constexpr int copies_in() {
   }
   return static_cast<int>(copies);
 }
-
-template <class Policy>
-inline constexpr bool is_users_own =
-    requires { requires decltype(Policy::function)::live_lanes_only; };
 
 /// Writes a tree into the table from `id` on. `Scopes` list the names in sight, innermost first.
 template <class... Scopes, class Policy, class Value, class Shape, class... Children>

@@ -17,7 +17,8 @@ struct preference {
   int widest = 0;      // the largest element among them, in bytes
   int loads = 0;       // that they take for one element, up to `many_loads`
   int most_lanes = any_lanes;
-  bool loops = false;  // some window has a number of taps that is data
+  bool loops = false;   // some window has a number of taps that is data
+  bool blends = false;  // some window interpolates, or is a reduction
 };
 
 inline constexpr int many_loads = 64;
@@ -39,12 +40,14 @@ constexpr preference preference_of(char letter) {
       result.widest = greater(result.widest, child.widest);
       result.most_lanes = lesser(result.most_lanes, child.most_lanes);
       result.loops = result.loops || child.loops;
+      result.blends = result.blends || child.blends;
       result.loads = lesser(result.loads + child.loads, many_loads);
     });
     if constexpr (Node::what == kind::axis_window) {
       using policy = typename Node::policy_type;
       result.most_lanes = lesser(result.most_lanes, lane_limit<policy>(letter));
       result.loops = result.loops || requires { requires policy::loops; };
+      result.blends = result.blends || requires { requires policy::blends; };
       for_each_axis(typename policy::summed{}, [&](auto a) {
         constexpr index taps = static_value<decltype(std::declval<policy>().taps(a))>;
         result.loads = static_cast<int>(

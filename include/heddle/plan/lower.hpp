@@ -39,9 +39,9 @@ constexpr lowered_vertex lower_vertex(outline_view g, cursor at) {
 constexpr cursor lowered_child(outline_view g, lowered_vertex parent, int place) {
   if (parent.role == lowered_as::itself) return {child_of(g, parent.at.id, place)};
   if (place == 1) return {parent.at.id, parent.at.local + 1};
-  const int* root = g.roots;
-  while (g[*root].local != parent.at.local || g[*root].from.scope != parent.at.id) ++root;
-  return {*root, 0};
+  int id = 0;
+  while (g[id].local != parent.at.local || g[id].from.scope != parent.at.id) ++id;
+  return {id, 0};
 }
 
 template <class Node>

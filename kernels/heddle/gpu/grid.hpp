@@ -103,7 +103,7 @@ template <char Inner, class View, class Domain>
 bool rows_aligned(const View& v, const Domain& domain, int lanes) {
   bool aligned = reinterpret_cast<std::uintptr_t>(v.pointer) % (sizeof(*v.pointer) * lanes) == 0;
   for_each_axis(without<typename View::shape_type::names, axis<Inner>>{}, [&]<char A>(axis<A>) {
-    aligned = aligned && (at<A>(domain) == 1 || at<A>(v.strides) % lanes == 0);
+    aligned = aligned && (at_or<A>(domain, 1) == 1 || at<A>(v.strides) % lanes == 0);
   });
   return aligned;
 }

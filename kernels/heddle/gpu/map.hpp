@@ -3,11 +3,14 @@
 // A pack starts on a 16-byte boundary of the output whatever the row's width, pitch or address; its
 // lanes outside the row are dead. Threads are numbered across rows, so short rows leave none idle.
 // A thread owns a few packs, equally spaced along one axis, and loads all before it stores any.
-// They share all the index arithmetic of the other axes.
+// They share all the index arithmetic of the other axes. Where each output blends several inputs,
+// the thread also owns all of a few planes, which share the taps and, if interleaved, the cache
+// lines.
 #pragma once
 
 #include <heddle/core/access.hpp>
 #include <heddle/gpu/grid.hpp>
+#include <heddle/nodes/planes.hpp>
 #include <heddle/plan/explain.hpp>
 #include <heddle/plan/layout.hpp>
 #include <numeric>
@@ -22,13 +25,32 @@ inline constexpr bool is_pointwise<node<Policy, Value, Shape, Children...>> =
     (Policy::what == kind::leaf || Policy::what == kind::elementwise) &&
     (is_pointwise<Children> && ...);
 
+/// The last of these axes whose extent is a constant from 2 to 4, as that of colours is.
+template <class Shape, class Axes>
+consteval char find_few_planes() {
+  char found = no_plane;
+  for_each_axis(Axes{}, [&]<char A>(axis<A>) {
+    if (static_at<Shape, A> > 1 && static_at<Shape, A> <= 4) found = A;
+  });
+  return found;
+}
+
+template <class Shape, class Axes>
+inline constexpr char few_planes = find_few_planes<Shape, Axes>();
+
 template <class Task>
 struct map_kernel {
   using out_type = typename Task::out_type;
   using tree_type = typename Task::tree_type;
   using value_type = typename out_type::value_type;
   static constexpr char inner = inner_axis<out_type>;
-  using outer = without<typename out_type::shape_type::names, axis<inner>>;
+  static constexpr preference wishes = prefers<tree_type, inner>;
+  using others = without<typename out_type::shape_type::names, axis<inner>>;
+  static constexpr char plane =
+      few_planes<typename out_type::shape_type, axes_if<wishes.blends, others>>;
+  static constexpr int planes =
+      plane == no_plane ? 1 : static_cast<int>(static_at<typename out_type::shape_type, plane>);
+  using outer = without<others, axis<plane>>;
   using order = joined<outer, axis<inner>>;
 
   // Wide coordinates lift the limit on extents, and cost next to nothing in these two cases.
@@ -37,12 +59,13 @@ struct map_kernel {
   static constexpr bool may_be_flat =
       outer::rank == 0 || may_fold<tree_type, inner, last_letter<outer>>();
 
-  static constexpr preference wishes = prefers<tree_type, inner>;
-
+  /// With several planes, two lanes were 15% slower, and eight 50% slower at odd widths.
+  static constexpr int most_bundled_lanes = 4;
   static constexpr int lanes = [] {
     // A loop keeps the loads of several packs from overlapping, so there one pack is longer.
     const int widest = greater<int>(sizeof(value_type), wishes.widest);
-    const int most = lesser((wishes.loops ? 2 : 1) * vector_bytes / widest, wishes.most_lanes);
+    int most = lesser((wishes.loops ? 2 : 1) * vector_bytes / widest, wishes.most_lanes);
+    if (planes > 1) most = lesser(most, most_bundled_lanes);
     const index width = static_at<typename out_type::shape_type, inner>;
     return static_cast<int>(width == dynamic || may_be_flat ? most
                                                             : bounded<index>(width, 1, most));
@@ -55,10 +78,11 @@ struct map_kernel {
   static constexpr int loads_in_flight = 8;
 
   /// Short packs need company to repay their thread's index arithmetic.
-  static constexpr int items =
-      wishes.most_lanes < any_lanes
-          ? 2
-          : bounded(loads_in_flight / (lanes * greater(wishes.loads, 1)), 1, 4);
+  static constexpr int items = planes > 1 ? 1
+                               : wishes.most_lanes < any_lanes
+                                   ? 2
+                                   : bounded(loads_in_flight / (lanes * greater(wishes.loads, 1)),
+                                             1, 4);
   static constexpr int most_threads = 128;
   static constexpr int least_blocks = 1;
 
@@ -73,24 +97,30 @@ struct map_kernel {
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
     const unsigned thread = (block.index() * most_threads) + block.thread();
     if (thread >= static_cast<unsigned>(firsts.count)) return;
-    const auto row = point_at(order{}, firsts.locate(static_cast<int>(thread)));
+    const auto located = point_at(order{}, firsts.locate(static_cast<int>(thread)));
+    const auto row = with(located, put<plane>(index_type{0}));
     const int lead = misalignment<inner>(work.out, row, alignment_mask);
     const ramp<index_type, lanes> x{(get<inner>(row) * lanes) - lead};
     const auto first = with(row, put<inner>(x), put<style_key>(vector_loads{}));
 
-    decltype(destination_at(work.out, with(first, put<live_key>(mask<lanes>{})))) places[items];
-    pack<value_type, lanes> values[items];
+    decltype(destination_at(work.out,
+                            with(first, put<live_key>(mask<lanes>{})))) places[items * planes];
+    pack<value_type, lanes> values[items * planes];
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < items; ++i) {
       const auto moved = with(first, put<spread>(shifted(get<spread>(first), i * spacing)));
       const auto p = with(moved, put<live_key>(inside(moved)));
-      places[i] = destination_at(work.out, p);
-      const auto result = evaluate(work.tree, p);
       HEDDLE_DETAIL_UNROLL
-      for (int j = 0; j < lanes; ++j) values[i].values[j] = lane(result, j);
+      for (int k = 0; k < planes; ++k)
+        places[(i * planes) + k] = destination_at(work.out, with(p, put<plane>(index_type{k})));
+      const auto result = each_plane<plane, planes>::at(work.tree, p);
+      HEDDLE_DETAIL_UNROLL
+      for (int j = 0; j < planes * lanes; ++j)
+        values[(i * planes) + (j / lanes)].values[j % lanes] =
+            lane(result.values[j / lanes], j % lanes);
     }
     HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < items; ++i) places[i].store(values[i]);
+    for (int i = 0; i < items * planes; ++i) places[i].store(values[i]);
   }
 
   template <class Point>
@@ -113,7 +143,7 @@ struct map_schedule {
 
   static void describe(const Task&, plan::step& step) {
     step.schedule = "map";
-    step.tile = text(kernel::most_threads * kernel::items * kernel::lanes);
+    step.tile = text(kernel::most_threads * kernel::items * kernel::planes * kernel::lanes);
   }
 
   template <class Launch>

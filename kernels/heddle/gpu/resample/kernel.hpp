@@ -34,8 +34,11 @@ struct resample_kernel {
   static constexpr int table_rows = 6 * batch;
   static constexpr int helpers = 4;  // threads that work out the weights of one row
   static constexpr int least_threads = helpers * rows;
-  static constexpr int most_threads = 256;
-  static constexpr int least_blocks = 4;
+  /// Four blocks of the usual size fit a multiprocessor. A larger one pays only if it spares a row
+  /// from being split.
+  static constexpr int usual_threads = 256;
+  static constexpr int most_threads = 320;
+  static constexpr int least_blocks = 3;
 
   using sums = pack<real, rows>;
 

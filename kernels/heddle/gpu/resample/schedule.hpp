@@ -32,12 +32,14 @@ struct resample_schedule {
     const auto s = make_resampling(work);
     const int planes =
         kernel::planes_first ? even_share(s.template count<kernel::plane>(), most_planes) : 1;
-    const int most = kernel::most_threads / planes;
+    const auto all = static_cast<int>(s.template count<kernel::column>());
+    const bool whole = greater(width_for(s, all), all) <= kernel::most_threads / planes;
+    const int most = (whole ? kernel::most_threads : kernel::usual_threads) / planes;
     int columns = most;
     while (columns > least_columns && width_for(s, columns) > most) {
       columns = greater(columns * most / width_for(s, columns), least_columns);
     }
-    columns = even_share(s.template count<kernel::column>(), columns);
+    columns = even_share(all, columns);
     const int part = bounded(width_for(s, columns), columns, most);
     return {s, {}, decltype(kernel::planes)(planes), columns, threads_for(part * planes) / planes};
   }

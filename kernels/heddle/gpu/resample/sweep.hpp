@@ -72,6 +72,7 @@ struct resample_sweep_kernel {
   Resampling s;
   grid<int, order::rank> strips;
   int spacing;  // of a thread's columns
+  int height;
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
@@ -84,7 +85,7 @@ struct resample_sweep_kernel {
         lanewise([&](int x) { return s.template band<column>().taps_of(x); }, xs);
 
     const auto& down = s.template band<row>();
-    const int end = lesser(get<row>(corner) + rows, s.template end<row>());
+    const int end = lesser(get<row>(corner) + height, s.template end<row>());
     line held[taps] = {};  // the input rows before `coming`
     int coming = down.taps_of(get<row>(corner)).first;
     auto next = load_row(corner, coming, along);
@@ -110,8 +111,8 @@ struct resample_sweep_kernel {
   }
 
   template <char A>
-  [[nodiscard]] HEDDLE_DETAIL_INLINE static int extent() {
-    return A == row ? rows : 1;
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int extent() const {
+    return A == row ? height : 1;
   }
 
   /// Not yet converted, so that nothing waits for the loads. All taps lie in the image.
@@ -141,6 +142,10 @@ template <class Task>
 struct resample_sweep_schedule {
   using index_type = int;
 
+  /// A warp that lies across two strips at any other place splits more sectors, whose partial
+  /// writes bound the second-level cache.
+  static constexpr index whole_threads = warp_size / 2;
+
   /// The task with its banded node as the centre.
   static auto resampling_of(const Task& work) {
     const auto& n = staged_part<banded_path>(work.tree);
@@ -161,10 +166,13 @@ struct resample_sweep_schedule {
 
   template <class Launch>
   static void for_each_launch(const Task& work, void*, index most_items, const Launch& launch) {
-    kernel k{resampling_of(work), {}, 0};
+    kernel k{resampling_of(work), {}, 0, 0};
+    // An even height keeps the strips of one warp in step when the image is doubled.
+    k.height = even_share(k.s.template count<kernel::row>(), kernel::rows, 2);
     auto box = tile_counts(k);
     index& threads_along = box.values[box.rank - 1];
     threads_along = ceil_div(threads_along, kernel::columns);
+    if (threads_along > warp_size) threads_along = next_multiple(threads_along, whole_threads);
     k.spacing = static_cast<int>(threads_along);
     for_each_grid<int>(box, most_items, [&](const auto& strips) {
       k.strips = strips;

@@ -19,8 +19,7 @@ constexpr bool suits_picking() {
     using planes = axis<Stencil::plane>;
     return std::is_same_v<typename producer::policy_type::sets, planes> &&
            std::is_same_v<typename child_type<producer, 1>::names, planes> && Stencil::grouped &&
-           blocking::plane_count == 1 && blocking::fits_registers &&
-           !blocking::stores_planes_first && 1;
+           blocking::plane_count == 1 && blocking::fits_registers && !blocking::stores_planes_first;
   } else {
     return false;
   }

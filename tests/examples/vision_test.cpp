@@ -1,0 +1,106 @@
+// The examples of examples/vision/: their values, and that each is one launch.
+#include <algorithm>
+#include <cmath>
+
+#include "../../examples/vision/nv12.hpp"
+#include "../../examples/vision/pyramid.hpp"
+#include "../../examples/vision/swin.hpp"
+#include "../../examples/vision/tiles.hpp"
+#include "../support/gradients.hpp"
+#include "../support/oracle_sums.hpp"
+
+namespace test {
+namespace {
+
+template <layout Layout, class T = float, class Expression>
+void check_one_launch(const Expression& e, const array& expected, double tolerance = 0) {
+  check<Layout.text, T>(e, expected, {.tolerance = tolerance});
+  CHECK(plan_of<Layout.text, T>(e, expected).launches == 1);
+}
+
+array by_colour(const std::vector<double>& values) { return {{"c", {3}}, values}; }
+
+array in_deviations(const array& rgb) {
+  return (rgb - by_colour({123.7, 116.3, 103.5})) / by_colour({58.4, 57.1, 57.4});
+}
+
+TEST_CASE("example: a letterbox, with bars on either axis") {
+  auto frames = input<"nhwc", u8>(2, 23, 41, 3_c);
+  frames.randomise(0, 255);
+  for (const auto& [h, w] : {std::pair{11, 21}, {21, 12}}) {
+    const array small = oracle::interpolate(oracle::flip(frames.values(), "c"), "hw", {h, w}, {23, 41});
+    const array boxed = oracle::pad(small, "hw", {(21 - h) / 2, (21 - w) / 2},
+                                    {(22 - h) / 2, (22 - w) / 2}, oracle::border::fill, 114);
+    const auto y = examples::letterbox(frames.view, h, w, 21, 21);
+    auto planar = output<"nchw", f16>(2, 3_c, 21, 21);
+    check_into(planar, y, in_deviations(boxed), 2e-3);
+    CHECK(hd::explain(device(), hd::assign(planar.view, y)).launches == 1);
+  }
+}
+
+TEST_CASE("example: NV12 frames and boxes become normalised RGB") {
+  auto luma = input<"nhw", u8>(2, 12, 20);
+  auto chroma = input<"nhwu", u8>(2, 6, 10, 2_c);
+  auto frames = input<"n", i32>(3);
+  auto boxes = input<"nb">(3, 4_c);
+  luma.randomise(0, 255);
+  chroma.randomise(0, 255);
+  frames.store_list({1, 0, 1});
+  boxes.store_list({0, 0, 12, 20, 2.5, 3.25, 7, 19, -2, 15, 5, 23});
+  const auto crops = [&](const array& plane, double scale, int u) {
+    return array({"nhw", {3, 7, 7}}, [&](const oracle::point& at) {
+      const auto place = [&](char axis, int b) {
+        const double* box = &boxes.values().values().at((4 * at['n']) + b);
+        const double centre = box[0] + ((box[2] - box[0]) * (at[axis] + 0.5) / 7);
+        return std::clamp((scale * centre) - 0.5, 0.0, plane.extent(axis) - 1.0);
+      };
+      oracle::point source;
+      source['n'] = static_cast<int>(frames.values()[at]);
+      source['u'] = u;
+      double sum = 0;
+      plane.form().ordered("hw").for_each([&](const oracle::point& pixel) {
+        sum += plane[pixel] * std::max(1 - std::abs(pixel['h'] - place('h', 0)), 0.0) *
+               std::max(1 - std::abs(pixel['w'] - place('w', 1)), 0.0);
+      }, source);
+      return sum;
+    });
+  };
+  const array rgb = ((crops(luma.values(), 1, 0) - 16) * 1.164) +
+                    ((crops(chroma.values(), 0.5, 0) - 128) * by_colour({0, -0.392, 2.017})) +
+                    ((crops(chroma.values(), 0.5, 1) - 128) * by_colour({1.596, -0.813, 0}));
+  const auto y = examples::nv12_crops(luma.view, chroma.view, frames.view, boxes.view, 7);
+  auto out = output<"nchw">(3, 3_c, 7, 7);
+  check_into(out, y, in_deviations(oracle::apply(rgb, [](double v) { return std::clamp(v, 0.0, 255.0); })), 1e-4);
+  CHECK(hd::explain(device(), hd::assign(out.view, y)).launches == 1);
+}
+
+TEST_CASE("example: a pyramid's top-down step") {
+  const auto fine = input<"nchw">(2, 3, 7, 13);
+  const auto coarse = input<"nchw">(2, 3, 4, 7);
+  check_one_launch<"nchw">(examples::top_down(fine.view, coarse.view),
+      fine.values() + oracle::narrow(oracle::rescale(coarse.values(), "hw", {2}), "hw", {0}, {7, 13}));
+}
+
+TEST_CASE("example: Swin's shifted windows, and back") {
+  const auto x = input<"nhwc">(2, 14, 21, 5);
+  const array expected({"nyxhwc", {2, 2, 3, 7, 7, 5}}, [&](oracle::point at) {
+    at['h'] = ((7 * at['y']) + at['h'] + 3) % 14;
+    at['w'] = ((7 * at['x']) + at['w'] + 3) % 21;
+    return x.values()[at];
+  });
+  check_one_launch<"nyxhwc">(examples::shifted_windows(x.view, 7_c), expected);
+  auto windows = input<"nyxhwc">(2, 2, 3, 7_c, 7_c, 5);
+  windows.store(expected);
+  check_one_launch<"nhwc">(examples::from_windows(windows.view, 7_c), x.values());
+}
+
+TEST_CASE("example: tiles that agree blend to the image, and others fade into each other") {
+  const auto x = input<"chw">(2, 12, 20);
+  auto offsets = input<"w">(6);
+  offsets.store_list({0, 4, 8, 12, 16, 20});  // a ramp, once they are blended
+  check_one_launch<"chw">(examples::blended(examples::tiles_of(x.view, 8_c) + offsets.view, 12, 20),
+                          x.values() + oracle::iota('w', 20) + 0.5, 1e-6);
+}
+
+}  // namespace
+}  // namespace test
