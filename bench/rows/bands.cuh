@@ -65,6 +65,16 @@ auto blended(const Image& x, const band& down, const band& along) {
   };
 }
 
+// A Gaussian's weights, which add up to 1.
+inline std::vector<double> bell(int count, double sigma) {
+  std::vector<double> weights(count);
+  double total = 0;
+  for (int i = 0; i < count; ++i)
+    total += weights[i] = std::exp(-std::pow((i - ((count - 1) / 2.0)) / sigma, 2) / 2);
+  for (double& weight : weights) weight /= total;
+  return weights;
+}
+
 // A value of the channel c, from 0 to 255, in ImageNet's deviations from its mean.
 inline double normalised(double value, index c) {
   return (value - std::array{123.7, 116.3, 103.5}.at(c)) / std::array{58.4, 57.1, 57.4}.at(c);

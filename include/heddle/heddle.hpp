@@ -14,6 +14,7 @@
 #include <heddle/ops/conv_filter_grad.hpp>
 #include <heddle/ops/conv_table.hpp>
 #include <heddle/ops/conv_transpose.hpp>
+#include <heddle/ops/filters.hpp>
 #include <heddle/ops/flip.hpp>
 #include <heddle/ops/functions.hpp>
 #include <heddle/ops/gather.hpp>

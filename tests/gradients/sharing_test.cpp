@@ -132,7 +132,9 @@ TEST_CASE("grad: results repeat bit for bit") {
     unit[at] = 1;
     return oracle::dot(oracle::interpolate(unit, "hw", {16}, {1}), dy.values());
   });
-  check_repeatable(dx, hd::grad<"x">(hd::resize(hd::let<"x">(x.view), hd::size(64, 64), hd::linear), dy.view), expected, 1e-5);
+  check_repeatable(
+      dx, hd::grad<"x">(hd::resize(hd::let<"x">(x.view), hd::size(64, 64), hd::linear), dy.view),
+      expected, 1e-5);
 }
 
 }  // namespace

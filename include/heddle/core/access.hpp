@@ -109,6 +109,28 @@ HEDDLE_DETAIL_INLINE pack<T, Lanes> load_each(const T* first, const Strides& str
   return result;
 }
 
+/// Loads without a predicate or inline PTX, either of which keeps nvcc from merging them.
+template <int Lanes, class T, char... A, index... Static, class Point>
+HEDDLE_DETAIL_INLINE auto load_plainly(const T* first, const dims<axes<A...>, Static...>& strides,
+                                       const Point& p) {
+  const auto step = lane_step(strides, p);
+  const auto offset = [&](int i) {
+    index sum = wrapping_product<index>(i, step);
+    ((sum = wrapping_sum<index>(
+          sum, scatters<slot_type<A, Point>>
+                   ? wrapping_product<index>(widen(lane(get<A>(p), i)), at<A>(strides))
+                   : 0)),
+     ...);
+    return sum;
+  };
+  const auto live = get<live_key>(p);
+  const auto* zeros = static_cast<const T*>(get<style_key>(p).zeros);
+  const auto element = [&](int i) {
+    return *((Lanes == 0 ? any(live) : lane(live, i)) ? first + offset(i) : zeros);
+  };
+  return lanewise(element, std::conditional_t<Lanes == 0, int, ramp<int, Lanes>>{});
+}
+
 /// The elements of a view at `p`, and 0 on the dead lanes of a pack.
 template <class T, class Strides, class Point>
 HEDDLE_DETAIL_INLINE auto load(const T* data, const Strides& strides, const Point& p) {
@@ -119,7 +141,9 @@ HEDDLE_DETAIL_INLINE auto load(const T* data, const Strides& strides, const Poin
   if (!any(live)) return lanes_type<T, lanes>{};
 #endif
   const T* first = data + shared_offset(strides, p);
-  if constexpr (lanes == 0) {
+  if constexpr (std::is_same_v<slot_type<style_key, Point>, mergeable_loads>) {
+    return load_plainly<lanes>(first, strides, p);
+  } else if constexpr (lanes == 0) {
     return load_if(any(live), 0, first);
   } else {
     using style = slot_type<style_key, Point>;

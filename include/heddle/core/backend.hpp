@@ -16,12 +16,16 @@ namespace heddle::detail {
 ///   describe(task, step)               fills in a step of `explain`, and returns its launches
 ///   execute(task, scratch)             runs or enqueues a task
 ///
-/// and `has_own_memory`, if the host cannot use its tensors.
+/// and `has_own_memory`, if the host cannot use its tensors, and `runs_chains`, if a task may be
+/// one.
 template <class Executor>
 struct backend;
 
 template <class Executor>
 concept executor = requires { sizeof(backend<Executor>); };
+
+template <class Executor>
+inline constexpr bool runs_chains = requires { requires backend<Executor>::runs_chains; };
 
 /// Workspace and tensors start on a boundary of this many bytes, as `cudaMalloc` does.
 inline constexpr std::size_t storage_alignment = 256;

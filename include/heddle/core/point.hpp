@@ -12,7 +12,9 @@ namespace heddle::detail {
 inline constexpr int live_key = -1;
 inline constexpr int style_key = -2;   // how a leaf should load
 inline constexpr int staged_key = -3;  // a value that the schedule computed in an earlier phase
+inline constexpr int tiles_key = -4;   // the tiles that the earlier stages of a chain left on chip
 inline constexpr int first_local_key = 256;
+inline constexpr int first_held_key = 1 << 16;
 
 /// One load a lane; or 16 bytes at once where they are aligned; or, for a pack, none at all: its
 /// memory is asked into the second-level cache, and its value is 0.
@@ -20,6 +22,10 @@ struct scalar_loads {};
 struct vector_loads {};
 struct prefetches {};
 
+/// One load a lane, which the compiler may merge with an equal one. A dead lane reads `zeros`.
+struct mergeable_loads {
+  const void* zeros = nullptr;
+};
 /// Loads and stores are plain loops, which a host compiler vectorises by itself.
 struct host_access {};
 

@@ -37,6 +37,11 @@ HEDDLE_DETAIL_INLINE constexpr const T& nth(const member<I, T>& from) {
   return from.value;
 }
 
+template <std::size_t I, class T>
+HEDDLE_DETAIL_INLINE constexpr T& nth(member<I, T>& from) {
+  return from.value;
+}
+
 template <std::size_t I, class Tuple>
 struct nth_member {
   using type = std::remove_cvref_t<decltype(nth<I>(std::declval<const Tuple&>()))>;

@@ -152,6 +152,20 @@ HEDDLE_DETAIL_INLINE T load_if(const Mask& wanted, int i, const T* pointer) {
 #endif
 }
 
+#ifdef __CUDACC__
+[[maybe_unused]] static __device__ std::uint64_t zero_word = 0;  // never written
+#endif
+
+/// An element of any type that is 0. Each call is another pointer to nvcc.
+HEDDLE_DETAIL_INLINE const void* zero_element() {
+#ifdef __CUDA_ARCH__
+  return &zero_word;
+#else
+  static const std::uint64_t zero_on_host = 0;
+  return &zero_on_host;
+#endif
+}
+
 HEDDLE_DETAIL_INLINE void prefetch([[maybe_unused]] const void* pointer) {
 #ifdef __CUDA_ARCH__
   asm volatile("prefetch.global.L2 [%0];" ::"l"(pointer));

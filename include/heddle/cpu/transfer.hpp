@@ -124,7 +124,7 @@ void copy(const Executor& executor, To&& to, const From& from) {
                 "heddle::copy: the element types differ; use assign to convert");
   static_assert(target_type::shape_type::rank == source_type::shape_type::rank,
                 "heddle::copy: the two sides have different axes");
-  const auto whole = make_program(make_statement("copy", target, as_expression(source)));
+  const auto whole = make_program<Executor>(make_statement("copy", target, as_expression(source)));
   check_aliases(whole.planned(), whole.output_regions());
   if (target.size() == 0) return;
 

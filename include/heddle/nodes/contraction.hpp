@@ -5,6 +5,7 @@
 #include <heddle/core/phases.hpp>
 #include <heddle/nodes/index_map.hpp>
 #include <heddle/nodes/reduction.hpp>
+#include <heddle/nodes/tap_line.hpp>
 
 namespace heddle::detail {
 
@@ -57,8 +58,18 @@ struct contraction {
   using filtering_type = Filtering;
   using touched = typename Filtering::window_type::names;
 
+  template <char A>
+  using line = tap_line<typename Filtering::window_type, A, transposed>;
+  template <char A>
+  static constexpr axis_reach reach = Filtering::dense ? unbounded_reach : line<A>::reach;
+
   Filtering how;
   Phases phases;
+
+  template <char A>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int first_input(axis<A>, int output, index) const {
+    return line<A>::first_input(how.window, output);
+  }
 
   template <class Other>
   [[nodiscard]] contraction<Other, Phases> with_filtering(const Other& other) const {

@@ -3,6 +3,7 @@
 
 #include <heddle/core/node.hpp>
 #include <heddle/nodes/leaf.hpp>
+#include <heddle/nodes/reach.hpp>
 
 namespace heddle::detail {
 
@@ -40,7 +41,8 @@ HEDDLE_DETAIL_INLINE auto evaluate_or_zero(const Node& source, const Point& p, c
 ///   picks (optional)                       true if the source is its one operand's value
 ///   stretch(letter) (optional)             F, if the source is the coordinate / F; else 0
 ///
-/// It may also declare `moves`, `translates` and `repeats`, which core/node.hpp describes.
+/// It may also declare `moves`, `translates` and `repeats`, which core/node.hpp describes, and the
+/// `reach` of nodes/reach.hpp.
 template <class Map>
 struct index_map : Map {
   static constexpr kind what = kind::index_map;
@@ -50,6 +52,11 @@ struct index_map : Map {
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
     return with_operands(n, p, std::make_index_sequence<Node::arity - 1>{});
+  }
+
+  template <char A>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int first_input(axis<A> a, int output, index extent) const {
+    return this->source(a, make_point<int>(put<A>(output)), extent);
   }
 
   template <class Node, class Point, std::size_t... I>

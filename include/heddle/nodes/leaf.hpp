@@ -125,6 +125,78 @@ struct table {
   bool operator==(const table&) const = default;
 };
 
+/// A packed array whose values are part of its type.
+template <class Strides, index... Values>
+struct constant_table {
+  static constexpr kind what = kind::leaf;
+  static constexpr bool is_constant = true;
+  using touched = typename Strides::names;
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto value_at(const Node&, const Point& p) {
+    return read(p, touched{});
+  }
+
+  template <class Point, char... A>
+  HEDDLE_DETAIL_INLINE static auto read([[maybe_unused]] const Point& p, axes<A...>) {
+    // Choices, since an array with an index that is not constant would go to local memory.
+    const auto entry = [](auto... x) {
+      auto left = static_cast<std::uint32_t>((index{0} + ... + (widen(x) * static_at<Strides, A>)));
+      int found = 0;
+      ((found = left-- == 0 ? static_cast<int>(Values) : found), ...);
+      return found;
+    };
+    return lanewise(entry, get<A>(p)...);
+  }
+  bool operator==(const constant_table&) const = default;
+};
+
+/// Whether all the values of a node are known to the compiler.
+template <class Node>
+concept has_constant_values = requires { requires Node::policy_type::is_constant; };
+
+/// The value of a chain's stage with this number.
+template <int Number>
+struct held {
+  static constexpr kind what = kind::leaf;
+  static constexpr int number = Number;
+  using touched = axes<'h', 'w'>;
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto value_at(const Node&, const Point& p) {
+    return get<tiles_key>(p).template read<Number>(p);
+  }
+};
+
+/// A view that several of a chain's filters read. The chain has it once, so that a compiler sees
+/// that their loads are the same.
+template <int Number>
+struct chain_source {
+  static constexpr kind what = kind::leaf;
+  static constexpr bool is_source = true;
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto value_at(const Node&, const Point& p) {
+    const auto& view = nth<Number>(*get<tiles_key>(p).sources);
+    if constexpr (std::is_same_v<slot_type<live_key, Point>, always>) {
+      return evaluate(view, p);
+    } else {
+      return evaluate(view, with(p, put<live_key>(inside(view.shape, p))));
+    }
+  }
+
+  /// By the view's own extents, so that all of its readers have the same mask.
+  template <char... A, index... Static, class Point>
+  HEDDLE_DETAIL_INLINE static auto inside(const dims<axes<A...>, Static...>& shape,
+                                          [[maybe_unused]] const Point& p) {
+    return both(within(get<A>(p), at<A>(shape))...);
+  }
+};
+
+/// A stage's tile has 0 outside the image, so a filter reads it without a test.
+template <class Node>
+concept is_held = requires { Node::policy_type::number; };
+
 /// The value that the point holds under `Key`.
 template <int Key>
 struct known {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <heddle/ops/conv/geometry.hpp>
-#include <heddle/ops/conv/products.hpp>
+#include <heddle/ops/conv/separable.hpp>
 
 namespace heddle {
 
@@ -20,7 +20,7 @@ auto conv(X&& input, Filter&& filter, const Options&... options) {
                            typename Taps::operand_type>();
         const auto placed = place_filter("conv", x.shape, f.shape,
                                          groups_of("conv", f.shape, options...), options...);
-        return conv_node(placed.how, placed.result, x, f);
+        return separated_conv(placed.how, placed.result, x, f);
       },
       std::forward<X>(input), std::forward<Filter>(filter));
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <heddle/ops/conv/geometry.hpp>
-#include <heddle/ops/conv/products.hpp>
+#include <heddle/ops/conv/separable.hpp>
 
 namespace heddle {
 namespace detail {
@@ -87,7 +87,7 @@ auto conv_transpose(Y&& input, Filter&& filter, const Options&... options) {
         const auto image = updated(updated(y.shape, extents), channels);
         const auto placed = place_filter(operation, image, f.shape, grouping, options...);
         check_result(operation, image, placed.result, y.shape);
-        return conv_transpose_node(placed.how, image, y, f);
+        return separated_conv_transpose(placed.how, image, y, f);
       },
       std::forward<Y>(input), std::forward<Filter>(filter));
 }

@@ -14,6 +14,14 @@ struct pad_map : Border {
   using sets = typename Before::names;
   using uses = sets;
 
+  static constexpr bool pads = true;
+  /// Of the borders that fold, only `wrap` takes neighbours apart.
+  template <char A>
+  static constexpr axis_reach reach =
+      std::is_same_v<Border, folded_border<folding::wrap>>
+          ? unbounded_reach
+          : axis_reach{.before = static_at<Before, A>, .rises = !folds<Border>};
+
   Before before;
 
   template <char A, class Point>

@@ -13,6 +13,11 @@ struct slice_map {
   using uses = typename Step::names;
   static constexpr bool translates = std::is_same_v<Step, decltype(uniform_dims<sets>(one{}))>;
 
+  template <char A, index First = static_at<Start, A>, index By = static_at<Step, A>>
+  static constexpr axis_reach reach{.down = By < 0 && By != dynamic ? -By : By,
+                                    .before = First == dynamic ? dynamic : -First,
+                                    .rises = By > 0};
+
   Start start;
   Step step;
 
@@ -39,6 +44,10 @@ template <class Start, class Step>
 struct unslice_map {
   using sets = typename Start::names;
   using uses = sets;
+
+  template <char A>
+  static constexpr axis_reach reach =
+      static_at<Step, A> == 1 ? axis_reach{.before = static_at<Start, A>} : unbounded_reach;
 
   slice_map<Start, Step> slice;
   zero outside;

@@ -30,12 +30,32 @@ auto held_taps(const Size& extents, const T* values) {
       table<T, Count, decltype(steps)>{{{held}}, steps}, shape));
 }
 
+template <class Axes, index... Values, class Size>
+auto constant_taps(const Size& extents) {
+  auto shape = detail::bind<Axes>(extents);
+  static_assert(all_fixed<decltype(shape)>, "heddle::taps: constant values need constant extents");
+  static_assert(
+      static_stride<decltype(shape)>(-1) == sizeof...(Values) || !all_fixed<decltype(shape)>,
+      "heddle::taps: the number of constants does not match the extents");
+  static_assert(((Values >= INT32_MIN && Values <= INT32_MAX) && ...),
+                "heddle::taps: constant values must fit 32 bits");
+  check_range<1>("taps", "extent", shape);
+  return make_expression(make_node<weak<int>>(
+      constant_table<decltype(packed_strides("", shape)), Values...>{}, shape));
+}
+
 }  // namespace detail
 
 /// `values` as a packed array of this layout. Like plain numbers, they widen no floating operand.
 template <detail::literal Layout, detail::tagged<detail::size_tag> Size, class T, std::size_t Count>
 auto taps(const Size& extents, const T (&values)[Count]) {
   return detail::held_taps<detail::axes_from<Layout>, Count>(extents, values);
+}
+
+/// The same with values that the compiler knows, so that in a chain zeros and ones cost nothing.
+template <detail::literal Layout, detail::tagged<detail::size_tag> Size, std::int64_t... Values>
+auto taps(const Size& extents, constant<Values>...) {
+  return detail::constant_taps<detail::axes_from<Layout>, Values...>(extents);
 }
 
 /// For a list of several types, such as {-0.5, 0, 0.5}.

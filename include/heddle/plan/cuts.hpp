@@ -52,10 +52,14 @@ constexpr void add_use(vertex& v, context from) {
   v.from.copies = greater(v.from.copies, from.copies);
 }
 
-constexpr bool must_cut(graph_view g, const vertex& v) {
-  if (v.forced || (v.mixed && v.cost > most_recomputed_nodes)) return true;
-  if (v.what == kind::axis_window) return v.from.copies == many_copies;
-  return is_centre(v.what) && (!v.from.consumer || g[v.from.launch].anchored);
+constexpr cut_reason reason_to_cut(graph_view g, const vertex& v) {
+  using enum cut_reason;
+  if (v.forced) return v.says == note::materialized ? asked : compared;
+  if (v.mixed && v.cost > most_recomputed_nodes) return shared;
+  if (v.what == kind::axis_window) return v.from.copies == many_copies ? repeated : none;
+  if (!is_centre(v.what)) return none;
+  if (!v.from.consumer) return buried_centre;
+  return g[v.from.launch].anchored ? second_centre : none;
 }
 
 constexpr void obey_note(graph_view g, int id) {
@@ -100,22 +104,28 @@ constexpr context passed_down(graph_view g, int id, int operand, int place) {
   return below.cost > 2 && below.target < 0 ? hoisted(g, passed, below.names) : passed;
 }
 
+struct output_traits {
+  int rank;
+  bool planar;
+};
+
 /// Gives every vertex its context, and adds the cuts that those call for.
-constexpr void place_cuts(graph_view g, const int* out_ranks) {
+constexpr void place_cuts(graph_view g, const output_traits* outputs) {
   g.upwards([&](int id) {
     g[id].uses = 0;
     g[id].mixed = g[id].anchored = false;
   });
   for (int tree = g.bindings; tree < g.trees; ++tree) {
     const int root = g.roots[tree];
-    const bool whole = g[root].rank == out_ranks[tree - g.bindings];
+    const bool whole = g[root].rank == outputs[tree - g.bindings].rank;
     add_use(g[root], {root, root, whole, whole ? 1 : many_copies});
   }
   g.downwards([&](int id) {
     vertex& v = g[id];
     if (v.uses == 0) return;
     obey_note(g, id);
-    v.cut = v.cut || must_cut(g, v);
+    if (!v.cut) v.reason = reason_to_cut(g, v);
+    v.cut = v.cut || v.reason != cut_reason::none;
     v.here = v.cut ? context{id, id, true, 1} : v.from;
     if (v.mixed) {  // each use gets a copy, with shared values of its own
       v.here.scope = id;
@@ -143,6 +153,7 @@ constexpr void raise_cuts(graph_view g) {
           keeps_tiles(v, below)) {
         below.cut = false;
         v.cut = v.holds = true;
+        v.reason = below.reason;
       }
     });
   });
@@ -157,55 +168,16 @@ constexpr void share_values(graph_view g) {
   });
 }
 
-/// Lists the launches, each after those that it reads, and finds how long each cut is needed.
-constexpr int order_steps(graph_view g, step_entry* steps) {
-  int count = 0;
-  int statement = 0;
-  g.upwards([&](int id) {
-    if (g[id].cut) {
-      g[id].step = count;
-      steps[count++] = {id, -1};
-    }
-    if (id == g.roots[g.bindings + statement]) {
-      g[id].last_use = count;
-      steps[count++] = {id, statement++};
-    }
-  });
-  g.downwards([&](int id) {
-    const int reader = g[id].cut ? g[id].step : g[id].last_use;
-    g.for_each_operand(
-        id, [&](int operand, int) { g[operand].last_use = greater(g[operand].last_use, reader); });
-  });
-  return count;
-}
-
-/// Finds what each statement may overwrite as it goes.
-constexpr void find_owners(graph_view g) {
-  constexpr int unreached = -2;
-  g.upwards([&](int id) { g[id].owner = unreached; });
-  for (int tree = g.bindings; tree < g.trees; ++tree) g[g.roots[tree]].owner = tree - g.bindings;
-  g.downwards([&](int id) {
-    if (g[id].uses == 0) return;
-    const int owner = keeps_point(g[id]) ? g[id].owner : -1;
-    g.for_each_operand(id, [&](int operand, int) {
-      int& theirs = g[operand].owner;
-      theirs = theirs == unreached || theirs == owner ? owner : -1;
-    });
-  });
-}
-
-constexpr int plan_graph(graph_view g, const int* out_ranks, step_entry* steps) {
+/// Cuts as if no launch could have more than one centre.
+constexpr void cut_at_centres(graph_view g, const output_traits* outputs) {
   g.upwards([&](int id) {
     if (g[id].says == note::saved) g[id].arity = 1;
   });
   measure_costs(g);
-  place_cuts(g, out_ranks);
+  place_cuts(g, outputs);
   measure_costs(g);
   raise_cuts(g);
-  place_cuts(g, out_ranks);
-  share_values(g);
-  find_owners(g);
-  return order_steps(g, steps);
+  place_cuts(g, outputs);
 }
 
 }  // namespace heddle::detail

@@ -34,11 +34,6 @@ constexpr std::array<bool, Size> reached_from(outline_view g, int start, int wal
   return reached;
 }
 
-constexpr int behind_references(outline_view g, int id) {
-  while (g[id].target >= 0) id = g[id].target;
-  return id;
-}
-
 /// Whether a tree has a scope with a private value of this name.
 template <class Name, class Node>
 inline constexpr bool hides = false;

@@ -7,19 +7,9 @@
 #include <heddle/nodes/elementwise.hpp>
 #include <heddle/nodes/reduction.hpp>
 #include <heddle/nodes/scope.hpp>
+#include <heddle/plan/chain/state.hpp>
 
 namespace heddle::detail {
-
-/// Evaluated less often than this, a window costs less to compute again than to store and load.
-inline constexpr int many_copies = 5;
-
-/// One bit for each letter.
-using axis_set = std::uint64_t;
-
-template <class Axes>
-inline constexpr axis_set set_of = 0;
-template <char... A>
-inline constexpr axis_set set_of<axes<A...>> = (axis_set{0} | ... | (axis_set{1} << (A % 64U)));
 
 /// How a node is reached from the root of a launch.
 struct context {
@@ -30,6 +20,19 @@ struct context {
   axis_set looped = 0;    // by the reductions around it, which leave alone what lacks those axes
   int loop = -1;          // the innermost of those reductions
   bool hoisted = false;   // it is evaluated before such a loop
+};
+
+/// Why a value goes through workspace.
+enum class cut_reason : std::uint8_t {
+  none,
+  asked,
+  compared,
+  shared,
+  repeated,
+  second_centre,
+  buried_centre,
+  too_large,
+  slower
 };
 
 struct vertex {
@@ -47,6 +50,8 @@ struct vertex {
   bool receives = false;  // a gradient flows to it from its parent
   bool rounds = false;    // it has arithmetic that a compiler may fuse in several ways
 
+  const stage_traits* stage = nullptr;
+
   int cost = 0;           // nodes that are evaluated, if every name is expanded
   int uses = 0;           // 0 if nothing needs its value
   context from;           // as its users reach it
@@ -55,18 +60,29 @@ struct vertex {
   bool anchored = false;  // as the root of a launch, it has its centre
   bool cut = false;       // it goes through workspace
   bool forced = false;    // and was asked to
-  bool holds = false;     // a centre is computed beneath it, in the same launch
-  int local = -1;         // its number among the values that its scope shares
-  int shares = 0;         // as a scope, how many values it shares
-  int step = -1;          // the launch that computes it, if it is cut
-  int last_use = -1;      // the last launch that needs it
-  int owner = -1;         // the one statement that reaches it, if only through elementwise nodes
+  cut_reason reason = cut_reason::none;
+  bool holds = false;    // a centre is computed beneath it, in the same launch
+  int local = -1;        // its number among the values that its scope shares
+  int shares = 0;        // as a scope, how many values it shares
+  int step = -1;         // the launch that computes it, if it is cut
+  int statement = -1;    // whose root it is
+  bool written = false;  // that statement has its step
+  bool ready = false;    // so have the cuts that it reads
+  int last_use = -1;     // the last launch that needs it
+  int owner = -1;        // the one statement that reaches it, if only through elementwise nodes
+
+  bool cut_alone = false;  // it is cut if there are no chains
+  bool parts = false;      // it is cut to end a chain
+  bool unchained = false;  // as a root, it starts none
+  chain_state chain;
 };
 
 /// One launch: it computes the vertex `id`, for a statement or else (-1) into workspace.
 struct step_entry {
   int id = 0;
   int statement = -1;
+  int chain = -1;  // if several steps are one launch, the root that leads it
+  int last = 0;    // the last step of its launch
 };
 
 /// A graph without its size, so that the planner is compiled once.
@@ -153,18 +169,6 @@ template <int Arguments, class Labels, int I>
   requires(I >= Arguments)
 struct labels_for<scope<Arguments, Labels>, I> : std::type_identity<Labels> {};
 
-/// How many elements `Shape` has for each of an operand that has only these axes.
-template <class Shape, class Axes>
-constexpr int copies_in() {
-  index copies = 1;
-  for (int i = 0; i < Shape::rank; ++i) {
-    if (find_letter(Axes::letters, Shape::names::letters[i]) >= 0) continue;
-    const index extent = Shape::statics[i] == dynamic ? many_copies : Shape::statics[i];
-    copies = lesser<index>(copies * lesser<index>(extent, many_copies), many_copies);
-  }
-  return static_cast<int>(copies);
-}
-
 /// Writes a tree into the table from `id` on. `Scopes` list the names in sight, innermost first.
 template <class... Scopes, class Policy, class Value, class Shape, class... Children>
 constexpr void describe(const node<Policy, Value, Shape, Children...>*, vertex* vertices,
@@ -180,6 +184,7 @@ constexpr void describe(const node<Policy, Value, Shape, Children...>*, vertex* 
   v.repeats = repeats<Policy>;
   v.rounds = Policy::what == kind::elementwise && real && (v.arity > 1 || is_users_own<Policy>);
   v.terms = terms_in_place<Policy>;
+  v.stage = &stage_traits_of<self, full_shape<self>>;
   if constexpr (Policy::what == kind::annotation) v.says = Policy::says;
   if constexpr (Policy::what == kind::reference) {
     v.target = look_up<typename Policy::name, Scopes...>(names);
@@ -208,6 +213,11 @@ constexpr int child_of(outline_view g, int id, int place) {
   int child = id + 1;
   for (int i = 0; i < place; ++i) child += g[child].size;
   return child;
+}
+
+constexpr int behind_references(outline_view g, int id) {
+  while (g[id].target >= 0) id = g[id].target;
+  return id;
 }
 
 /// The id of child `I` of the vertex `Id`, whose type is `Node`.

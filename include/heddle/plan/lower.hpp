@@ -10,38 +10,67 @@
 namespace heddle::detail {
 
 /// A place in a task's tree. It is the vertex `id` as its users see it or, if `local` is not
-/// negative, what computes the vertex after the values that it shares from that number on.
+/// negative, what computes the vertex after the values that it shares from that number on. In a
+/// chain, users see the stages of that chain, and `stored` is where a copied one comes from.
 struct cursor {
   int id;
   int local = -1;
+  int chain = -1;
+
+  static constexpr int stored = -2;
 };
 
-enum class lowered_as : std::uint8_t { stored, shared_value, sharing, itself };
+enum class lowered_as : std::uint8_t { stage, source, stored, shared_value, sharing, itself };
 
 struct lowered_vertex {
   lowered_as role;
   cursor at;
 };
 
+/// A vertex's number among the stages of a chain, or -1.
+constexpr int stage_number(const vertex& v, int chain) {
+  if (chain >= 0 && v.chain.held && v.chain.here.root == chain) return v.chain.number;
+  return chain >= 0 && v.chain.copied && v.chain.from.root == chain ? v.chain.copy_number : -1;
+}
+
+constexpr bool is_source(outline_view g, int id, int chain) {
+  return chain >= 0 && (g[id].chain.source_of & g[chain].chain.bit) != 0;
+}
+
+constexpr int sources_before(outline_view g, int end, int chain) {
+  int count = 0;
+  for (int id = 0; id < end; ++id) count += int{is_source(g, id, chain)};
+  return count;
+}
+
 /// What stands at a place, past all references and annotations.
 constexpr lowered_vertex lower_vertex(outline_view g, cursor at) {
   for (;;) {
     const vertex& v = g[at.id];
+    if (at.local == -1 && stage_number(v, at.chain) >= 0) return {lowered_as::stage, at};
+    if (at.local == -1 && is_source(g, at.id, at.chain)) return {lowered_as::source, at};
     if (at.local < 0 && v.cut) return {lowered_as::stored, at};
     if (at.local < 0 && v.local >= 0) return {lowered_as::shared_value, at};
     at.local = greater(at.local, 0);
     if (at.local < v.shares) return {lowered_as::sharing, at};
     if (v.target < 0 && v.what != kind::annotation) return {lowered_as::itself, at};
-    at = {v.target >= 0 ? v.target : at.id + 1};
+    at = {v.target >= 0 ? v.target : at.id + 1, -1, at.chain};
   }
 }
 
 constexpr cursor lowered_child(outline_view g, lowered_vertex parent, int place) {
-  if (parent.role == lowered_as::itself) return {child_of(g, parent.at.id, place)};
-  if (place == 1) return {parent.at.id, parent.at.local + 1};
+  const int chain = parent.at.chain;
+  if (parent.role == lowered_as::itself) return {child_of(g, parent.at.id, place), -1, chain};
+  if (place == 1) return {parent.at.id, parent.at.local + 1, chain};
   int id = 0;
   while (g[id].local != parent.at.local || g[id].from.scope != parent.at.id) ++id;
-  return {id, 0};
+  return {id, 0, chain};
+}
+
+/// Where the tree of a step starts.
+constexpr cursor step_cursor(outline_view g, const step_entry& step) {
+  const bool as_used = step.statement >= 0 || stage_number(g[step.id], step.chain) >= 0;
+  return {step.id, as_used ? -1 : 0, step.chain};
 }
 
 template <class Node>
@@ -50,9 +79,9 @@ struct stored_view
                                               std::declval<typename Node::shape_type>()))> {};
 
 /// The type of the tree at a place.
-template <class Program, int Id, int Local>
+template <class Program, int Id, int Local, int Chain>
 struct lowered {
-  static constexpr lowered_vertex found = lower_vertex(Program::graph.view(), {Id, Local});
+  static constexpr lowered_vertex found = lower_vertex(Program::graph.view(), {Id, Local, Chain});
   using self = typename vertex_type<Program, found.at.id>::type;
   static_assert(self::what != kind::reference || found.role != lowered_as::itself,
                 "heddle::call: an argument is used outside its function");
@@ -60,7 +89,7 @@ struct lowered {
   template <int Place>
   struct child {
     static constexpr cursor at = lowered_child(Program::graph.view(), found, Place);
-    using type = typename lowered<Program, at.id, at.local>::type;
+    using type = typename lowered<Program, at.id, at.local, Chain>::type;
   };
 
   template <class Policy, int... Place>
@@ -69,7 +98,14 @@ struct lowered {
       with(std::integer_sequence<int, Place...>);
 
   static auto tag() {
-    if constexpr (found.role == lowered_as::stored) {
+    if constexpr (found.role == lowered_as::stage) {
+      constexpr int number = stage_number(Program::graph.vertices[found.at.id], Chain);
+      return std::type_identity<decltype(with<held<number>>(std::integer_sequence<int>{}))>{};
+    } else if constexpr (found.role == lowered_as::source) {
+      constexpr int number = sources_before(Program::graph.view(), found.at.id, Chain);
+      return std::type_identity<decltype(with<chain_source<number>>(
+          std::integer_sequence<int>{}))>{};
+    } else if constexpr (found.role == lowered_as::stored) {
       return std::type_identity<decltype(memory_node(
           std::declval<typename stored_view<self>::type>()))>{};
     } else if constexpr (found.role == lowered_as::shared_value) {
@@ -129,45 +165,27 @@ struct lowering {
     }
   }
 
-  /// `Out` is `void` for a cut.
-  template <class Tree, class Out, class F>
-  void visit(int step, int id, [[maybe_unused]] const Out* out, const F& f) const {
-    if constexpr (std::is_void_v<Out>) {
-      if (const auto view = stored_value<Tree>(id); !is_empty(view.shape))
-        f(make_task(view, tree_at<Tree>({id, 0})), step);
-    } else if (!is_empty(out->shape)) {
-      f(make_task(*out, tree_at<Tree>({id})), step);
+  /// `out` points to the view that the step writes, if it is a statement's.
+  template <class Task>
+  [[nodiscard]] Task task_at(const step_entry& step, const void* out) const {
+    using tree = typename Task::tree_type;
+    const tree values = tree_at<tree>(step_cursor(planned.g, step));
+    if constexpr (std::is_same_v<typename Task::out_type, decltype(stored_value<tree>(0))>) {
+      if (step.statement < 0) return {stored_value<tree>(step.id), values};
     }
+    return {*static_cast<const typename Task::out_type*>(out), values};
   }
 };
 
 template <class Program, int Step>
-struct step_tree : lowered<Program, Program::graph.steps[Step].id,
-                           (Program::graph.steps[Step].statement >= 0 ? -1 : 0)> {};
-
-template <int Statement, class Tasks>
-const auto* output_of([[maybe_unused]] const Tasks& tasks) {
-  if constexpr (Statement < 0) {
-    return static_cast<const void*>(nullptr);
-  } else {
-    return &nth<Statement>(tasks).out;
-  }
-}
-
-template <class Program, class F, int... Step>
-void visit_steps(const Program& source, const lowering& values, const F& f,
-                 std::integer_sequence<int, Step...>) {
-  (values.visit<typename step_tree<Program, Step>::type>(
-       Step, Program::graph.steps[Step].id,
-       output_of<Program::graph.steps[Step].statement>(source.tasks()), f),
-   ...);
-}
-
-/// `f(task, step)` for each step that has anything to write, in order.
-template <class Program, class F>
-void for_each_task(const Program& source, workspace_map workspace, const F& f) {
-  visit_steps(source, {source.planned(), workspace}, f,
-              std::make_integer_sequence<int, Program::graph.step_count>{});
-}
+struct step_task {
+  static constexpr step_entry entry = Program::graph.steps[Step];
+  static constexpr cursor root = step_cursor(Program::graph.view(), entry);
+  using tree = typename lowered<Program, root.id, root.local, root.chain>::type;
+  using out = typename std::conditional_t<
+      (entry.statement < 0), stored_view<tree>,
+      typename Program::template out<greater(entry.statement, 0)>>::type;
+  using type = task<out, tree>;
+};
 
 }  // namespace heddle::detail

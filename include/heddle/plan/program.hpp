@@ -1,9 +1,9 @@
 // A program: the listing of one `run` with its calls and gradients expanded, and its planned graph.
 #pragma once
 
-#include <heddle/plan/cuts.hpp>
 #include <heddle/plan/expansion.hpp>
 #include <heddle/plan/statement.hpp>
+#include <heddle/plan/steps.hpp>
 
 namespace heddle::detail {
 
@@ -13,21 +13,23 @@ struct planned_graph : Graph {
   int step_count = 0;
 };
 
-template <class Listing, int... Task>
+template <class Listing, bool Chains, int... Task>
 consteval auto plan_listing(std::integer_sequence<int, Task...>) {
   planned_graph<std::remove_const_t<decltype(Listing::outline)>, sizeof...(Task)> g{
       Listing::outline, {}};
-  const int out_ranks[] = {Listing::template out<Task>::type::shape_type::rank...};
-  g.step_count = plan_graph(g.view(), out_ranks, g.steps);
+  const output_traits outputs[] = {
+      {Listing::template out<Task>::type::shape_type::rank,
+       is_planar<typename Listing::template out<Task>::type::shape_type>}...};
+  g.step_count = plan_graph(g.view(), outputs, Chains, g.steps);
   return g;
 }
 
-template <class Listing>
+template <class Listing, bool Chains>
 struct program : Listing {
   using Listing::Listing;
 
   static constexpr auto graph =
-      plan_listing<Listing>(std::make_integer_sequence<int, Listing::task_count>{});
+      plan_listing<Listing, Chains>(std::make_integer_sequence<int, Listing::task_count>{});
 
   [[nodiscard]] site_table planned() const { return {graph.view(), this->table().sites}; }
 
@@ -43,13 +45,20 @@ struct expanded : std::type_identity<Listing> {};
 template <class Listing>
 struct expanded<Listing, true> : expanded<expansion<Listing>> {};
 
-template <class... Statements>
+constexpr bool has_chained_filter(outline_view g) {
+  bool found = false;
+  g.upwards([&](int id) { found = found || g[id].stage->filters(); });
+  return found;
+}
+
+template <class Executor, class... Statements>
 auto make_program(const Statements&... statements) {
   static_assert(sizeof...(Statements) > 0 && (is_statement<Statements> && ...),
                 "heddle: give one or more statements: assign(...) or accumulate(...)");
   using listing = written<decltype(merged(statements.bindings...)), decltype(statements.work)...>;
-  return program<typename expanded<listing>::type>(merged(statements.bindings...),
-                                                   statements.work...);
+  using whole = typename expanded<listing>::type;
+  constexpr bool chains = runs_chains<Executor> && has_chained_filter(whole::outline.view());
+  return program<whole, chains>(merged(statements.bindings...), statements.work...);
 }
 
 }  // namespace heddle::detail

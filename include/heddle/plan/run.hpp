@@ -3,7 +3,7 @@
 
 #include <heddle/core/backend.hpp>
 #include <heddle/plan/alias.hpp>
-#include <heddle/plan/lower.hpp>
+#include <heddle/plan/tasks.hpp>
 
 namespace heddle {
 namespace detail {
@@ -13,12 +13,14 @@ template <class Executor, class Program>
 auto prepare(const Executor& executor, const Program& source) {
   check_aliases(source.planned(), source.output_regions());
   workspace_layout<Program::graph.step_count> layout;
+  for (int step = 0; step < Program::graph.step_count; ++step) {
+    const step_entry& entry = Program::graph.steps[step];
+    if (entry.statement < 0)
+      layout.request_value(step, source.planned().bytes_at(entry.id),
+                           Program::graph.vertices[entry.id].last_use);
+  }
   for_each_task(source, layout.at(nullptr), [&](const auto& work, int step) {
-    using value = typename decltype(work.out)::value_type;
-    const step_entry entry = Program::graph.steps[step];
-    layout.request(step, entry.statement < 0 ? byte_count<value>("run", work.out.shape) : 0,
-                   Program::graph.vertices[entry.id].last_use,
-                   backend<Executor>::check(executor, work));
+    layout.request_scratch(step, backend<Executor>::check(executor, work));
   });
   layout.settle();
   return layout;
@@ -31,7 +33,7 @@ auto prepare(const Executor& executor, const Program& source) {
 template <detail::executor Executor, class... Statements>
 void run(const Executor& executor, const Statements&... statements) {
   using namespace detail;
-  const auto source = make_program(statements...);
+  const auto source = make_program<Executor>(statements...);
   const auto layout = prepare(executor, source);
   const scratch<Executor> memory(executor, layout.bytes);
   check_memory(executor, source.planned(), source.output_regions(), memory.data(),

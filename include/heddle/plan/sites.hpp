@@ -74,6 +74,14 @@ struct site_table {
     return shape;
   }
 
+  /// Of the vertex's value in a packed tensor.
+  [[nodiscard]] index bytes_at(int id) const {
+    index bytes = g[id].stage->bytes;
+    for (int i = 0; i < g[id].rank; ++i) bytes = extent_at(id, i) == 0 ? 0 : bytes;
+    for (int i = 0; i < g[id].rank; ++i) bytes = checked_product("run", bytes, extent_at(id, i));
+    return bytes;
+  }
+
   [[nodiscard]] index extent_at(int id, int place) const {
     while (sites[id].extents == nullptr) {
       const char letter = sites[id].letters[place];

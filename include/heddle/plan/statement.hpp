@@ -43,6 +43,7 @@ struct accumulation {
   Working alpha;
   Working beta;
   bool reads;
+  bool operator==(const accumulation&) const = default;
 
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {

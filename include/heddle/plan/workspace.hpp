@@ -70,10 +70,11 @@ struct workspace_layout {
   std::size_t bytes = 0;
 
   /// The result is needed up to the step `last_use`.
-  void request(int step, index value_bytes, int last_use, index scratch_bytes) {
-    allotment* pair = parts + (index{2} * step);
-    pair[0] = {0, whole_units(value_bytes), step, last_use};
-    pair[1] = {0, whole_units(scratch_bytes), step, step};
+  void request_value(int step, index size, int last_use) {
+    parts[index{2} * step] = {0, whole_units(size), step, last_use};
+  }
+  void request_scratch(int step, index size) {
+    parts[(2 * step) + 1] = {0, whole_units(size), step, step};
   }
 
   void settle() { bytes = static_cast<std::size_t>(first_fit(parts)); }

@@ -1,6 +1,7 @@
 // Picks a task's schedule from its type. This is the part of a GPU backend that needs no CUDA.
 #pragma once
 
+#include <heddle/gpu/chain/schedule.hpp>
 #include <heddle/gpu/pointwise.hpp>
 #include <heddle/gpu/reduce/filter.hpp>
 #include <heddle/gpu/resample/schedule.hpp>
@@ -69,6 +70,11 @@ void with_schedule(const Task& work, const F& f) {
   scheduled(work);
 }
 
+template <is_chain Chain, class F>
+void with_schedule(const Chain& chain, const F& f) {
+  f(chain_schedule<Chain>{}, chain);
+}
+
 template <class Shape>
 void check_extents(const Shape& shape) {
   for (int i = 0; i < Shape::rank; ++i) {
@@ -80,16 +86,32 @@ void check_extents(const Shape& shape) {
   }
 }
 
+template <class Tree>
+void check_tree(const Tree& tree) {
+  for_each_node(tree, [](const auto& n) { check_extents(n.shape); });
+}
+
+/// Refuses a task whose coordinates would not fit its kernel's.
+template <class Task>
+void check_coordinates([[maybe_unused]] const Task& work) {
+  if constexpr (is_chain<Task>) {
+    for_each_member(work.stages, [](const auto& stage) { check_tree(stage.tree); });
+    for_each_member(work.endings, [](const auto& ending) { check_tree(ending.tree); });
+  } else if constexpr (sizeof(typename decltype(schedule_for<Task>())::index_type) == 4) {
+    check_extents(work.out.shape);
+    check_tree(work.tree);
+  }
+}
+
 /// The backend that derives from this adds `launch(executor, kernel, shape)`, and
 /// `most_items(executor)`: the work items that one grid may have, which is below 2^31.
 template <class Executor>
 struct gpu_backend {
+  static constexpr bool runs_chains = true;
+
   template <class Task>
   static index check(const Executor& executor, const Task& work) {
-    if constexpr (sizeof(typename decltype(schedule_for<Task>())::index_type) == 4) {
-      check_extents(work.out.shape);
-      for_each_node(work.tree, [](const auto& n) { check_extents(n.shape); });
-    }
+    check_coordinates(work);
     index bytes = 0;
     with_schedule(work, [&]<class Schedule>(Schedule, const auto& chosen) {
       bytes = scratch_bytes<Schedule>(chosen, backend<Executor>::most_items(executor));

@@ -78,11 +78,11 @@ struct map_kernel {
   static constexpr int loads_in_flight = 8;
 
   /// Short packs need company to repay their thread's index arithmetic.
-  static constexpr int items = planes > 1 ? 1
-                               : wishes.most_lanes < any_lanes
-                                   ? 2
-                                   : bounded(loads_in_flight / (lanes * greater(wishes.loads, 1)),
-                                             1, 4);
+  static constexpr int items = [] {
+    if (planes > 1) return 1;
+    if (wishes.most_lanes < any_lanes) return 2;
+    return bounded(loads_in_flight / (lanes * greater(wishes.loads, 1)), 1, 4);
+  }();
   static constexpr int most_threads = 128;
   static constexpr int least_blocks = 1;
 

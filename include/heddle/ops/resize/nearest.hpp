@@ -63,6 +63,9 @@ template <class Axes, class Lines>
 struct nearest_map {
   using sets = Axes;
   using uses = Axes;
+  template <char A>
+  static constexpr axis_reach reach{.up = nth_type<position<Axes, A>, Lines>::factor,
+                                    .rises = false};
 
   Lines lines;
 

@@ -1,0 +1,83 @@
+// Which inputs a stretch of outputs reads along h or w, where the types bound that. Such a node can
+// be a stage of a chain, whose tiles stay on chip; see plan/chain/.
+//
+// A policy says so with `reach<A>`, and gives `first_input(axis, output, extent)`: the input where
+// that output's span starts. `extent` is the child's.
+#pragma once
+
+#include <heddle/core/node.hpp>
+
+namespace heddle::detail {
+
+using plane_axes = axes<'h', 'w'>;
+
+/// Every `up` outputs move on by `down` inputs, and each output reads within `span` of them.
+struct axis_reach {
+  index up = 1;  // or `dynamic`, like the next two
+  index down = 1;
+  index span = 1;
+  index before = 0;  // if nothing is scaled, from an output back to its first input; or `dynamic`
+  /// Whether inputs rise with outputs, outside the image too. If not, they lie on either side of
+  /// those of the middle output.
+  bool rises = true;
+
+  /// Past these a thread could not hold the inputs of a few outputs.
+  static constexpr index most_scale = 4;
+  static constexpr index most_span = 33;
+
+  [[nodiscard]] constexpr bool is_bounded() const {
+    return up > 0 && down > 0 && span > 0 && up <= most_scale && down <= most_scale &&
+           span <= most_span;
+  }
+  /// Whether the types alone say where the inputs are.
+  [[nodiscard]] constexpr bool only_shifts() const {
+    return rises && up == 1 && down == 1 && before > -most_shift && before < most_shift;
+  }
+  /// How far the inputs of the middle one of so many outputs may lie past the first input.
+  [[nodiscard]] constexpr int lead(int outputs) const {
+    return rises ? 0 : static_cast<int>(ceil_div(outputs / 2 * down, up));
+  }
+  [[nodiscard]] constexpr int inputs(int outputs) const {
+    return static_cast<int>(
+        span + (rises ? ceil_div((outputs - 1) * down, up) : index{2} * lead(outputs)));
+  }
+
+ private:
+  static constexpr index most_shift = 1 << 10;
+};
+
+inline constexpr axis_reach unbounded_reach{.up = dynamic};
+
+template <class Policy, char A>
+consteval axis_reach find_reach() {
+  using touched = typename touched_axes<Policy>::type;
+  if constexpr (!has_all<plane_axes, touched> || !requires { Policy::template reach<A>; }) {
+    return unbounded_reach;
+  } else if constexpr (has<touched, A>) {
+    return Policy::template reach<A>;
+  } else {
+    return {};
+  }
+}
+
+template <class Policy, char A>
+inline constexpr axis_reach reach_of = find_reach<Policy, A>();
+
+template <class Policy, char A, int Outputs>
+inline constexpr int lead_of = reach_of<Policy, A>.lead(Outputs);
+
+/// The first input that `Outputs` neighbours may read.
+template <char A, int Outputs, class Node>
+HEDDLE_DETAIL_INLINE int first_input_of([[maybe_unused]] const Node& n, int first) {
+  using policy = typename Node::policy_type;
+  if constexpr (has<typename policy::touched, A>) {
+    constexpr int lead = lead_of<policy, A, Outputs>;
+    const int output = lead == 0 ? first : greater(wrapping_sum(first, Outputs / 2), 0);
+    return wrapping_sum(n.policy.first_input(axis<A>{}, output, at<A>(nth<0>(n.children).shape)),
+                        -lead);
+  } else {
+    return first;
+  }
+}
+
+}  // namespace heddle::detail

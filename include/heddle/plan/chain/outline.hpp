@@ -1,0 +1,185 @@
+// One chain as passes over a tile, and the links between them. A pass computes, at the same points,
+// the stages and the endings that have one level and one frame.
+#pragma once
+
+#include <heddle/plan/chain/stages.hpp>
+
+namespace heddle::detail {
+
+/// Effort is counted in instructions for each element.
+struct pass_outline {
+  int level = 0;
+  int frame = -1;
+  bool ends = false;
+  int effort = 0;
+  int input_effort = 0;  // for each input of its filters
+  int running = 0;       // the sums or the loads that each of a thread's elements has at once
+  axis_reach along{};    // the widest of its filters' along those elements
+  int phases = 1;        // their number must be a multiple of this
+};
+
+struct stage_outline {
+  int id = 0;
+  bool is_copy = false;  // it only loads a cut
+  int entry = -1;        // where this chain reaches it, if only in one place; else its own vertex
+  int pass = 0;
+  int bytes = 0;
+  int last_level = -1;  // that reads it from a tile; -1 if only its own pass does
+  bool clamps = false;  // some reads may lie outside the tile
+};
+
+/// A pass reads a stage of an earlier one, at its own points or through `mover`.
+struct link_outline {
+  int reader = 0;
+  int stage = 0;
+  const stage_traits* mover = nullptr;
+};
+
+template <class T, int Most>
+struct bounded_list {
+  T items[Most] = {};
+  int count = 0;
+  bool overflows = false;
+
+  constexpr int add(const T& item) {
+    overflows = overflows || count == Most;
+    if (!overflows) items[count++] = item;
+    return count - 1;
+  }
+  constexpr T& operator[](int i) { return items[i]; }
+  constexpr const T& operator[](int i) const { return items[i]; }
+  [[nodiscard]] constexpr const T* begin() const { return items; }
+  [[nodiscard]] constexpr const T* end() const { return items + count; }
+};
+
+inline constexpr int most_passes = 16;
+inline constexpr int most_stages = 96;
+
+/// The part of a chain from the level `floor` up. Any earlier stage that it reads is taken as cut.
+class chain_outline {
+ public:
+  bounded_list<pass_outline, most_passes> passes;
+  bounded_list<stage_outline, most_stages> stages;  // each after those that it reads
+  bounded_list<link_outline, 2 * most_stages> links;
+  int reductions = 0;
+
+  constexpr chain_outline(outline_view g, int leader, int floor = 0)
+      : g_(g), leader_(leader), floor_(floor) {
+    g.upwards([&](int id) {
+      const chain_state& state = g[id].chain;
+      if (overflows()) return;
+      if (state.held && state.here.root == leader && state.level >= floor) add_stage(id);
+      if (state.copied && state.from.root == leader && floor == 0) add_copy(id, 0);
+    });
+    g.upwards([&](int id) {
+      if (g[id].chain.leader == leader && ending_level(g, id) >= floor) add_ending(id);
+    });
+  }
+
+  [[nodiscard]] constexpr bool overflows() const {
+    return passes.overflows || stages.overflows || links.overflows;
+  }
+
+  [[nodiscard]] constexpr int stage_of(int id) const {
+    for (int i = 0; i < stages.count; ++i) {
+      if (stages[i].id == id) return i;
+    }
+    return -1;
+  }
+
+  [[nodiscard]] constexpr int pass_of(int level, int frame) const {
+    for (int i = 0; i < passes.count; ++i) {
+      if (passes[i].level == level && passes[i].frame == frame) return i;
+    }
+    return -1;
+  }
+
+ private:
+  /// A load or a store of device memory, with its address.
+  static constexpr int access_effort = 3;
+
+  constexpr int add_pass(int level, int frame) {
+    const int found = pass_of(level, frame);
+    return found >= 0 ? found : passes.add({.level = level, .frame = frame});
+  }
+
+  constexpr int add_copy(int id, int level) {
+    const int pass = add_pass(level, g_[id].chain.from.frame);
+    passes[pass].effort += access_effort;
+    ++passes[pass].running;
+    return stages.add({.id = id, .is_copy = true, .pass = pass, .bytes = g_[id].stage->bytes});
+  }
+
+  constexpr void add_stage(int id) {
+    const vertex& v = g_[id];
+    const int number = add_pass(v.chain.level, v.chain.here.frame);
+    pass_outline& pass = passes[number];
+    if (v.stage->filters()) {
+      const int side = v.chain.level % 2;
+      const axis_reach& along = v.stage->reach[side];
+      pass.effort += v.stage->taps[0] * v.stage->taps[1];
+      pass.input_effort += v.stage->taps[1 - side] * effort_of(id + 1, number, v.stage);
+      ++pass.running;
+      pass.phases = std::lcm(pass.phases, static_cast<int>(along.up));
+      pass.along = {1, greater(pass.along.down, along.down), greater(pass.along.span, along.span)};
+    } else {
+      pass.effort += own_effort(id, number, v.stage->moves ? v.stage : nullptr);
+    }
+    stages.add({.id = id, .pass = number, .bytes = v.stage->bytes});
+  }
+
+  constexpr void add_ending(int root) {
+    const int end = g_[root].chain.end;
+    const int number = add_pass(ending_level(g_, root), -1);
+    const bool is_computed = end == root && !g_[root].chain.held;
+    passes[number].ends = true;
+    passes[number].effort += access_effort + (is_computed ? own_effort(end, number, nullptr)
+                                                          : effort_of(end, number, nullptr));
+    reductions += int{end != root};
+  }
+
+  /// What it takes a pass to get a value, and the links for that.
+  // NOLINTBEGIN(misc-no-recursion): one level for each of the tree's
+  constexpr int effort_of(int entry, int pass, const stage_traits* mover) {
+    int id = entry;
+    while (g_[id].target >= 0 && !g_[id].cut && g_[id].chain.holds && !g_[id].chain.held)
+      id = g_[id].target;
+    const vertex& v = g_[id];
+    if ((v.chain.held && v.chain.here.root == leader_) ||
+        (v.chain.copied && v.chain.from.root == leader_))
+      return read(id, entry, pass, mover);
+    if (!v.cut && v.chain.holds) return own_effort(id, pass, mover);
+    if (!v.cut && !v.chain.streams) return lesser(v.cost - 1, 2);  // as a rule, once for all lanes
+    if (mover == nullptr) passes[pass].running += v.cut ? 1 : ceil_div(v.cost, 3);
+    return access_effort - 1 + (v.cut ? 1 : v.cost);
+  }
+
+  constexpr int own_effort(int id, int pass, const stage_traits* mover) {
+    const vertex& v = g_[id];
+    int effort =
+        v.stage->in_memory ? access_effort : int{v.target < 0 && v.what != kind::annotation};
+    g_.for_each_operand(id, [&](int operand, int) { effort += effort_of(operand, pass, mover); });
+    return effort * greater(v.terms, 1);
+  }
+  // NOLINTEND(misc-no-recursion)
+
+  constexpr int read(int id, int entry, int pass, const stage_traits* mover) {
+    int number = stage_of(id);
+    if (number < 0) number = add_copy(id, floor_ - 2 + (floor_ % 2));
+    stage_outline& stage = stages[number];
+    stage.entry = stage.entry < 0 ? entry : id;
+    if (stage.pass == pass) return 0;
+    if (stage.last_level < 0) ++passes[stage.pass].effort;
+    stage.last_level = greater(stage.last_level, passes[pass].level);
+    stage.clamps =
+        stage.clamps || (mover != nullptr && !(mover->reach[0].rises && mover->reach[1].rises));
+    links.add({pass, number, mover});
+    return 2;  // shared memory is half as fast as the instructions that ask for it
+  }
+
+  outline_view g_;
+  int leader_;
+  int floor_;
+};
+
+}  // namespace heddle::detail

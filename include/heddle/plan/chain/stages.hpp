@@ -1,0 +1,130 @@
+// Chooses the values of each chain that are stages, and their levels.
+//
+// A thread computes a few neighbours along the axis that a filter slides on, so that they share
+// their inputs. Even levels have them in a column, with neighbouring threads along the row, which
+// suits device memory. Odd levels have them in a row, and read only tiles that are on chip.
+#pragma once
+
+#include <heddle/plan/chain/gather.hpp>
+
+namespace heddle::detail {
+
+/// Whether a chain can compute one tile of a value for all of its users.
+constexpr bool has_one_tile(const vertex& v) {
+  return v.chain.from.root >= 0 && v.stage->planar && (v.chain.from.pinned & v.names) == 0;
+}
+
+/// Whether a value's users in a chain find it on chip, or something that it is made of.
+constexpr bool is_on_chip(const vertex& v) { return v.cut ? v.chain.copied : v.chain.holds; }
+
+/// The value behind references, as far as one tile serves all its users.
+constexpr int shared_source(graph_view g, int id) {
+  while (!g[id].cut && g[id].target >= 0 && has_one_tile(g[g[id].target])) id = g[id].target;
+  return id;
+}
+
+constexpr void hold(graph_view g, int id) {
+  (g[id].cut ? g[id].chain.copied : g[id].chain.held) = true;
+}
+
+/// Has a filter's input loaded into a tile first. Of a product of values that others use too, such
+/// as x * y beside x and y, the factors are.
+constexpr void stage_input(graph_view g, int input) {
+  const int id = shared_source(g, input);
+  const vertex& v = g[id];
+  bool of_shared = !v.cut && v.what == kind::elementwise && v.cost <= 3 && v.uses == 1;
+  g.for_each_operand(id, [&](int operand, int) {
+    of_shared = of_shared && g[shared_source(g, operand)].uses > 1 && has_one_tile(g[operand]);
+  });
+  if (!of_shared) return hold(g, id);
+  g[id].chain.inlined = true;
+  g.for_each_operand(id, [&](int operand, int) { hold(g, shared_source(g, operand)); });
+}
+
+/// A filter reads its input once for each column of taps. Straight from device memory that pays
+/// only for one column, or for a plain view.
+constexpr void stage_inputs(graph_view g) {
+  g.upwards([&](int id) {
+    vertex& v = g[id];
+    if (v.chain.here.root < 0) return;
+    v.chain.holds = v.stage->filters() || (v.cut_alone && !v.cut);
+    g.for_each_operand(id, [&](int operand, int) {
+      v.chain.holds = v.chain.holds || (!g[operand].cut && g[operand].chain.holds);
+    });
+    if (v.stage->taps[1] <= 1) return;
+    const vertex& input = g[id + 1];
+    if (!input.cut && input.chain.holds) return;
+    const bool is_light = (input.cut || input.cost <= 1) && v.stage->taps[1] <= 3;
+    if (v.stage->is_wide() || !is_light) stage_input(g, id + 1);
+  });
+}
+
+/// Makes a stage of a value that has some beneath it.
+constexpr void hold_result(graph_view g, int id) {
+  vertex& v = g[shared_source(g, id)];
+  if (!v.cut && v.chain.holds && !v.chain.inlined && has_one_tile(v)) v.chain.held = true;
+}
+
+constexpr bool has_rows(const vertex& v) { return (v.names & set_of<axis<'h'>>) != 0; }
+
+/// A value goes to the earliest level that has its operands, so that few must wait in tiles.
+constexpr void find_level(graph_view g, int id) {
+  vertex& v = g[id];
+  chain_state& state = v.chain;
+  bool has_stages = false;
+  state.streams = v.stage->in_memory && has_rows(v);
+  g.for_each_operand(id, [&](int operand, int place) {
+    const vertex& below = g[operand];
+    const bool is_stage = below.cut ? below.chain.copied : below.chain.held;
+    has_stages = has_stages || is_on_chip(below);
+    state.stages += is_stage ? 1 : below.cut ? 0 : below.chain.stages;
+    if (!below.cut) state.level = greater(state.level, below.chain.level);
+    if (!is_stage && (place == 0 || !v.stage->filters()))
+      state.streams = state.streams || (below.cut ? has_rows(below) : below.chain.streams);
+  });
+  state.stages = lesser(state.stages, 2);
+  if (state.here.root < 0) return;
+
+  const bool is_shared = has_stages && !v.cut && (v.uses > 1 && has_one_tile(v));
+  state.held =
+      state.held || v.stage->filters() || (v.cut_alone && !v.cut) || (is_shared && !state.inlined);
+  if (v.stage->moves && has_stages) {
+    hold_result(g, id + 1);
+    state.held = true;
+    state.streams = false;
+    ++state.level;
+  }
+  state.holds = state.held || has_stages;
+  const bool is_tall = v.stage->filters() ? !v.stage->is_wide() : state.streams;
+  if (v.stage->is_wide() ? state.level % 2 == 0 : is_tall && state.level % 2 == 1) ++state.level;
+
+  g.for_each_operand(id, [&](int operand, int) {
+    if (g[operand].chain.level < state.level && g[operand].chain.stages > 1)
+      hold_result(g, operand);
+  });
+}
+
+/// The level at which a root is stored, or its terms are reduced.
+template <class Graph>
+constexpr int ending_level(Graph g, int root) {
+  const vertex& end = g[g[root].chain.end];
+  const int level = end.cut && g[root].chain.end != root ? 0 : end.chain.level;
+  return g[root].chain.end == root ? next_multiple(level, 2) : level;
+}
+
+constexpr void choose_stages(graph_view g) {
+  stage_inputs(g);
+  g.upwards([&](int id) {
+    if (g[id].uses == 0) return;
+    find_level(g, id);
+    chain_state& state = g[id].chain;
+    if (state.end != id || state.level % 2 == 0) return;
+    if (g[id].cut) {
+      state.held = true;
+    } else {
+      hold_result(g, id);
+    }
+  });
+}
+
+}  // namespace heddle::detail

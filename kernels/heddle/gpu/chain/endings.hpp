@@ -1,0 +1,95 @@
+// What a chain's kernel does with finished values: it stores them, or reduces a tile of them.
+#pragma once
+
+#include <heddle/gpu/reduce/schedule.hpp>
+#include <heddle/plan/chain/task.hpp>
+
+namespace heddle::detail {
+
+template <class Out, class Values, int Pass>
+struct stored_ending {
+  using values_type = Values;
+  using total = bool;  // it has none
+  static constexpr int pass = Pass;
+  static constexpr bool reduces = false;
+  Values values;
+  Out out;
+
+  HEDDLE_DETAIL_INLINE static total start() { return false; }
+
+  template <class Point, class Lanes>
+  HEDDLE_DETAIL_INLINE void take(const Point& p, const Lanes& finished, total) const {
+    destination_at(out, p).store(finished);
+  }
+
+  template <class Block, class Tile>
+  HEDDLE_DETAIL_DEVICE void settle(const Block&, const Tile&, unsigned char*, total) const {}
+};
+
+/// `Partials` has an element for each tile.
+template <class Partials, class Values, class Operation, int Pass>
+struct reduced_ending {
+  using values_type = Values;
+  using total = typename Partials::value_type;
+  static constexpr int pass = Pass;
+  static constexpr bool reduces = true;
+  Values values;
+  Partials partials;
+
+  HEDDLE_DETAIL_INLINE static total start() { return Operation::template neutral<total>(); }
+
+  template <class Point, class Lanes>
+  HEDDLE_DETAIL_INLINE static void take(const Point& p, const Lanes& finished, total& so_far) {
+    const auto terms =
+        keep(get<live_key>(p),
+             lanewise([](auto x, bool) { return convert<total>(x); }, finished, get<live_key>(p)),
+             start());
+    HEDDLE_DETAIL_UNROLL
+    for (const total& term : terms.values) so_far = Operation{}(so_far, term);
+  }
+
+  /// Combines the totals of a block's threads, in a fixed order.
+  template <class Block, class Tile>
+  HEDDLE_DETAIL_DEVICE void settle(const Block& block, const Tile& tile, unsigned char* shared,
+                                   total mine) const {
+    auto* of_warps = reinterpret_cast<total*>(shared);
+    mine = block.reduce_teams(mine, Operation{}, warp_size);
+    if (block.thread() % warp_size == 0) of_warps[block.thread() / warp_size] = mine;
+    block.barrier();
+    if (block.thread() != 0) return;
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 1; i < chain_threads / warp_size; ++i) mine = Operation{}(mine, of_warps[i]);
+    partials.pointer[shared_offset(partials.strides, tile)] = mine;
+  }
+};
+
+/// `tiles` has the number of tiles along each axis, and `partials` room for a value for each.
+template <class Task, int Pass, class Tiles>
+auto kernel_ending(const chain_ending<Task, Pass>& work, [[maybe_unused]] const Tiles& tiles,
+                   [[maybe_unused]] void* partials) {
+  if constexpr (chain_ending<Task, Pass>::reduces) {
+    using centre = centre_type<Task>;
+    const auto view = packed_view("run", static_cast<total_type<centre>*>(partials), tiles);
+    return reduced_ending<std::remove_const_t<decltype(view)>, child_type<centre, 0>,
+                          typename centre::policy_type::operation, Pass>{
+        nth<0>(centre_of(work).children), view};
+  } else {
+    return stored_ending<typename Task::out_type, typename Task::tree_type, Pass>{work.tree,
+                                                                                  work.out};
+  }
+}
+
+/// The launch that combines the tiles' results, and applies whatever follows the reduction.
+template <class Task, class Partials, class Launch>
+void combine_tiles(const Task& work, const Partials& partials, index most_items,
+                   const Launch& launch) {
+  using centre = centre_type<Task>;
+  using policy = typename centre::policy_type;
+  auto combined = reduction_node<typename centre::operand_type, typename policy::operation,
+                                 typename policy::summed>(memory_node(partials));
+  reduce_launches<decltype(ending_of(work)), decltype(combined), false>(ending_of(work), combined,
+                                                                        most_items)
+      .for_each_launch(nullptr, following(launch));
+}
+
+}  // namespace heddle::detail

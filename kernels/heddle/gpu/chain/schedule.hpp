@@ -1,0 +1,141 @@
+// The chain schedule: one launch over all tiles, and one more for each reduction that it ends in.
+#pragma once
+
+#include <heddle/gpu/chain/endings.hpp>
+#include <heddle/gpu/chain/kernel.hpp>
+#include <heddle/gpu/map.hpp>
+
+namespace heddle::detail {
+
+/// The shape over which an ending takes values.
+template <class Ending>
+auto domain_of_ending(const Ending& ending) {
+  if constexpr (Ending::reduces) {
+    return nth<0>(centre_of(ending).children).shape;
+  } else {
+    return ending.out.shape;
+  }
+}
+
+template <class Stages>
+struct stage_axes;
+template <class Indices, class... Stages>
+struct stage_axes<members<Indices, Stages...>> {
+  using type = joined<typename Stages::tree_type::names...>;
+};
+
+template <class Chain>
+struct chain_schedule {
+  using index_type = int;
+  using first_ending = nth_type<0, typename Chain::ending_types>;
+  using domain = decltype(domain_of_ending(std::declval<first_ending>()));
+  static constexpr int ending_count = Chain::ending_types::count;
+  static constexpr char plane =
+      few_planes<domain, axes_if<ending_count == 1 && !first_ending::reduces,
+                                 without<typename domain::names,
+                                         typename stage_axes<typename Chain::stage_types>::type>>>;
+  static constexpr int planes = plane == no_plane ? 1 : static_cast<int>(static_at<domain, plane>);
+  using order = without<typename domain::names, axis<plane>>;
+
+  static void describe(const Chain& chain, plan::step& step) {
+    step.schedule = "chain";
+    step.tile = text(Chain::rows, "x", Chain::columns);
+    for_each_member(chain.stages, [&]<class Stage>(const Stage& stage) {
+      if constexpr (has_filter<typename Stage::tree_type>) {
+        const auto& taps = stage.tree.policy.how.window.taps;
+        step.unrolled +=
+            text(step.unrolled.empty() ? "" : " ", at_or<'h'>(taps, 1), "x", at_or<'w'>(taps, 1));
+      }
+    });
+  }
+
+  static index scratch_bytes(const Chain& chain, index) {
+    return reductions(chain) * partial_bytes(tiles_of(chain));
+  }
+
+  template <class Launch>
+  static void for_each_launch(const Chain& chain, void* scratch, index most_items,
+                              const Launch& launch) {
+    const auto tiles = tiles_of(chain);
+    index used = 0;
+    const auto ending_at = [&]<class Ending>(const Ending& ending) {
+      const index offset = std::exchange(used, used + (Ending::reduces ? partial_bytes(tiles) : 0));
+      return kernel_ending(ending, tiles,
+                           scratch == nullptr ? nullptr : static_cast<char*>(scratch) + offset);
+    };
+    auto endings = with_ordinals<ending_count>([&]<int... I>(ordinal<I>...) {
+      return tuple<decltype(ending_at(nth<I>(chain.endings)))...>{
+          {ending_at(nth<I>(chain.endings))}...};
+    });
+    chain_kernel<Chain, decltype(endings), order, plane, planes> kernel{
+        chain.stages, chain.sources, endings, {}, {}};
+    std::ranges::fill(kernel.bounds, pass_bounds{{0, 0}, {INT32_MAX, INT32_MAX}, {0, 0}});
+    for_each_member(chain.stages,
+                    [&](const auto& stage) { fit(kernel.bounds[stage.pass], stage.tree); });
+    for_each_member(endings,
+                    [&](const auto& ending) { fit(kernel.bounds[ending.pass], ending.values); });
+
+    const std::size_t shared_bytes = Chain::bytes + (reductions(chain) * reduction_bytes);
+    if (!is_empty(tiles)) {
+      for_each_grid<int>(tiles, most_items, [&](const auto& part) {
+        kernel.tiles = part;
+        launch(kernel,
+               launch_shape{static_cast<unsigned>(part.count), chain_threads, shared_bytes});
+      });
+    }
+    for_each_ordinal<ending_count>([&]<int I>(ordinal<I>) {
+      combine(nth<I>(chain.endings), nth<I>(endings), most_items, launch);
+    });
+  }
+
+ private:
+  /// The tiles cover the largest of the endings, which differ only in h and w.
+  static auto tiles_of(const Chain& chain) {
+    auto tiles = uniform_dims<order>(index{0});
+    for_each_member(chain.endings, [&](const auto& ending) {
+      for_each_axis(order{}, [&]<char A>(axis<A>) {
+        const index side = A == 'h' ? Chain::rows : (A == 'w' ? Chain::columns : 1);
+        index& count = tiles.values[position<order, A>];
+        count = greater(count, ceil_div<index>(at<A>(domain_of_ending(ending)), side));
+      });
+    });
+    return tiles;
+  }
+
+  static index reductions(const Chain& chain) {
+    index count = 0;
+    for_each_member(chain.endings, [&](const auto& ending) { count += ending.reduces ? 1 : 0; });
+    return count;
+  }
+
+  template <class Tiles>
+  static index partial_bytes(const Tiles& tiles) {
+    return byte_count<double>("run", tiles);
+  }
+
+  /// Makes the bounds of a pass hold for one more of its values.
+  template <class Node>
+  static void fit(pass_bounds& bounds, const Node& n) {
+    fit_axis<'h'>(bounds.first.y, bounds.end.y, bounds.outside.y, n);
+    fit_axis<'w'>(bounds.first.x, bounds.end.x, bounds.outside.x, n);
+  }
+
+  template <char A, class Node>
+  static void fit_axis(int& first, int& end, int& outside, const Node& n) {
+    const auto [low, high] = unpadded_range<A>(n);
+    first = static_cast<int>(bounded<index>(low, first, most_extent));
+    end = static_cast<int>(bounded<index>(high, 0, end));
+    outside = greater(outside, static_cast<int>(at<A>(n.shape)));
+  }
+
+  template <class Ending, class Taken, class Launch>
+  static void combine([[maybe_unused]] const Ending& ending, [[maybe_unused]] const Taken& taken,
+                      [[maybe_unused]] index most_items, [[maybe_unused]] const Launch& launch) {
+    if constexpr (Ending::reduces) {
+      if (!is_empty(ending.out.shape))
+        combine_tiles<typename Ending::task_type>(ending, taken.partials, most_items, launch);
+    }
+  }
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,65 @@
+// The tiles that a chain's stages leave in shared memory, row by row, with 0 outside the image.
+#pragma once
+
+#include <heddle/plan/chain/task.hpp>
+
+namespace heddle::detail {
+
+struct plane_point {
+  int y;
+  int x;
+};
+
+/// The tiles as the pass `Pass` sees them. A stage of that pass is in the point instead.
+template <class Chain, int Pass>
+struct chain_tiles {
+  template <int Stage>
+  using stage_type = nth_type<Stage, typename Chain::stage_types>;
+  template <int Stage>
+  using pass_type = nth_type<stage_type<Stage>::pass, typename Chain::passes>;
+  template <int Stage>
+  using value_type = typename stage_type<Stage>::tree_type::value_type;
+
+  unsigned char* shared;
+  pack<plane_point, Chain::passes::count> origins;  // of each pass
+  const typename Chain::source_types* sources;
+
+  template <int Stage, class Point>
+  HEDDLE_DETAIL_INLINE auto read(const Point& p) const {
+    if constexpr (stage_type<Stage>::pass == Pass) {
+      return get<first_held_key + Stage>(p);
+    } else {
+      using pass = pass_type<Stage>;
+      const plane_point origin = origins.values[stage_type<Stage>::pass];
+      const auto ys = shifted(get<'h'>(p), wrapping_product(origin.y, -1));
+      const auto xs = shifted(get<'w'>(p), wrapping_product(origin.x, -1));
+      if constexpr (stage_type<Stage>::clamps) {
+        return lanewise(
+            [&](int y, int x) {
+              return *at<Stage>(bounded(y, 0, pass::rows - 1), bounded(x, 0, pass::columns - 1));
+            },
+            ys, xs);
+      } else {
+        return lanewise([&](int y, int x) { return *at<Stage>(y, x); }, ys, xs);
+      }
+    }
+  }
+
+  /// `first` counts from the origin of the pass.
+  template <int Stage, class Values>
+  HEDDLE_DETAIL_INLINE void write(plane_point first, const Values& values) const {
+    using pass = pass_type<Stage>;
+    value_type<Stage>* entry = at<Stage>(first.y, first.x);
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < pass::lanes; ++i)
+      entry[index{i} * (pass::wide ? 1 : pass::pitch)] = lane(values, i);
+  }
+
+  template <int Stage>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE value_type<Stage>* at(int y, int x) const {
+    return reinterpret_cast<value_type<Stage>*>(shared + stage_type<Stage>::offset) +
+           ((y * pass_type<Stage>::pitch) + x);
+  }
+};
+
+}  // namespace heddle::detail
