@@ -36,13 +36,13 @@ install_system_package() {
     die "could not install $1"
 }
 
-# need_python_package REQUIREMENT: in the build folder's own Python environment.
+# need_python_package REQUIREMENT...: in the build folder's own Python environment.
 need_python_package() {
   if [[ ! -e $tools/python/bin/pip ]]; then
     python3 -c 'import ensurepip' 2>/dev/null || install_system_package python3-venv
     quietly python3 -m venv "$tools/python" || die "could not make a Python environment"
   fi
-  quietly "$tools/python/bin/python" -m pip install "$1" || die "could not install $1"
+  quietly "$tools/python/bin/python" -m pip install "$@" || die "could not install $*"
 }
 
 # install_from_pypi PROGRAM REQUIREMENT
@@ -59,8 +59,27 @@ need_pinned() {
   [[ $("$1" --version 2>/dev/null) == *" $2"* ]] || install_from_pypi "$1" "${3:-$1==$2}"
 }
 
+need_compiler() { [[ -n ${CXX:-} ]] || have c++ || install_system_package g++; }
+
+# need_python_with CHECK REQUIREMENT...: sets `python` to the caller's Python if the statement CHECK
+# succeeds there, and else to the build folder's, with these packages.
+need_python_with() {
+  for python in python3 "$tools/python/bin/python"; do
+    if (cd "$root/scripts" && "$python" -c "$1" 2>/dev/null); then return; fi
+  done
+  say "installing ${*:2} in $tools"
+  need_python_package "${@:2}"
+}
+
+# run_peer_program NAME EXECUTOR ARGUMENT...: one of tests/peers, after need_python_with.
+run_peer_program() {
+  need_compiler
+  [[ $2 == cpu ]] || have nvcc || die "the gpu executor needs nvcc, from the CUDA toolkit"
+  HEDDLE_BUILD_DIR=$build HEDDLE_JOBS=$jobs exec "$python" "$root/tests/peers/$1.py" "${@:2}"
+}
+
 need_build_tools() {
-  [[ -n ${CXX:-} ]] || have c++ || install_system_package g++
+  need_compiler
   [[ $(meson --version 2>/dev/null) == [1-9]* ]] || install_from_pypi meson meson==1.12.1
   have ninja || install_from_pypi ninja ninja==1.13.2
 }
