@@ -33,9 +33,13 @@ array along_w(const std::vector<double>& values) {
 }
 
 TEST_CASE("pools: any window at run time, with ceil_mode") {
-  // In the last, one more window would start in the padding.
-  for (const pool& p :
-       {pool{7, 2, 2, 1, 0, 1}, {20, 3, 2, 2, 1, 1}, {9, 5, 1, 1, 2, 0}, {5, 2, 2, 1, 1, 0}}) {
+  const std::vector<pool> pools{
+      {7, 2, 2, 1, 0, 1}, {20, 3, 2, 2, 1, 1},
+      {9, 5, 1, 1, 2, 0}, {5, 2, 2, 1, 1, 0},  // one more window would start in the padding
+      {2, 3, 2, 1, 0, 1},                      // the only window is larger than the image,
+      {3, 4, 3, 2, 1, 2},                      // or than the padded image
+  };
+  for (const pool& p : pools) {
     CAPTURE(p.side);
     auto x = variable<"chw">(2, p.side, p.side);
     const auto with_options = [&](const auto& op) {
@@ -92,6 +96,8 @@ TEST_CASE("pools: a window larger than the image is refused") {
   const auto x = input<"hw">(3, 9);
   check_refused([&] { return hd::max_pool(x.view, hd::window(4), hd::stride(1)); }, "max_pool",
                 {"'h'", "3", "4"});
+  check_refused([&] { return hd::avg_pool(x.view, hd::window(5), hd::stride(2), hd::ceil_mode); },
+                "avg_pool", {"'h'", "3", "5"});
 }
 
 }  // namespace

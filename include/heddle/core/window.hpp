@@ -36,6 +36,7 @@ struct window_tag;
 struct stride_tag;
 struct dilation_tag;
 struct padding_tag;
+struct ceil_mode_tag;
 
 template <class Before, class After>
 struct explicit_padding {
@@ -145,7 +146,8 @@ auto window_rule(const char* operation, const Taps& taps, const Options&... opti
       padding, stride, dilation, span};
 }
 
-/// Lays a window over an image, and counts its positions.
+/// Lays a window over an image, and counts its positions. With `ceil_mode` the last may hang over
+/// the end by less than a stride.
 template <class Image, class Taps, class... Options>
 auto place_window(const char* operation, const Image& image, const Taps& taps,
                   const Options&... options) {
@@ -172,13 +174,20 @@ auto place_window(const char* operation, const Image& image, const Taps& taps,
       return checked_sum(operation, at<A>(image), step - one{}) / step;
     } else {
       const auto padded = checked_sum(operation, at<A>(image), at<A>(before) + at<A>(after));
-      static_assert(!surely_less<decltype(padded), decltype(at<A>(span))>,
+      const auto room = [&] {
+        if constexpr (times_given<ceil_mode_tag, Options...> > 0) {
+          return checked_sum(operation, padded, step - one{});
+        } else {
+          return padded;
+        }
+      }();
+      static_assert(!surely_less<decltype(room), decltype(at<A>(span))>,
                     "heddle: the window is larger than the padded image");
-      if (index(padded) < index(at<A>(span))) {
+      if (index(room) < index(at<A>(span))) {
         fail(operation, "axis ", A, " has extent ", at<A>(image), ", or ", padded,
              " with padding, but the window spans ", at<A>(span));
       }
-      return ((padded - at<A>(span)) / step) + one{};
+      return ((room - at<A>(span)) / step) + one{};
     }
   });
   return placed_window{sliding_window{taps, stride, rule.dilation, before}, outputs, after};

@@ -8,28 +8,26 @@ namespace heddle {
 namespace detail {
 
 struct ceil_mode_option {
-  using tag = ceil_mode_option;
+  using tag = ceil_mode_tag;
 };
 
 struct count_padding_option {
   using tag = count_padding_option;
 };
 
-/// With `ceil_mode` there is one more window if the last leaves pixels over, and the new one starts
-/// before the padding at the end.
+/// A window that `ceil_mode` adds must start before the padding at the end.
 template <class Shape, class... Options>
 auto place_pool(const char* operation, const Shape& image, const Options&... options) {
   const auto placed = place_windows(operation, image, options...);
-  if constexpr (times_given<ceil_mode_option, Options...> == 0) {
+  if constexpr (times_given<ceil_mode_tag, Options...> == 0) {
     return placed;
   } else {
     const auto& window = placed.window;
     const auto outputs = tabulate(typename decltype(placed.outputs)::names{}, [&]<char A>(axis<A>) {
       const index count = at<A>(placed.outputs);
-      const index start = (count * at<A>(window.stride)) - at<A>(window.before);
-      const index covered =
-          start - at<A>(window.stride) + (at<A>(window.dilation) * (at<A>(window.taps) - 1)) + 1;
-      return count + int{covered < at<A>(image) + at<A>(placed.after) && start < at<A>(image)};
+      const index start = window.input(axis<A>{}, count - 1, index{0});
+      const index last = window.input(axis<A>{}, count - 1, index(at<A>(window.taps)) - 1);
+      return count - int{start >= at<A>(image) && last >= at<A>(image) + at<A>(placed.after)};
     });
     return placed_window{window, outputs, placed.after};
   }
@@ -114,7 +112,7 @@ inline constexpr detail::count_padding_option count_padding{};
 template <detail::shaped X, class... Options>
 auto max_pool(X&& image, const Options&... options) {
   using namespace detail;
-  allow_options<window_tag, stride_tag, dilation_tag, padding_tag, ceil_mode_option>(options...);
+  allow_options<window_tag, stride_tag, dilation_tag, padding_tag, ceil_mode_tag>(options...);
   return compose(
       [&]<class Root>(const Root& root) {
         using value = typename Root::value_type;
@@ -141,7 +139,7 @@ auto max_pool(X&& image, const Options&... options) {
 template <detail::shaped X, class... Options>
 auto avg_pool(X&& image, const Options&... options) {
   using namespace detail;
-  allow_options<window_tag, stride_tag, dilation_tag, padding_tag, ceil_mode_option,
+  allow_options<window_tag, stride_tag, dilation_tag, padding_tag, ceil_mode_tag,
                 count_padding_option>(options...);
   return compose([&](const auto& root) { return avg_pool_node(root, options...); },
                  std::forward<X>(image));
