@@ -43,6 +43,7 @@ cases = files(
   'ops/narrow_test.cpp',
   'ops/pad_test.cpp',
   'ops/pool_test.cpp',
+  'ops/presets_test.cpp',
   'ops/rearrange_test.cpp',
   'ops/reduce_test.cpp',
   'ops/resize_test.cpp',

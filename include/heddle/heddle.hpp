@@ -29,6 +29,7 @@
 #include <heddle/ops/reduce.hpp>
 #include <heddle/ops/rename.hpp>
 #include <heddle/ops/resize.hpp>
+#include <heddle/ops/resize/presets.hpp>
 #include <heddle/ops/roll.hpp>
 #include <heddle/ops/scatter_add.hpp>
 #include <heddle/ops/select.hpp>

@@ -56,12 +56,13 @@ def function_name(body: str) -> str:
 class Library:
     """The programs, built for "cpu" or "gpu". The scripts set the environment that this reads."""
 
-    def __init__(self, programs: Iterable[Program], executor: str) -> None:
+    def __init__(self, programs: Iterable[Program], executor: str, optimisation: int = 0) -> None:
         if executor == "gpu":
             architecture = os.environ.get("HEDDLE_ARCHITECTURE", "native")
             self.compiler = ["nvcc", "-std=c++20", f"-arch={architecture}", "-Xcompiler=-fPIC"]
         else:
             self.compiler = [*shlex.split(os.environ.get("CXX") or "c++"), "-std=c++20", "-fPIC"]
+        self.compiler.append(f"-O{optimisation}")
         self.suffix = ".cu" if executor == "gpu" else ".cpp"
         self.cache = Path(os.environ["HEDDLE_BUILD_DIR"], "peers", self.fingerprint())
         self.cache.mkdir(parents=True, exist_ok=True)

@@ -41,6 +41,9 @@ auto interpolated(const Node& x, const Out& out, const Bands& bands, axes<First,
   }
 }
 
+/// An option with this tag stands for all the others: see resize/presets.hpp.
+struct preset_tag;
+
 /// Scales `x` by p / q to the extents `out`. `Given` says that the user chose p and q.
 template <bool Given, class Node, char... A, index... Static, class P, class Q, class... Options>
 auto resize_node(const Node& x, const dims<axes<A...>, Static...>& out, const P& p, const Q& q,
@@ -51,9 +54,12 @@ auto resize_node(const Node& x, const dims<axes<A...>, Static...>& out, const P&
       fail("resize", "axis ", X, " has extent 0, and cannot grow to ", at<X>(out));
     }
   });
-  constexpr alignment mode = decltype(pick<alignment_tag>(half_pixel, options...))::mode;
-  const auto method = pick<method_tag>(nearest, options...);
-  if constexpr (std::is_same_v<decltype(method), const nearest_method>) {
+  [[maybe_unused]] constexpr alignment mode =
+      decltype(pick<alignment_tag>(half_pixel, options...))::mode;
+  [[maybe_unused]] const auto method = pick<method_tag>(nearest, options...);
+  if constexpr (times_given<preset_tag, Options...> > 0) {
+    return pick<preset_tag>(0, options...).template node<Given>(x, out, p, q, options...);
+  } else if constexpr (std::is_same_v<decltype(method), const nearest_method>) {
     static_assert(times_given<antialias_option, Options...> +
                           times_given<exclude_outside_option, Options...> ==
                       0,
@@ -77,17 +83,17 @@ auto resize_node(const Node& x, const dims<axes<A...>, Static...>& out, const P&
 
 /// `x` resampled along `Axes` to `size(...)`, or by `scale(...)` to floor(in * scale). The options
 /// are the method and a coordinate convention; for `nearest` also a rounding, and for the others
-/// `antialias` and `exclude_outside`.
+/// `antialias` and `exclude_outside`. A preset, such as `pillow::bicubic`, stands for them all.
 template <detail::literal Axes = "hw", detail::shaped X, class... Options>
 auto resize(X&& x, const Options&... options) {
   using namespace detail;
   using names = axes_in<Axes, decltype(shape_of(x))>;
   allow_options<size_tag, scale_tag, method_tag, alignment_tag, rounding_tag, antialias_option,
-                exclude_outside_option>(options...);
+                exclude_outside_option, preset_tag>(options...);
   static_assert(times_given<size_tag, Options...> + times_given<scale_tag, Options...> == 1,
                 "heddle::resize: give either size(...) or scale(...)");
-  static_assert(times_given<method_tag, Options...> > 0,
-                "heddle::resize: give a method: nearest, linear, cubic or area");
+  static_assert(times_given<method_tag, Options...> + times_given<preset_tag, Options...> > 0,
+                "heddle::resize: give a method: nearest, linear, cubic, area or a preset");
   return compose(
       [&](const auto& root) {
         const auto in = arrange<names>(root.shape);
