@@ -30,6 +30,10 @@ def pad_axes(node: Node, widths: dict[int, tuple[int, int]], border: str) -> Non
     p, layout = node.program, node.layout
     before, after = zip(*(widths.get(axis, (0, 0)) for axis in range(node.x.ndim)), strict=True)
     x = p.input(layout, node.x)
+    if border == "hd::wrap" and min(before + after) < 0:  # wraps around what the crop leaves
+        crops = p.widths(*([min(width, 0) for width in side] for side in (before, after)))
+        x = f'hd::pad<"{layout}">({x}, {crops})'
+        before, after = (tuple(max(width, 0) for width in side) for side in (before, after))
     node.output(layout, f'hd::pad<"{layout}">({x}, {p.widths(before, after)}, {border})')
 
 

@@ -99,6 +99,13 @@ def pool(node: Node, name: str, *flags: str) -> None:
     if node.values.get("ceil_mode") and not window.auto_pad:
         options.append("hd::ceil_mode")
     x = p.input(window.layout, node.x)
+    if window.auto_pad.startswith("hd::same"):
+        # Where the windows leave pixels over, ONNX's pools have a negative padding.
+        lower = window.auto_pad == "hd::same_lower"
+        sizes = zip(node.x.shape[2:], window.strides, window.spans, strict=True)
+        crops = [max((n - 1) % stride + 1 - span - lower, 0) // 2 for n, stride, span in sizes]
+        if any(crops):
+            x = f'hd::pad<"{window.space}">({x}, {p.option("before", (-crop for crop in crops))})'
     node.output(window.layout, f"hd::{name}({x}, {', '.join(options)})")
 
 
