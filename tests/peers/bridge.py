@@ -7,6 +7,7 @@ import ctypes
 import hashlib
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -64,8 +65,7 @@ class Library:
             self.compiler = [*shlex.split(os.environ.get("CXX") or "c++"), "-std=c++20", "-fPIC"]
         self.compiler.append(f"-O{optimisation}")
         self.suffix = ".cu" if executor == "gpu" else ".cpp"
-        self.cache = Path(os.environ["HEDDLE_BUILD_DIR"], "peers", self.fingerprint())
-        self.cache.mkdir(parents=True, exist_ok=True)
+        self.cache = self.fresh_cache(Path(os.environ["HEDDLE_BUILD_DIR"], "peers"))
         self.errors: dict[str, str] = {}
 
         objects = {p.body: self.cache / f"{function_name(p.body)}.o" for p in programs}
@@ -82,11 +82,16 @@ class Library:
                 self.build("-shared", *built, "-o", self.scratch / "programs.so")
                 self.functions = ctypes.CDLL(str(self.scratch / "programs.so"))
 
-    def fingerprint(self) -> str:
+    def fresh_cache(self, root: Path) -> Path:
+        """The folder for this compiler and these headers. Those for other headers are removed."""
         version = subprocess.run([*self.compiler, "--version"], capture_output=True, check=True)
         headers = sorted(path for root in INCLUDES for path in root.rglob("*") if path.is_file())
         texts = [path.read_bytes() for path in (*headers, HEADER, Path(__file__))]
-        return digest(shlex.join(self.compiler).encode(), version.stdout, *texts)
+        cache = root / digest(shlex.join(self.compiler).encode(), version.stdout) / digest(*texts)
+        cache.mkdir(parents=True, exist_ok=True)
+        for stale in set(cache.parent.iterdir()) - {cache}:
+            shutil.rmtree(stale)
+        return cache
 
     def build(self, *arguments: str | Path) -> None:
         includes = [f"-I{folder}" for folder in (self.scratch, HEADER.parent, *INCLUDES)]

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import ml_dtypes
 import numpy as np
 import onnx
 import onnx_moving
@@ -98,7 +97,7 @@ def check(found: Array, expected: Array) -> None:
     if expected.dtype.kind in "biu":
         right = found == expected
     else:
-        rounding = float(ml_dtypes.finfo(expected.dtype).eps)
+        rounding = float(np.spacing(np.ones((), expected.dtype)))
         found, expected = found.astype(np.float64), expected.astype(np.float64)
         largest = np.abs(expected[np.isfinite(expected)]).max(initial=0)
         slack = max(ABSOLUTE_TOLERANCE, ROUNDINGS_OF_LARGEST * rounding * largest)

@@ -104,7 +104,8 @@ def scaled_and_rounded_up(node: Node, x: str, axis: int, scale: Fraction, method
         scale = (extent * scale - 1) / (extent - 1) if extent > 1 else Fraction(size)
 
     centred = method.coordinates == "half_pixel_symmetric"
-    for after in count(math.ceil(2 * method.exclude_outside * max(1, 1 / scale))):
+    reach = 2 * math.ceil(1 / scale)  # so much padding keeps all of a window's taps inside
+    for after in count(reach if method.exclude_outside else 0):
         before = after if centred else 0
         spare = math.floor((before + extent + after) * scale) - size
         if spare >= 0 and not (centred and spare % 2):

@@ -47,8 +47,8 @@ struct centred_pixels {
     const double width = greater(step, 1.0);
     const double centre = rounded_product(j + 0.5, step);
     const auto distance = [&](int i) { return (i - centre + 0.5) * (1 / width); };
-    const int first = greater(static_cast<int>(centre - (width / 2) + 0.5), 0);
-    const int end = lesser(static_cast<int>(centre + (width / 2) + 0.5), in);
+    const int first = greater(static_cast<int>(std::floor(centre - (width / 2) + 0.5)), 0);
+    const int end = lesser(static_cast<int>(std::floor(centre + (width / 2) + 0.5)), in);
     return even_weights<Real>(first + int{distance(first) <= -0.5},
                               end - int{distance(end - 1) > 0.5});
   }
