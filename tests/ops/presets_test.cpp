@@ -84,6 +84,15 @@ TEST_CASE("presets: OpenCV's 8-bit linear truncates, and its halving rounds ties
   check<"hw">(hd::resize(x.view, hd::size(1, 1), hd::opencv::area), array({"hw", {1, 1}}, {1.0}));
 }
 
+TEST_CASE("presets: OpenCV's area reads the pixel before where its coordinate falls just short") {
+  auto x = input<"hw", u8>(1, 6);
+  x.store_list({0, 0, 0, 255, 255, 255});
+  std::vector<double> expected(34, 255);
+  std::fill_n(expected.begin(), 18, 0);  // and not 17
+  check<"hw">(hd::resize(x.view, hd::size(1, 34), hd::opencv::area),
+              array({"hw", {1, 34}}, expected));
+}
+
 // `weights` has a row for each output.
 array weighted(const array& x, const std::vector<double>& weights) {
   const int in = x.extent('w');

@@ -70,9 +70,9 @@ struct overlapped_pixels {
     const double from = rounded_product(j, step);
     if (two_pixels) {
       const int first = lesser(static_cast<int>(from), in - 1);
-      const double over = j + 1 - rounded_product(first + 1, scale);
-      const auto rest =
-          static_cast<Real>(over <= 0 || first == in - 1 ? 0 : over - std::floor(over));
+      // Where this rounds up to 1, OpenCV reads the pixel before the right one.
+      const auto over = static_cast<float>(j + 1 - rounded_product(first + 1, scale));
+      const Real rest = over <= 0 || first == in - 1 ? 0 : over - std::floor(over);
       return {{first, lesser(first + 2, in)}, 1 - rest, 0, rest};
     }
     const double to = lesser(from + step, static_cast<double>(in));
