@@ -11,8 +11,12 @@ cases = files(
   'core/arithmetic_test.cpp',
   'core/conversions_test.cpp',
   'core/tensors_test.cpp',
+  'examples/filters_test.cpp',
   'examples/raft_test.cpp',
+  'examples/ssim_test.cpp',
   'examples/vision_test.cpp',
+  'gpu/chain_random_test.cpp',
+  'gpu/chain_test.cpp',
   'gpu/map_test.cpp',
   'gpu/reduce_schedule_test.cpp',
   'gpu/stencil_held_test.cpp',
@@ -99,7 +103,7 @@ if have_cuda
     'device/compat_moving.cu',
     'device/compat_revger.cu',
   ]
-  foreach part : range(1, 27)
+  foreach part : range(1, 31)
     device_parts += 'device/part_@0@.cu'.format(part)
   endforeach
   gpu_tests = executable('gpu_tests', device_parts, 'gpu/executor_test.cu', 'support/device_memory.cu',

@@ -65,3 +65,10 @@ void misused_resampling(float* p) {
   hd::concat<"h">(x, row);                                 // error: an operand lacks the axis
   hd::stack<"w">(row, row);                                // error: an operand already has the axis
 }
+
+void misused_filters() {
+  hd::gaussian(hd::size(5), 1);                // error: size is a constant
+  hd::box<"hw">(hd::size(3_c));                // error: axes are among t, r and s
+  hd::sobel<"r">();                            // error: name the axis h or w
+  hd::taps<"s">(hd::size(3_c), 1_c, 2_c);      // error: the number of constants
+}

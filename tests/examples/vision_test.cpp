@@ -6,17 +6,10 @@
 #include "../../examples/vision/pyramid.hpp"
 #include "../../examples/vision/swin.hpp"
 #include "../../examples/vision/tiles.hpp"
-#include "../support/gradients.hpp"
-#include "../support/oracle_sums.hpp"
+#include "../support/examples.hpp"
 
 namespace test {
 namespace {
-
-template <layout Layout, class T = float, class Expression>
-void check_one_launch(const Expression& e, const array& expected, double tolerance = 0) {
-  check<Layout.text, T>(e, expected, {.tolerance = tolerance});
-  CHECK(plan_of<Layout.text, T>(e, expected).launches == 1);
-}
 
 array by_colour(const std::vector<double>& values) { return {{"c", {3}}, values}; }
 
@@ -28,7 +21,8 @@ TEST_CASE("example: a letterbox, with bars on either axis") {
   auto frames = input<"nhwc", u8>(2, 23, 41, 3_c);
   frames.randomise(0, 255);
   for (const auto& [h, w] : {std::pair{11, 21}, {21, 12}}) {
-    const array small = oracle::interpolate(oracle::flip(frames.values(), "c"), "hw", {h, w}, {23, 41});
+    const array small =
+        oracle::interpolate(oracle::flip(frames.values(), "c"), "hw", {h, w}, {23, 41});
     const array boxed = oracle::pad(small, "hw", {(21 - h) / 2, (21 - w) / 2},
                                     {(22 - h) / 2, (22 - w) / 2}, oracle::border::fill, 114);
     const auto y = examples::letterbox(frames.view, h, w, 21, 21);
@@ -58,10 +52,12 @@ TEST_CASE("example: NV12 frames and boxes become normalised RGB") {
       source['n'] = static_cast<int>(frames.values()[at]);
       source['u'] = u;
       double sum = 0;
-      plane.form().ordered("hw").for_each([&](const oracle::point& pixel) {
-        sum += plane[pixel] * std::max(1 - std::abs(pixel['h'] - place('h', 0)), 0.0) *
-               std::max(1 - std::abs(pixel['w'] - place('w', 1)), 0.0);
-      }, source);
+      plane.form().ordered("hw").for_each(
+          [&](const oracle::point& pixel) {
+            sum += plane[pixel] * std::max(1 - std::abs(pixel['h'] - place('h', 0)), 0.0) *
+                   std::max(1 - std::abs(pixel['w'] - place('w', 1)), 0.0);
+          },
+          source);
       return sum;
     });
   };
@@ -70,15 +66,19 @@ TEST_CASE("example: NV12 frames and boxes become normalised RGB") {
                     ((crops(chroma.values(), 0.5, 1) - 128) * by_colour({1.596, -0.813, 0}));
   const auto y = examples::nv12_crops(luma.view, chroma.view, frames.view, boxes.view, 7);
   auto out = output<"nchw">(3, 3_c, 7, 7);
-  check_into(out, y, in_deviations(oracle::apply(rgb, [](double v) { return std::clamp(v, 0.0, 255.0); })), 1e-4);
+  check_into(out, y,
+             in_deviations(oracle::apply(rgb, [](double v) { return std::clamp(v, 0.0, 255.0); })),
+             1e-4);
   CHECK(hd::explain(device(), hd::assign(out.view, y)).launches == 1);
 }
 
 TEST_CASE("example: a pyramid's top-down step") {
   const auto fine = input<"nchw">(2, 3, 7, 13);
   const auto coarse = input<"nchw">(2, 3, 4, 7);
-  check_one_launch<"nchw">(examples::top_down(fine.view, coarse.view),
-      fine.values() + oracle::narrow(oracle::rescale(coarse.values(), "hw", {2}), "hw", {0}, {7, 13}));
+  check_one_launch<"nchw">(
+      examples::top_down(fine.view, coarse.view),
+      fine.values() +
+          oracle::narrow(oracle::rescale(coarse.values(), "hw", {2}), "hw", {0}, {7, 13}));
 }
 
 TEST_CASE("example: Swin's shifted windows, and back") {

@@ -6,9 +6,10 @@
 //   weights(o)   a function that gives the weight of an input, which is 0 outside that stretch
 //   reversed()   the band of the adjoint
 //   fixed_taps   if not 0, `taps_of(o)` gives so many inputs and their weights
+//   bounds       optionally, its `axis_reach`
 #pragma once
 
-#include <heddle/core/node.hpp>
+#include <heddle/nodes/reach.hpp>
 
 namespace heddle::detail {
 
@@ -42,6 +43,17 @@ struct banded {
   template <char A>
   [[nodiscard]] HEDDLE_DETAIL_INLINE const band_type<A>& band() const {
     return nth<position<Axes, A>>(bands);
+  }
+
+  template <char A>
+  static constexpr axis_reach reach = [] {
+    if constexpr (InPlace && requires { band_type<A>::bounds; }) return band_type<A>::bounds;
+    return unbounded_reach;
+  }();
+
+  template <char A>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int first_input(axis<A>, int output, index) const {
+    return band<A>().cover(output).first;
   }
 
   /// For a centre, about how many there are.

@@ -13,10 +13,12 @@ struct reversed_band;
 
 /// An output at x has the taps from floor(x) + 1 - `reach` to floor(x) + `reach`. `Taps` is twice
 /// the reach if that is a constant, and then the kernel's weights add up to 1 by themselves.
-template <class Real, class Kernel, int Taps, bool Excludes, int Limbs>
+/// `Up` outputs move on by at most `Down` inputs.
+template <class Real, class Kernel, int Taps, bool Excludes, int Limbs, index Up, index Down>
 struct interpolation {
   using real = Real;
   static constexpr int fixed_taps = Taps;
+  static constexpr axis_reach bounds{.up = Up, .down = Down, .span = Taps, .rises = false};
 
   general_line<Limbs> line;
   Kernel kernel;
@@ -117,9 +119,14 @@ struct reversed_band {
 };
 
 /// `Fine` is as for `nearest_line`.
-template <class Real, char A, alignment Mode, bool Fine, class Method, class... Options>
-auto interpolation_for(index in, index out, index p, index q, const Method& method,
-                       const Options&...) {
+template <class Real, char A, alignment Mode, bool Fine, class P, class Q, class Method,
+          class... Options>
+auto interpolation_for(index in, index out, P up, Q down, const Method& method, const Options&...) {
+  const index p = up;
+  const index q = down;
+  // With the corners aligned, a smaller image takes longer steps than its scale says.
+  constexpr bool steady =
+      fixed<P, Q> && (Mode != alignment::align_corners || static_value<P> >= static_value<Q>);
   constexpr int taps = times_given<antialias_option, Options...> > 0 ? 0 : Method::plain_taps;
   double width = taps != 0 || p == 0 ? 1 : static_cast<double>(q) / static_cast<double>(p);
   if (Method::plain_taps != 0) width = greater(width, 1.0);
@@ -131,7 +138,8 @@ auto interpolation_for(index in, index out, index p, index q, const Method& meth
   auto kernel = method.template shaped<Real>(width);
   constexpr int limbs = Fine ? 4 : 2;
   return interpolation<Real, decltype(kernel), taps,
-                       (times_given<exclude_outside_option, Options...> > 0), limbs>{
+                       (times_given<exclude_outside_option, Options...> > 0), limbs,
+                       steady ? static_value<P> : dynamic, steady ? static_value<Q> : dynamic>{
       make_general_line<limbs>(source_line(Mode, in, out, p, q), in, out), kernel,
       static_cast<int>(reach)};
 }
