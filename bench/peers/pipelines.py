@@ -3,10 +3,9 @@
 from collections.abc import Callable
 
 import torch
+from jobs import DEVICE, Job, random
 from torch import Tensor
 from torch.nn import functional
-
-from jobs import DEVICE, Job, random
 
 
 def crop_nv12() -> Job:
