@@ -12,7 +12,7 @@ template <class Axes, index... Static>
 struct dims {
   using names = Axes;
   static constexpr int rank = Axes::rank;
-  static constexpr index statics[] = {Static..., dynamic};
+  static constexpr index statics[sizeof...(Static) + 1] = {Static..., dynamic};
 
   index values[rank == 0 ? 1 : rank];
 

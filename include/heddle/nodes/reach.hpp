@@ -51,7 +51,9 @@ inline constexpr axis_reach unbounded_reach{.up = dynamic};
 template <class Policy, char A>
 consteval axis_reach find_reach() {
   using touched = typename touched_axes<Policy>::type;
-  if constexpr (!has_all<plane_axes, touched> || !requires { Policy::template reach<A>; }) {
+  if constexpr (touched::rank == 0 || !has_all<plane_axes, touched>) {
+    return unbounded_reach;
+  } else if constexpr (!requires { Policy::template reach<letter_at<touched, 0>>; }) {
     return unbounded_reach;
   } else if constexpr (has<touched, A>) {
     return Policy::template reach<A>;
