@@ -35,6 +35,9 @@ endif
 
 # Meson 1.0 knows neither C++20 for CUDA nor recent architectures, so both are plain flags.
 heddle_cuda_args = []
+# The same with Hopper's own instructions, whose code runs on no later GPU.
+heddle_tuned_args = []
+
 if have_cuda
   architectures = get_option('architectures')
   nvidia_smi = find_program('nvidia-smi', required: false)
@@ -51,14 +54,17 @@ if have_cuda
   endif
 
   heddle_cuda_args += '-std=c++20'
-  foreach architecture : architectures
-    heddle_cuda_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
-  endforeach
-  # PTX as well, which the driver can compile for a newer GPU.
-  heddle_cuda_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[-1])
   if get_option('werror')
     heddle_cuda_args += ['-Werror=all-warnings', '-Xcompiler=-Werror']
   endif
+  heddle_tuned_args = heddle_cuda_args
+  foreach architecture : architectures
+    target = '-gencode=arch=compute_@0@,code=sm_@0@'
+    heddle_cuda_args += target.format(architecture)
+    heddle_tuned_args += target.format(architecture == '90' ? '90a' : architecture)
+  endforeach
+  # PTX as well, which the driver can compile for a newer GPU.
+  heddle_cuda_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[-1])
   summary('CUDA architectures', architectures, list_sep: ', ')
 endif
 summary({'CUDA': have_cuda, 'OpenMP': openmp_dep.found()}, bool_yn: true)

@@ -112,8 +112,9 @@ result measure(const row& subject, const report& ceilings, bool odd) {
     const job task = subject.prepare(nudge{});
     measured.error = run_and_check(task);
     measured.time = median_microseconds(task.work.enqueue);
-    measured.floor = std::max(static_cast<double>(task.least_bytes) / ceilings.copy_rate,
-                              static_cast<double>(task.operations) / ceilings.arithmetic_rate);
+    measured.floor = std::max(
+        static_cast<double>(task.least_bytes) / ceilings.copy_rate,
+        static_cast<double>(task.operations) / task.matrix_rate.value_or(ceilings.arithmetic_rate));
     measured.launches = task.work.launches;
     measured.plan = task.work.plan;
     if (!odd) return measured;

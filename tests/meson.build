@@ -70,9 +70,14 @@ host_only_cases = files(
   'support/support_test.cpp',
 )
 
+# Only these cases have channels enough for tensor cores, so the others do without that code.
+gemm_cases = files('gemm/fusion_test.cpp', 'gemm/precision_test.cpp', 'gemm/shapes_test.cpp')
+no_gemm = '-DHEDDLE_NO_TENSOR_CORES'
+
 # The oracle's loops would take most of the time if they were not optimised.
 support = static_library('support',
   'emulator/fibres.cpp',
+  'emulator/matrix_unit.cpp',
   'support/array.cpp',
   'support/buffer.cpp',
   'support/element.cpp',
@@ -88,6 +93,8 @@ support = static_library('support',
 
 host_tests = executable('host_tests', cases, host_only_cases, 'support/host_memory.cpp',
   cpp_args: [
+    no_gemm,
+
     '-DHEDDLE_TEST_COMPILER="@0@"'.format(' '.join(meson.get_compiler('cpp').cmd_array())),
     '-DHEDDLE_TEST_ROOT="@0@"'.format(meson.project_source_root()),
   ],
@@ -95,6 +102,12 @@ host_tests = executable('host_tests', cases, host_only_cases, 'support/host_memo
   link_with: support,
 )
 test('host_tests', host_tests, timeout: 600)
+
+host_gemm_tests = executable('host_gemm_tests', gemm_cases, 'support/host_memory.cpp',
+  dependencies: [heddle_dep, doctest_dep],
+  link_with: support,
+)
+test('host_gemm_tests', host_gemm_tests, timeout: 600)
 
 if have_cuda
   device_parts = [
@@ -107,9 +120,23 @@ if have_cuda
     device_parts += 'device/part_@0@.cu'.format(part)
   endforeach
   gpu_tests = executable('gpu_tests', device_parts, 'gpu/executor_test.cu', 'support/device_memory.cu',
-    cuda_args: heddle_cuda_args,
+    cuda_args: heddle_cuda_args + no_gemm,
     dependencies: [heddle_dep, doctest_dep],
     link_with: support,
   )
   test('gpu_tests', gpu_tests, timeout: 600)
+
+  # On Hopper these two take different instructions.
+  foreach name, arguments : {
+    'mma_tests': heddle_cuda_args,
+    'wgmma_tests': heddle_tuned_args + '-DHEDDLE_TEST_WGMMA',
+  }
+    program = executable(name,
+      'device/gemm_fusion.cu', 'device/gemm_precision.cu', 'device/gemm_shapes.cu', 'support/device_memory.cu',
+      cuda_args: arguments,
+      dependencies: [heddle_dep, doctest_dep],
+      link_with: support,
+    )
+    test(name, program, timeout: 600)
+  endforeach
 endif

@@ -13,6 +13,7 @@ namespace bench {
 namespace tolerance {
 constexpr double exact = 0;
 constexpr double f32 = 1e-5;
+constexpr double tf32 = 1e-3;
 constexpr double f16 = 2e-3;
 constexpr double chained = 1e-4;  // floats, where nearly equal sums are subtracted
 // A single sum of random terms now and then lands near 0, where its rounding is no smaller.

@@ -2,6 +2,7 @@
 #include "report.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <iomanip>
 #include <sstream>
 #include <utility>
@@ -11,6 +12,8 @@ namespace {
 
 // A shape a few pixels off may take this much of the row's time per element.
 constexpr double odd_limit = 1.15;
+// The rows L, a network's layers, may take this much of their peers' time in the geometric mean.
+constexpr double layers_limit = 1.3;
 
 using line = std::vector<std::string>;
 
@@ -118,6 +121,19 @@ void write_table(std::ostream& out, const report& results) {
 
   for (const result& row : results.rows) {
     if (!row.failure.empty()) out << row.id << " FAILED: " << row.failure << '\n';
+  }
+  double logs = 0;
+  int layers = 0;
+  for (const result& row : results.rows) {
+    const auto ratio = over_baseline(row, results);
+    if (!row.id.starts_with('L') || !row.failure.empty() || !ratio) continue;
+    logs += std::log(*ratio);
+    ++layers;
+  }
+  if (layers > 0) {
+    const double mean = std::exp(logs / layers);
+    out << "geometric mean of " << layers
+        << " layers over cuDNN: " << judged(mean, mean <= layers_limit) << '\n';
   }
   const auto met = [&](const result& row) { return meets_must(row, results); };
   out << std::ranges::count_if(results.rows, met) << " of "

@@ -31,6 +31,7 @@ struct job {
   std::vector<expectation> expectations;
   index least_bytes;
   index operations = 0;
+  std::optional<double> matrix_rate{};  // operations a microsecond, if tensor cores set the floor
 };
 
 struct row {

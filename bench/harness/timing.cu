@@ -59,9 +59,17 @@ __global__ void multiply_add(float* results, float factor) {
   results[thread_in_grid()] = sum;
 }
 
+__global__ void wait_for_host() {
+  constexpr long long cycles = 10'000'000;
+  const long long start = clock64();
+  while (clock64() - start < cycles) continue;
+}
+
 }  // namespace
 
 double median_microseconds(const std::function<void()>& enqueue) {
+  // The host gets a head start, so that a short row's time is the device's.
+  wait_for_host<<<1, 1>>>();
   // The batch before the first event is the warm-up.
   std::array<event, batch_count + 1> events;
   for (event& end_of_batch : events) {

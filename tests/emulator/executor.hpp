@@ -7,11 +7,14 @@
 #include <heddle/heddle.hpp>
 
 #include "fibres.hpp"
+#include "matrix_unit.hpp"
 
 namespace heddle::testing {
 
 /// A block with the warp's primitives, which here go through memory between two barriers.
 struct cuda_block : block {
+  using matrix_unit = testing::matrix_unit;
+
   template <class T, class Operation>
   T reduce_teams(T value, Operation operation, int team) const {
     static thread_local std::array<T, 1024> values;
@@ -37,11 +40,21 @@ struct heddle::detail::backend<heddle::testing::emulator> : gpu_backend<testing:
   using host = backend<cpu>;
   using emulator = testing::emulator;
 
+#ifdef HEDDLE_NO_TENSOR_CORES
+  static constexpr tensor_cores matrix_code = tensor_cores::never;
+#else
+  static constexpr tensor_cores matrix_code = tensor_cores::always;
+#endif
+
   static index most_items(emulator device) { return device.max_items; }
+
+  /// Few blocks and a short ring, so that small cases go round both.
+  static matrix_hardware hardware(emulator) { return {matrix_path::mma, 2, 100 << 10U}; }
 
   template <class Kernel>
   static void launch(emulator device, const Kernel& kernel, launch_shape shape) {
-    if (shape.threads > Kernel::most_threads)
+    if (shape.threads > Kernel::most_threads ||
+        shape.shared_bytes > greater<std::size_t>(most_shared_bytes, shape.shared_limit))
       fail("emulator", "the block is past its launch bounds");
     testing::run_grid(shape.blocks, shape.threads, shape.shared_bytes, device.order,
                       [&](const testing::block& block) { kernel(testing::cuda_block{block}); });

@@ -105,7 +105,7 @@ namespace {
 
 constexpr unsigned max_blocks = 0x7FFFFFFF;
 constexpr unsigned max_threads = 1024;
-constexpr std::size_t max_shared_bytes = std::size_t{48} * 1024;
+constexpr std::size_t max_shared_bytes = std::size_t{227} * 1024;
 constexpr std::align_val_t shared_alignment{16};
 
 // Unoptimised, instrumented kernels have frames of many kilobytes. Only the pages that are touched
@@ -187,6 +187,7 @@ class fibre {
   }
 
   bool waiting() const { return waiting_; }
+  bool paused() const { return waiting_ && pausing_; }
 
   // Both run the thread up to its next barrier or its end, and rethrow what it throws.
   void start(const thread_job& job) {
@@ -212,8 +213,9 @@ class fibre {
   }
 
   // Called by the thread itself.
-  void wait() {
+  void wait(bool pausing) {
     waiting_ = true;
+    pausing_ = pausing;
     transfer(own_, scheduler_);
     waiting_ = false;
     if (abandoning_) {
@@ -244,10 +246,12 @@ class fibre {
   thread_job job_;
   std::exception_ptr failure_;
   bool waiting_ = false;
+  bool pausing_ = false;
   bool abandoning_ = false;
 };
 
-void block::barrier() const { owner_->wait(); }
+void block::barrier() const { owner_->wait(false); }
+void block::pause() const { owner_->wait(true); }
 
 namespace {
 
@@ -257,9 +261,11 @@ class block_scheduler {
  public:
   void run(thread_job job, unsigned threads, thread_order order) {
     try {
-      std::size_t waiting = start_threads(job, threads, order);
+      const std::size_t held = start_threads(job, threads, order);
+      std::size_t waiting = settle(held);
       while (waiting == threads) {
-        waiting = pass_barrier(threads);
+        for (std::size_t turn = 0; turn < held; ++turn) fibres_[turn]->resume();
+        waiting = settle(held);
       }
       if (waiting != 0) {
         throw std::logic_error("run_grid: in block " + std::to_string(job.index) + ", " +
@@ -290,13 +296,18 @@ class block_scheduler {
     return waiting;
   }
 
-  std::size_t pass_barrier(unsigned threads) {
-    std::size_t waiting = 0;
-    for (unsigned turn = 0; turn < threads; ++turn) {
-      fibres_[turn]->resume();
-      waiting += fibres_[turn]->waiting() ? 1 : 0;
+  // Runs the paused threads among the first fibres until each has ended or is at a barrier.
+  std::size_t settle(std::size_t held) {
+    for (;;) {
+      std::size_t waiting = 0;
+      bool paused = false;
+      for (std::size_t turn = 0; turn < held; ++turn) {
+        if (fibres_[turn]->paused()) fibres_[turn]->resume();
+        waiting += fibres_[turn]->waiting() ? 1 : 0;
+        paused = paused || fibres_[turn]->paused();
+      }
+      if (!paused) return waiting;
     }
-    return waiting;
   }
 
   std::vector<std::unique_ptr<fibre>> fibres_;

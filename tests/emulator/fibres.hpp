@@ -15,9 +15,10 @@ class fibre;
 // What one thread of a kernel sees of its block.
 class block {
  public:
-  unsigned thread() const { return thread_; }        // threadIdx.x
-  unsigned index() const { return index_; }          // blockIdx.x
-  void barrier() const;                              // __syncthreads()
+  unsigned thread() const { return thread_; }  // threadIdx.x
+  unsigned index() const { return index_; }    // blockIdx.x
+  void barrier() const;                        // __syncthreads()
+  void pause() const;                          // lets the other threads run, as one does that spins
   unsigned char* shared() const { return shared_; }  // dynamic shared memory
 
  private:

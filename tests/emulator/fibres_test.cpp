@@ -148,7 +148,7 @@ TEST_CASE("emulator: an exception from a thread reaches the caller, and the next
 }
 
 TEST_CASE("emulator: a launch past CUDA's limits is refused") {
-  constexpr std::size_t most_shared = std::size_t{48} * 1024;
+  constexpr std::size_t most_shared = std::size_t{227} * 1024;
   unsigned calls = 0;
   const auto launch = [&](unsigned blocks, unsigned threads, std::size_t shared_bytes) {
     run_grid(blocks, threads, shared_bytes, thread_order::forward, [&](const block&) { ++calls; });

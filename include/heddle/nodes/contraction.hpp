@@ -16,11 +16,13 @@ struct size_choices {
 };
 
 /// `Groups` has the number of groups as `g`, and the output channels of each as `k`.
-template <class Window, class Groups, bool Dense, class Sizes>
+/// `Rough` allows `float` factors to be rounded to tf32.
+template <class Window, class Groups, bool Dense, class Sizes, bool Rough>
 struct filtering {
   using window_type = Window;
   using sizes = Sizes;
   static constexpr bool dense = Dense;
+  static constexpr bool rough = Rough;
   static constexpr bool grouped = static_at<Groups, 'g'> != 1;
 
   Window window;
@@ -34,7 +36,8 @@ struct filtering {
   }
 
   template <class Others>
-  [[nodiscard]] filtering<Window, Others, Dense, Sizes> with_groups(const Others& others) const {
+  [[nodiscard]] filtering<Window, Others, Dense, Sizes, Rough> with_groups(
+      const Others& others) const {
     return {window, others};
   }
 
@@ -42,7 +45,7 @@ struct filtering {
   [[nodiscard]] auto with_taps() const {
     sliding_window known{uniform_dims<typename Window::names>(constant<Size>{}), window.stride,
                          window.dilation, window.before};
-    return filtering<decltype(known), Groups, Dense, size_choices<>>{known, groups};
+    return filtering<decltype(known), Groups, Dense, size_choices<>, Rough>{known, groups};
   }
 
   bool operator==(const filtering&) const = default;

@@ -14,10 +14,11 @@ namespace heddle {
 struct plan {
   /// One pass over some outputs or parts of the workspace.
   struct step {
-    std::string
-        schedule;  ///< "map", "transpose", "stencil", "chain", "resample", "reduce" or "scatter"
+    /// "map", "transpose", "stencil", "chain", "gemm", "resample", "reduce" or "scatter"
+    std::string schedule;
     std::string tile;               ///< the outputs that one block of threads computes
     std::string unrolled;           ///< the filter size that the code is made for, if there is one
+    std::string instructions;       ///< those of the tensor cores, if it uses any
     std::int64_t bytes = 0;         ///< an estimate of the least that must be read and written
     std::int64_t operations = 0;    ///< an estimate of the arithmetic; a multiply-add counts 2
     std::vector<std::string> cuts;  ///< each value that it leaves in workspace, and why
@@ -36,6 +37,7 @@ struct plan {
     for (const step& s : p.steps) {
       to << "  " << ++number << ". " << s.schedule << ", tile " << s.tile;
       if (!s.unrolled.empty()) to << ", unrolled " << s.unrolled;
+      if (!s.instructions.empty()) to << ", by " << s.instructions;
       to << ", " << s.bytes << " bytes, " << s.operations << " operations\n";
       for (const std::string& cut : s.cuts) to << "     cut: " << cut << '\n';
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heddle/gpu/chain/schedule.hpp>
+#include <heddle/gpu/gemm/schedule.hpp>
 #include <heddle/gpu/pointwise.hpp>
 #include <heddle/gpu/reduce/filter.hpp>
 #include <heddle/gpu/resample/schedule.hpp>
@@ -70,11 +71,6 @@ void with_schedule(const Task& work, const F& f) {
   scheduled(work);
 }
 
-template <is_chain Chain, class F>
-void with_schedule(const Chain& chain, const F& f) {
-  f(chain_schedule<Chain>{}, chain);
-}
-
 template <class Shape>
 void check_extents(const Shape& shape) {
   for (int i = 0; i < Shape::rank; ++i) {
@@ -91,20 +87,33 @@ void check_tree(const Tree& tree) {
   for_each_node(tree, [](const auto& n) { check_extents(n.shape); });
 }
 
+template <class Task>
+constexpr bool has_short_coordinates() {
+  if constexpr (has_filter<centre_type<Task>>) {
+    return true;
+  } else {
+    return sizeof(typename decltype(schedule_for<Task>())::index_type) == 4;
+  }
+}
+
 /// Refuses a task whose coordinates would not fit its kernel's.
 template <class Task>
 void check_coordinates([[maybe_unused]] const Task& work) {
   if constexpr (is_chain<Task>) {
     for_each_member(work.stages, [](const auto& stage) { check_tree(stage.tree); });
     for_each_member(work.endings, [](const auto& ending) { check_tree(ending.tree); });
-  } else if constexpr (sizeof(typename decltype(schedule_for<Task>())::index_type) == 4) {
+  } else if constexpr (has_short_coordinates<Task>()) {
     check_extents(work.out.shape);
     check_tree(work.tree);
   }
 }
 
-/// The backend that derives from this adds `launch(executor, kernel, shape)`, and
-/// `most_items(executor)`: the work items that one grid may have, which is below 2^31.
+/// Whether the code that a backend runs has tensor cores, as far as the compiler knows.
+enum class tensor_cores : std::uint8_t { never, sometimes, always };
+
+/// The backend that derives from this adds `launch(executor, kernel, shape)`;
+/// `most_items(executor)`: the work items that one grid may have, which is below 2^31; and
+/// `matrix_code`, a `tensor_cores`, with `hardware(executor)` unless that is `never`.
 template <class Executor>
 struct gpu_backend {
   static constexpr bool runs_chains = true;
@@ -113,7 +122,7 @@ struct gpu_backend {
   static index check(const Executor& executor, const Task& work) {
     check_coordinates(work);
     index bytes = 0;
-    with_schedule(work, [&]<class Schedule>(Schedule, const auto& chosen) {
+    choose(executor, work, [&]<class Schedule>(Schedule, const auto& chosen) {
       bytes = scratch_bytes<Schedule>(chosen, backend<Executor>::most_items(executor));
     });
     return bytes;
@@ -122,22 +131,42 @@ struct gpu_backend {
   template <class Task>
   static int describe(const Executor& executor, const Task& work, plan::step& step) {
     int launches = 0;
-    with_schedule(work, [&]<class Schedule>(Schedule, const auto& chosen) {
-      Schedule::describe(chosen, step);
-      Schedule::for_each_launch(chosen, nullptr, backend<Executor>::most_items(executor),
-                                [&](const auto&, launch_shape) { ++launches; });
+    choose(executor, work, [&](const auto& schedule, const auto& chosen) {
+      schedule.describe(chosen, step);
+      schedule.for_each_launch(chosen, nullptr, backend<Executor>::most_items(executor),
+                               [&](const auto&, launch_shape) { ++launches; });
     });
     return launches;
   }
 
   template <class Task>
   static void execute(const Executor& executor, const Task& work, void* scratch) {
-    with_schedule(work, [&]<class Schedule>(Schedule, const auto& chosen) {
-      Schedule::for_each_launch(chosen, scratch, backend<Executor>::most_items(executor),
-                                [&](const auto& kernel, launch_shape shape) {
-                                  backend<Executor>::launch(executor, kernel, shape);
-                                });
+    choose(executor, work, [&](const auto& schedule, const auto& chosen) {
+      schedule.for_each_launch(chosen, scratch, backend<Executor>::most_items(executor),
+                               [&](const auto& kernel, launch_shape shape) {
+                                 backend<Executor>::launch(executor, kernel, shape);
+                               });
     });
+  }
+
+ private:
+  template <is_chain Chain, class F>
+  static void choose(const Executor&, const Chain& chain, const F& f) {
+    f(chain_schedule<Chain>{}, chain);
+  }
+
+  /// Only the kernels that may be chosen are compiled.
+  template <class Task, class F>
+  static void choose([[maybe_unused]] const Executor& executor, const Task& work, const F& f) {
+    using rule = gemm_rule<centre_type<Task>>;
+    constexpr tensor_cores code = backend<Executor>::matrix_code;
+    if constexpr (rule::possible && code != tensor_cores::never) {
+      if (rule::wanted(centre_of(work))) {
+        const matrix_hardware hardware = backend<Executor>::hardware(executor);
+        if (hardware.path != matrix_path::none) return f(gemm_schedule<Task>{hardware}, work);
+      }
+    }
+    if constexpr (!rule::certain || code != tensor_cores::always) with_schedule(work, f);
   }
 };
 

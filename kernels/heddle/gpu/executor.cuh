@@ -5,6 +5,7 @@
 
 #include <cub/warp/warp_reduce.cuh>
 #include <heddle/gpu/dispatch.hpp>
+#include <heddle/gpu/gemm/instructions.cuh>
 
 namespace heddle {
 namespace detail {
@@ -43,6 +44,8 @@ class gpu {
 namespace detail {
 
 struct cuda_block {
+  using matrix_unit = cuda_matrix_unit;
+
   [[nodiscard]] HEDDLE_DETAIL_DEVICE static unsigned thread() { return threadIdx.x; }
   [[nodiscard]] HEDDLE_DETAIL_DEVICE static unsigned index() { return blockIdx.x; }
   HEDDLE_DETAIL_DEVICE static void barrier() { __syncthreads(); }
@@ -62,6 +65,12 @@ struct cuda_block {
   }
 };
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+#define HEDDLE_DETAIL_PATH matrix_path::none
+#else
+#define HEDDLE_DETAIL_PATH tile_multiplier::path
+#endif
+
 // As a grid constant the kernel is read in place; a copy would put taps into local memory.
 template <class Kernel>
 __global__ void __launch_bounds__(Kernel::most_threads, Kernel::least_blocks)
@@ -69,8 +78,16 @@ __global__ void __launch_bounds__(Kernel::most_threads, Kernel::least_blocks)
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   cudaGridDependencySynchronize();  // see `launch`
 #endif
-  kernel(cuda_block{});
+  if constexpr (HEDDLE_DETAIL_PATH != matrix_path::none ||
+                !requires { Kernel::needs_tensor_cores; })
+    kernel(cuda_block{});
 }
+
+/// Never launched. Its bound tells the host which of the compiled paths the device would run.
+template <class>
+__global__ void __launch_bounds__(warp_size * (1 + static_cast<int>(HEDDLE_DETAIL_PATH)))
+    path_probe() {}
+#undef HEDDLE_DETAIL_PATH
 
 /// Throws for a failed call of ours, and takes its error off the thread, since it has been
 /// reported.
@@ -92,7 +109,36 @@ struct backend<gpu> : gpu_backend<gpu> {
   /// it would only cost it time. That does not hold between the launches of one task.
   static constexpr unsigned least_overlapped_blocks = 2048;
 
+#if defined(HEDDLE_NO_TENSOR_CORES) || !defined(__CUDA_ARCH_LIST__)
+  static constexpr tensor_cores matrix_code = tensor_cores::never;
+#else
+  static constexpr tensor_cores matrix_code = [] {
+    if (std::max({__CUDA_ARCH_LIST__}) < 800) return tensor_cores::never;
+    return std::min({__CUDA_ARCH_LIST__}) < 800 ? tensor_cores::sometimes : tensor_cores::always;
+  }();
+#endif
+
   static index most_items(const gpu&) { return INT32_MAX; }
+
+  /// `explain` needs no GPU, and without one a launch reports the cause.
+  template <class Executor>
+  static matrix_hardware hardware(const Executor&) {
+    cudaFuncAttributes probe{};
+    if (cudaFuncGetAttributes(&probe, path_probe<Executor>) != cudaSuccess) {
+      static_cast<void>(cudaGetLastError());
+      return {matrix_path::unknown, 1, most_shared_bytes};
+    }
+    int device = 0;
+    check_cuda(cudaGetDevice(&device), "asking for the device");
+    const auto value_of = [&](cudaDeviceAttr attribute) {
+      int value = 0;
+      check_cuda(cudaDeviceGetAttribute(&value, attribute, device), "asking about the device");
+      return value;
+    };
+    return {static_cast<matrix_path>((probe.maxThreadsPerBlock / warp_size) - 1),
+            value_of(cudaDevAttrMultiProcessorCount),
+            value_of(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
+  }
 
   template <class Kernel>
   static void launch(const gpu& device, Kernel kernel, launch_shape shape) {
@@ -104,6 +150,12 @@ struct backend<gpu> : gpu_backend<gpu> {
     cudaFuncAttributes compiled{};
     if (shape.blocks >= least_overlapped_blocks || shape.follows) {
       check_cuda(cudaFuncGetAttributes(&compiled, entry<Kernel>), "loading a kernel");
+    }
+    if (shape.shared_bytes > most_shared_bytes) {
+      // Always the device's most, so that host threads which launch one kernel agree.
+      check_cuda(cudaFuncSetAttribute(entry<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                      shape.shared_limit),
+                 "reserving shared memory");
     }
     cudaLaunchAttribute early{};
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;

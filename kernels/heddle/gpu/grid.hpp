@@ -24,6 +24,7 @@ struct launch_shape {
   unsigned threads;
   std::size_t shared_bytes;
   bool follows = false;  // it is a later launch of one task
+  int shared_limit = 0;  // the device's, if `shared_bytes` is past `most_shared_bytes`
 };
 
 template <class Launch>

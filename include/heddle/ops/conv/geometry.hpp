@@ -8,9 +8,14 @@ namespace detail {
 
 struct groups_tag;
 
+struct tf32_option {
+  using tag = tf32_option;
+};
+
 template <class... More, class... Options>
 constexpr void allow_conv_options(const Options&... options) {
-  allow_options<stride_tag, dilation_tag, padding_tag, size_choices<>, More...>(options...);
+  allow_options<stride_tag, dilation_tag, padding_tag, size_choices<>, tf32_option, More...>(
+      options...);
 }
 
 template <class Names, class FilterNames>
@@ -106,7 +111,8 @@ auto place_filter(const char* operation, const Shape& x, const FilterShape& filt
       tabulate(axes_if<dense, axis<'c'>>{}, [&](auto) { return at_or<'k'>(filter, one{}); });
   auto result = updated(updated(input, placed.outputs), channels);
   using sizes = decltype(pick<size_choices<>>(size_choices<>{}, options...));
-  using how = filtering<decltype(placed.window), Groups, dense, sizes>;
+  using how = filtering<decltype(placed.window), Groups, dense, sizes,
+                        (times_given<tf32_option, Options...> > 0)>;
   return placed_filter<how, decltype(result)>{{placed.window, groups}, result};
 }
 
@@ -130,6 +136,9 @@ template <detail::integer Count>
 constexpr auto groups(Count count) {
   return detail::make_list<detail::groups_tag>(count);
 }
+
+/// Lets tensor cores round the `float` factors of a dense convolution to 11 bits.
+inline constexpr detail::tf32_option tf32{};
 
 /// For a filter whose size is known only at run time: square sizes that get an unrolled kernel.
 template <std::int64_t... Sizes>

@@ -38,12 +38,12 @@ template <char A, class Filter>
 const auto& factor_along(const Filter& filter) {
   return nth<is_line<Filter, 0, tap_of<A>> ? 0 : 1>(filter.children);
 }
-template <char A, class Window, class Groups, class Sizes>
-auto filtering_along(const filtering<Window, Groups, false, Sizes>& how) {
+template <char A, class Window, class Groups, class Sizes, bool Rough>
+auto filtering_along(const filtering<Window, Groups, false, Sizes, Rough>& how) {
   const Window& all = how.window;
   sliding_window line{arrange<axis<A>>(all.taps), arrange<axis<A>>(all.stride),
                       arrange<axis<A>>(all.dilation), arrange<axis<A>>(all.before)};
-  return filtering<decltype(line), Groups, false, size_choices<>>{line, how.groups};
+  return filtering<decltype(line), Groups, false, size_choices<>, Rough>{line, how.groups};
 }
 
 /// `conv_node`, down the columns first: that pass can read device memory directly.

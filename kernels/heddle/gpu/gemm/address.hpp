@@ -1,0 +1,157 @@
+// Follows index maps, and the choices that `concat` makes, down to the address of a unit of
+// channels. Such a tree needs no pass of its own: its units are copied straight into a stage.
+#pragma once
+
+#include <heddle/gpu/grid.hpp>
+#include <heddle/ops/logic.hpp>
+#include <heddle/ops/pad.hpp>
+#include <heddle/plan/layout.hpp>
+
+namespace heddle::detail {
+
+template <class Node, class T>
+concept chooses = std::is_same_v<typename Node::policy_type, elementwise<choose<T>>>;
+
+/// Whether a node gives its child's value: it may widen a `T`, or narrow one that was widened.
+template <class Node, class T>
+concept passes_on = std::is_same_v<typename Node::policy_type, reshaping> ||
+                    std::is_same_v<typename Node::policy_type, elementwise<conversion<T>>> ||
+                    std::is_same_v<typename Node::policy_type, elementwise<conversion<float>>>;
+
+/// Whether a node is `c < number`.
+template <class Node>
+inline constexpr bool is_seam = false;
+template <class Value, class Shape, class Place, is_number Number>
+inline constexpr bool
+    is_seam<node<elementwise<working_in<void, less_than>>, Value, Shape, Place, Number>> =
+        std::is_same_v<typename Place::policy_type, coordinate<'c'>> &&
+        std::is_integral_v<typename Number::value_type>;
+
+/// Whether every run of channels is one of `T` in memory, or a number, as far as the types tell.
+template <class Node, class T>
+consteval bool find_addressable() {
+  using policy = typename Node::policy_type;
+  if constexpr (!has<typename Node::names, 'c'>) {
+    return false;
+  } else if constexpr (in_memory<Node>) {
+    return std::is_same_v<typename Node::value_type, T> && prefers<Node, 'c'>.along;
+  } else if constexpr (passes_on<Node, T>) {
+    return find_addressable<child_type<Node, 0>, T>();
+  } else if constexpr (chooses<Node, T>) {
+    using test = child_type<Node, 0>;
+    return (is_seam<test> || !has<typename test::names, 'c'>) &&
+           find_addressable<child_type<Node, 1>, T>() && find_addressable<child_type<Node, 2>, T>();
+  } else if constexpr (Node::what == kind::index_map) {
+    constexpr bool shifts = Node::arity == 1 && moved_axis<Node, 0>('c') == 'c' &&
+                            (translates<policy> || (policy::fills && requires { policy::pads; }));
+    return (shifts || !has<typename policy::touched, 'c'>) &&
+           (Node::arity == 1 || !has<typename child_type<Node, Node::arity - 1>::names, 'c'>) &&
+           Node::arity <= 2 && std::is_same_v<typename Node::value_type, T> &&
+           find_addressable<child_type<Node, 0>, T>();
+  } else {
+    return false;
+  }
+}
+
+template <class Node, class T>
+inline constexpr bool is_addressable = find_addressable<Node, T>();
+
+struct unit_survey {
+  bool whole = true;  // no seam, border or stride parts a unit; it follows from extents and strides
+  bool aligned = true;  // every view starts on a unit's boundary
+};
+
+template <class T, class Node>
+void survey_units(const Node& n, unit_survey& found) {
+  using policy = typename Node::policy_type;
+  const auto need = [&](index elements) {
+    found.whole = found.whole && elements % index{vector_bytes / sizeof(T)} == 0;
+  };
+  if constexpr (in_memory<Node>) {
+    found.aligned =
+        found.aligned && reinterpret_cast<std::uintptr_t>(n.policy.data) % vector_bytes == 0;
+    found.whole = found.whole && at<'c'>(n.policy.strides) == 1;
+    for (int i = 0; i < Node::names::rank; ++i) {
+      if (Node::names::letters[i] != 'c' && n.shape.values[i] > 1) need(n.policy.strides.values[i]);
+    }
+  } else if constexpr (chooses<Node, T>) {
+    if constexpr (is_seam<child_type<Node, 0>>)
+      need(static_cast<index>(nth<1>(nth<0>(n.children).children).policy.held.value));
+    survey_units<T>(nth<1>(n.children), found);
+    survey_units<T>(nth<2>(n.children), found);
+  } else {
+    if constexpr (translates<policy>) {
+      need(n.policy.offset(axis<'c'>{}));
+    } else if constexpr (requires { policy::pads; } &&
+                         has<typename touched_axes<policy>::type, 'c'>) {
+      need(at<'c'>(n.policy.before));
+      need(at<'c'>(nth<0>(n.children).shape));
+    }
+    survey_units<T>(nth<0>(n.children), found);
+  }
+}
+
+/// A unit in memory, or if not `found` one whose lanes all have the bits `fill`.
+struct unit_address {
+  std::uintptr_t address;
+  bool found;
+  std::uint32_t fill;
+};
+
+template <class T, class Node, class Point>
+HEDDLE_DETAIL_INLINE unit_address address_of(const Node& n, const Point& p, bool live);
+
+template <class T, class Node, class Point, char... A, class... Operands>
+HEDDLE_DETAIL_INLINE unit_address address_through(const Node& n, const Point& p, bool live,
+                                                  axes<A...>, const Operands&... operands) {
+  const auto& child = nth<0>(n.children);
+  const auto q = with(p, put<A>(n.policy.source(axis<A>{}, p, at<A>(child.shape), operands...))...);
+  if constexpr (Node::policy_type::fills) {
+    const bool inside = (int{within(get<A>(q), at<A>(child.shape))} & ...) != 0;
+    unit_address result = address_of<T>(child, q, live && inside);
+    if constexpr (!std::is_same_v<decltype(n.policy.outside), zero>) {
+      if (live && !inside) result.fill = same_bits<bits_of<T>>(n.policy.outside.value);
+    }
+    return result;
+  } else {
+    return address_of<T>(child, q, live);
+  }
+}
+
+template <class T, class Node, class Point>
+HEDDLE_DETAIL_INLINE unit_address address_of(const Node& n, const Point& p, bool live) {
+  if constexpr (in_memory<Node>) {
+    const auto offset = static_cast<std::uintptr_t>(shared_offset(n.policy.strides, p));
+    return {reinterpret_cast<std::uintptr_t>(n.policy.data) + (offset * sizeof(T)), live, 0};
+  } else if constexpr (chooses<Node, T>) {
+    const bool first = convert<bool>(evaluate(nth<0>(n.children), with(p, put<live_key>(live))));
+    return first ? address_of<T>(nth<1>(n.children), p, live)
+                 : address_of<T>(nth<2>(n.children), p, live);
+  } else if constexpr (Node::what != kind::index_map) {
+    return address_of<T>(nth<0>(n.children), p, live);
+  } else if constexpr (constexpr typename Node::policy_type::sets sets{}; Node::arity == 1) {
+    return address_through<T>(n, p, live, sets);
+  } else {
+    return address_through<T>(n, p, live, sets,
+                              evaluate(nth<1>(n.children), with(p, put<live_key>(live))));
+  }
+}
+
+/// `f(part)` for the part of a concatenation that has this channel, so that the choice is made once
+/// for many pixels.
+template <class T, class Node, class F>
+HEDDLE_DETAIL_INLINE void with_part_at(const Node& n, [[maybe_unused]] int channel, const F& f) {
+  if constexpr (passes_on<Node, T>) {
+    with_part_at<T>(nth<0>(n.children), channel, f);
+  } else if constexpr (requires { requires chooses<Node, T> && is_seam<child_type<Node, 0>>; }) {
+    if (evaluate(nth<0>(n.children), make_point<int>(put<'c'>(channel)))) {
+      with_part_at<T>(nth<1>(n.children), channel, f);
+    } else {
+      with_part_at<T>(nth<2>(n.children), channel, f);
+    }
+  } else {
+    f(n);
+  }
+}
+
+}  // namespace heddle::detail

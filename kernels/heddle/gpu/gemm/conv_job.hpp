@@ -1,0 +1,207 @@
+// A dense convolution, or its transpose, as a matrix product: a row for each output pixel, and a
+// column for each output channel. The filter is packed beforehand, stage by stage.
+#pragma once
+
+#include <heddle/gpu/gemm/kernel.hpp>
+#include <heddle/gpu/gemm/terms.hpp>
+
+namespace heddle::detail {
+
+/// A thread stores runs of this many channels.
+inline constexpr int stored_channels = 8;
+
+/// What the filter's packer and the product agree on. A *panel* is the columns of one tile, for one
+/// phase of one group.
+template <class Policy>
+struct filter_panels {
+  phased_terms<Policy> terms;
+  channel_units units;
+  int channels;      // the outputs of a group
+  divisor<> padded;  // those in whole runs; merged phases are so many columns apart
+  int most_steps;
+  int columns;
+  int count[2];  // a group's phases that are not merged, and a phase's panels
+  unsigned char* packed;
+
+  /// Where the lines of a panel's first step start. `panel` has the group, and then as `count`.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE index offset(int group, int phase, int panel,
+                                                  int pieces) const {
+    return ((((index{group} * count[0]) + phase) * count[1]) + panel) * pieces * piece_bytes();
+  }
+  [[nodiscard]] HEDDLE_DETAIL_INLINE index piece_bytes() const {
+    return index{most_steps} * columns * line_bytes;
+  }
+
+  /// The phase and the channel of a column, as the quotient and the remainder.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE division<int> owner(int phase, int column) const {
+    if (!Policy::transposed || !terms.merged) return {phase, column};
+    const division<int> parts = padded.divide(column);
+    return parts.quotient < terms.phases.count ? parts : division<int>{0, channels};
+  }
+};
+
+template <class Format, class Filter, class Policy>
+struct filter_packer {
+  using sliding = typename Policy::touched;
+  static constexpr int most_threads = packing_threads;
+  static constexpr int least_blocks = 1;
+
+  Filter filter;
+  filter_panels<Policy> panels;
+  grid<int, 6> items;  // the group, phase, panel, step, line and unit
+
+  template <class Block>
+  HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
+    const unsigned item = (block.index() * most_threads) + block.thread();
+    if (item >= static_cast<unsigned>(items.count)) return;
+    const pack<int, 6> digits = items.locate(static_cast<int>(item));
+    const auto [group, own_phase, panel, step, line, unit] = digits.values;
+    // The lines are in the order that gives each multiplying thread runs of channels.
+    const int column =
+        (line / 32 * 32) + (line % 8 / 2 * stored_channels) + (line % 32 / 8 * 2) + (line % 2);
+    const auto [phase, channel] = panels.owner(own_phase, (panel * panels.columns) + column);
+    const term_lines<sliding> all = panels.terms.of_phase(phase);
+    if (all.taps() == 0) return;
+    const auto place = term_place<sliding>::at((step * line_units) + unit, all, panels.units.count);
+    const index offset = panels.offset(group, own_phase, panel, Format::pieces) +
+                         unit_offset(line, unit) + (index{step} * panels.columns * line_bytes);
+    store_pieces<Format>(panels.packed + offset, panels.piece_bytes(),
+                         weights((group * panels.channels) + channel,
+                                 channel < panels.channels && place.taps[0] < all.lines[0].count,
+                                 all, place, sliding{}));
+  }
+
+ private:
+  template <char... A>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto weights(int k, bool live, const term_lines<sliding>& all,
+                                                  const term_place<sliding>& place,
+                                                  axes<A...>) const {
+    const auto tap = [&](int i) {
+      return wrapping_sum(all.lines[i].first, wrapping_product(place.taps[i], all.lines[i].period));
+    };
+    const auto p =
+        make_point<int>(put<'k'>(k), put<'c'>(0), put<tap_of<A>>(tap(position<sliding, A>))...);
+    live = live && (within(get<tap_of<A>>(p), at<tap_of<A>>(filter.shape)) && ...);
+    return panels.units.template values<Format::lanes, tap_of<last_letter<sliding>>>(
+        filter, p, live, place.unit, 1);
+  }
+};
+
+template <class Format, class Image, class Policy, class Pixels, class Ending>
+struct conv_job {
+  using format = Format;
+  using sliding = typename Policy::touched;
+  using pixel = pack<int, Pixels::rank>;
+  static constexpr bool transposed = false;
+  static constexpr int column_unit = 4 * stored_channels;
+
+  image_factor<Format, Image, Pixels> image;
+  filter_panels<Policy> panels;
+  Ending ending;
+  int columns;
+  grid<int, Pixels::rank> rows;
+  grid<int, 4> tiles;  // the group, the rows, the phase and the panel
+
+  struct tile {
+    int group, first_row, phase, panel, steps;
+    term_lines<sliding> terms;
+  };
+
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE tile tile_at(int number) const {
+    const pack<int, 4> digits = tiles.locate(number);
+    const auto [group, row, phase, panel] = digits.values;
+    const term_lines<sliding> terms = panels.terms.of_phase(phase);
+    return {group,
+            row * tile_rows,
+            phase,
+            panel,
+            ceil_div(terms.taps() * panels.units.count, line_units),
+            terms};
+  }
+
+  template <class Ring>
+  HEDDLE_DETAIL_DEVICE void load(const tile& t, int thread, Ring& ring) const {
+    constexpr int count = tile_rows / loaded_lines;
+    if (t.steps == 0) return;
+    const int line = thread / line_units;
+    pixel starts[count];
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < count; ++i) {
+      // A row past the end repeats the last, and is not stored.
+      starts[i] = rows.locate(lesser(t.first_row + line + (i * loaded_lines), rows.count - 1));
+      t.terms.template start<Pixels>(starts[i]);
+    }
+    const int units = panels.units.count;
+    const std::uintptr_t panel = reinterpret_cast<std::uintptr_t>(panels.packed) +
+                                 panels.offset(t.group, t.phase, t.panel, Format::pieces);
+    for_each_product<Format>([&](int image_piece, int filter_piece) {
+      std::uintptr_t weights = panel + (filter_piece * panels.piece_bytes());
+      term_place<sliding> place{};
+      place.advance(thread % line_units, t.terms, units);
+      HEDDLE_DETAIL_UNROLL_BY(1)
+      for (int step = 0; step < t.steps; ++step) {
+        ring.produce([&](int stage, int barrier) {
+          ring.unit.copy_lines(stage + first_factor_bytes, weights, columns, thread, barrier);
+          image.template copy<count>(ring.unit, stage + unit_offset(line, thread % line_units),
+                                     image_piece, (t.group * units) + place.unit,
+                                     place.bytes(t.terms, panels.units), [&](int i, pixel& x) {
+                                       x = starts[i];
+                                       return t.terms.template move<Pixels>(x, place.taps,
+                                                                            image.extents);
+                                     });
+        });
+        weights += static_cast<std::uintptr_t>(columns) * line_bytes;
+        place.advance(line_units, t.terms, units);
+      }
+    });
+  }
+
+  HEDDLE_DETAIL_DEVICE void store(const tile& t, int thread, tile_sums& sums) const {
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    for (int i = 0; i < tile_sums::rows; ++i) {
+      const int row = t.first_row + tile_sums::row_of(thread, i);
+      if (row >= rows.count) return;
+      const pixel x = rows.locate(row);
+      HEDDLE_DETAIL_UNROLL
+      for (int run = 0; run < most_tile_columns / column_unit; ++run) {
+        if (run * column_unit >= columns) break;
+        pack<float, stored_channels> values;
+        HEDDLE_DETAIL_UNROLL
+        for (int k = 0; k < stored_channels; ++k)
+          values.values[k] = sums.at(0, (run * stored_channels) + k);
+        store_run(t, x, (t.panel * columns) + (run * column_unit) + (thread % 4 * stored_channels),
+                  values, sliding{});
+      }
+      sums.shift_rows();
+    }
+  }
+
+ private:
+  template <char... A>
+  HEDDLE_DETAIL_DEVICE void store_run(const tile& t, pixel x, int column,
+                                      const pack<float, stored_channels>& values,
+                                      axes<A...>) const {
+    const auto [phase, channel] = panels.owner(t.phase, column);
+    const ramp<int, stored_channels> own{channel};
+    const auto c = shifted(own, t.group * panels.channels);
+    mask<stored_channels> live = both(within(own, panels.channels), is_wanted<'c'>(c));
+    if constexpr (Policy::transposed) {
+      const auto& window = panels.terms.policy.how.window;
+      const auto digits = panels.terms.phases.decode(phase);
+      ((x.values[position<Pixels, A>] =
+            (x.values[position<Pixels, A>] * static_cast<int>(at<A>(window.stride))) +
+            digits.values[position<sliding, A>] - static_cast<int>(at<A>(window.before))),
+       ...);
+      live = both(live, is_wanted<A>(x.values[position<Pixels, A>])...);
+    }
+    const auto p = point_at(Pixels{}, x);
+    if (any(live)) ending.store(with(p, put<'c'>(c), put<style_key>(vector_loads{})), live, values);
+  }
+
+  template <char A, class Coordinate>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto is_wanted(const Coordinate& x) const {
+    return within(shifted(x, -ending.template first<A>()), ending.template count<A>());
+  }
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,244 @@
+// A dense filter's gradient as a matrix product: a row for each tap and input channel, a column for
+// each output channel, and a sum over the pixels. Blocks split that sum, and a last launch combines
+// their parts in a fixed order.
+#pragma once
+
+#include <heddle/gpu/gemm/kernel.hpp>
+#include <heddle/gpu/gemm/terms.hpp>
+#include <heddle/gpu/reduce/schedule.hpp>
+
+namespace heddle::detail {
+
+template <class Format, class Image, class Upstream, class Sliding, class Pixels, class Partials>
+struct filter_grad_job {
+  using format = Format;
+  using pixel = pack<int, Pixels::rank>;
+  static constexpr bool transposed = true;
+  static constexpr int column_unit = slab_rows;
+  static constexpr int slabs = tile_rows / slab_rows;
+
+  image_factor<Format, Image, Pixels> image;
+  image_factor<Format, Upstream, Pixels> upstream;
+  term_lines<Sliding> terms;
+  channel_units units;
+  channel_units outputs;
+  Partials partials;
+  int columns;
+  int share;  // the steps of one split
+  grid<int, Pixels::rank> pixels;
+  grid<int, 4> tiles;  // the split, the group, the rows and the columns
+
+  struct tile {
+    int split, group, first_unit, first_column, steps;
+  };
+
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE tile tile_at(int number) const {
+    const pack<int, 4> digits = tiles.locate(number);
+    const auto [split, group, row, column] = digits.values;
+    return {split, group, row * slabs * line_units, column * columns,
+            bounded(ceil_div(pixels.count, slab_rows) - (split * share), 0, share)};
+  }
+
+  template <class Ring>
+  HEDDLE_DETAIL_DEVICE void load(const tile& t, int thread, Ring& ring) const {
+    constexpr int count = slab_rows / loaded_lines;
+    const int line = thread / line_units;
+    const int unit = thread % line_units;
+    term_place<Sliding> places[slabs];
+    HEDDLE_DETAIL_UNROLL
+    for (int slab = 0; slab < slabs; ++slab)
+      places[slab] =
+          term_place<Sliding>::at(t.first_unit + (slab * line_units) + unit, terms, units.count);
+
+    const auto fill = [&](int to, int first, int image_piece, int upstream_piece) {
+      const auto exists = [&](int i) { return first + (i * loaded_lines) < pixels.count; };
+      pixel own[count];
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < count; ++i)
+        own[i] = pixels.locate(lesser(first + (i * loaded_lines), pixels.count - 1));
+      HEDDLE_DETAIL_UNROLL_BY(1)
+      for (int slab = 0; slab * slab_rows < columns; ++slab) {
+        const int number = (t.first_column / Format::lanes) + (slab * line_units) + unit;
+        upstream.template copy<count>(ring.unit, to + ((slabs + slab) * slab_bytes), upstream_piece,
+                                      (t.group * outputs.count) + number,
+                                      number < outputs.count ? vector_bytes : 0,
+                                      [&](int i, pixel& x) {
+                                        x = own[i];
+                                        return exists(i);
+                                      });
+      }
+      HEDDLE_DETAIL_UNROLL
+      for (int slab = 0; slab < slabs; ++slab) {
+        image.template copy<count>(ring.unit, to + (slab * slab_bytes), image_piece,
+                                   (t.group * units.count) + places[slab].unit,
+                                   places[slab].bytes(terms, units), [&](int i, pixel& x) {
+                                     x = own[i];
+                                     terms.template start<Pixels>(x);
+                                     const bool inside = terms.template move<Pixels>(
+                                         x, places[slab].taps, image.extents);
+                                     return exists(i) && inside;
+                                   });
+      }
+    };
+    for_each_product<Format>([&](int image_piece, int upstream_piece) {
+      HEDDLE_DETAIL_UNROLL_BY(1)
+      for (int step = 0; step < t.steps; ++step) {
+        ring.produce([&](int stage, int) {
+          fill(stage + unit_offset(line, unit), (((t.split * share) + step) * slab_rows) + line,
+               image_piece, upstream_piece);
+        });
+      }
+    });
+  }
+
+  HEDDLE_DETAIL_DEVICE void store(const tile& t, int thread, tile_sums& sums) const {
+    const auto channels = static_cast<int>(outputs.channels.value);
+    const int end = lesser(channels - t.first_column, columns);
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    for (int i = 0; i < tile_sums::rows; ++i) {
+      float* first = weight_at(t, (t.group * channels) + t.first_column,
+                               tile_sums::row_of(thread, i), Sliding{});
+      HEDDLE_DETAIL_UNROLL
+      for (int k = 0; k < tile_sums::most_columns; ++k) {
+        const int column = tile_sums::column_of(thread, k);
+        if (first != nullptr && column < end)
+          first[column * index(at<'k'>(partials.strides))] = sums.at(0, k);
+      }
+      sums.shift_rows();
+    }
+  }
+
+ private:
+  /// A row's partial sum for the output channel `k`, or null if the filter has no such weight.
+  template <char... A>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE float* weight_at(const tile& t, int k, int row,
+                                                      axes<A...>) const {
+    constexpr int last = Sliding::rank - 1;
+    auto place = term_place<Sliding>::at(t.first_unit + (row / Format::lanes), terms, units.count);
+    const auto [folded, c] =
+        units.channels.divide((place.unit * Format::lanes) + (row % Format::lanes));
+    if (folded >= units.folded) return nullptr;
+    place.taps[last] = (place.taps[last] * units.folded) + folded;
+    const auto p = make_point<int>(put<split_axis>(t.split), put<'k'>(k), put<'c'>(c),
+                                   put<tap_of<A>>(place.taps[position<Sliding, A>])...);
+    const bool exists = (within(get<tap_of<A>>(p), at<tap_of<A>>(partials.shape)) && ...);
+    return exists ? partials.pointer + shared_offset(partials.strides, p) : nullptr;
+  }
+};
+
+template <class Task>
+class filter_grad_gemm {
+  using centre = centre_type<Task>;
+  using sliding = typename centre::policy_type::filtering_type::window_type::names;
+  using pixels = typename centre::policy_type::summed;
+  using format = format_of<centre, true>;
+  using image_type = child_type<centre, 0>;
+  using upstream_type = child_type<centre, 1>;
+
+  /// The sums of a split lose at most 1e-4 of themselves by the tensor cores' rounding.
+  static constexpr index most_steps = 1024;
+
+ public:
+  explicit filter_grad_gemm(const Task& work)
+      : work_(&work),
+        centre_(&centre_of(work)),
+        groups_(at<'g'>(centre_->policy.how.groups)),
+        terms_(centre_->policy.how.window, centre_->policy.extents, nth<0>(centre_->children).shape,
+               at<'c'>(centre_->shape), format::lanes),
+        outputs_(at<'k'>(centre_->shape) / groups_, format::lanes),
+        image_(nth<0>(centre_->children), groups_, terms_.units, terms_.fold),
+        upstream_(nth<1>(centre_->children), groups_, outputs_) {}
+
+  [[nodiscard]] int columns() const {
+    return outputs_.count <= line_units ? slab_rows : most_tile_columns;
+  }
+
+  [[nodiscard]] index scratch_bytes(index most_items) const {
+    return checked_sum(
+        "run", checked_sum("run", image_.scratch_bytes(), upstream_.scratch_bytes()),
+        byte_count<float>("run", partials_at(nullptr, all_splits(most_items)).shape));
+  }
+
+  template <class Launch>
+  void for_each_launch(unsigned char* scratch, const matrix_hardware& hardware, index most_items,
+                       const Launch& launch) const {
+    const auto past = [&](index bytes) { return scratch == nullptr ? nullptr : scratch + bytes; };
+    const auto image = image_.prepare(scratch, most_items, launch);
+    const auto upstream = upstream_.prepare(past(image_.scratch_bytes()), most_items, launch);
+    const index start = image_.scratch_bytes() + upstream_.scratch_bytes();
+    index used = start;
+    for_each_part(most_items, [&](const auto& part, index splits) {
+      auto partials = partials_at(past(used), splits);
+      using job =
+          filter_grad_job<format, image_type, upstream_type, sliding, pixels, decltype(partials)>;
+      const auto share = static_cast<int>(ceil_div<index>(ceil_div(part.count, slab_rows), splits));
+      launch_tiles(job{image,
+                       upstream,
+                       terms_.all,
+                       terms_.units,
+                       outputs_,
+                       partials,
+                       columns(),
+                       share,
+                       part,
+                       {}},
+                   tiles(splits), hardware, most_items, launch);
+      used += byte_count<float>("run", partials.shape);
+    });
+    combine_partials<centre>(ending_of(*work_), partials_at(past(start), all_splits(most_items)),
+                             most_items, launch);
+  }
+
+ private:
+  [[nodiscard]] auto partials_at(void* memory, index splits) const {
+    using names = joined<axes<split_axis, 'k'>, taps_for<sliding>, axis<'c'>>;
+    return packed_view("run", static_cast<float*>(memory),
+                       arrange<names>(make_dims<axis<split_axis>>(splits), centre_->shape));
+  }
+
+  [[nodiscard]] plain_box<4> tiles(index splits) const {
+    return {{splits, groups_,
+             ceil_div(terms_.all.taps() * terms_.units.count, tile_rows / format::lanes),
+             ceil_div<index>(outputs_.channels.value, columns())}};
+  }
+
+  /// `f(pixels, splits)` for each grid of pixels.
+  template <class F>
+  void for_each_part(index most_items, const F& f) const {
+    if (is_empty(centre_->policy.extents)) return;
+    for_each_grid<int>(
+        centre_->policy.extents, lesser(most_items, most_extent),
+        [&](const auto& part) { f(part, best_splits(ceil_div(part.count, slab_rows))); });
+  }
+
+  [[nodiscard]] index all_splits(index most_items) const {
+    index count = 0;
+    for_each_part(most_items, [&](const auto&, index splits) { count += splits; });
+    return count;
+  }
+
+  /// By an estimate of the time in steps. Storing and combining a tile takes about eight.
+  [[nodiscard]] index best_splits(index steps) const {
+    const plain_box<4> box = tiles(1);
+    const index each = box.values[1] * box.values[2] * box.values[3];
+    const auto time = [&](index splits) {
+      return ceil_div(each * splits, planned_multiprocessors) *
+             ((ceil_div(steps, splits) * format::products) + 8);
+    };
+    const index least = ceil_div(steps, most_steps);
+    index best = least;
+    for (index splits = least; splits <= lesser(steps, least + planned_multiprocessors); ++splits)
+      best = time(splits) < time(best) ? splits : best;
+    return best;
+  }
+
+  const Task* work_;
+  const centre* centre_;
+  index groups_;
+  forward_terms<sliding> terms_;
+  channel_units outputs_;
+  image_plan<format, image_type, pixels, last_letter<sliding>> image_;
+  image_plan<format, upstream_type, pixels, last_letter<sliding>> upstream_;
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,256 @@
+// An image as a factor of a matrix product. Its units are copied from where they lie if that can be
+// done. If not, a launch first packs it into workspace: channels last, in whole units and in
+// pieces.
+#pragma once
+
+#include <heddle/core/backend.hpp>
+#include <heddle/gpu/gemm/address.hpp>
+#include <heddle/gpu/gemm/tile.hpp>
+#include <heddle/gpu/gemm/units.hpp>
+#include <numeric>
+
+namespace heddle::detail {
+
+/// Along the axis that is folded, the packed pixel i starts at the image's `first + i * step`.
+struct folded_line {
+  int first = 0;
+  int step = 1;
+  int spacing = 1;  // between the pixels of one unit
+  index count = -1;
+};
+
+/// Four threads take neighbouring units, and the next four the next pixel. So whole sectors are
+/// read and written, whichever axis of the image is fastest.
+template <class Format, class Tree, class Pixels, char Folded>
+struct image_packer {
+  static constexpr int rank = Pixels::rank;
+  static constexpr int most_threads = packing_threads;
+  static constexpr int least_blocks = 1;
+
+  Tree tree;
+  channel_units units;
+  folded_line fold;
+  divisor<> group_units;
+  int all_units;
+  int bundle;  // the units that neighbouring threads take
+  unsigned char* packed;
+  index strides[rank];
+  index piece_bytes;
+  grid<int, rank + 2> items;  // the first axis, the bundles, the other axes, and a bundle's units
+
+  template <class Block>
+  HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
+    const unsigned item = (block.index() * most_threads) + block.thread();
+    if (item >= static_cast<unsigned>(items.count)) return;
+    const pack<int, rank + 2> digits = items.locate(static_cast<int>(item));
+    const int unit = (digits.values[1] * bundle) + digits.values[rank + 1];
+    if (unit >= all_units) return;
+    pack<int, rank> pixel;
+    unsigned char* to = packed + (index{unit} * vector_bytes);
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < rank; ++i) {
+      pixel.values[i] = digits.values[i == 0 ? 0 : i + 1];
+      to += widen(pixel.values[i]) * strides[i];
+    }
+    const auto [group, number] = group_units.divide(unit);
+    const auto p = point_at(Pixels{}, pixel);
+    const auto q = with(p, put<'c'>(group * static_cast<int>(units.channels.value)),
+                        put<Folded>(fold.first + (get<Folded>(p) * fold.step)));
+    store_pieces<Format>(to, piece_bytes,
+                         units.values<Format::lanes, Folded>(tree, q, true, number, fold.spacing));
+  }
+};
+
+/// What a kernel reads an image through. `Pixels` are its axes but for the channels.
+template <class Format, class Tree, class Pixels>
+struct image_factor {
+  using native = typename Format::native;
+  static constexpr int rank = Pixels::rank;
+  static constexpr bool may_map = is_addressable<Tree, native> && !in_memory<Tree>;
+
+  std::uintptr_t data = 0;
+  index strides[rank] = {};  // in bytes
+  index piece_bytes = 0;
+  int extents[rank] = {};
+  bool aligned = true;
+  bool mapped = false;  // it is read through the tree
+  std::conditional_t<may_map, Tree, std::nullptr_t> tree;
+
+  /// Starts to copy `bytes` of the unit with this number at `Count` pixels, into every
+  /// `loaded_lines`th line from `to` on. `pixel(i, coordinates)` says whether there is one.
+  template <int Count, class Unit, class Pixel>
+  HEDDLE_DETAIL_DEVICE void copy(const Unit& unit, int to, int piece, int number, int bytes,
+                                 const Pixel& pixel) const {
+    if constexpr (may_map) {
+      if (mapped) return copy_mapped<Count>(unit, to, number * Format::lanes, bytes, pixel);
+    }
+    const std::uintptr_t first = data + (piece * piece_bytes) + (widen(number) * vector_bytes);
+    copy_each<Count>(unit, to, bytes, [&](int i) {
+      pack<int, rank> x;
+      const bool live = pixel(i, x);
+      std::uintptr_t address = first;
+      HEDDLE_DETAIL_UNROLL
+      for (int k = 0; k < rank; ++k) address += wrapping_product(widen(x.values[k]), strides[k]);
+      return unit_address{address, live, 0};
+    });
+  }
+
+ private:
+  template <int Count, class Unit, class Pixel>
+  HEDDLE_DETAIL_DEVICE void copy_mapped(const Unit& unit, int to, int channel, int bytes,
+                                        const Pixel& pixel) const {
+    with_part_at<native>(tree, channel, [&](const auto& part) {
+      copy_each<Count>(unit, to, bytes, [&](int i) {
+        pack<int, rank> x;
+        const bool live = pixel(i, x);
+        const auto p = point_at(Pixels{}, x);
+        return address_of<native>(part, with(p, put<'c'>(channel)), live && bytes > 0);
+      });
+    });
+  }
+
+  template <int Count, class Unit, class Address>
+  HEDDLE_DETAIL_DEVICE void copy_each(const Unit& unit, int to, int bytes,
+                                      const Address& address) const {
+    constexpr int batch = 4;
+    constexpr int distance = loaded_lines * line_bytes;
+    HEDDLE_DETAIL_UNROLL
+    for (int first = 0; first < Count; first += batch) {
+      unit_address from[batch];
+      bool plain = aligned || !is_addressable<Tree, native>;
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        from[i] = address(first + i);
+        plain = plain && from[i].fill == 0;
+      }
+      if (plain) {
+        HEDDLE_DETAIL_UNROLL
+        for (int i = 0; i < batch; ++i)
+          unit.copy_unit(to + ((first + i) * distance), from[i].address, from[i].found ? bytes : 0);
+        continue;
+      }
+      word_group<4> values[batch];
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < batch; ++i) values[i] = load_slowly(from[i], bytes > 0);
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < batch; ++i) unit.store_unit(to + ((first + i) * distance), values[i]);
+    }
+  }
+
+  /// For a unit that is not aligned, or lies in a border other than 0.
+  HEDDLE_DETAIL_DEVICE static word_group<4> load_slowly(const unit_address& from, bool wanted) {
+    using bits = typename Format::bits;
+    pack<bits, Format::lanes> values;
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < Format::lanes; ++i) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): an address that is not found may be anything
+      const auto* element =
+          reinterpret_cast<const native_or_bits*>(from.address + (i * sizeof(bits)));
+      values.values[i] =
+          static_cast<bits>(same_bits<bits>(load_if(from.found && wanted, 0, element)) | from.fill);
+    }
+    return words<bits, Format::lanes>::from(values).groups[0];
+  }
+
+  using native_or_bits = std::conditional_t<std::is_void_v<native>, typename Format::bits, native>;
+};
+
+/// Decides how an image is read, and packs it if need be.
+template <class Format, class Tree, class Pixels, char Folded>
+class image_plan {
+  using factor_type = image_factor<Format, Tree, Pixels>;
+  static constexpr int rank = Pixels::rank;
+
+ public:
+  image_plan(const Tree& tree, index groups, const channel_units& units, folded_line fold = {})
+      : tree_(&tree), units_(units), fold_(fold), all_units_(groups * units.count) {
+    if constexpr (is_addressable<Tree, typename Format::native>) {
+      survey_units<typename Format::native>(tree, survey_);
+      packs_ = !survey_.whole || units.channels.value % Format::lanes != 0;
+    }
+    index bytes = all_units_ * vector_bytes;
+    for (int i = rank - 1; i >= 0; --i) {
+      const char letter = Pixels::letters[i];
+      const index own = tree.shape.values[find_letter(Tree::names::letters, letter)];
+      extents_[i] = letter == Folded && units.folded > 1 ? fold.count : own;
+      strides_[i] = bytes;
+      bytes = checked_product("run", bytes, extents_[i]);
+    }
+    piece_bytes_ = packs_ ? next_multiple(bytes, index{storage_alignment}) : 0;
+  }
+
+  [[nodiscard]] index scratch_bytes() const {
+    return checked_product("run", piece_bytes_, Format::pieces);
+  }
+
+  /// Launches what must come before the factor is read.
+  template <class Launch>
+  factor_type prepare(unsigned char* scratch, index most_items, const Launch& launch) const {
+    factor_type factor{.data = reinterpret_cast<std::uintptr_t>(scratch),
+                       .piece_bytes = piece_bytes_,
+                       .tree = kept_tree()};
+    for (int i = 0; i < rank; ++i) {
+      factor.strides[i] = strides_[i];
+      factor.extents[i] = static_cast<int>(extents_[i]);
+    }
+    if (packs_) {
+      pack_into(scratch, most_items, launch);
+      return factor;
+    }
+    factor.aligned = survey_.aligned;
+    factor.mapped = factor_type::may_map;
+    if constexpr (in_memory<Tree>) {
+      factor.data = reinterpret_cast<std::uintptr_t>(tree_->policy.data);
+      for_each_axis(Pixels{}, [&]<char A>(axis<A>) {
+        const index stride = at<A>(tree_->shape) > 1 ? index(at<A>(tree_->policy.strides)) : 0;
+        factor.strides[position<Pixels, A>] =
+            wrapping_product<index>(stride, sizeof(typename Tree::value_type));
+      });
+    }
+    return factor;
+  }
+
+ private:
+  [[nodiscard]] auto kept_tree() const {
+    if constexpr (factor_type::may_map) {
+      return *tree_;
+    } else {
+      return nullptr;
+    }
+  }
+
+  template <class Launch>
+  void pack_into(unsigned char* scratch, index most_items, const Launch& launch) const {
+    const auto bundle = static_cast<int>(lesser<index>(all_units_, 4));
+    image_packer<Format, Tree, Pixels, Folded> kernel{*tree_,
+                                                      units_,
+                                                      fold_,
+                                                      divisor<>(units_.count),
+                                                      static_cast<int>(all_units_),
+                                                      bundle,
+                                                      scratch,
+                                                      {},
+                                                      piece_bytes_,
+                                                      {}};
+    plain_box<rank + 2> box{};
+    for (int i = 0; i < rank; ++i) {
+      kernel.strides[i] = strides_[i];
+      box.values[i == 0 ? 0 : i + 1] = extents_[i];
+    }
+    box.values[1] = ceil_div<index>(all_units_, bundle);
+    box.values[rank + 1] = bundle;
+    launch_items(kernel, box, most_items, launch);
+  }
+
+  const Tree* tree_;
+  channel_units units_;
+  folded_line fold_;
+  index all_units_;
+  unit_survey survey_;
+  bool packs_ = true;
+  index extents_[rank] = {};
+  index strides_[rank] = {};
+  index piece_bytes_ = 0;
+};
+
+}  // namespace heddle::detail

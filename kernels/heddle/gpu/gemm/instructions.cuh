@@ -1,0 +1,97 @@
+// The instructions of the matrix kernel: barriers in shared memory, asynchronous copies, and
+// products of tiles. Code for sm_90a takes wgmma and bulk copies, and other code from sm_80 on
+// mma.sync. Places in shared memory are addresses in its own space.
+#pragma once
+
+#include <heddle/gpu/gemm/format.hpp>
+#include <heddle/gpu/gemm/tile.hpp>
+
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL)
+#include <heddle/gpu/gemm/wgmma.cuh>
+#else
+#include <heddle/gpu/gemm/mma.cuh>
+#endif
+
+namespace heddle::detail {
+
+struct cuda_matrix_unit : tile_multiplier {
+  /// The arrivals that free a stage: one for each multiplying warp.
+  static constexpr int releases = multiplying_threads / warp_size;
+
+  template <class Block>
+  // NOLINTNEXTLINE(google-explicit-constructor): the kernel knows only the block
+  HEDDLE_DETAIL_DEVICE cuda_matrix_unit(const Block& block)
+      : shared_(static_cast<int>(__cvta_generic_to_shared(block.shared()))) {}
+
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE int shared() const { return shared_; }
+
+  HEDDLE_DETAIL_DEVICE static void prepare(int barrier, int arrivals) {
+    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
+    order_with_async_proxy();
+  }
+
+  /// Waits until the barrier has ended a lap of this parity. A new one has just ended an odd lap.
+  HEDDLE_DETAIL_DEVICE static void await(int barrier, unsigned parity) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+#define HEDDLE_DETAIL_WAIT "try_wait"
+#else
+#define HEDDLE_DETAIL_WAIT "test_wait"
+#endif
+    asm volatile("{ .reg .pred open; again: mbarrier." HEDDLE_DETAIL_WAIT
+                 ".parity.shared.b64 open, [%0], %1; @!open bra again; }" ::"r"(barrier),
+                 "r"(parity)
+                 : "memory");
+#undef HEDDLE_DETAIL_WAIT
+  }
+
+  /// Arrives once the thread's copies and stores so far are in place.
+  HEDDLE_DETAIL_DEVICE static void publish(int barrier) {
+    asm volatile("cp.async.mbarrier.arrive.shared.b64 [%0];" ::"r"(barrier) : "memory");
+    arrive(barrier);
+  }
+
+  HEDDLE_DETAIL_DEVICE static void release(int barrier) {
+    __syncwarp();
+    if (threadIdx.x % warp_size == 0) arrive(barrier);
+  }
+
+  /// Starts to copy the first `bytes` of an aligned unit, and fills the rest with 0.
+  HEDDLE_DETAIL_DEVICE static void copy_unit(int to, std::uintptr_t from, int bytes) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(bytes));
+  }
+
+  HEDDLE_DETAIL_DEVICE static void store_unit(int to, const word_group<4>& unit) {
+    store_words<memory_space::shared>(__cvta_shared_to_generic(to), unit);
+  }
+
+  /// All loading threads call this, before they `publish` on the barrier.
+  HEDDLE_DETAIL_DEVICE static void copy_lines(int to, std::uintptr_t from, int lines, int thread,
+                                              [[maybe_unused]] int barrier) {
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL)
+    if (thread != 0) return;
+    asm volatile(
+        "mbarrier.expect_tx.shared.b64 [%3], %2;"
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
+            "r"(to),
+        "l"(from), "r"(lines * line_bytes), "r"(barrier)
+        : "memory");
+#else
+    for (int i = thread * vector_bytes; i < lines * line_bytes; i += group_threads * vector_bytes)
+      copy_unit(to + i, from + i, vector_bytes);
+#endif
+  }
+
+  HEDDLE_DETAIL_DEVICE static void stop_loading() {
+    asm volatile("cp.async.wait_all;" ::: "memory");
+  }
+
+ private:
+  HEDDLE_DETAIL_DEVICE static void arrive(int barrier) {
+    asm volatile("{ .reg .b64 state; mbarrier.arrive.shared.b64 state, [%0]; }" ::"r"(barrier)
+                 : "memory");
+  }
+
+  int shared_;
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,107 @@
+// The implicit GEMM schedule, and the rule for when a dense filter takes it.
+#pragma once
+
+#include <heddle/gpu/gemm/conv.hpp>
+#include <heddle/gpu/gemm/filter_grad.hpp>
+#include <heddle/plan/explain.hpp>
+
+namespace heddle::detail {
+
+/// Whether tensor cores beat the stencil for one group of so many channels. They are about 16 times
+/// as fast, but work on whole units and on at least 64 columns, once for each product of pieces.
+constexpr bool repays_tensor_cores(index inputs, index outputs, index merged, int products) {
+  const index lanes = inputs <= 4 ? 4 : next_multiple<index>(inputs, 8);
+  const double plain = static_cast<double>(inputs) * static_cast<double>(outputs);
+  const double padded =
+      static_cast<double>(lanes) * static_cast<double>(greater<index>(outputs * merged, 64));
+  return plain >= 64 && 16 * plain * static_cast<double>(merged) >= padded * products;
+}
+
+/// With more, a transposed convolution is mostly stores.
+inline constexpr index most_gemm_phases = 64;
+/// The terms of one sum are counted in 32 bits, for all products of pieces together.
+inline constexpr index most_gemm_terms = index{1} << 28;
+
+/// What a centre's type says of the choice, and `wanted(centre)` for the rest.
+template <class Centre>
+struct gemm_rule {
+  static constexpr bool possible = false;
+  static constexpr bool certain = false;
+};
+
+template <has_filter Centre>
+  requires Centre::policy_type::filtering_type::dense &&
+           std::is_same_v<typename Centre::value_type, float>
+struct gemm_rule<Centre> {
+  using how = typename Centre::policy_type::filtering_type;
+  static constexpr bool is_gradient = Centre::what == kind::reduction;
+  static constexpr bool is_transposed = requires { requires Centre::policy_type::transposed; };
+  static constexpr int products = format_of<Centre, is_gradient>::products;
+  using filter = std::conditional_t<is_gradient, Centre, child_type<Centre, 1>>;
+  static constexpr index inputs = static_at<typename filter::shape_type, 'c'>;
+  static constexpr index outputs = how::grouped ? static_at<decltype(how::groups), 'k'>
+                                                : static_at<typename filter::shape_type, 'k'>;
+  static constexpr index phases =
+      is_transposed ? static_stride<decltype(how::window_type::stride)>(-1) : 1;
+  static constexpr bool known = inputs != dynamic && outputs != dynamic && phases != dynamic;
+
+  static constexpr bool possible =
+      has_all<joined<axes<'k', 'c'>, tap_axes>, typename filter::names> &&
+      (!known ||
+       (phases <= most_gemm_phases &&
+        repays_tensor_cores(inputs, outputs, merged_phases(phases, false, outputs), products)));
+  static constexpr bool certain =
+      possible && known && repays_tensor_cores(inputs, outputs, 1, products);
+
+  static const auto& filter_of(const Centre& n) {
+    if constexpr (is_gradient) {
+      return n.shape;
+    } else {
+      return nth<1>(n.children).shape;
+    }
+  }
+
+  static bool wanted(const Centre& n) {
+    const auto& window = n.policy.how.window;
+    const index k = at<'k'>(filter_of(n)) / at<'g'>(n.policy.how.groups);
+    const index c = at<'c'>(filter_of(n));
+    const index strides = is_transposed ? element_count("run", window.stride) : 1;
+    if (strides > most_gemm_phases) return false;
+    const bool dilated = std::ranges::max(window.dilation.values) > 1;
+    if (!repays_tensor_cores(c, k, merged_phases(strides, dilated, k), products)) return false;
+    if (const index terms = checked_product("run", element_count("run", window.taps), c);
+        terms > most_gemm_terms) {
+      fail("conv", "a filter has ", terms,
+           " weights for each output channel, but on the gpu the most is ", most_gemm_terms);
+    }
+    return true;
+  }
+};
+
+template <class Task>
+struct gemm_schedule {
+  using launches = std::conditional_t<centre_type<Task>::what == kind::reduction,
+                                      filter_grad_gemm<Task>, conv_gemm<Task>>;
+
+  matrix_hardware hardware;
+
+  static index scratch_bytes(const Task& work, index most_items) {
+    return launches(work).scratch_bytes(most_items);
+  }
+
+  void describe(const Task& work, plan::step& step) const {
+    constexpr const char* names[] = {"", "mma.sync", "wgmma", "mma.sync or wgmma"};
+    step.schedule = "gemm";
+    step.tile = text(tile_rows, "x", launches(work).columns());
+    step.instructions = names[static_cast<int>(hardware.path)];
+  }
+
+  template <class Launch>
+  void for_each_launch(const Task& work, void* scratch, index most_items,
+                       const Launch& launch) const {
+    launches(work).for_each_launch(static_cast<unsigned char*>(scratch), hardware, most_items,
+                                   launch);
+  }
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,207 @@
+// The terms of a dense convolution's sum, as a matrix product walks them: a unit of channels for
+// each tap, the channels fastest.
+//
+// A transposed convolution is an ordinary one for each *phase* of its stride, with that phase's
+// taps. With few channels the phases are *merged*: they share the most taps that any has, with
+// weights of 0 for the rest, and are columns of one product.
+#pragma once
+
+#include <heddle/core/phases.hpp>
+#include <heddle/gpu/gemm/image.hpp>
+
+namespace heddle::detail {
+
+/// Along one axis, the term j of the row i has the filter's tap `first + j * period`, and reads the
+/// pixel `i * step + offset + j * gap`.
+struct term_line {
+  int count;
+  int first;
+  int period;
+  int step;
+  int offset;
+  int gap;
+};
+
+/// `Sliding` are the axes that have taps.
+template <class Sliding>
+struct term_lines {
+  static constexpr int rank = Sliding::rank;
+
+  term_line lines[rank];
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int taps() const {
+    int product = 1;
+    HEDDLE_DETAIL_UNROLL
+    for (const term_line& line : lines) product *= line.count;
+    return product;
+  }
+
+  /// Turns a row's coordinates into those of its first term's pixel.
+  template <class Pixels>
+  HEDDLE_DETAIL_INLINE void start(pack<int, Pixels::rank>& x) const {
+    for_each_line<Pixels>([&](int line, int place) {
+      x.values[place] = (x.values[place] * lines[line].step) + lines[line].offset;
+    });
+  }
+
+  /// Moves on from there to the pixel of these terms, and returns whether the image has it.
+  template <class Pixels>
+  HEDDLE_DETAIL_INLINE bool move(pack<int, Pixels::rank>& x, const int* terms,
+                                 const int* extents) const {
+    unsigned inside = 1;
+    for_each_line<Pixels>([&](int line, int place) {
+      x.values[place] =
+          wrapping_sum(x.values[place], wrapping_product(terms[line], lines[line].gap));
+      inside &= unsigned{within(x.values[place], extents[place])};
+    });
+    return inside != 0;
+  }
+
+  /// `f(line, place)` with the place of each line's axis among `Pixels`.
+  template <class Pixels, class F>
+  HEDDLE_DETAIL_INLINE static void for_each_line(const F& f) {
+    visit<Pixels>(Sliding{}, f);
+  }
+
+ private:
+  template <class Pixels, char... A, class F>
+  HEDDLE_DETAIL_INLINE static void visit(axes<A...>, const F& f) {
+    (f(int{position<Sliding, A>}, int{position<Pixels, A>}), ...);
+  }
+};
+
+/// One unit among the terms. Past the last, its first tap is past that line's count.
+template <class Sliding>
+struct term_place {
+  static constexpr int last = Sliding::rank - 1;
+
+  int taps[Sliding::rank];
+  int unit;
+
+  HEDDLE_DETAIL_INLINE static term_place at(int number, const term_lines<Sliding>& all, int units) {
+    term_place place{{}, number % units};
+    number /= units;
+    HEDDLE_DETAIL_UNROLL
+    for (int i = last; i > 0; --i) {
+      place.taps[i] = number % all.lines[i].count;
+      number /= all.lines[i].count;
+    }
+    place.taps[0] = number;
+    return place;
+  }
+
+  /// Moves on by a few units, without a division.
+  HEDDLE_DETAIL_INLINE void advance(int by, const term_lines<Sliding>& all, int units) {
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    for (unit += by; unit >= units; unit -= units) {
+      ++taps[last];
+      HEDDLE_DETAIL_UNROLL
+      for (int i = last; i > 0; --i) {
+        const bool wraps = taps[i] == all.lines[i].count;
+        taps[i] = wraps ? 0 : taps[i];
+        taps[i - 1] += int{wraps};
+      }
+    }
+  }
+
+  /// The bytes of it that count.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int bytes(const term_lines<Sliding>& all,
+                                               const channel_units& units) const {
+    if (taps[0] >= all.lines[0].count) return 0;
+    return taps[last] == all.lines[last].count - 1 ? units.last_bytes : vector_bytes;
+  }
+};
+
+/// The terms of a convolution that is not transposed.
+template <class Sliding>
+struct forward_terms {
+  static constexpr char folded = last_letter<Sliding>;
+
+  term_lines<Sliding> all;
+  channel_units units;
+  folded_line fold;
+
+  /// `outputs` are the extents of the result, and `image` those of the input.
+  template <class Window, class Outputs, class Image>
+  forward_terms(const Window& window, const Outputs& outputs, const Image& image, index channels,
+                int lanes)
+      : all{}, units(channels, lanes, at<folded>(window.taps)) {
+    for_each_axis(Sliding{}, [&]<char A>(axis<A>) {
+      const auto of = [](const auto& values) { return static_cast<int>(at<A>(values)); };
+      all.lines[position<Sliding, A>] = {
+          of(window.taps), 0, 1, of(window.stride), -of(window.before), of(window.dilation)};
+    });
+    if (units.folded == 1) return;
+
+    // Only the pixels at which some unit starts are packed.
+    term_line& line = all.lines[Sliding::rank - 1];
+    const index gap = index{line.gap} * units.folded;
+    const auto step = static_cast<int>(std::gcd<index>(line.step, gap));
+    const int count = ceil_div(line.count, units.folded);
+    const index packed =
+        ((((at<folded>(outputs) - 1) * index{line.step}) + ((count - 1) * gap)) / step) + 1;
+    if (packed >
+        lesser<index>(2 * index(at<folded>(image)) + 64, most_extent)) {  // it is mostly padding
+      units = channel_units(channels, lanes);
+      return;
+    }
+    fold = {line.offset, step, line.gap, packed};
+    line = {count, 0, units.folded, line.step / step, 0, static_cast<int>(gap / step)};
+  }
+};
+
+/// The terms of each phase, for a contraction's policy. `base` has the most that any phase has.
+template <class Policy>
+struct phased_terms {
+  using sliding = typename Policy::touched;
+  static constexpr int rank = sliding::rank;
+
+  Policy policy;
+  term_lines<sliding> base;
+  numbered_box<rank> phases;
+  bool merged;
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE term_lines<sliding> of_phase(
+      [[maybe_unused]] int phase) const {
+    term_lines<sliding> result = base;
+    if constexpr (Policy::transposed) solve(result, phases.decode(phase), sliding{});
+    return result;
+  }
+
+ private:
+  template <char... A>
+  HEDDLE_DETAIL_INLINE void solve(term_lines<sliding>& result, const pack<int, rank>& digits,
+                                  axes<A...>) const {
+    const auto along = [&](term_line& line, const auto& solver, int pixel, int taps) {
+      const first_reach<int> reach = solver.solve(pixel);
+      line.first = reach.tap;
+      line.offset = reach.column;
+      if (merged) return;
+      line.count =
+          within(reach.tap, taps) ? static_cast<int>(solver.most_of(index{taps - reach.tap})) : 0;
+    };
+    (along(result.lines[position<sliding, A>], nth<position<sliding, A>>(policy.phases),
+           digits.values[position<sliding, A>], static_cast<int>(at<A>(policy.how.window.taps))),
+     ...);
+  }
+};
+
+/// The most terms of any phase of a transposed convolution.
+template <class Policy>
+auto backward_lines(const Policy& policy) {
+  using sliding = typename Policy::touched;
+  term_lines<sliding> all{};
+  for_each_axis(sliding{}, [&]<char A>(axis<A>) {
+    const auto& solver = nth<position<sliding, A>>(policy.phases);
+    all.lines[position<sliding, A>] = {
+        static_cast<int>(solver.most_of(at<A>(policy.how.window.taps))),
+        0,
+        static_cast<int>(solver.period()),
+        1,
+        0,
+        -static_cast<int>(solver.gap())};
+  });
+  return all;
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,86 @@
+// The tile of a matrix product, as it lies in shared memory and in registers.
+//
+// A block multiplies 256 rows by up to 128 columns. Each *step* of the sum takes one *stage* of
+// shared memory: 256 lines of the first factor and then a line for each column of the second. A
+// line is 8 units. As a rule it holds a row's or a column's terms of that step. In a *transposed*
+// stage each 64 lines are the step's 64 terms, and a line holds 64 rows or columns.
+#pragma once
+
+#include <heddle/core/words.hpp>
+#include <heddle/gpu/grid.hpp>
+
+namespace heddle::detail {
+
+inline constexpr int tile_rows = 256;
+inline constexpr int most_tile_columns = 128;
+inline constexpr int line_units = 8;
+inline constexpr int line_bytes = line_units * vector_bytes;
+inline constexpr int first_factor_bytes = tile_rows * line_bytes;
+
+/// The rows of one matrix instruction.
+inline constexpr int slab_rows = 64;
+inline constexpr int slab_bytes = slab_rows * line_bytes;
+
+/// Two groups of four warps multiply, each two slabs, and a third group loads.
+inline constexpr int group_threads = 4 * warp_size;
+inline constexpr int multiplying_threads = 2 * group_threads;
+/// A loading thread has one unit of every so many lines.
+inline constexpr int loaded_lines = group_threads / line_units;
+
+/// Where a unit lies. The units of a line are shuffled so that a column of them has every bank.
+HEDDLE_DETAIL_INLINE constexpr int unit_offset(int line, int unit) {
+  return (line * line_bytes) +
+         static_cast<int>((static_cast<unsigned>(unit) ^ (line & 7U)) * vector_bytes);
+}
+/// The shuffle goes by address, and repeats after this many bytes.
+inline constexpr int stage_alignment = 8 * line_bytes;
+
+/// A multiplying thread's sums, in the places where the instructions leave them.
+struct tile_sums {
+  static constexpr int rows = 4;
+  static constexpr int most_columns = most_tile_columns / 4;
+
+  float slabs[2][2 * most_columns];
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE float& at(int row, int column) {
+    return slabs[row / 2][(column / 2 * 4) + (row % 2 * 2) + (column % 2)];
+  }
+
+  /// The place in the tile of a thread's row or column.
+  HEDDLE_DETAIL_INLINE static int row_of(int thread, int row) {
+    const auto t = static_cast<unsigned>(thread);
+    const unsigned first = (t / group_threads * 2 * slab_rows) + (t / warp_size % 4 * 16);
+    return static_cast<int>(first + (t % warp_size / 4)) + (row / 2 * slab_rows) + (row % 2 * 8);
+  }
+  HEDDLE_DETAIL_INLINE static int column_of(int thread, int column) {
+    return (column / 2 * 8) + static_cast<int>((thread & 3U) * 2) + (column % 2);
+  }
+
+  template <class F>
+  HEDDLE_DETAIL_INLINE void for_each(const F& f) {
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < rows * most_columns; ++i)
+      f(i, slabs[i / (2 * most_columns)][i % (2 * most_columns)]);
+  }
+
+  /// The first row takes the second's sums, and so on: a loop over rows then needs no unrolling.
+  HEDDLE_DETAIL_INLINE void shift_rows() {
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < (rows - 1) * most_columns; ++i)
+      at(i / most_columns, i % most_columns) = at((i / most_columns) + 1, i % most_columns);
+  }
+};
+
+enum class matrix_path : std::uint8_t { none, mma, wgmma, unknown };
+
+/// What a schedule knows of the device. No sum's order and no size of workspace depends on it.
+struct matrix_hardware {
+  matrix_path path = matrix_path::none;
+  int multiprocessors = 1;
+  int shared_bytes = 0;  // that one block may have
+};
+
+/// The work is shared out as for an H100, on every device.
+inline constexpr index planned_multiprocessors = 132;
+
+}  // namespace heddle::detail

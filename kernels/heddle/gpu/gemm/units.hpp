@@ -1,0 +1,88 @@
+// How a sum over taps and channels is cut into units.
+//
+// A group's channels fill whole units, the last with zeros. Where they fill at most half of one, as
+// colours do, a unit is *folded*: it holds them for several taps along the last axis.
+#pragma once
+
+#include <heddle/gpu/gemm/format.hpp>
+#include <heddle/gpu/grid.hpp>
+#include <heddle/nodes/index_map.hpp>
+
+namespace heddle::detail {
+
+struct channel_units {
+  divisor<> channels;  // of one group
+  int count = 1;       // the units for those
+  int folded = 1;      // the taps in one
+  int last_bytes =
+      vector_bytes;  // of the last tap's unit: what lies past the filter must not count
+
+  /// `taps` are those that may be folded.
+  channel_units(index each, int lanes, index taps = 1)
+      : channels(each),
+        count(static_cast<int>(ceil_div<index>(each, lanes))),
+        folded(static_cast<int>(bounded<index>(lanes / each, 1, taps))) {
+    if (folded > 1)
+      last_bytes = static_cast<int>((((taps - 1) % folded) + 1) * each * (vector_bytes / lanes));
+  }
+
+  /// A tree's values for the unit with this number, of the group whose first channel is at `p`.
+  /// Folded ones are `spacing` apart along `A`, from `p` on. They are 0 outside the tree.
+  template <int Lanes, char A, class Node, class Point>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE auto values(const Node& n, const Point& p, bool live,
+                                                 int number, int spacing) const {
+    using result = pack<typename Node::value_type, Lanes>;
+    const auto whole = [](const auto& x) {
+      return lanewise([](auto value, bool) { return value; }, x, pack<bool, Lanes>{});
+    };
+    const ramp<int, Lanes> own{number * Lanes};
+    if (folded == 1) {
+      return result{whole(evaluate_or_zero(
+          n, with(p, put<'c'>(shifted(own, get<'c'>(p))), put<style_key>(vector_loads{})),
+          both(live, within(own, channels.value))))};
+    }
+    const auto taps =
+        lanewise([&](int i) { return channels.divide(i).quotient; }, ramp<int, Lanes>{0});
+    const auto c =
+        lanewise([&](int i) { return channels.divide(i).remainder; }, ramp<int, Lanes>{0});
+    const auto along = shifted(scaled(taps, spacing), get<A>(p));
+    return result{
+        whole(evaluate_or_zero(n, with(p, put<'c'>(shifted(c, get<'c'>(p))), put<A>(along)),
+                               both(live, within(taps, folded), within(along, at<A>(n.shape)))))};
+  }
+};
+
+/// Writes each piece of a unit's values, `distance` bytes after the one before.
+template <class Format, class Values>
+HEDDLE_DETAIL_INLINE void store_pieces(unsigned char* to, index distance, const Values& values) {
+  using bits = typename Format::bits;
+  const auto pieces = lanewise([](const auto& value) { return Format::split(value); }, values);
+  HEDDLE_DETAIL_UNROLL
+  for (int i = 0; i < Format::pieces; ++i) {
+    words<bits, Format::lanes>::from(
+        lanewise([&](const auto& all) { return all.values[i]; }, pieces))
+        .store(reinterpret_cast<bits*>(to + (i * distance)));
+  }
+}
+
+inline constexpr int packing_threads = 256;
+
+/// Launches a kernel that has a thread for each of its `items`.
+template <class Kernel, class Box, class Launch>
+void launch_items(Kernel kernel, const Box& box, index most_items, const Launch& launch) {
+  if (is_empty(box)) return;
+  for_each_grid<int>(box, most_items, [&](const auto& part) {
+    kernel.items = part;
+    launch(kernel, launch_shape{static_cast<unsigned>(ceil_div(part.count, packing_threads)),
+                                packing_threads, 0, true});
+  });
+}
+
+/// Extents that have no names.
+template <int Rank>
+struct plain_box {
+  static constexpr int rank = Rank;
+  index values[Rank];
+};
+
+}  // namespace heddle::detail

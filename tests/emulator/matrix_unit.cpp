@@ -1,0 +1,120 @@
+#include "matrix_unit.hpp"
+
+#include <array>
+#include <stdexcept>
+
+namespace heddle::testing {
+namespace {
+
+using namespace detail;
+
+struct barrier_state {
+  std::int16_t arrivals;
+  std::int16_t pending;
+  std::uint32_t laps;
+};
+
+barrier_state& state_at(unsigned char* place) { return *reinterpret_cast<barrier_state*>(place); }
+
+thread_local std::uint64_t arrivals_so_far = 0;
+
+// A row's or a column's terms of one step.
+using terms = std::array<float, slab_rows>;
+
+terms read_terms(const unsigned char* stage, matrix_type type, bool transposed, int place) {
+  terms result{};
+  const int size = type == matrix_type::tf32 ? 4 : 2;
+  const int lanes = vector_bytes / size;
+  for (int term = 0; term < lanes * line_units; ++term) {
+    const int line = transposed ? (place / slab_rows * slab_rows) + term : place;
+    const int along = transposed ? place % slab_rows : term;
+    const unsigned char* element =
+        stage + unit_offset(line, along / lanes) + (std::ptrdiff_t{along % lanes} * size);
+    const std::uint32_t low = element[0] + (element[1] * 256U);
+    if (type == matrix_type::f16) {
+      result[term] = binary16_to_float(static_cast<std::uint16_t>(low));
+    } else if (type == matrix_type::bf16) {
+      result[term] = same_bits<float>(low << 16U);
+    } else {
+      result[term] =
+          same_bits<float>((low & 0xe000U) + ((element[2] + (element[3] * 256U)) << 16U));
+    }
+  }
+  return result;
+}
+
+// It is most of a test's time, and reads only arrays of its own size.
+[[gnu::no_sanitize("address", "undefined")]] float dot(const terms& a, const terms& b) {
+  float parts[8] = {};
+  const float* x = a.data();
+  const float* y = b.data();
+  for (int i = 0; i < slab_rows; i += 8) {
+    for (int j = 0; j < 8; ++j) parts[j] += x[i + j] * y[i + j];
+  }
+  return parts[0] + parts[1] + parts[2] + parts[3] + parts[4] + parts[5] + parts[6] + parts[7];
+}
+
+// The columns that were read last, which the next threads as a rule want too.
+struct column_cache {
+  std::array<unsigned char, std::size_t{most_tile_columns} * line_bytes> bytes{};
+  std::array<int, 3> form{};
+  std::array<terms, most_tile_columns> columns{};
+};
+
+}  // namespace
+
+void matrix_unit::prepare(int barrier, int arrivals) const {
+  const auto count = static_cast<std::int16_t>(arrivals);
+  state_at(block_->shared() + barrier) = {count, count, 0};
+}
+
+void matrix_unit::await(int barrier, unsigned parity) const {
+  while (state_at(block_->shared() + barrier).laps % 2 == parity) {
+    const std::uint64_t before = arrivals_so_far;
+    block_->pause();
+    if (arrivals_so_far == before) block_->pause();
+    if (arrivals_so_far == before) throw std::logic_error("matrix_unit: all threads wait");
+  }
+}
+
+void matrix_unit::publish(int barrier) const {
+  barrier_state& state = state_at(block_->shared() + barrier);
+  ++arrivals_so_far;
+  if (--state.pending == 0) state = {state.arrivals, state.arrivals, state.laps + 1};
+}
+
+void matrix_unit::copy_unit(int to, std::uintptr_t from, int bytes) const {
+  if ((from | static_cast<unsigned>(to)) % vector_bytes != 0)
+    throw std::logic_error("matrix_unit: a copy is not aligned");
+  std::memset(block_->shared() + to, 0, vector_bytes);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the instruction takes an address
+  if (bytes > 0) std::memcpy(block_->shared() + to, reinterpret_cast<const void*>(from), bytes);
+}
+
+void matrix_unit::copy_lines(int to, std::uintptr_t from, int lines, int thread, int) const {
+  for (int i = thread * vector_bytes; i < lines * line_bytes; i += group_threads * vector_bytes)
+    copy_unit(to + i, from + i, vector_bytes);
+}
+
+void matrix_unit::multiply(matrix_type type, int columns, bool transposed, int stage,
+                           tile_sums& sums) const {
+  static thread_local column_cache cache;
+  const unsigned char* first = block_->shared() + stage;
+  const std::array form{static_cast<int>(type), columns, int{transposed}};
+  const auto size = static_cast<std::size_t>(columns) * line_bytes;
+  if (form != cache.form ||
+      std::memcmp(cache.bytes.data(), first + first_factor_bytes, size) != 0) {
+    cache.form = form;
+    std::memcpy(cache.bytes.data(), first + first_factor_bytes, size);
+    for (int k = 0; k < columns; ++k)
+      cache.columns[k] = read_terms(cache.bytes.data(), type, transposed, k);
+  }
+  const auto thread = static_cast<int>(block_->thread());
+  for (int i = 0; i < tile_sums::rows; ++i) {
+    const terms row = read_terms(first, type, transposed, tile_sums::row_of(thread, i));
+    for (int k = 0; k < columns / 4; ++k)
+      sums.at(i, k) += dot(row, cache.columns[tile_sums::column_of(thread, k)]);
+  }
+}
+
+}  // namespace heddle::testing

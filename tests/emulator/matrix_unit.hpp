@@ -1,0 +1,50 @@
+// The matrix kernel's instructions on the host: see gpu/gemm/instructions.cuh. Copies and products
+// end at once, and a thread that waits lets the others run.
+#pragma once
+
+#include <cstring>
+#include <heddle/gpu/gemm/format.hpp>
+#include <heddle/gpu/gemm/tile.hpp>
+
+#include "fibres.hpp"
+
+namespace heddle::testing {
+
+class matrix_unit {
+ public:
+  static constexpr bool overlaps = true;
+  static constexpr int releases = detail::multiplying_threads;
+
+  matrix_unit(const block& owner) : block_(&owner) {}  // NOLINT(google-explicit-constructor)
+
+  static int shared() { return 0; }
+  static void start_loading() {}
+  static void stop_loading() {}
+  static void start_multiplying() {}
+  template <int>
+  static void finish(detail::tile_sums&) {}
+
+  void prepare(int barrier, int arrivals) const;
+  void await(int barrier, unsigned parity) const;  // throws if no thread can go on
+  void publish(int barrier) const;
+  void release(int barrier) const { publish(barrier); }
+
+  void copy_unit(int to, std::uintptr_t from, int bytes) const;  // throws unless it is aligned
+  void copy_lines(int to, std::uintptr_t from, int lines, int thread, int barrier) const;
+  void store_unit(int to, const detail::word_group<4>& unit) const {
+    std::memcpy(block_->shared() + to, &unit, sizeof(unit));
+  }
+
+  template <detail::matrix_type Type, int Columns, bool Transposed>
+  void multiply(int stage, detail::tile_sums& sums) const {
+    multiply(Type, Columns, Transposed, stage, sums);
+  }
+
+ private:
+  void multiply(detail::matrix_type type, int columns, bool transposed, int stage,
+                detail::tile_sums& sums) const;
+
+  const block* block_;
+};
+
+}  // namespace heddle::testing

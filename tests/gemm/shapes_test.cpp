@@ -1,0 +1,65 @@
+// Tensor cores on f16 channels-last layers of many shapes, forward and in both adjoints.
+#include "layers.hpp"
+
+namespace test {
+namespace {
+
+constexpr layer layers[] = {
+    {1, 1, 1, 8, 8, 1, 1, 1, 1, 1, 0, 0},
+    {3, 17, 16, 16, 16, 1, 3, 3, 1, 1, 1, 1},                    // more tiles than blocks
+    {2, 5, 4, 72, 136, 1, 1, 2, 1, 1, 0, 0},                     // units and columns left over
+    {2, 7, 9, 21, 90, 1, 3, 2, 2, 1, 1, 0},                      // channels that need packing
+    {1, 9, 8, 16, 24, 3, 2, 3, 3, 2, 2, 3},                      // groups
+    {1, 6, 7, 13, 14, 2, 2, 2, 2, 2, 1, 1},                      // phases without a tap
+    {2, 13, 15, 3, 64, 1, 7, 7, 2, 1, 3, 3},                     // a stem
+    {1, 6, 11, 4, 40, 2, 2, 5, 1, 2, 0, 1},                      // folded, grouped and dilated
+    {1, 4, 5, 16, 32, 1, 3, 3, 1, 1, 2, 2, {.offset = 1}},       // not aligned
+    {1, 4, 5, 16, 32, 1, 1, 1, 2, 1, 0, 0, {.row_padding = 3}},  // nor are its pixels
+    {0, 4, 5, 16, 32, 1, 3, 3, 1, 1, 0, 0}};
+
+TEST_CASE("gemm: conv with bias, residual and activation") {
+  for (const layer& l : layers) {
+    if (l.n == 0) continue;
+    CAPTURE(&l - layers);
+    const auto x = small_values<"nhwc", f16>(l.image(), l.where);
+    const auto f = small_values<"krsc", f16>(l.filter(), l.where);
+    const auto residual = small_values<"nhwc", f16>(l.result(), l.where);
+    const auto bias = input<"c">(l.groups * l.outputs);
+    const auto y = l.with_options([&](auto... o) { return hd::conv(x.view, f.view, o...); });
+    const array sums = oracle::grouped_conv(x.values(), f.values(), l.groups, l.window());
+    const int launches = check_gemm<"nhwc", f16>(
+        hd::relu(y + bias.view + residual.view),
+        oracle::relu(sums + bias.values() + residual.values()), {.where = l.where});
+    CHECK(launches == (l.inputs % 8 == 0 && l.where.row_padding == 0 ? 2 : 3));
+  }
+}
+
+TEST_CASE("gemm: conv_transpose") {
+  for (const layer& l : layers) {
+    if (l.n == 0 || (l.inputs < 8 && l.stride == 1)) continue;
+    CAPTURE(&l - layers);
+    const auto y = small_values<"nhwc", f16>(l.result(), l.where);
+    const auto f = small_values<"krsc", f16>(l.filter());
+    check_gemm<"nhwc">(
+        l.with_options([&](auto... o) {
+          return hd::conv_transpose(y.view, f.view, hd::size(l.h, l.w), o...);
+        }),
+        oracle::conv_transpose(y.values(), f.values(), {l.h, l.w}, l.window(), l.groups));
+  }
+}
+
+TEST_CASE("gemm: conv_filter_grad, which is 0 for an empty batch") {
+  for (const layer& l : layers) {
+    CAPTURE(&l - layers);
+    const auto x = small_values<"nhwc", f16>(l.image(), l.where);
+    const auto dy = small_values<"nhwc", f16>(l.result(), l.where);
+    check_gemm<"krsc">(
+        l.with_options([&](auto... o) {
+          return hd::conv_filter_grad<"krsc">(x.view, dy.view, hd::window(l.r, l.s), o...);
+        }),
+        oracle::conv_filter_grad(x.values(), dy.values(), l.filter(), l.window(), l.groups));
+  }
+}
+
+}  // namespace
+}  // namespace test
