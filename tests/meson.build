@@ -94,7 +94,6 @@ support = static_library('support',
 host_tests = executable('host_tests', cases, host_only_cases, 'support/host_memory.cpp',
   cpp_args: [
     no_gemm,
-
     '-DHEDDLE_TEST_COMPILER="@0@"'.format(' '.join(meson.get_compiler('cpp').cmd_array())),
     '-DHEDDLE_TEST_ROOT="@0@"'.format(meson.project_source_root()),
   ],

@@ -21,6 +21,7 @@ class matrix_unit {
   static void start_loading() {}
   static void stop_loading() {}
   static void start_multiplying() {}
+  static void order_with_async_proxy() {}
   template <int>
   static void finish(detail::tile_sums&) {}
 
@@ -29,7 +30,11 @@ class matrix_unit {
   void publish(int barrier) const;
   void release(int barrier) const { publish(barrier); }
 
-  void copy_unit(int to, std::uintptr_t from, int bytes) const;  // throws unless it is aligned
+  void copy_unit(int to, std::uintptr_t from, bool found) const {
+    copy_part(to, from, found, detail::vector_bytes);
+  }
+  void copy_part(int to, std::uintptr_t from, bool found,
+                 int bytes) const;  // throws unless it is aligned
   void copy_lines(int to, std::uintptr_t from, int lines, int thread, int barrier) const;
   void store_unit(int to, const detail::word_group<4>& unit) const {
     std::memcpy(block_->shared() + to, &unit, sizeof(unit));

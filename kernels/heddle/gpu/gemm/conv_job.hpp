@@ -124,12 +124,12 @@ struct conv_job {
     constexpr int count = tile_rows / loaded_lines;
     if (t.steps == 0) return;
     const int line = thread / line_units;
-    pixel starts[count];
+    typename decltype(image)::row own[count];
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < count; ++i) {
       // A row past the end repeats the last, and is not stored.
-      starts[i] = rows.locate(lesser(t.first_row + line + (i * loaded_lines), rows.count - 1));
-      t.terms.template start<Pixels>(starts[i]);
+      const pixel x = rows.locate(lesser(t.first_row + line + (i * loaded_lines), rows.count - 1));
+      own[i] = image.row_at(t.terms.template start<Pixels>(x), true);
     }
     const int units = panels.units.count;
     const std::uintptr_t panel = reinterpret_cast<std::uintptr_t>(panels.packed) +
@@ -142,13 +142,10 @@ struct conv_job {
       for (int step = 0; step < t.steps; ++step) {
         ring.produce([&](int stage, int barrier) {
           ring.unit.copy_lines(stage + first_factor_bytes, weights, columns, thread, barrier);
-          image.template copy<count>(ring.unit, stage + unit_offset(line, thread % line_units),
-                                     image_piece, (t.group * units) + place.unit,
-                                     place.bytes(t.terms, panels.units), [&](int i, pixel& x) {
-                                       x = starts[i];
-                                       return t.terms.template move<Pixels>(x, place.taps,
-                                                                            image.extents);
-                                     });
+          image.template copy<sliding>(
+              ring.unit, stage + unit_offset(line, thread % line_units), own,
+              {image_piece, (t.group * units) + place.unit, place.bytes(t.terms, panels.units),
+               t.terms.template shift<Pixels>(place.taps)});
         });
         weights += static_cast<std::uintptr_t>(columns) * line_bytes;
         place.advance(line_units, t.terms, units);

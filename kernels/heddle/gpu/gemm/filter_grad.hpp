@@ -44,40 +44,36 @@ struct filter_grad_job {
     constexpr int count = slab_rows / loaded_lines;
     const int line = thread / line_units;
     const int unit = thread % line_units;
-    term_place<Sliding> places[slabs];
+    unit_request<Pixels::rank> wanted[slabs];
     HEDDLE_DETAIL_UNROLL
-    for (int slab = 0; slab < slabs; ++slab)
-      places[slab] =
+    for (int slab = 0; slab < slabs; ++slab) {
+      const auto place =
           term_place<Sliding>::at(t.first_unit + (slab * line_units) + unit, terms, units.count);
+      wanted[slab] = {0, (t.group * units.count) + place.unit, place.bytes(terms, units),
+                      terms.template shift<Pixels>(place.taps)};
+    }
 
     const auto fill = [&](int to, int first, int image_piece, int upstream_piece) {
-      const auto exists = [&](int i) { return first + (i * loaded_lines) < pixels.count; };
-      pixel own[count];
+      typename decltype(image)::row inputs[count];
+      typename decltype(upstream)::row results[count];
       HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < count; ++i)
-        own[i] = pixels.locate(lesser(first + (i * loaded_lines), pixels.count - 1));
+      for (int i = 0; i < count; ++i) {
+        const int number = first + (i * loaded_lines);
+        const pixel x = pixels.locate(lesser(number, pixels.count - 1));
+        inputs[i] = image.row_at(terms.template start<Pixels>(x), number < pixels.count);
+        results[i] = upstream.row_at(x, number < pixels.count);
+      }
       HEDDLE_DETAIL_UNROLL_BY(1)
       for (int slab = 0; slab * slab_rows < columns; ++slab) {
         const int number = (t.first_column / Format::lanes) + (slab * line_units) + unit;
-        upstream.template copy<count>(ring.unit, to + ((slabs + slab) * slab_bytes), upstream_piece,
-                                      (t.group * outputs.count) + number,
-                                      number < outputs.count ? vector_bytes : 0,
-                                      [&](int i, pixel& x) {
-                                        x = own[i];
-                                        return exists(i);
-                                      });
+        upstream.template copy<axes<>>(ring.unit, to + ((slabs + slab) * slab_bytes), results,
+                                       {upstream_piece, (t.group * outputs.count) + number,
+                                        number < outputs.count ? vector_bytes : 0});
       }
       HEDDLE_DETAIL_UNROLL
       for (int slab = 0; slab < slabs; ++slab) {
-        image.template copy<count>(ring.unit, to + (slab * slab_bytes), image_piece,
-                                   (t.group * units.count) + places[slab].unit,
-                                   places[slab].bytes(terms, units), [&](int i, pixel& x) {
-                                     x = own[i];
-                                     terms.template start<Pixels>(x);
-                                     const bool inside = terms.template move<Pixels>(
-                                         x, places[slab].taps, image.extents);
-                                     return exists(i) && inside;
-                                   });
+        wanted[slab].piece = image_piece;
+        image.template copy<Sliding>(ring.unit, to + (slab * slab_bytes), inputs, wanted[slab]);
       }
     };
     for_each_product<Format>([&](int image_piece, int upstream_piece) {

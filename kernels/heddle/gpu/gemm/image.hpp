@@ -4,10 +4,8 @@
 #pragma once
 
 #include <heddle/core/backend.hpp>
-#include <heddle/gpu/gemm/address.hpp>
-#include <heddle/gpu/gemm/tile.hpp>
+#include <heddle/gpu/gemm/factor.hpp>
 #include <heddle/gpu/gemm/units.hpp>
-#include <numeric>
 
 namespace heddle::detail {
 
@@ -61,100 +59,6 @@ struct image_packer {
   }
 };
 
-/// What a kernel reads an image through. `Pixels` are its axes but for the channels.
-template <class Format, class Tree, class Pixels>
-struct image_factor {
-  using native = typename Format::native;
-  static constexpr int rank = Pixels::rank;
-  static constexpr bool may_map = is_addressable<Tree, native> && !in_memory<Tree>;
-
-  std::uintptr_t data = 0;
-  index strides[rank] = {};  // in bytes
-  index piece_bytes = 0;
-  int extents[rank] = {};
-  bool aligned = true;
-  bool mapped = false;  // it is read through the tree
-  std::conditional_t<may_map, Tree, std::nullptr_t> tree;
-
-  /// Starts to copy `bytes` of the unit with this number at `Count` pixels, into every
-  /// `loaded_lines`th line from `to` on. `pixel(i, coordinates)` says whether there is one.
-  template <int Count, class Unit, class Pixel>
-  HEDDLE_DETAIL_DEVICE void copy(const Unit& unit, int to, int piece, int number, int bytes,
-                                 const Pixel& pixel) const {
-    if constexpr (may_map) {
-      if (mapped) return copy_mapped<Count>(unit, to, number * Format::lanes, bytes, pixel);
-    }
-    const std::uintptr_t first = data + (piece * piece_bytes) + (widen(number) * vector_bytes);
-    copy_each<Count>(unit, to, bytes, [&](int i) {
-      pack<int, rank> x;
-      const bool live = pixel(i, x);
-      std::uintptr_t address = first;
-      HEDDLE_DETAIL_UNROLL
-      for (int k = 0; k < rank; ++k) address += wrapping_product(widen(x.values[k]), strides[k]);
-      return unit_address{address, live, 0};
-    });
-  }
-
- private:
-  template <int Count, class Unit, class Pixel>
-  HEDDLE_DETAIL_DEVICE void copy_mapped(const Unit& unit, int to, int channel, int bytes,
-                                        const Pixel& pixel) const {
-    with_part_at<native>(tree, channel, [&](const auto& part) {
-      copy_each<Count>(unit, to, bytes, [&](int i) {
-        pack<int, rank> x;
-        const bool live = pixel(i, x);
-        const auto p = point_at(Pixels{}, x);
-        return address_of<native>(part, with(p, put<'c'>(channel)), live && bytes > 0);
-      });
-    });
-  }
-
-  template <int Count, class Unit, class Address>
-  HEDDLE_DETAIL_DEVICE void copy_each(const Unit& unit, int to, int bytes,
-                                      const Address& address) const {
-    constexpr int batch = 4;
-    constexpr int distance = loaded_lines * line_bytes;
-    HEDDLE_DETAIL_UNROLL
-    for (int first = 0; first < Count; first += batch) {
-      unit_address from[batch];
-      bool plain = aligned || !is_addressable<Tree, native>;
-      HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        from[i] = address(first + i);
-        plain = plain && from[i].fill == 0;
-      }
-      if (plain) {
-        HEDDLE_DETAIL_UNROLL
-        for (int i = 0; i < batch; ++i)
-          unit.copy_unit(to + ((first + i) * distance), from[i].address, from[i].found ? bytes : 0);
-        continue;
-      }
-      word_group<4> values[batch];
-      HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < batch; ++i) values[i] = load_slowly(from[i], bytes > 0);
-      HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < batch; ++i) unit.store_unit(to + ((first + i) * distance), values[i]);
-    }
-  }
-
-  /// For a unit that is not aligned, or lies in a border other than 0.
-  HEDDLE_DETAIL_DEVICE static word_group<4> load_slowly(const unit_address& from, bool wanted) {
-    using bits = typename Format::bits;
-    pack<bits, Format::lanes> values;
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < Format::lanes; ++i) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): an address that is not found may be anything
-      const auto* element =
-          reinterpret_cast<const native_or_bits*>(from.address + (i * sizeof(bits)));
-      values.values[i] =
-          static_cast<bits>(same_bits<bits>(load_if(from.found && wanted, 0, element)) | from.fill);
-    }
-    return words<bits, Format::lanes>::from(values).groups[0];
-  }
-
-  using native_or_bits = std::conditional_t<std::is_void_v<native>, typename Format::bits, native>;
-};
-
 /// Decides how an image is read, and packs it if need be.
 template <class Format, class Tree, class Pixels, char Folded>
 class image_plan {
@@ -193,6 +97,7 @@ class image_plan {
       factor.strides[i] = strides_[i];
       factor.extents[i] = static_cast<int>(extents_[i]);
     }
+    factor.is_partial = units_.last_bytes != vector_bytes;
     if (packs_) {
       pack_into(scratch, most_items, launch);
       return factor;

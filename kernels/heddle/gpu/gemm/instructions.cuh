@@ -27,7 +27,6 @@ struct cuda_matrix_unit : tile_multiplier {
 
   HEDDLE_DETAIL_DEVICE static void prepare(int barrier, int arrivals) {
     asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
-    order_with_async_proxy();
   }
 
   /// Waits until the barrier has ended a lap of this parity. A new one has just ended an odd lap.
@@ -55,9 +54,22 @@ struct cuda_matrix_unit : tile_multiplier {
     if (threadIdx.x % warp_size == 0) arrive(barrier);
   }
 
-  /// Starts to copy the first `bytes` of an aligned unit, and fills the rest with 0.
-  HEDDLE_DETAIL_DEVICE static void copy_unit(int to, std::uintptr_t from, int bytes) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(bytes));
+  /// Starts to copy an aligned unit, or if it is not `found` to write zeros.
+  HEDDLE_DETAIL_DEVICE static void copy_unit(int to, std::uintptr_t from, bool found) {
+    asm volatile(
+        "{ .reg .pred none; setp.eq.s32 none, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, "
+        "none; }" ::"r"(to),
+        "l"(from), "r"(int{found}));
+  }
+
+  /// The same with zeros after the first `bytes`. A size that varies by pixel would cost eight more
+  /// instructions.
+  HEDDLE_DETAIL_DEVICE static void copy_part(int to, std::uintptr_t from, bool found, int bytes) {
+    asm volatile(
+        "{ .reg .pred none; setp.eq.s32 none, %2, 0;"
+        "@!none cp.async.ca.shared.global [%0], [%1], 16, %3;"
+        "@none cp.async.cg.shared.global [%0], [%1], 16, none; }" ::"r"(to),
+        "l"(from), "r"(int{found}), "r"(bytes));
   }
 
   HEDDLE_DETAIL_DEVICE static void store_unit(int to, const word_group<4>& unit) {
@@ -77,7 +89,7 @@ struct cuda_matrix_unit : tile_multiplier {
         : "memory");
 #else
     for (int i = thread * vector_bytes; i < lines * line_bytes; i += group_threads * vector_bytes)
-      copy_unit(to + i, from + i, vector_bytes);
+      copy_unit(to + i, from + i, true);
 #endif
   }
 

@@ -26,15 +26,18 @@ class stage_ring {
 
   HEDDLE_DETAIL_DEVICE stage_ring(const Unit& with, int stages, int stage_bytes)
       : unit(with),
-        first_(next_multiple(with.shared() + ring_barrier_bytes, stage_alignment)),
+        first_(static_cast<int>(
+            next_multiple<unsigned>(with.shared() + ring_barrier_bytes, stage_alignment))),
         stages_(stages),
         stage_bytes_(stage_bytes) {}
 
   HEDDLE_DETAIL_DEVICE void prepare() const {
+    HEDDLE_DETAIL_UNROLL_BY(1)
     for (int i = 0; i < stages_; ++i) {
       unit.prepare(full(i), group_threads);
       unit.prepare(free(i), Unit::releases);
     }
+    unit.order_with_async_proxy();
   }
 
   /// `fill(stage, barrier)` starts the thread's copies into the next stage.

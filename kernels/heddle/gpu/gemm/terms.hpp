@@ -8,6 +8,7 @@
 
 #include <heddle/core/phases.hpp>
 #include <heddle/gpu/gemm/image.hpp>
+#include <numeric>
 
 namespace heddle::detail {
 
@@ -36,25 +37,24 @@ struct term_lines {
     return product;
   }
 
-  /// Turns a row's coordinates into those of its first term's pixel.
+  /// The pixel of a row's first term.
   template <class Pixels>
-  HEDDLE_DETAIL_INLINE void start(pack<int, Pixels::rank>& x) const {
+  [[nodiscard]] HEDDLE_DETAIL_INLINE pack<int, Pixels::rank> start(
+      pack<int, Pixels::rank> x) const {
     for_each_line<Pixels>([&](int line, int place) {
       x.values[place] = (x.values[place] * lines[line].step) + lines[line].offset;
     });
+    return x;
   }
 
-  /// Moves on from there to the pixel of these terms, and returns whether the image has it.
+  /// From there to the pixel of these terms.
   template <class Pixels>
-  HEDDLE_DETAIL_INLINE bool move(pack<int, Pixels::rank>& x, const int* terms,
-                                 const int* extents) const {
-    unsigned inside = 1;
+  [[nodiscard]] HEDDLE_DETAIL_INLINE pack<int, Pixels::rank> shift(const int* terms) const {
+    pack<int, Pixels::rank> x{};
     for_each_line<Pixels>([&](int line, int place) {
-      x.values[place] =
-          wrapping_sum(x.values[place], wrapping_product(terms[line], lines[line].gap));
-      inside &= unsigned{within(x.values[place], extents[place])};
+      x.values[place] = wrapping_product(terms[line], lines[line].gap);
     });
-    return inside != 0;
+    return x;
   }
 
   /// `f(line, place)` with the place of each line's axis among `Pixels`.

@@ -1,0 +1,160 @@
+// How a loading thread copies an image's units into a stage.
+#pragma once
+
+#include <heddle/gpu/gemm/address.hpp>
+#include <heddle/gpu/gemm/tile.hpp>
+
+namespace heddle::detail {
+
+/// Which unit is wanted of each pixel.
+template <int Rank>
+struct unit_request {
+  int piece;
+  int number;
+  int bytes;                // that count; the rest are 0
+  pack<int, Rank> shift{};  // from a row's own pixel
+};
+
+/// `Pixels` are the image's axes but for the channels.
+template <class Format, class Tree, class Pixels>
+struct image_factor {
+  using native = typename Format::native;
+  using bits = typename Format::bits;
+  static constexpr int rank = Pixels::rank;
+  static constexpr bool may_map = is_addressable<Tree, native> && !in_memory<Tree>;
+  using pixel = pack<int, rank>;
+  using request = unit_request<rank>;
+
+  std::uintptr_t data = 0;
+  index strides[rank] = {};  // in bytes
+  index piece_bytes = 0;
+  int extents[rank] = {};
+  bool aligned = true;
+  bool is_partial = false;  // some requests are for a part of a unit
+  bool mapped = false;      // it is read through the tree
+  std::conditional_t<may_map, Tree, std::nullptr_t> tree;
+
+  /// A pixel, which may lie outside the image.
+  struct row {
+    pixel place;
+    std::uintptr_t address;
+    bool live;
+  };
+
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE row row_at(const pixel& place, bool live) const {
+    return {place, opaque(data + offset_of(place)), live};
+  }
+
+  /// Starts to copy a unit for each row, into every `loaded_lines`th line from `to` on. It is 0
+  /// where a pixel lies outside the image along one of the axes `Tested`.
+  template <class Tested, int Count, class Unit>
+  HEDDLE_DETAIL_DEVICE void copy(const Unit& unit, int to, row (&rows)[Count],
+                                 const request& wanted) const {
+    if constexpr (is_addressable<Tree, native>) {
+      if (!aligned) return copy_slowly<Tested>(unit, to, rows, wanted);
+    }
+    if constexpr (may_map) {
+      if (mapped) {
+        return with_part_at<native>(tree, wanted.number * Format::lanes, [&](const auto& part) {
+          HEDDLE_DETAIL_UNROLL
+          for (int i = 0; i < Count; ++i) {
+            const unit_address from = through<Tested>(part, rows[i], wanted);
+            if (from.fill == 0) unit.copy_unit(to + (i * distance), from.address, from.found);
+            if (from.fill != 0)
+              unit.store_unit(
+                  to + (i * distance),
+                  words<bits, Format::lanes>::from(static_cast<bits>(from.fill)).groups[0]);
+          }
+        });
+      }
+    }
+    const std::uintptr_t offset = offset_of(wanted);
+    if (Tested::rank > 0 && is_partial) {
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < Count; ++i)
+        unit.copy_part(to + (i * distance), rows[i].address + offset,
+                       exists(rows[i], wanted, Tested{}), wanted.bytes);
+    } else {
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < Count; ++i)
+        unit.copy_unit(to + (i * distance), rows[i].address + offset,
+                       exists(rows[i], wanted, Tested{}));
+    }
+  }
+
+ private:
+  static constexpr int distance = loaded_lines * line_bytes;
+
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE std::uintptr_t offset_of(const pixel& place) const {
+    std::uintptr_t offset = 0;
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 0; k < rank; ++k) offset += wrapping_product<index>(place.values[k], strides[k]);
+    return offset;
+  }
+
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE std::uintptr_t offset_of(const request& wanted) const {
+    return opaque(offset_of(wanted.shift) + (wanted.piece * piece_bytes) +
+                  (widen(wanted.number) * vector_bytes));
+  }
+
+  template <char... A>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE bool exists(const row& own, const request& wanted,
+                                                 axes<A...>) const {
+    [[maybe_unused]] const auto inside = [&](int k) {
+      return unsigned{
+          within(wrapping_sum(own.place.values[k], wanted.shift.values[k]), extents[k])};
+    };
+    return ((unsigned{own.live} & unsigned{wanted.bytes > 0}) & ... &
+            inside(position<Pixels, A>)) != 0;
+  }
+
+  template <class Tested, class Node>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE unit_address through(const Node& n, const row& own,
+                                                          const request& wanted) const {
+    const auto p = point_at(Pixels{}, lanewise([](int a, int b) { return wrapping_sum(a, b); },
+                                               own.place, wanted.shift));
+    return address_of<native>(n, with(p, put<'c'>(wanted.number * Format::lanes)),
+                              exists(own, wanted, Tested{}));
+  }
+
+  /// For a view that is not aligned. The rows go once round, so that the loop needs no unrolling.
+  template <class Tested, int Count, class Unit>
+  HEDDLE_DETAIL_DEVICE void copy_slowly(const Unit& unit, int to, row (&rows)[Count],
+                                        const request& wanted) const {
+    constexpr int batch = Count / 4;
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    for (int first = 0; first < Count; first += batch) {
+      word_group<4> values[batch];
+      row done[batch];
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        done[i] = rows[i];
+        if constexpr (may_map) {
+          values[i] = load_slowly(through<Tested>(tree, rows[i], wanted));
+        } else {
+          values[i] = load_slowly(
+              {rows[i].address + offset_of(wanted), exists(rows[i], wanted, Tested{}), 0});
+        }
+      }
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < Count; ++i)
+        rows[i] = i + batch < Count ? rows[(i + batch) % Count] : done[i % batch];
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < batch; ++i) unit.store_unit(to + ((first + i) * distance), values[i]);
+    }
+  }
+
+  HEDDLE_DETAIL_DEVICE static word_group<4> load_slowly(const unit_address& from) {
+    const auto element = [&](int i) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): an address that is not found may be anything
+      const auto* pointer =
+          reinterpret_cast<const std::conditional_t<std::is_void_v<native>, bits, native>*>(
+              from.address + (i * sizeof(bits)));
+      return static_cast<bits>(same_bits<bits>(load_if(from.found, 0, pointer)) | from.fill);
+    };
+    return words<bits, Format::lanes>::from(lanewise(element, ramp<int, Format::lanes>{0}))
+        .groups[0];
+  }
+};
+
+}  // namespace heddle::detail
