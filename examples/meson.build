@@ -1,4 +1,4 @@
-# The demo and LeNet, which need no CUDA, and the first example, which does.
+# The example programs. Those that end in _gpu need CUDA, and so does the first example.
 if cpp.has_header('stb_image.h') or cpp.has_header('stb/stb_image.h')
   stb_dep = declare_dependency()
 else
@@ -8,17 +8,25 @@ endif
 # A library of its own, so that stb's code is not held to this project's warnings.
 stb_code = static_library('stb_code', 'demo/stb.cpp', dependencies: stb_dep,
                           override_options: ['warning_level=0', 'werror=false'])
+image_files = static_library('image_files', 'demo/image.cpp', dependencies: stb_dep,
+                             link_with: stb_code)
 
 executable('demo',
-  'demo/main.cpp', 'demo/image.cpp', have_cuda ? 'demo/on_gpu.cu' : 'demo/no_gpu.cpp',
-  dependencies: [heddle_dep, stb_dep],
-  link_with: stb_code,
+  'demo/main.cpp', have_cuda ? 'demo/on_gpu.cu' : 'demo/no_gpu.cpp',
+  dependencies: heddle_dep,
+  link_with: image_files,
   cuda_args: heddle_cuda_args,
 )
 
 executable('lenet_cpu', 'lenet/main.cpp', dependencies: heddle_dep)
 
+# It has dozens of kernels that run only once, so it takes longer to compile than to run.
+executable('gallery_cpu', 'gallery/main.cpp', dependencies: heddle_dep, link_with: image_files,
+           override_options: ['optimization=1'])
+
 if have_cuda
   executable('first', 'first.cu', dependencies: heddle_dep, cuda_args: heddle_cuda_args)
   executable('lenet_gpu', 'lenet/on_gpu.cu', dependencies: heddle_dep, cuda_args: heddle_cuda_args)
+  executable('gallery_gpu', 'gallery/on_gpu.cu', dependencies: heddle_dep, link_with: image_files,
+             cuda_args: heddle_cuda_args, build_by_default: false)
 endif
