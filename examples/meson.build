@@ -24,9 +24,14 @@ executable('lenet_cpu', 'lenet/main.cpp', dependencies: heddle_dep)
 executable('gallery_cpu', 'gallery/main.cpp', dependencies: heddle_dep, link_with: image_files,
            override_options: ['optimization=1'])
 
+executable('resnet_cpu', 'resnet/main.cpp', 'resnet/files.cpp', dependencies: heddle_dep,
+           link_with: image_files)
+
 if have_cuda
   executable('first', 'first.cu', dependencies: heddle_dep, cuda_args: heddle_cuda_args)
   executable('lenet_gpu', 'lenet/on_gpu.cu', dependencies: heddle_dep, cuda_args: heddle_cuda_args)
   executable('gallery_gpu', 'gallery/on_gpu.cu', dependencies: heddle_dep, link_with: image_files,
              cuda_args: heddle_cuda_args, build_by_default: false)
+  executable('resnet_gpu', 'resnet/on_gpu.cu', 'resnet/files.cpp', dependencies: heddle_dep,
+             link_with: image_files, cuda_args: heddle_cuda_args, build_by_default: false)
 endif

@@ -49,13 +49,14 @@ def main(rows: list[str]) -> None:
 
     import torch
     from jobs import JOBS
+    from networks import NETWORKS
     from pipelines import PIPELINES
 
     if not torch.cuda.is_available():
         note("left out, because PyTorch finds no GPU")
         return
 
-    rows = [row for row in rows if row in JOBS | PIPELINES]
+    rows = [row for row in rows if row in JOBS | NETWORKS | PIPELINES]
     room = torch.cuda.get_device_properties(0).total_memory // WORKER_GPU_BYTES
     workers = max(1, min(len(os.sched_getaffinity(0)), room))
     note(f"timing {len(rows)} rows with PyTorch {torch.__version__}")

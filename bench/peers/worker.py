@@ -13,6 +13,7 @@ from pathlib import Path
 
 import torch
 from jobs import JOBS
+from networks import NETWORKS
 from pipelines import PIPELINES
 
 # As in the harness's timer.
@@ -51,7 +52,7 @@ def turn_on_gpu(lock_file: Path) -> Iterator[None]:
 def main(row: str, lock_file: Path) -> None:
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.allow_tf32 = False  # the rows are float-accurate
-    function, arguments = (JOBS | PIPELINES)[row]()
+    function, arguments = (JOBS | NETWORKS | PIPELINES)[row]()
 
     with turn_on_gpu(lock_file):
         print(row, "eager", median_microseconds(lambda: function(*arguments)), flush=True)
