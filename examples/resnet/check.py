@@ -1,7 +1,7 @@
 """Compares the program's logits with PyTorch's: `check.py PROGRAM ARGUMENT...`.
 
-The arguments are the program's. PyTorch runs on the host in double, with batch norm unfolded, on the
-8-bit crops that the program made. If Pillow is there, the crops are compared with its crops too.
+The arguments are the program's. PyTorch runs on the host in double, with batch norm unfolded, on
+the 8-bit crops that the program made. If Pillow is there, those are compared with its crops too.
 """
 
 import argparse
