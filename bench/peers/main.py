@@ -1,7 +1,7 @@
 """Times the given rows with PyTorch, and prints lines of "ROW PEER MICROSECONDS".
 
-Each row gets a process of its own, so that rows compile side by side and a failure loses only
-what that row had left to do.
+Each row that is compiled gets a process of its own, so that rows compile side by side and a failure
+loses only what that row had left to do.
 """
 
 import os
@@ -24,11 +24,11 @@ def note(message: str) -> None:
     print(f"peers: {message}", file=sys.stderr)
 
 
-def time_row(row: str, lock_file: str) -> None:
+def time_rows(rows: list[str], lock_file: str) -> None:
     """Runs a worker, which prints its times straight to standard output."""
     try:
         subprocess.run(
-            [sys.executable, WORKER, row, lock_file],
+            [sys.executable, WORKER, lock_file, *rows],
             env=os.environ | WORKER_ENVIRONMENT,
             stderr=subprocess.PIPE,
             text=True,
@@ -36,10 +36,10 @@ def time_row(row: str, lock_file: str) -> None:
             check=True,
         )
     except subprocess.TimeoutExpired:
-        note(f"{row} was stopped after {WORKER_SECONDS} s")
+        note(f"{rows[0]} was stopped after {WORKER_SECONDS} s")
     except subprocess.CalledProcessError as failure:
         ending = "\n".join(failure.stderr.strip().splitlines()[-5:])
-        note(f"{row} failed with exit status {failure.returncode}:\n{ending}")
+        note(f"{rows[0]} failed with exit status {failure.returncode}:\n{ending}")
 
 
 def main(rows: list[str]) -> None:
@@ -48,20 +48,20 @@ def main(rows: list[str]) -> None:
         return
 
     import torch
-    from jobs import JOBS
-    from networks import NETWORKS
-    from pipelines import PIPELINES
+    from layers import LAYERS
+    from rows import ROWS
 
     if not torch.cuda.is_available():
         note("left out, because PyTorch finds no GPU")
         return
 
-    rows = [row for row in rows if row in JOBS | NETWORKS | PIPELINES]
+    rows = [row for row in rows if row in ROWS]
+    shares = [[row for row in rows if row in LAYERS], *([r] for r in rows if r not in LAYERS)]
     room = torch.cuda.get_device_properties(0).total_memory // WORKER_GPU_BYTES
     workers = max(1, min(len(os.sched_getaffinity(0)), room))
     note(f"timing {len(rows)} rows with PyTorch {torch.__version__}")
     with tempfile.NamedTemporaryFile() as lock, ThreadPoolExecutor(workers) as pool:
-        list(pool.map(lambda row: time_row(row, lock.name), rows))
+        list(pool.map(lambda share: time_rows(share, lock.name), filter(None, shares)))
 
 
 if __name__ == "__main__":

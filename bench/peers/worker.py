@@ -1,4 +1,4 @@
-"""Times one row with PyTorch, eager and then compiled: `worker.py ROW LOCK_FILE`.
+"""Times rows with PyTorch, eager and then compiled: `worker.py LOCK_FILE ROW...`.
 
 Many workers compile at once, but take turns on the GPU by locking the file.
 """
@@ -12,13 +12,13 @@ from itertools import pairwise
 from pathlib import Path
 
 import torch
-from jobs import JOBS
-from networks import NETWORKS
-from pipelines import PIPELINES
+from layers import LAYERS
+from rows import ROWS
 
 # As in the harness's timer.
 BATCH_COUNT = 15
 BATCH_CALLS = 8
+HEAD_START_CYCLES = 10_000_000
 
 # Beside a call this long an event costs nothing, and batches would only keep other workers waiting.
 SLOW_MICROSECONDS = 2000
@@ -27,6 +27,7 @@ SLOW_MICROSECONDS = 2000
 def time_batches(enqueue: Callable[[], object], count: int, calls: int) -> float:
     """Microseconds a call: the median over back-to-back batches, after one more to warm up."""
     events = [torch.cuda.Event(enable_timing=True) for _ in range(count + 1)]
+    torch.cuda._sleep(HEAD_START_CYCLES)
     for end_of_batch in events:
         for _ in range(calls):
             enqueue()
@@ -52,11 +53,13 @@ def turn_on_gpu(lock_file: Path) -> Iterator[None]:
 def main(row: str, lock_file: Path) -> None:
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.allow_tf32 = False  # the rows are float-accurate
-    function, arguments = (JOBS | NETWORKS | PIPELINES)[row]()
+    function, arguments = ROWS[row]()
 
     with turn_on_gpu(lock_file):
         print(row, "eager", median_microseconds(lambda: function(*arguments)), flush=True)
         torch.cuda.empty_cache()  # cuDNN's search leaves large workspaces behind
+    if row in LAYERS:
+        return
 
     # The compiler tunes its kernels by timing them, so those timings must take turns too.
     from torch._inductor.runtime.benchmarking import benchmarker
@@ -69,4 +72,5 @@ def main(row: str, lock_file: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    for name in sys.argv[2:]:
+        main(name, Path(sys.argv[1]))
