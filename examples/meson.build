@@ -33,5 +33,5 @@ if have_cuda
   executable('gallery_gpu', 'gallery/on_gpu.cu', dependencies: heddle_dep, link_with: image_files,
              cuda_args: heddle_cuda_args, build_by_default: false)
   executable('resnet_gpu', 'resnet/on_gpu.cu', 'resnet/files.cpp', dependencies: heddle_dep,
-             link_with: image_files, cuda_args: heddle_cuda_args, build_by_default: false)
+             link_with: image_files, cuda_args: heddle_tuned_args, build_by_default: false)
 endif

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "../../examples/resnet/network.hpp"
-#include "operands.cuh"
+#include "dense.cuh"
 
 namespace bench {
 namespace {

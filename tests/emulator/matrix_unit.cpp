@@ -83,16 +83,16 @@ void matrix_unit::publish(int barrier) const {
   if (--state.pending == 0) state = {state.arrivals, state.arrivals, state.laps + 1};
 }
 
-void matrix_unit::copy_part(int to, std::uintptr_t from, bool found, int bytes) const {
+void matrix_unit::copy_part(int to, std::uintptr_t from, int bytes) const {
   if ((from | static_cast<unsigned>(to)) % vector_bytes != 0)
     throw std::logic_error("matrix_unit: a copy is not aligned");
   std::memset(block_->shared() + to, 0, vector_bytes);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the instruction takes an address
-  if (found) std::memcpy(block_->shared() + to, reinterpret_cast<const void*>(from), bytes);
+  if (bytes > 0) std::memcpy(block_->shared() + to, reinterpret_cast<const void*>(from), bytes);
 }
 
 void matrix_unit::copy_lines(int to, std::uintptr_t from, int lines, int thread, int) const {
-  for (int i = thread * vector_bytes; i < lines * line_bytes; i += group_threads * vector_bytes)
+  for (int i = thread * vector_bytes; i < lines * line_bytes; i += loaders * vector_bytes)
     copy_unit(to + i, from + i, true);
 }
 

@@ -13,6 +13,7 @@ namespace heddle::testing {
 class matrix_unit {
  public:
   static constexpr bool overlaps = true;
+  static constexpr int loaders = 2 * detail::group_threads;
   static constexpr int releases = detail::multiplying_threads;
 
   matrix_unit(const block& owner) : block_(&owner) {}  // NOLINT(google-explicit-constructor)
@@ -31,10 +32,9 @@ class matrix_unit {
   void release(int barrier) const { publish(barrier); }
 
   void copy_unit(int to, std::uintptr_t from, bool found) const {
-    copy_part(to, from, found, detail::vector_bytes);
+    copy_part(to, from, found ? detail::vector_bytes : 0);
   }
-  void copy_part(int to, std::uintptr_t from, bool found,
-                 int bytes) const;  // throws unless it is aligned
+  void copy_part(int to, std::uintptr_t from, int bytes) const;  // throws unless it is aligned
   void copy_lines(int to, std::uintptr_t from, int lines, int thread, int barrier) const;
   void store_unit(int to, const detail::word_group<4>& unit) const {
     std::memcpy(block_->shared() + to, &unit, sizeof(unit));

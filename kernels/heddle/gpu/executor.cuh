@@ -71,15 +71,22 @@ struct cuda_block {
 #define HEDDLE_DETAIL_PATH tile_multiplier::path
 #endif
 
+template <class Kernel>
+concept uses_matrix_unit = requires { Kernel::needs_tensor_cores; };
+
+template <class Kernel>
+inline constexpr int thread_bound =
+    uses_matrix_unit<Kernel> ? multiplying_threads + tile_multiplier::loaders
+                             : Kernel::most_threads;
+
 // As a grid constant the kernel is read in place; a copy would put taps into local memory.
 template <class Kernel>
-__global__ void __launch_bounds__(Kernel::most_threads, Kernel::least_blocks)
+__global__ void __launch_bounds__(thread_bound<Kernel>, Kernel::least_blocks)
     entry(const __grid_constant__ Kernel kernel) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   cudaGridDependencySynchronize();  // see `launch`
 #endif
-  if constexpr (HEDDLE_DETAIL_PATH != matrix_path::none ||
-                !requires { Kernel::needs_tensor_cores; })
+  if constexpr (HEDDLE_DETAIL_PATH != matrix_path::none || !uses_matrix_unit<Kernel>)
     kernel(cuda_block{});
 }
 
@@ -148,10 +155,11 @@ struct backend<gpu> : gpu_backend<gpu> {
     // Code for Hopper or later waits for the kernel before it by itself, so its launch can overlap
     // that kernel's end. Code for an older architecture may be running on such a device too.
     cudaFuncAttributes compiled{};
-    if (shape.blocks >= least_overlapped_blocks || shape.follows) {
+    if (shape.blocks >= least_overlapped_blocks || shape.follows || uses_matrix_unit<Kernel>) {
       check_cuda(cudaFuncGetAttributes(&compiled, entry<Kernel>), "loading a kernel");
     }
-    if (shape.shared_bytes > most_shared_bytes) {
+    if constexpr (uses_matrix_unit<Kernel>) {
+      shape.threads = compiled.maxThreadsPerBlock;
       // Always the device's most, so that host threads which launch one kernel agree.
       check_cuda(cudaFuncSetAttribute(entry<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                       shape.shared_limit),

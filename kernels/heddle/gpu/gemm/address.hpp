@@ -56,6 +56,9 @@ consteval bool find_addressable() {
 template <class Node, class T>
 inline constexpr bool is_addressable = find_addressable<Node, T>();
 
+/// Strides are counted in units, in 32 bits.
+inline constexpr index most_stride_bytes = index{INT32_MAX} * vector_bytes;
+
 struct unit_survey {
   bool whole = true;  // no seam, border or stride parts a unit; it follows from extents and strides
   bool aligned = true;  // every view starts on a unit's boundary
@@ -72,7 +75,10 @@ void survey_units(const Node& n, unit_survey& found) {
         found.aligned && reinterpret_cast<std::uintptr_t>(n.policy.data) % vector_bytes == 0;
     found.whole = found.whole && at<'c'>(n.policy.strides) == 1;
     for (int i = 0; i < Node::names::rank; ++i) {
-      if (Node::names::letters[i] != 'c' && n.shape.values[i] > 1) need(n.policy.strides.values[i]);
+      if (Node::names::letters[i] == 'c' || n.shape.values[i] <= 1) continue;
+      const index stride = n.policy.strides.values[i];
+      need(stride);
+      found.whole = found.whole && greater(stride, -stride) <= most_stride_bytes / index{sizeof(T)};
     }
   } else if constexpr (chooses<Node, T>) {
     if constexpr (is_seam<child_type<Node, 0>>)

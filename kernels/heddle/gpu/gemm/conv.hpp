@@ -138,7 +138,7 @@ class conv_gemm {
   ending_type ending_;
   index groups_;
   forward_terms<sliding> terms_;
-  image_plan<format, image_type, pixels, last_letter<sliding>> image_;
+  image_plan<format, image_type, pixels, sliding> image_;
   panels_type panels_;
 };
 

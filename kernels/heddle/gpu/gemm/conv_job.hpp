@@ -121,23 +121,29 @@ struct conv_job {
 
   template <class Ring>
   HEDDLE_DETAIL_DEVICE void load(const tile& t, int thread, Ring& ring) const {
-    constexpr int count = tile_rows / loaded_lines;
+    constexpr int spacing = loaded_lines<typename Ring::unit_type>;
+    constexpr int count = tile_rows / spacing;
     if (t.steps == 0) return;
     const int line = thread / line_units;
     typename decltype(image)::row own[count];
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < count; ++i) {
       // A row past the end repeats the last, and is not stored.
-      const pixel x = rows.locate(lesser(t.first_row + line + (i * loaded_lines), rows.count - 1));
+      const pixel x = rows.locate(lesser(t.first_row + line + (i * spacing), rows.count - 1));
       own[i] = image.row_at(t.terms.template start<Pixels>(x), true);
     }
     const int units = panels.units.count;
+    term_place<sliding> first{{}, thread % line_units};
+    term_place<sliding> stride{{}, line_units};
+    if (units < line_units) {  // a step has several taps
+      first = term_place<sliding>::at(first.unit, t.terms, units);
+      stride = term_place<sliding>::at(line_units, t.terms, units);
+    }
     const std::uintptr_t panel = reinterpret_cast<std::uintptr_t>(panels.packed) +
                                  panels.offset(t.group, t.phase, t.panel, Format::pieces);
     for_each_product<Format>([&](int image_piece, int filter_piece) {
       std::uintptr_t weights = panel + (filter_piece * panels.piece_bytes());
-      term_place<sliding> place{};
-      place.advance(thread % line_units, t.terms, units);
+      term_place<sliding> place = first;
       HEDDLE_DETAIL_UNROLL_BY(1)
       for (int step = 0; step < t.steps; ++step) {
         ring.produce([&](int stage, int barrier) {
@@ -148,7 +154,7 @@ struct conv_job {
                t.terms.template shift<Pixels>(place.taps)});
         });
         weights += static_cast<std::uintptr_t>(columns) * line_bytes;
-        place.advance(line_units, t.terms, units);
+        place.advance(stride, t.terms, units);
       }
     });
   }

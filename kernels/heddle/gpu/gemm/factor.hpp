@@ -26,12 +26,12 @@ struct image_factor {
   using request = unit_request<rank>;
 
   std::uintptr_t data = 0;
-  index strides[rank] = {};  // in bytes
+  int strides[rank] = {};  // in units
   index piece_bytes = 0;
   int extents[rank] = {};
   bool aligned = true;
-  bool is_partial = false;  // some requests are for a part of a unit
-  bool mapped = false;      // it is read through the tree
+  bool folded = false;  // it has its padding, and some requests are for a part of a unit
+  bool mapped = false;  // it is read through the tree
   std::conditional_t<may_map, Tree, std::nullptr_t> tree;
 
   /// A pixel, which may lie outside the image.
@@ -50,6 +50,7 @@ struct image_factor {
   template <class Tested, int Count, class Unit>
   HEDDLE_DETAIL_DEVICE void copy(const Unit& unit, int to, row (&rows)[Count],
                                  const request& wanted) const {
+    constexpr int distance = loaded_lines<Unit> * line_bytes;
     if constexpr (is_addressable<Tree, native>) {
       if (!aligned) return copy_slowly<Tested>(unit, to, rows, wanted);
     }
@@ -69,11 +70,11 @@ struct image_factor {
       }
     }
     const std::uintptr_t offset = offset_of(wanted);
-    if (Tested::rank > 0 && is_partial) {
+    if (Tested::rank > 0 && folded) {
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < Count; ++i)
         unit.copy_part(to + (i * distance), rows[i].address + offset,
-                       exists(rows[i], wanted, Tested{}), wanted.bytes);
+                       rows[i].live ? wanted.bytes : 0);
     } else {
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < Count; ++i)
@@ -83,13 +84,11 @@ struct image_factor {
   }
 
  private:
-  static constexpr int distance = loaded_lines * line_bytes;
-
   [[nodiscard]] HEDDLE_DETAIL_DEVICE std::uintptr_t offset_of(const pixel& place) const {
-    std::uintptr_t offset = 0;
+    std::uintptr_t units = 0;
     HEDDLE_DETAIL_UNROLL
-    for (int k = 0; k < rank; ++k) offset += wrapping_product<index>(place.values[k], strides[k]);
-    return offset;
+    for (int k = 0; k < rank; ++k) units += index{place.values[k]} * strides[k];
+    return units * vector_bytes;
   }
 
   [[nodiscard]] HEDDLE_DETAIL_DEVICE std::uintptr_t offset_of(const request& wanted) const {
@@ -121,7 +120,7 @@ struct image_factor {
   template <class Tested, int Count, class Unit>
   HEDDLE_DETAIL_DEVICE void copy_slowly(const Unit& unit, int to, row (&rows)[Count],
                                         const request& wanted) const {
-    constexpr int batch = Count / 4;
+    constexpr int batch = lesser(Count, 2);
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int first = 0; first < Count; first += batch) {
       word_group<4> values[batch];
@@ -140,7 +139,8 @@ struct image_factor {
       for (int i = 0; i < Count; ++i)
         rows[i] = i + batch < Count ? rows[(i + batch) % Count] : done[i % batch];
       HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < batch; ++i) unit.store_unit(to + ((first + i) * distance), values[i]);
+      for (int i = 0; i < batch; ++i)
+        unit.store_unit(to + ((first + i) * loaded_lines<Unit> * line_bytes), values[i]);
     }
   }
 

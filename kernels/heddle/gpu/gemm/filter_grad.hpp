@@ -41,7 +41,8 @@ struct filter_grad_job {
 
   template <class Ring>
   HEDDLE_DETAIL_DEVICE void load(const tile& t, int thread, Ring& ring) const {
-    constexpr int count = slab_rows / loaded_lines;
+    constexpr int spacing = loaded_lines<typename Ring::unit_type>;
+    constexpr int count = slab_rows / spacing;
     const int line = thread / line_units;
     const int unit = thread % line_units;
     unit_request<Pixels::rank> wanted[slabs];
@@ -58,7 +59,7 @@ struct filter_grad_job {
       typename decltype(upstream)::row results[count];
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < count; ++i) {
-        const int number = first + (i * loaded_lines);
+        const int number = first + (i * spacing);
         const pixel x = pixels.locate(lesser(number, pixels.count - 1));
         inputs[i] = image.row_at(terms.template start<Pixels>(x), number < pixels.count);
         results[i] = upstream.row_at(x, number < pixels.count);
@@ -233,8 +234,8 @@ class filter_grad_gemm {
   index groups_;
   forward_terms<sliding> terms_;
   channel_units outputs_;
-  image_plan<format, image_type, pixels, last_letter<sliding>> image_;
-  image_plan<format, upstream_type, pixels, last_letter<sliding>> upstream_;
+  image_plan<format, image_type, pixels, sliding> image_;
+  image_plan<format, upstream_type, pixels, sliding> upstream_;
 };
 
 }  // namespace heddle::detail

@@ -9,17 +9,23 @@
 
 namespace heddle::detail {
 
-/// Along the axis that is folded, the packed pixel i starts at the image's `first + i * step`.
-struct folded_line {
-  int first = 0;
-  int step = 1;
-  int spacing = 1;  // between the pixels of one unit
-  index count = -1;
+/// Where units are folded: along each axis with taps, the packed pixel i starts at the image's
+/// `first + i * step`, which may lie in the padding.
+template <class Sliding>
+struct folded_image {
+  struct line {
+    int first = 0;
+    int step = 1;
+    int spacing = 1;  // between the pixels of one unit
+    index count = 0;
+  };
+
+  line lines[Sliding::rank];
 };
 
 /// Four threads take neighbouring units, and the next four the next pixel. So whole sectors are
 /// read and written, whichever axis of the image is fastest.
-template <class Format, class Tree, class Pixels, char Folded>
+template <class Format, class Tree, class Pixels, class Sliding>
 struct image_packer {
   static constexpr int rank = Pixels::rank;
   static constexpr int most_threads = packing_threads;
@@ -27,7 +33,7 @@ struct image_packer {
 
   Tree tree;
   channel_units units;
-  folded_line fold;
+  folded_image<Sliding> fold;
   divisor<> group_units;
   int all_units;
   int bundle;  // the units that neighbouring threads take
@@ -52,21 +58,31 @@ struct image_packer {
     }
     const auto [group, number] = group_units.divide(unit);
     const auto p = point_at(Pixels{}, pixel);
-    const auto q = with(p, put<'c'>(group * static_cast<int>(units.channels.value)),
-                        put<Folded>(fold.first + (get<Folded>(p) * fold.step)));
     store_pieces<Format>(to, piece_bytes,
-                         units.values<Format::lanes, Folded>(tree, q, true, number, fold.spacing));
+                         values(with(p, put<'c'>(group * static_cast<int>(units.channels.value))),
+                                number, Sliding{}));
+  }
+
+  template <class Point, char... A>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto values(const Point& p, int number, axes<A...>) const {
+    constexpr char last = last_letter<Sliding>;
+    const auto q = with(p, put<A>(fold.lines[position<Sliding, A>].first +
+                                  (get<A>(p) * fold.lines[position<Sliding, A>].step))...);
+    const bool live = ((A == last || within(get<A>(q), at<A>(tree.shape))) && ...);
+    return units.values<Format::lanes, last>(tree, q, live, number,
+                                             fold.lines[Sliding::rank - 1].spacing);
   }
 };
 
 /// Decides how an image is read, and packs it if need be.
-template <class Format, class Tree, class Pixels, char Folded>
+template <class Format, class Tree, class Pixels, class Sliding>
 class image_plan {
   using factor_type = image_factor<Format, Tree, Pixels>;
   static constexpr int rank = Pixels::rank;
 
  public:
-  image_plan(const Tree& tree, index groups, const channel_units& units, folded_line fold = {})
+  image_plan(const Tree& tree, index groups, const channel_units& units,
+             folded_image<Sliding> fold = {})
       : tree_(&tree), units_(units), fold_(fold), all_units_(groups * units.count) {
     if constexpr (is_addressable<Tree, typename Format::native>) {
       survey_units<typename Format::native>(tree, survey_);
@@ -76,8 +92,13 @@ class image_plan {
     for (int i = rank - 1; i >= 0; --i) {
       const char letter = Pixels::letters[i];
       const index own = tree.shape.values[find_letter(Tree::names::letters, letter)];
-      extents_[i] = letter == Folded && units.folded > 1 ? fold.count : own;
+      const int line = units.folded > 1 ? find_letter(Sliding::letters, letter) : -1;
+      extents_[i] = line >= 0 ? fold.lines[line].count : own;
       strides_[i] = bytes;
+      if (packs_ && extents_[i] > 1 && bytes > most_stride_bytes) {
+        fail("conv", "a step along axis ", letter, " would take ", bytes,
+             " bytes of workspace, but on the gpu the most is ", most_stride_bytes);
+      }
       bytes = checked_product("run", bytes, extents_[i]);
     }
     piece_bytes_ = packs_ ? next_multiple(bytes, index{storage_alignment}) : 0;
@@ -94,10 +115,10 @@ class image_plan {
                        .piece_bytes = piece_bytes_,
                        .tree = kept_tree()};
     for (int i = 0; i < rank; ++i) {
-      factor.strides[i] = strides_[i];
+      factor.strides[i] = static_cast<int>(strides_[i] / vector_bytes);
       factor.extents[i] = static_cast<int>(extents_[i]);
     }
-    factor.is_partial = units_.last_bytes != vector_bytes;
+    factor.folded = units_.folded > 1;
     if (packs_) {
       pack_into(scratch, most_items, launch);
       return factor;
@@ -108,8 +129,7 @@ class image_plan {
       factor.data = reinterpret_cast<std::uintptr_t>(tree_->policy.data);
       for_each_axis(Pixels{}, [&]<char A>(axis<A>) {
         const index stride = at<A>(tree_->shape) > 1 ? index(at<A>(tree_->policy.strides)) : 0;
-        factor.strides[position<Pixels, A>] =
-            wrapping_product<index>(stride, sizeof(typename Tree::value_type));
+        factor.strides[position<Pixels, A>] = static_cast<int>(stride / Format::lanes);
       });
     }
     return factor;
@@ -127,16 +147,16 @@ class image_plan {
   template <class Launch>
   void pack_into(unsigned char* scratch, index most_items, const Launch& launch) const {
     const auto bundle = static_cast<int>(lesser<index>(all_units_, 4));
-    image_packer<Format, Tree, Pixels, Folded> kernel{*tree_,
-                                                      units_,
-                                                      fold_,
-                                                      divisor<>(units_.count),
-                                                      static_cast<int>(all_units_),
-                                                      bundle,
-                                                      scratch,
-                                                      {},
-                                                      piece_bytes_,
-                                                      {}};
+    image_packer<Format, Tree, Pixels, Sliding> kernel{*tree_,
+                                                       units_,
+                                                       fold_,
+                                                       divisor<>(units_.count),
+                                                       static_cast<int>(all_units_),
+                                                       bundle,
+                                                       scratch,
+                                                       {},
+                                                       piece_bytes_,
+                                                       {}};
     plain_box<rank + 2> box{};
     for (int i = 0; i < rank; ++i) {
       kernel.strides[i] = strides_[i];
@@ -149,7 +169,7 @@ class image_plan {
 
   const Tree* tree_;
   channel_units units_;
-  folded_line fold_;
+  folded_image<Sliding> fold_;
   index all_units_;
   unit_survey survey_;
   bool packs_ = true;

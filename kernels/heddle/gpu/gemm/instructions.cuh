@@ -62,14 +62,10 @@ struct cuda_matrix_unit : tile_multiplier {
         "l"(from), "r"(int{found}));
   }
 
-  /// The same with zeros after the first `bytes`. A size that varies by pixel would cost eight more
-  /// instructions.
-  HEDDLE_DETAIL_DEVICE static void copy_part(int to, std::uintptr_t from, bool found, int bytes) {
-    asm volatile(
-        "{ .reg .pred none; setp.eq.s32 none, %2, 0;"
-        "@!none cp.async.ca.shared.global [%0], [%1], 16, %3;"
-        "@none cp.async.cg.shared.global [%0], [%1], 16, none; }" ::"r"(to),
-        "l"(from), "r"(int{found}), "r"(bytes));
+  /// The same with zeros after the first `bytes`, which costs more. Its callers read each unit many
+  /// times, so it goes through the first-level cache.
+  HEDDLE_DETAIL_DEVICE static void copy_part(int to, std::uintptr_t from, int bytes) {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(bytes));
   }
 
   HEDDLE_DETAIL_DEVICE static void store_unit(int to, const word_group<4>& unit) {
@@ -88,7 +84,7 @@ struct cuda_matrix_unit : tile_multiplier {
         "l"(from), "r"(lines * line_bytes), "r"(barrier)
         : "memory");
 #else
-    for (int i = thread * vector_bytes; i < lines * line_bytes; i += group_threads * vector_bytes)
+    for (int i = thread * vector_bytes; i < lines * line_bytes; i += loaders * vector_bytes)
       copy_unit(to + i, from + i, true);
 #endif
   }

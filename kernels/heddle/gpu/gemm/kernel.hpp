@@ -1,5 +1,5 @@
-// The matrix kernel. A block stays on its multiprocessor and takes tile after tile. One group of
-// threads fills a ring of stages, and runs ahead into the next tile while the others store theirs.
+// The matrix kernel. A block stays on its multiprocessor and takes tile after tile. Some of its
+// threads fill a ring of stages, and run ahead into the next tile while the others store theirs.
 //
 // The block's `matrix_unit` has the instructions; gemm/instructions.cuh describes them. A `Job` has
 //
@@ -34,7 +34,7 @@ class stage_ring {
   HEDDLE_DETAIL_DEVICE void prepare() const {
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int i = 0; i < stages_; ++i) {
-      unit.prepare(full(i), group_threads);
+      unit.prepare(full(i), Unit::loaders);
       unit.prepare(free(i), Unit::releases);
     }
     unit.order_with_async_proxy();
@@ -106,8 +106,9 @@ HEDDLE_DETAIL_DEVICE void for_each_product(const F& f) {
 template <class Job>
 struct gemm_kernel {
   using format = typename Job::format;
-  static constexpr int most_threads = multiplying_threads + group_threads;
+  static constexpr int most_threads = multiplying_threads + (2 * group_threads);
   static constexpr int least_blocks = 1;
+  /// The backend launches it with as many threads as its matrix unit has.
   static constexpr bool needs_tensor_cores = true;
 
   Job job;

@@ -9,6 +9,8 @@ namespace heddle::detail {
 struct tile_multiplier {
   static constexpr matrix_path path = matrix_path::mma;
   static constexpr bool overlaps = false;
+  /// All threads have the same number of registers, and more threads would leave too few.
+  static constexpr int loaders = group_threads;
 
   HEDDLE_DETAIL_DEVICE static void start_loading() {}
   HEDDLE_DETAIL_DEVICE static void start_multiplying() {}

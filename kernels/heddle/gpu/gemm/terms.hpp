@@ -78,30 +78,32 @@ struct term_place {
   int taps[Sliding::rank];
   int unit;
 
-  HEDDLE_DETAIL_INLINE static term_place at(int number, const term_lines<Sliding>& all, int units) {
-    term_place place{{}, number % units};
+  HEDDLE_DETAIL_INLINE static term_place at(unsigned number, const term_lines<Sliding>& all,
+                                            unsigned units) {
+    term_place place{{}, static_cast<int>(number % units)};
     number /= units;
     HEDDLE_DETAIL_UNROLL
     for (int i = last; i > 0; --i) {
-      place.taps[i] = number % all.lines[i].count;
+      place.taps[i] = static_cast<int>(number % all.lines[i].count);
       number /= all.lines[i].count;
     }
-    place.taps[0] = number;
+    place.taps[0] = static_cast<int>(number);
     return place;
   }
 
-  /// Moves on by a few units, without a division.
-  HEDDLE_DETAIL_INLINE void advance(int by, const term_lines<Sliding>& all, int units) {
-    HEDDLE_DETAIL_UNROLL_BY(1)
-    for (unit += by; unit >= units; unit -= units) {
-      ++taps[last];
-      HEDDLE_DETAIL_UNROLL
-      for (int i = last; i > 0; --i) {
-        const bool wraps = taps[i] == all.lines[i].count;
-        taps[i] = wraps ? 0 : taps[i];
-        taps[i - 1] += int{wraps};
-      }
-    }
+  /// Adds another place, none of whose digits is more than its count.
+  HEDDLE_DETAIL_INLINE void advance(const term_place& by, const term_lines<Sliding>& all,
+                                    int units) {
+    int carry = 0;
+    const auto add = [&](int& digit, int more, int count) {
+      digit += more + carry;
+      carry = int{digit >= count};
+      digit -= carry * count;
+    };
+    add(unit, by.unit, units);
+    HEDDLE_DETAIL_UNROLL
+    for (int i = last; i > 0; --i) add(taps[i], by.taps[i], all.lines[i].count);
+    taps[0] += by.taps[0] + carry;
   }
 
   /// The bytes of it that count.
@@ -119,7 +121,7 @@ struct forward_terms {
 
   term_lines<Sliding> all;
   channel_units units;
-  folded_line fold;
+  folded_image<Sliding> fold;
 
   /// `outputs` are the extents of the result, and `image` those of the input.
   template <class Window, class Outputs, class Image>
@@ -133,20 +135,29 @@ struct forward_terms {
     });
     if (units.folded == 1) return;
 
-    // Only the pixels at which some unit starts are packed.
-    term_line& line = all.lines[Sliding::rank - 1];
-    const index gap = index{line.gap} * units.folded;
-    const auto step = static_cast<int>(std::gcd<index>(line.step, gap));
-    const int count = ceil_div(line.count, units.folded);
-    const index packed =
-        ((((at<folded>(outputs) - 1) * index{line.step}) + ((count - 1) * gap)) / step) + 1;
-    if (packed >
-        lesser<index>(2 * index(at<folded>(image)) + 64, most_extent)) {  // it is mostly padding
+    // The packed image has its padding, and along the last axis only the pixels that start a unit.
+    term_lines<Sliding> packed = all;
+    bool compact = true;
+    for_each_axis(Sliding{}, [&]<char A>(axis<A>) {
+      constexpr int place = position<Sliding, A>;
+      term_line& line = packed.lines[place];
+      const int taps = A == folded ? units.folded : 1;
+      const index gap = index{line.gap} * taps;
+      const auto step = static_cast<int>(std::gcd<index>(line.step, gap));
+      const int count = ceil_div(line.count, taps);
+      const index extent =
+          ((((greater<index>(at<A>(outputs), 1) - 1) * line.step) + ((count - 1) * gap)) / step) +
+          1;
+      compact = compact && extent <= lesser<index>((2 * index(at<A>(image))) + 16, most_extent);
+      fold.lines[place] = {line.offset, step, line.gap, extent};
+      line = {count, 0, taps, line.step / step, 0, static_cast<int>(gap / step)};
+    });
+    if (compact) {
+      all = packed;
+    } else {
       units = channel_units(channels, lanes);
-      return;
+      fold = {};
     }
-    fold = {line.offset, step, line.gap, packed};
-    line = {count, 0, units.folded, line.step / step, 0, static_cast<int>(gap / step)};
   }
 };
 

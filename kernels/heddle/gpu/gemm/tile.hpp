@@ -21,11 +21,13 @@ inline constexpr int first_factor_bytes = tile_rows * line_bytes;
 inline constexpr int slab_rows = 64;
 inline constexpr int slab_bytes = slab_rows * line_bytes;
 
-/// Two groups of four warps multiply, each two slabs, and a third group loads.
+/// Two groups of four warps multiply, each two slabs. One or two more load, as the matrix unit
+/// says.
 inline constexpr int group_threads = 4 * warp_size;
 inline constexpr int multiplying_threads = 2 * group_threads;
 /// A loading thread has one unit of every so many lines.
-inline constexpr int loaded_lines = group_threads / line_units;
+template <class Unit>
+inline constexpr int loaded_lines = Unit::loaders / line_units;
 
 /// Where a unit lies. The units of a line are shuffled so that a column of them has every bank.
 HEDDLE_DETAIL_INLINE constexpr int unit_offset(int line, int unit) {

@@ -41,13 +41,15 @@ namespace heddle::detail {
 struct tile_multiplier {
   static constexpr matrix_path path = matrix_path::wgmma;
   static constexpr bool overlaps = true;
+  /// A warp alone issues about every fourth cycle, so one group cannot keep up with narrow tiles.
+  static constexpr int loaders = 2 * group_threads;
 
-  // The block starts with 168 registers for each thread.
+  // The block starts with 128 registers for each thread.
   HEDDLE_DETAIL_DEVICE static void start_loading() {
-    asm volatile("setmaxnreg.dec.sync.aligned.u32 120;");
+    asm volatile("setmaxnreg.dec.sync.aligned.u32 72;");
   }
   HEDDLE_DETAIL_DEVICE static void start_multiplying() {
-    asm volatile("setmaxnreg.inc.sync.aligned.u32 192;");
+    asm volatile("setmaxnreg.inc.sync.aligned.u32 184;");
   }
 
   /// Makes ordinary writes to shared memory visible to wgmma and to bulk copies.
