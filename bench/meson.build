@@ -29,5 +29,6 @@ executable('bench',
   'rows/upsampling.cu',
   'rows/windows.cu',
   dependencies: heddle_dep,
-  cuda_args: heddle_tuned_args,
+  cuda_args: heddle_tuned_args + large_cuda_args,
+  override_options: large_options,
 )

@@ -119,7 +119,8 @@ if have_cuda
     device_parts += 'device/part_@0@.cu'.format(part)
   endforeach
   gpu_tests = executable('gpu_tests', device_parts, 'gpu/executor_test.cu', 'support/device_memory.cu',
-    cuda_args: heddle_cuda_args + no_gemm,
+    cuda_args: heddle_cuda_args + large_cuda_args + no_gemm,
+    override_options: large_options,
     dependencies: [heddle_dep, doctest_dep],
     link_with: support,
   )

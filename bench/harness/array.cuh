@@ -20,7 +20,7 @@ enum class element { f32, f16, u8 };
 template <class T>
   requires std::same_as<T, float> || std::same_as<T, __half> || std::same_as<T, std::uint8_t>
 constexpr element element_of =
-    static_cast<element>(std::same_as<T, __half> + (2 * std::integral<T>));
+    static_cast<element>(int{std::same_as<T, __half>} + (2 * int{std::integral<T>}));
 
 // Calls f(T{}) for the type T that `type` stands for.
 template <class F>

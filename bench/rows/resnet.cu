@@ -157,7 +157,8 @@ job classify(nudge by) {
   return {whole,
           {expect(out, network_tolerance, reference, net)},
           bytes_of(out) + (net->images().size() + weight_count) * index{sizeof(__half)},
-          batch * operations_of(all, side)};
+          batch * operations_of(all, side),
+          f16_rate};
 }
 
 const registration rows{{"R18", "ResNet-18, f16 NHWC", unscored, classify}};

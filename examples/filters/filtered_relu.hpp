@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heddle/heddle.hpp>
+#include <numbers>
 
 namespace examples {
 
@@ -13,7 +14,8 @@ template <class X, class Bias, class Taps>
 auto filtered_relu(const X& x, const Bias& bias, const Taps& taps) {
   const auto filter = taps * hd::rename<"r", "s">(taps);
   const auto fine = hd::conv_transpose(x + bias, filter, hd::stride(2_c), hd::padding(5_c));
-  const auto active = hd::clamp(hd::leaky_relu(fine * (4 * 1.41421356F), 0.2F), -256, 256);
+  const auto active =
+      hd::clamp(hd::leaky_relu(fine * (4 * std::numbers::sqrt2_v<float>), 0.2F), -256, 256);
   return hd::conv(active, filter, hd::stride(2_c), hd::padding(5_c));
 }
 

@@ -96,7 +96,7 @@ void matrix_unit::copy_lines(int to, std::uintptr_t from, int lines, int thread,
     copy_unit(to + i, from + i, true);
 }
 
-void matrix_unit::multiply(matrix_type type, int columns, bool transposed, int stage,
+void matrix_unit::multiply(matrix_type type, int slabs, int columns, bool transposed, int stage,
                            tile_sums& sums) const {
   static thread_local column_cache cache;
   const unsigned char* first = block_->shared() + stage;
@@ -110,7 +110,7 @@ void matrix_unit::multiply(matrix_type type, int columns, bool transposed, int s
       cache.columns[k] = read_terms(cache.bytes.data(), type, transposed, k);
   }
   const auto thread = static_cast<int>(block_->thread());
-  for (int i = 0; i < tile_sums::rows; ++i) {
+  for (int i = 0; i < 2 * slabs; ++i) {
     const terms row = read_terms(first, type, transposed, tile_sums::row_of(thread, i));
     for (int k = 0; k < columns / 4; ++k)
       sums.at(i, k) += dot(row, cache.columns[tile_sums::column_of(thread, k)]);

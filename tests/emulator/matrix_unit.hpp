@@ -40,13 +40,13 @@ class matrix_unit {
     std::memcpy(block_->shared() + to, &unit, sizeof(unit));
   }
 
-  template <detail::matrix_type Type, int Columns, bool Transposed>
+  template <detail::matrix_type Type, int Slabs, int Columns, bool Transposed>
   void multiply(int stage, detail::tile_sums& sums) const {
-    multiply(Type, Columns, Transposed, stage, sums);
+    multiply(Type, Slabs, Columns, Transposed, stage, sums);
   }
 
  private:
-  void multiply(detail::matrix_type type, int columns, bool transposed, int stage,
+  void multiply(detail::matrix_type type, int slabs, int columns, bool transposed, int stage,
                 detail::tile_sums& sums) const;
 
   const block* block_;

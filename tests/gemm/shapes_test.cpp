@@ -34,6 +34,28 @@ TEST_CASE("gemm: conv with bias, residual and activation") {
   }
 }
 
+TEST_CASE("gemm: an image with many pixels takes tall tiles, as wide as its channels") {
+  for (const int outputs : {24, 64, 90, 128}) {
+    const layer l{1, 130, 131, 8, outputs, 1, 1, 1, 1, 1, 0, 0};
+    const auto x = small_values<"nhwc", f16>(l.image());
+    const auto f = small_values<"krsc", f16>({"krsc", {8, 1, 1, outputs}});
+    const auto y = l.with_options(
+        [&](auto... o) { return hd::conv_transpose(x.view, f.view, hd::size(l.h, l.w), o...); });
+    auto out = output<"nhwc">(1, 130, 131, outputs);
+    hd::run(device(), hd::assign(out.view, y));
+    CHECK(hd::explain(device(), hd::assign(out.view, y)).steps.at(0).tile ==
+          "256x" + std::to_string((outputs + 31) / 32 * 32));
+
+    const std::vector<double>& pixels = x.values().values();
+    const std::vector<double>& weights = f.values().values();
+    std::vector<double> sums(pixels.size() / 8 * outputs);
+    for (std::size_t i = 0; i < 8 * sums.size(); ++i)
+      sums[i / 8] +=
+          pixels[(i / 8 / outputs * 8) + (i % 8)] * weights[(i % 8 * outputs) + (i / 8 % outputs)];
+    CHECK(out.load().values() == sums);
+  }
+}
+
 TEST_CASE("gemm: conv_transpose") {
   for (const layer& l : layers) {
     if (l.n == 0 || (l.inputs < 8 && l.stride == 1)) continue;

@@ -127,7 +127,8 @@ HEDDLE_DETAIL_INLINE auto load_plainly(const T* first, const dims<axes<A...>, St
   const auto* zeros = static_cast<const T*>(get<style_key>(p).zeros);
   const auto element = [&](int i) {
     const T* own = first + offset(i);  // within the choice it would make a branch
-    return *((Lanes == 0 ? any(live) : lane(live, i)) ? own : zeros);
+    const bool wanted = Lanes == 0 ? any(live) : lane(live, i);
+    return *(wanted ? own : zeros);
   };
   return lanewise(element, std::conditional_t<Lanes == 0, int, ramp<int, Lanes>>{});
 }

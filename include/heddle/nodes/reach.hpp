@@ -48,12 +48,15 @@ struct axis_reach {
 
 inline constexpr axis_reach unbounded_reach{.up = dynamic};
 
+template <class Policy, class Touched>
+concept has_reach = Touched::rank > 0 && has_all<plane_axes, Touched>&& requires {
+  Policy::template reach<letter_at<Touched, 0>>;
+};
+
 template <class Policy, char A>
 consteval axis_reach find_reach() {
   using touched = typename touched_axes<Policy>::type;
-  if constexpr (touched::rank == 0 || !has_all<plane_axes, touched>) {
-    return unbounded_reach;
-  } else if constexpr (!requires { Policy::template reach<letter_at<touched, 0>>; }) {
+  if constexpr (!has_reach<Policy, touched>) {
     return unbounded_reach;
   } else if constexpr (has<touched, A>) {
     return Policy::template reach<A>;

@@ -97,6 +97,7 @@ struct basic_graph_view {
 
   /// `f(id, position)` for the children of a vertex, or for its binding.
   template <class F>
+  // NOLINTNEXTLINE(misc-no-recursion): some callers walk a small tree by it
   constexpr void for_each_operand(int id, F f) const {
     if (vertices[id].target >= 0) f(vertices[id].target, 0);
     for (int i = 0, child = id + 1; i < vertices[id].arity; ++i, child += vertices[child].size) {

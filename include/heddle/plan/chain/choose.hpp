@@ -38,6 +38,16 @@ constexpr double effort_below(graph_view g, int leader, int floor, const chain_o
   return effort;
 }
 
+constexpr void part_at(graph_view g, int leader, int floor, cut_reason reason) {
+  const chain_outline upper(outline_of(g), leader, floor);
+  for (const stage_outline& stage : upper.stages) {
+    if (!stage.is_copy || !may_part(g[stage.id])) continue;
+    // A cut of the reference leaves the value itself on chip for its users below.
+    g[stage.entry].parts = true;
+    g[stage.entry].reason = reason;
+  }
+}
+
 /// Parts a chain where that is best, if anywhere, and returns whether it did.
 constexpr bool part_chain(graph_view g, int leader) {
   int top = 0;
@@ -64,14 +74,7 @@ constexpr bool part_chain(graph_view g, int leader) {
   if (best_floor < 0) {
     g.upwards([&](int id) { g[id].unchained = g[id].unchained || g[id].chain.leader == leader; });
   } else if (best_floor > 0) {
-    const chain_outline upper(outline_of(g), leader, best_floor);
-    for (const stage_outline& stage : upper.stages) {
-      if (!stage.is_copy || !may_part(g[stage.id])) continue;
-      // A cut of the reference leaves the value itself on chip for its users below.
-      vertex& v = g[stage.entry];
-      v.parts = true;
-      v.reason = fits ? cut_reason::slower : cut_reason::too_large;
-    }
+    part_at(g, leader, best_floor, fits ? cut_reason::slower : cut_reason::too_large);
   }
   return best_floor != 0;
 }
@@ -139,8 +142,11 @@ constexpr void plan_chains(graph_view g, const output_traits* outputs) {
     gather_chains(g, outputs);
     choose_stages(g);
     for_each_leader([&](int leader) {
-      if (!pays(g, leader)) return dissolve(g, leader);
-      parted = part_chain(g, leader) || parted;
+      if (pays(g, leader)) {
+        parted = part_chain(g, leader) || parted;
+      } else {
+        dissolve(g, leader);
+      }
     });
   }
   std::uint64_t bit = 1;

@@ -133,7 +133,10 @@ constexpr void gather_chains(graph_view g, const output_traits* outputs) {
     if (v.cut && state.from.root >= 0 && may_stay_on_chip(v) && (state.from.pinned & v.names) == 0)
       v.cut = false;
     state.here = v.cut ? start_chain(g, id, id) : state.from;
-    if (v.stage->ends_tiles) return add_place(g, id + 1, start_chain(g, v.here.launch, id + 1));
+    if (v.stage->ends_tiles) {
+      add_place(g, id + 1, start_chain(g, v.here.launch, id + 1));
+      return;
+    }
     g.for_each_operand(id, [&](int operand, int place) {
       add_place(g, operand, place_below(g, id, operand, place));
     });

@@ -36,9 +36,12 @@ constexpr void stage_input(graph_view g, int input) {
   g.for_each_operand(id, [&](int operand, int) {
     of_shared = of_shared && g[shared_source(g, operand)].uses > 1 && has_one_tile(g[operand]);
   });
-  if (!of_shared) return hold(g, id);
-  g[id].chain.inlined = true;
-  g.for_each_operand(id, [&](int operand, int) { hold(g, shared_source(g, operand)); });
+  if (of_shared) {
+    g[id].chain.inlined = true;
+    g.for_each_operand(id, [&](int operand, int) { hold(g, shared_source(g, operand)); });
+  } else {
+    hold(g, id);
+  }
 }
 
 /// A filter reads its input once for each column of taps. Straight from device memory that pays
@@ -67,8 +70,8 @@ constexpr void hold_result(graph_view g, int id) {
 
 constexpr bool has_rows(const vertex& v) { return (v.names & set_of<axis<'h'>>) != 0; }
 
-/// A value goes to the earliest level that has its operands, so that few must wait in tiles.
-constexpr void find_level(graph_view g, int id) {
+/// Sums up what a value's operands read, and returns whether any is on chip.
+constexpr bool survey_operands(graph_view g, int id) {
   vertex& v = g[id];
   chain_state& state = v.chain;
   bool has_stages = false;
@@ -77,12 +80,21 @@ constexpr void find_level(graph_view g, int id) {
     const vertex& below = g[operand];
     const bool is_stage = below.cut ? below.chain.copied : below.chain.held;
     has_stages = has_stages || is_on_chip(below);
-    state.stages += is_stage ? 1 : below.cut ? 0 : below.chain.stages;
+    const int beneath = below.cut ? 0 : below.chain.stages;
+    state.stages += is_stage ? 1 : beneath;
     if (!below.cut) state.level = greater(state.level, below.chain.level);
     if (!is_stage && (place == 0 || !v.stage->filters()))
       state.streams = state.streams || (below.cut ? has_rows(below) : below.chain.streams);
   });
   state.stages = lesser(state.stages, 2);
+  return has_stages;
+}
+
+/// A value goes to the earliest level that has its operands, so that few must wait in tiles.
+constexpr void find_level(graph_view g, int id) {
+  vertex& v = g[id];
+  chain_state& state = v.chain;
+  const bool has_stages = survey_operands(g, id);
   if (state.here.root < 0) return;
 
   const bool is_shared = has_stages && !v.cut && (v.uses > 1 && has_one_tile(v));

@@ -94,7 +94,7 @@ struct chain_schedule {
     auto tiles = uniform_dims<order>(index{0});
     for_each_member(chain.endings, [&](const auto& ending) {
       for_each_axis(order{}, [&]<char A>(axis<A>) {
-        const index side = A == 'h' ? Chain::rows : (A == 'w' ? Chain::columns : 1);
+        const index side = at_or<A>(make_dims<plane_axes>(Chain::rows, Chain::columns), 1);
         index& count = tiles.values[position<order, A>];
         count = greater(count, ceil_div<index>(at<A>(domain_of_ending(ending)), side));
       });

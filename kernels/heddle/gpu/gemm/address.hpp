@@ -31,9 +31,7 @@ inline constexpr bool
 template <class Node, class T>
 consteval bool find_addressable() {
   using policy = typename Node::policy_type;
-  if constexpr (!has<typename Node::names, 'c'>) {
-    return false;
-  } else if constexpr (in_memory<Node>) {
+  if constexpr (in_memory<Node>) {
     return std::is_same_v<typename Node::value_type, T> && prefers<Node, 'c'>.along;
   } else if constexpr (passes_on<Node, T>) {
     return find_addressable<child_type<Node, 0>, T>();

@@ -37,6 +37,7 @@ class conv_gemm {
         image_(nth<0>(centre_->children), groups_, terms_.units, terms_.fold),
         panels_(plan_panels()) {}
 
+  [[nodiscard]] int rows() const { return rows_; }
   [[nodiscard]] int columns() const { return panels_.columns; }
 
   [[nodiscard]] index scratch_bytes(index) const {
@@ -59,10 +60,10 @@ class conv_gemm {
     const auto [firsts, counts] = row_box();
     for_each_grid<int>(counts, lesser(most_items, most_extent), [&, &firsts = firsts](auto rows) {
       for (int i = 0; i < pixels::rank; ++i) rows.origin[i] += static_cast<int>(firsts.values[i]);
-      launch_tiles(job{image, panels, ending_, panels.columns, rows, {}},
-                   plain_box<4>{{groups_, ceil_div(rows.count, tile_rows), panels.count[0],
-                                 panels.count[1]}},
-                   hardware, most_items, launch);
+      launch_tiles(
+          job{image, panels, ending_, panels.columns, rows_ < tile_rows, rows, {}},
+          plain_box<4>{{groups_, ceil_div(rows.count, rows_), panels.count[0], panels.count[1]}},
+          hardware, most_items, launch);
     });
   }
 
@@ -93,17 +94,18 @@ class conv_gemm {
                      })};
   }
 
-  [[nodiscard]] panels_type plan_panels() const {
+  [[nodiscard]] panels_type plan_panels() {
     const auto& window = centre_->policy.how.window;
     const auto phases = policy::transposed ? box_of(window.stride) : numbered_box<sliding::rank>{};
     const index channels = at<'c'>(centre_->shape) / groups_;
     const index merged =
         merged_phases(phases.count, std::ranges::max(window.dilation.values) > 1, channels);
-    const index padded = next_multiple<index>(channels, stored_channels);
+    const auto padded = next_multiple<index>(channels, stored_channels);
     const int steps = ceil_div(terms_.all.taps() * terms_.units.count, line_units);
-    const index row_tiles = ceil_div<index>(element_count("run", row_box().second), tile_rows);
-    const int columns = best_columns(row_tiles * groups_ * (phases.count / merged), padded * merged,
-                                     index{steps} * format::products);
+    const auto [rows, columns] =
+        best_tile(element_count("run", row_box().second), groups_ * (phases.count / merged),
+                  padded * merged, index{steps} * format::products);
+    rows_ = rows;
     return {{centre_->policy, terms_.all, phases, merged > 1},
             terms_.units,
             static_cast<int>(channels),
@@ -115,19 +117,22 @@ class conv_gemm {
             nullptr};
   }
 
-  /// By an estimate of the cycles. A narrow tile's step is bound by its loads.
-  static int best_columns(index tiles, index all, index steps) {
-    int best = 0;
-    double least = 0;
-    for (int columns = most_tile_columns; columns > 0; columns -= job::column_unit) {
-      const index waves = ceil_div(tiles * ceil_div<index>(all, columns), planned_multiprocessors);
-      const double each = (static_cast<double>(steps) * greater(8 * columns, 560 + (2 * columns))) +
-                          (16 * columns) + 500;
-      if (best != 0 && static_cast<double>(waves) * each >= least) continue;
-      best = columns;
-      least = static_cast<double>(waves) * each;
-    }
-    return best;
+  /// The rows and columns for `count` products of these extents, by an estimate of the cycles. A
+  /// step is bound by shared memory, which gives 128 bytes a cycle and takes an image's at 64.
+  static std::pair<int, int> best_tile(index all_rows, index count, index all_columns,
+                                       index steps) {
+    const auto cycles = [&](const std::pair<int, int>& tile) {
+      const auto [rows, columns] = tile;
+      const index tiles =
+          count * ceil_div<index>(all_rows, rows) * ceil_div<index>(all_columns, columns);
+      const index step = (3 * rows) + (rows * columns / 64) + columns;
+      const index each = (steps * step) + (rows * columns / 16) + 1000;
+      return static_cast<double>(ceil_div(tiles, planned_multiprocessors)) *
+             static_cast<double>(each);
+    };
+    constexpr std::pair<int, int> tiles[] = {
+        {tile_rows, 128}, {tile_rows, 96}, {tile_rows, 64}, {tile_rows, 32}, {tile_rows / 2, 128}};
+    return std::ranges::min(tiles, {}, cycles);
   }
 
   [[nodiscard]] index filter_bytes() const {
@@ -139,6 +144,7 @@ class conv_gemm {
   index groups_;
   forward_terms<sliding> terms_;
   image_plan<format, image_type, pixels, sliding> image_;
+  int rows_ = tile_rows;
   panels_type panels_;
 };
 

@@ -99,6 +99,7 @@ struct conv_job {
   filter_panels<Policy> panels;
   Ending ending;
   int columns;
+  bool is_short;
   grid<int, Pixels::rank> rows;
   grid<int, 4> tiles;  // the group, the rows, the phase and the panel
 
@@ -112,7 +113,7 @@ struct conv_job {
     const auto [group, row, phase, panel] = digits.values;
     const term_lines<sliding> terms = panels.terms.of_phase(phase);
     return {group,
-            row * tile_rows,
+            row * (is_short ? tile_rows / 2 : tile_rows),
             phase,
             panel,
             ceil_div(terms.taps() * panels.units.count, line_units),
@@ -122,18 +123,20 @@ struct conv_job {
   template <class Ring>
   HEDDLE_DETAIL_DEVICE void load(const tile& t, int thread, Ring& ring) const {
     constexpr int spacing = loaded_lines<typename Ring::unit_type>;
-    constexpr int count = tile_rows / spacing;
+    constexpr int count = tile_rows / spacing / 2;
     if (t.steps == 0) return;
-    const int line = thread / line_units;
-    typename decltype(image)::row own[count];
+    // Neighbouring threads take neighbours in memory: a pixel's units, or folded pixels.
+    const int line = image.folded ? thread % spacing : thread / line_units;
+    const int unit = image.folded ? thread / spacing : thread % line_units;
+    typename decltype(image)::row halves[2][count];
     HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < count; ++i) {
+    for (int i = 0; i < 2 * count; ++i) {
       // A row past the end repeats the last, and is not stored.
       const pixel x = rows.locate(lesser(t.first_row + line + (i * spacing), rows.count - 1));
-      own[i] = image.row_at(t.terms.template start<Pixels>(x), true);
+      halves[i / count][i % count] = image.row_at(t.terms.template start<Pixels>(x), true);
     }
     const int units = panels.units.count;
-    term_place<sliding> first{{}, thread % line_units};
+    term_place<sliding> first{{}, unit};
     term_place<sliding> stride{{}, line_units};
     if (units < line_units) {  // a step has several taps
       first = term_place<sliding>::at(first.unit, t.terms, units);
@@ -148,10 +151,14 @@ struct conv_job {
       for (int step = 0; step < t.steps; ++step) {
         ring.produce([&](int stage, int barrier) {
           ring.unit.copy_lines(stage + first_factor_bytes, weights, columns, thread, barrier);
-          image.template copy<sliding>(
-              ring.unit, stage + unit_offset(line, thread % line_units), own,
-              {image_piece, (t.group * units) + place.unit, place.bytes(t.terms, panels.units),
-               t.terms.template shift<Pixels>(place.taps)});
+          const unit_request<Pixels::rank> wanted{image_piece, (t.group * units) + place.unit,
+                                                  place.bytes(t.terms, panels.units),
+                                                  t.terms.template shift<Pixels>(place.taps)};
+          const int to = stage + unit_offset(line, unit);
+          image.template copy<sliding>(ring.unit, to, halves[0], wanted);
+          if (!is_short)
+            image.template copy<sliding>(ring.unit, to + (first_factor_bytes / 2), halves[1],
+                                         wanted);
         });
         weights += static_cast<std::uintptr_t>(columns) * line_bytes;
         place.advance(stride, t.terms, units);
@@ -161,7 +168,7 @@ struct conv_job {
 
   HEDDLE_DETAIL_DEVICE void store(const tile& t, int thread, tile_sums& sums) const {
     HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int i = 0; i < tile_sums::rows; ++i) {
+    for (int i = 0; i < (is_short ? tile_sums::rows / 2 : tile_sums::rows); ++i) {
       const int row = t.first_row + tile_sums::row_of(thread, i);
       if (row >= rows.count) return;
       const pixel x = rows.locate(row);

@@ -57,15 +57,7 @@ struct image_factor {
     if constexpr (may_map) {
       if (mapped) {
         return with_part_at<native>(tree, wanted.number * Format::lanes, [&](const auto& part) {
-          HEDDLE_DETAIL_UNROLL
-          for (int i = 0; i < Count; ++i) {
-            const unit_address from = through<Tested>(part, rows[i], wanted);
-            if (from.fill == 0) unit.copy_unit(to + (i * distance), from.address, from.found);
-            if (from.fill != 0)
-              unit.store_unit(
-                  to + (i * distance),
-                  words<bits, Format::lanes>::from(static_cast<bits>(from.fill)).groups[0]);
-          }
+          copy_through<Tested>(part, unit, to, rows, wanted);
         });
       }
     }
@@ -116,6 +108,21 @@ struct image_factor {
                               exists(own, wanted, Tested{}));
   }
 
+  template <class Tested, class Node, int Count, class Unit>
+  HEDDLE_DETAIL_DEVICE void copy_through(const Node& n, const Unit& unit, int to,
+                                         row (&rows)[Count], const request& wanted) const {
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < Count; ++i, to += loaded_lines<Unit> * line_bytes) {
+      const unit_address from = through<Tested>(n, rows[i], wanted);
+      if (from.fill == 0) {
+        unit.copy_unit(to, from.address, from.found);
+      } else {
+        unit.store_unit(to,
+                        words<bits, Format::lanes>::from(static_cast<bits>(from.fill)).groups[0]);
+      }
+    }
+  }
+
   /// For a view that is not aligned. The rows go once round, so that the loop needs no unrolling.
   template <class Tested, int Count, class Unit>
   HEDDLE_DETAIL_DEVICE void copy_slowly(const Unit& unit, int to, row (&rows)[Count],
@@ -146,10 +153,9 @@ struct image_factor {
 
   HEDDLE_DETAIL_DEVICE static word_group<4> load_slowly(const unit_address& from) {
     const auto element = [&](int i) {
+      using stored = std::conditional_t<std::is_void_v<native>, bits, native>;
       // NOLINTNEXTLINE(performance-no-int-to-ptr): an address that is not found may be anything
-      const auto* pointer =
-          reinterpret_cast<const std::conditional_t<std::is_void_v<native>, bits, native>*>(
-              from.address + (i * sizeof(bits)));
+      const auto* pointer = reinterpret_cast<const stored*>(from.address + (i * sizeof(bits)));
       return static_cast<bits>(same_bits<bits>(load_if(from.found, 0, pointer)) | from.fill);
     };
     return words<bits, Format::lanes>::from(lanewise(element, ramp<int, Format::lanes>{0}))

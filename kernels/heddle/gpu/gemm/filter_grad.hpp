@@ -14,6 +14,7 @@ struct filter_grad_job {
   using format = Format;
   using pixel = pack<int, Pixels::rank>;
   static constexpr bool transposed = true;
+  static constexpr bool is_short = false;
   static constexpr int column_unit = slab_rows;
   static constexpr int slabs = tile_rows / slab_rows;
 
@@ -146,6 +147,7 @@ class filter_grad_gemm {
         image_(nth<0>(centre_->children), groups_, terms_.units, terms_.fold),
         upstream_(nth<1>(centre_->children), groups_, outputs_) {}
 
+  [[nodiscard]] static int rows() { return tile_rows; }
   [[nodiscard]] int columns() const {
     return outputs_.count <= line_units ? slab_rows : most_tile_columns;
   }

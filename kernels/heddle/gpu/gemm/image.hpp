@@ -145,7 +145,7 @@ class image_plan {
   }
 
   template <class Launch>
-  void pack_into(unsigned char* scratch, index most_items, const Launch& launch) const {
+  void pack_into(void* scratch, index most_items, const Launch& launch) const {
     const auto bundle = static_cast<int>(lesser<index>(all_units_, 4));
     image_packer<Format, Tree, Pixels, Sliding> kernel{*tree_,
                                                        units_,
@@ -153,7 +153,7 @@ class image_plan {
                                                        divisor<>(units_.count),
                                                        static_cast<int>(all_units_),
                                                        bundle,
-                                                       scratch,
+                                                       static_cast<unsigned char*>(scratch),
                                                        {},
                                                        piece_bytes_,
                                                        {}};

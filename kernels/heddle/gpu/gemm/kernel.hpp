@@ -3,7 +3,8 @@
 //
 // The block's `matrix_unit` has the instructions; gemm/instructions.cuh describes them. A `Job` has
 //
-//   format, transposed, columns    its numbers, the layout of a stage, and the tile's width
+//   format, transposed             its numbers, and the layout of a stage
+//   columns, is_short              the tile's width, and whether it has half the rows
 //   tile_at(number)                a tile, with its `steps` for each product of pieces
 //   load(tile, thread, ring)       fills that many stages for each, in `for_each_product`'s order
 //   store(tile, thread, sums)
@@ -16,7 +17,7 @@ namespace heddle::detail {
 
 inline constexpr int most_ring_stages = 6;
 /// For each stage, a barrier that opens when it is full and one when it is free.
-inline constexpr int ring_barrier_bytes = 2 * most_ring_stages * sizeof(std::uint64_t);
+inline constexpr int ring_barrier_bytes = 2 * most_ring_stages * int{sizeof(std::uint64_t)};
 
 /// One thread's place in the ring.
 template <class Unit>
@@ -179,9 +180,17 @@ struct gemm_kernel {
     if constexpr (Columns > Job::column_unit) {
       if (job.columns < Columns) return multiply<Columns - Job::column_unit>(ring, count, sums);
     }
-    ring.consume(count, sums, [&](int stage) {
-      ring.unit.template multiply<format::type, Columns, Job::transposed>(stage, sums);
-    });
+    const auto with_slabs = [&](auto slabs) {
+      ring.consume(count, sums, [&](int stage) {
+        ring.unit.template multiply<format::type, decltype(slabs)::value, Columns, Job::transposed>(
+            stage, sums);
+      });
+    };
+    if (Columns == most_tile_columns && job.is_short) {
+      with_slabs(constant < Columns == most_tile_columns && !Job::transposed ? 1 : 2 > {});
+    } else {
+      with_slabs(constant<2>{});
+    }
   }
 };
 

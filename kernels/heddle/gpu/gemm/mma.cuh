@@ -17,7 +17,7 @@ struct tile_multiplier {
   HEDDLE_DETAIL_DEVICE static void order_with_async_proxy() {}
 
   /// Adds one stage's products to the sums.
-  template <matrix_type Type, int Columns, bool Transposed>
+  template <matrix_type Type, int Slabs, int Columns, bool Transposed>
   HEDDLE_DETAIL_DEVICE static void multiply(int stage, tile_sums& sums) {
     const auto thread = static_cast<int>(threadIdx.x);
     const int row = tile_sums::row_of(thread / warp_size * warp_size, 0);
@@ -29,13 +29,14 @@ struct tile_multiplier {
     for (int part = 0; part < line_units; part += 2) {
       const word_group<4> a[] = {
           squares<Transposed>(stage, row + (8 * second), part + third),
-          squares<Transposed>(stage, row + slab_rows + (8 * second), part + third)};
+          squares<Transposed>(stage, row + ((Slabs - 1) * 2 * slab_rows) + (8 * second),
+                              part + third)};
       HEDDLE_DETAIL_UNROLL
       for (int column = 0; column < Columns; column += 16) {
         const word_group<4> b =
             squares<Transposed>(stage, tile_rows + column + (8 * third), part + second);
         HEDDLE_DETAIL_UNROLL
-        for (int i = 0; i < 4; ++i) {
+        for (int i = 0; i < 2 * Slabs; ++i) {
           add<Type>(&sums.slabs[i / 2][(column / 2) + (i % 2 * 4)], a[i / 2],
                     &b.values[index{i % 2} * 2]);
         }

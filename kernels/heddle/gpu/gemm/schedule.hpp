@@ -92,7 +92,8 @@ struct gemm_schedule {
   void describe(const Task& work, plan::step& step) const {
     constexpr const char* names[] = {"", "mma.sync", "wgmma", "mma.sync or wgmma"};
     step.schedule = "gemm";
-    step.tile = text(tile_rows, "x", launches(work).columns());
+    const launches planned(work);
+    step.tile = text(planned.rows(), "x", planned.columns());
     step.instructions = names[static_cast<int>(hardware.path)];
   }
 

@@ -119,7 +119,7 @@ template <class Sliding>
 struct forward_terms {
   static constexpr char folded = last_letter<Sliding>;
 
-  term_lines<Sliding> all;
+  term_lines<Sliding> all{};
   channel_units units;
   folded_image<Sliding> fold;
 
@@ -127,7 +127,7 @@ struct forward_terms {
   template <class Window, class Outputs, class Image>
   forward_terms(const Window& window, const Outputs& outputs, const Image& image, index channels,
                 int lanes)
-      : all{}, units(channels, lanes, at<folded>(window.taps)) {
+      : units(channels, lanes, at<folded>(window.taps)) {
     for_each_axis(Sliding{}, [&]<char A>(axis<A>) {
       const auto of = [](const auto& values) { return static_cast<int>(at<A>(values)); };
       all.lines[position<Sliding, A>] = {

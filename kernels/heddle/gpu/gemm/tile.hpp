@@ -1,9 +1,10 @@
 // The tile of a matrix product, as it lies in shared memory and in registers.
 //
-// A block multiplies 256 rows by up to 128 columns. Each *step* of the sum takes one *stage* of
-// shared memory: 256 lines of the first factor and then a line for each column of the second. A
-// line is 8 units. As a rule it holds a row's or a column's terms of that step. In a *transposed*
-// stage each 64 lines are the step's 64 terms, and a line holds 64 rows or columns.
+// A block multiplies 256 rows by up to 128 columns, or where those tiles are too few 128 by 128.
+// Each *step* of the sum takes one *stage* of shared memory: 256 lines of the first factor and then
+// a line for each column of the second. A line is 8 units. As a rule it holds a row's or a column's
+// terms of that step. In a *transposed* stage each 64 lines are the step's 64 terms, and a line
+// holds 64 rows or columns.
 #pragma once
 
 #include <heddle/core/words.hpp>
@@ -51,8 +52,9 @@ struct tile_sums {
   /// The place in the tile of a thread's row or column.
   HEDDLE_DETAIL_INLINE static int row_of(int thread, int row) {
     const auto t = static_cast<unsigned>(thread);
-    const unsigned first = (t / group_threads * 2 * slab_rows) + (t / warp_size % 4 * 16);
-    return static_cast<int>(first + (t % warp_size / 4)) + (row / 2 * slab_rows) + (row % 2 * 8);
+    const unsigned first = (t / group_threads * slab_rows) + (t / warp_size % 4 * 16);
+    return static_cast<int>(first + (t % warp_size / 4)) + (row / 2 * 2 * slab_rows) +
+           (row % 2 * 8);
   }
   HEDDLE_DETAIL_INLINE static int column_of(int thread, int column) {
     return (column / 2 * 8) + static_cast<int>((thread & 3U) * 2) + (column % 2);

@@ -58,20 +58,20 @@ struct tile_multiplier {
   }
 
   /// Starts to add one stage's products to the sums.
-  template <matrix_type Type, int Columns, bool Transposed>
+  template <matrix_type Type, int Slabs, int Columns, bool Transposed>
   HEDDLE_DETAIL_DEVICE static void multiply(int stage, tile_sums& sums) {
     constexpr int part_bytes = Transposed ? slab_bytes / 4 : line_bytes / 4;
     // Broadcast, so that the compiler keeps the descriptors in uniform registers.
     const int group = __shfl_sync(~0U, static_cast<int>(threadIdx.x / group_threads), 0);
-    const std::uint64_t a = descriptor(stage + (group * 2 * slab_bytes));
+    const std::uint64_t a = descriptor(stage + (group * slab_bytes));
     const std::uint64_t b = descriptor(stage + first_factor_bytes);
     order_with_async_proxy();
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
     HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < 8; ++i) {
-      const int part = i / 2 * part_bytes;
-      add<Type, Columns, Transposed>(sums.slabs[i % 2], a + (((i % 2 * slab_bytes) + part) / 16),
-                                     b + (part / 16));
+    for (int i = 0; i < 4 * Slabs; ++i) {
+      const int part = i / Slabs * part_bytes;
+      add<Type, Columns, Transposed>(
+          sums.slabs[i % Slabs], a + (((i % Slabs * 2 * slab_bytes) + part) / 16), b + (part / 16));
     }
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
   }
