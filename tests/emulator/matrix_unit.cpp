@@ -21,15 +21,16 @@ thread_local std::uint64_t arrivals_so_far = 0;
 // A row's or a column's terms of one step.
 using terms = std::array<float, slab_rows>;
 
-terms read_terms(const unsigned char* stage, matrix_type type, bool transposed, int place) {
+terms read_terms(const unsigned char* lines, matrix_type type, bool transposed, int place,
+                 int width) {
   terms result{};
   const int size = type == matrix_type::tf32 ? 4 : 2;
   const int lanes = vector_bytes / size;
-  for (int term = 0; term < lanes * line_units; ++term) {
+  for (int term = 0; term < lanes * width; ++term) {
     const int line = transposed ? (place / slab_rows * slab_rows) + term : place;
     const int along = transposed ? place % slab_rows : term;
     const unsigned char* element =
-        stage + unit_offset(line, along / lanes) + (std::ptrdiff_t{along % lanes} * size);
+        lines + unit_offset(line, along / lanes) + (std::ptrdiff_t{along % lanes} * size);
     const std::uint32_t low = element[0] + (element[1] * 256U);
     if (type == matrix_type::f16) {
       result[term] = binary16_to_float(static_cast<std::uint16_t>(low));
@@ -57,7 +58,7 @@ terms read_terms(const unsigned char* stage, matrix_type type, bool transposed, 
 // The columns that were read last, which the next threads as a rule want too.
 struct column_cache {
   std::array<unsigned char, std::size_t{most_tile_columns} * line_bytes> bytes{};
-  std::array<int, 3> form{};
+  std::array<int, 4> form{};
   std::array<terms, most_tile_columns> columns{};
 };
 
@@ -77,7 +78,7 @@ void matrix_unit::await(int barrier, unsigned parity) const {
   }
 }
 
-void matrix_unit::publish(int barrier) const {
+void matrix_unit::release(int barrier) const {
   barrier_state& state = state_at(block_->shared() + barrier);
   ++arrivals_so_far;
   if (--state.pending == 0) state = {state.arrivals, state.arrivals, state.laps + 1};
@@ -91,27 +92,28 @@ void matrix_unit::copy_part(int to, std::uintptr_t from, int bytes) const {
   if (bytes > 0) std::memcpy(block_->shared() + to, reinterpret_cast<const void*>(from), bytes);
 }
 
-void matrix_unit::copy_lines(int to, std::uintptr_t from, int lines, int thread, int) const {
+bool matrix_unit::copy_lines(int to, std::uintptr_t from, int lines, int thread, int) const {
   for (int i = thread * vector_bytes; i < lines * line_bytes; i += loaders * vector_bytes)
     copy_unit(to + i, from + i, true);
+  return true;
 }
 
-void matrix_unit::multiply(matrix_type type, int slabs, int columns, bool transposed, int stage,
-                           tile_sums& sums) const {
+void matrix_unit::multiply(matrix_type type, int slabs, int columns, bool transposed,
+                           const step_operands& step, tile_sums& sums) const {
   static thread_local column_cache cache;
-  const unsigned char* first = block_->shared() + stage;
-  const std::array form{static_cast<int>(type), columns, int{transposed}};
+  const unsigned char* stage = block_->shared() + step.stage;
+  const std::array form{static_cast<int>(type), columns, int{transposed}, step.width};
   const auto size = static_cast<std::size_t>(columns) * line_bytes;
-  if (form != cache.form ||
-      std::memcmp(cache.bytes.data(), first + first_factor_bytes, size) != 0) {
+  if (form != cache.form || std::memcmp(cache.bytes.data(), stage, size) != 0) {
     cache.form = form;
-    std::memcpy(cache.bytes.data(), first + first_factor_bytes, size);
+    std::memcpy(cache.bytes.data(), stage, size);
     for (int k = 0; k < columns; ++k)
-      cache.columns[k] = read_terms(cache.bytes.data(), type, transposed, k);
+      cache.columns[k] = read_terms(cache.bytes.data(), type, transposed, k, step.width);
   }
   const auto thread = static_cast<int>(block_->thread());
   for (int i = 0; i < 2 * slabs; ++i) {
-    const terms row = read_terms(first, type, transposed, tile_sums::row_of(thread, i));
+    const terms row = read_terms(block_->shared() + step.strip, type, transposed,
+                                 tile_sums::row_of(thread, i) + step.shift, step.width);
     for (int k = 0; k < columns / 4; ++k)
       sums.at(i, k) += dot(row, cache.columns[tile_sums::column_of(thread, k)]);
   }

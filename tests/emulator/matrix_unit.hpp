@@ -21,6 +21,7 @@ class matrix_unit {
   static int shared() { return 0; }
   static void start_loading() {}
   static void stop_loading() {}
+  static void finish_stores() {}
   static void start_multiplying() {}
   static void order_with_async_proxy() {}
   template <int>
@@ -28,26 +29,26 @@ class matrix_unit {
 
   void prepare(int barrier, int arrivals) const;
   void await(int barrier, unsigned parity) const;  // throws if no thread can go on
-  void publish(int barrier) const;
-  void release(int barrier) const { publish(barrier); }
+  void publish(int barrier, bool) const { release(barrier); }
+  void release(int barrier) const;
 
   void copy_unit(int to, std::uintptr_t from, bool found) const {
     copy_part(to, from, found ? detail::vector_bytes : 0);
   }
   void copy_part(int to, std::uintptr_t from, int bytes) const;  // throws unless it is aligned
-  void copy_lines(int to, std::uintptr_t from, int lines, int thread, int barrier) const;
+  bool copy_lines(int to, std::uintptr_t from, int lines, int thread, int barrier) const;
   void store_unit(int to, const detail::word_group<4>& unit) const {
     std::memcpy(block_->shared() + to, &unit, sizeof(unit));
   }
 
   template <detail::matrix_type Type, int Slabs, int Columns, bool Transposed>
-  void multiply(int stage, detail::tile_sums& sums) const {
-    multiply(Type, Slabs, Columns, Transposed, stage, sums);
+  void multiply(const detail::step_operands& step, detail::tile_sums& sums) const {
+    multiply(Type, Slabs, Columns, Transposed, step, sums);
   }
 
  private:
-  void multiply(detail::matrix_type type, int slabs, int columns, bool transposed, int stage,
-                detail::tile_sums& sums) const;
+  void multiply(detail::matrix_type type, int slabs, int columns, bool transposed,
+                const detail::step_operands& step, detail::tile_sums& sums) const;
 
   const block* block_;
 };

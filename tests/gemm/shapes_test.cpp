@@ -13,6 +13,9 @@ constexpr layer layers[] = {
     {1, 6, 7, 13, 14, 2, 2, 2, 2, 2, 1, 1},                      // phases without a tap
     {2, 13, 15, 3, 64, 1, 7, 7, 2, 1, 3, 3},                     // a stem
     {1, 6, 11, 4, 40, 2, 2, 5, 1, 2, 0, 1},                      // folded, grouped and dilated
+    {1, 9, 40, 3, 40, 1, 11, 11, 1, 1, 0, 5},                    // folded down the image, in strips
+    {2, 6, 37, 72, 24, 1, 2, 5, 1, 3, 4, 1},                     // dilated strips that are not full
+    {1, 9, 11, 8, 72, 1, 5, 7, 2, 1, 2, 2},                      // strips of merged phases
     {1, 4, 5, 16, 32, 1, 3, 3, 1, 1, 2, 2, {.offset = 1}},       // not aligned
     {1, 4, 5, 16, 32, 1, 1, 1, 2, 1, 0, 0, {.row_padding = 3}},  // nor are its pixels
     {0, 4, 5, 16, 32, 1, 3, 3, 1, 1, 0, 0}};
@@ -31,6 +34,10 @@ TEST_CASE("gemm: conv with bias, residual and activation") {
         hd::relu(y + bias.view + residual.view),
         oracle::relu(sums + bias.values() + residual.values()), {.where = l.where});
     CHECK(launches == (l.inputs % 8 == 0 && l.where.row_padding == 0 ? 2 : 3));
+    if (l.s < 3) continue;
+    const std::string tile =
+        plan_of<"nhwc", f16>(hd::relu(y + bias.view + residual.view), sums).steps.at(0).tile;
+    CHECK(tile.ends_with(" in strips") == (l.stride == 1));
   }
 }
 

@@ -33,12 +33,13 @@ class conv_gemm {
       : centre_(&centre_of(work)),
         ending_(ending_of(work)),
         groups_(at<'g'>(centre_->policy.how.groups)),
-        terms_(terms_of(*centre_)),
-        image_(nth<0>(centre_->children), groups_, terms_.units, terms_.fold),
+        form_(best_form()),
+        image_(nth<0>(centre_->children), groups_, form_.terms.units, form_.terms.fold),
         panels_(plan_panels()) {}
 
-  [[nodiscard]] int rows() const { return rows_; }
-  [[nodiscard]] int columns() const { return panels_.columns; }
+  [[nodiscard]] std::string tile() const {
+    return text(form_.rows, "x", form_.columns, form_.order.uses > 1 ? " in strips" : "");
+  }
 
   [[nodiscard]] index scratch_bytes(index) const {
     return checked_sum("run", filter_bytes(), image_.scratch_bytes());
@@ -53,25 +54,39 @@ class conv_gemm {
     launch_items(
         filter_packer<format, child_type<centre, 1>, policy>{nth<1>(centre_->children), panels, {}},
         plain_box<6>{{groups_, panels.count[0], panels.count[1], panels.most_steps, panels.columns,
-                      line_units}},
+                      panels.order.width}},
         most_items, launch);
     const auto image =
         image_.prepare(scratch == nullptr ? nullptr : scratch + filter_bytes(), most_items, launch);
     const auto [firsts, counts] = row_box();
-    for_each_grid<int>(counts, lesser(most_items, most_extent), [&, &firsts = firsts](auto rows) {
+    const index most_rows = lesser(most_items, most_extent / 2);
+    for_each_grid<int>(counts, most_rows, [&, &firsts = firsts](auto rows) {
       for (int i = 0; i < pixels::rank; ++i) rows.origin[i] += static_cast<int>(firsts.values[i]);
-      launch_tiles(
-          job{image, panels, ending_, panels.columns, rows_ < tile_rows, rows, {}},
-          plain_box<4>{{groups_, ceil_div(rows.count, rows_), panels.count[0], panels.count[1]}},
-          hardware, most_items, launch);
+      divisor<>& run = rows.extents[pixels::rank - 1];
+      rows.count += rows.count / static_cast<int>(run.value) * panels.order.halo();
+      run = divisor<>(index{run.value} + panels.order.halo());
+      const job part{image, panels, ending_, panels.columns, form_.rows < tile_rows, rows, {}};
+      const int row_tiles = ceil_div(rows.count - panels.order.halo(), part.stored_rows());
+      launch_tiles(part, panels.order,
+                   plain_box<4>{{groups_, row_tiles, panels.count[0], panels.count[1]}}, hardware,
+                   most_items, launch);
     });
   }
 
  private:
-  static forward_terms<sliding> terms_of(const centre& n) {
+  struct form {
+    forward_terms<sliding> terms;
+    step_order order;
+    int rows = 0;
+    int columns = 0;
+    double cycles = 0;
+  };
+
+  [[nodiscard]] forward_terms<sliding> terms_folded_along(int line) const {
+    const centre& n = *centre_;
     const index channels = at<'c'>(nth<1>(n.children).shape);
     forward_terms<sliding> terms(n.policy.how.window, n.shape, nth<0>(n.children).shape, channels,
-                                 format::lanes);
+                                 format::lanes, line);
     if constexpr (policy::transposed) {
       terms.all = backward_lines(n.policy);
       terms.units = channel_units(channels, format::lanes);
@@ -94,45 +109,67 @@ class conv_gemm {
                      })};
   }
 
-  [[nodiscard]] panels_type plan_panels() {
-    const auto& window = centre_->policy.how.window;
-    const auto phases = policy::transposed ? box_of(window.stride) : numbered_box<sliding::rank>{};
-    const index channels = at<'c'>(centre_->shape) / groups_;
-    const index merged =
-        merged_phases(phases.count, std::ranges::max(window.dilation.values) > 1, channels);
-    const auto padded = next_multiple<index>(channels, stored_channels);
-    const int steps = ceil_div(terms_.all.taps() * terms_.units.count, line_units);
-    const auto [rows, columns] =
-        best_tile(element_count("run", row_box().second), groups_ * (phases.count / merged),
-                  padded * merged, index{steps} * format::products);
-    rows_ = rows;
-    return {{centre_->policy, terms_.all, phases, merged > 1},
-            terms_.units,
-            static_cast<int>(channels),
-            divisor<>(padded),
-            steps,
-            columns,
-            {static_cast<int>(phases.count / merged),
-             static_cast<int>(ceil_div<index>(padded * merged, columns))},
+  [[nodiscard]] numbered_box<sliding::rank> phases() const {
+    return policy::transposed ? box_of(centre_->policy.how.window.stride)
+                              : numbered_box<sliding::rank>{};
+  }
+  [[nodiscard]] index channels() const { return at<'c'>(centre_->shape) / groups_; }
+  [[nodiscard]] index padded() const { return next_multiple<index>(channels(), stored_channels); }
+  [[nodiscard]] index merged() const {
+    const bool dilated = std::ranges::max(centre_->policy.how.window.dilation.values) > 1;
+    return merged_phases(phases().count, dilated, channels());
+  }
+
+  [[nodiscard]] panels_type plan_panels() const {
+    return {{centre_->policy, form_.terms.all, phases(), merged() > 1},
+            form_.terms.units,
+            form_.order,
+            static_cast<int>(channels()),
+            divisor<>(padded()),
+            form_.order.steps(form_.terms.all, form_.terms.units.count),
+            form_.columns,
+            {static_cast<int>(phases().count / merged()),
+             static_cast<int>(ceil_div<index>(padded() * merged(), form_.columns))},
             nullptr};
   }
 
-  /// The rows and columns for `count` products of these extents, by an estimate of the cycles. A
-  /// step is bound by shared memory, which gives 128 bytes a cycle and takes an image's at 64.
-  static std::pair<int, int> best_tile(index all_rows, index count, index all_columns,
-                                       index steps) {
-    const auto cycles = [&](const std::pair<int, int>& tile) {
-      const auto [rows, columns] = tile;
-      const index tiles =
-          count * ceil_div<index>(all_rows, rows) * ceil_div<index>(all_columns, columns);
-      const index step = (3 * rows) + (rows * columns / 64) + columns;
+  [[nodiscard]] form best_form() const {
+    constexpr int last = sliding::rank - 1;
+    const form plain = best_tile(terms_folded_along(last), false);
+    // The last of the folded taps has a unit of its own kind, so they cannot share a strip.
+    const forward_terms<sliding> terms = terms_folded_along(greater(last - 1, 0));
+    const term_line& line = terms.all.lines[last];
+    const index halo = index{line.count - 1} * greater(line.gap, -line.gap);
+    const bool shares = last_letter<sliding> == last_letter<pixels> && line.step == 1 && halo > 0 &&
+                        halo <= lesser<index>(most_strip_halo, row_run()) &&
+                        (terms.units.folded == 1 || last > 0) &&
+                        (phases().extents[last].value == 1 || merged() > 1);
+    return shares ? std::ranges::min({plain, best_tile(terms, true)}, {}, &form::cycles) : plain;
+  }
+
+  [[nodiscard]] index row_run() const { return row_box().second.values[pixels::rank - 1]; }
+
+  /// By an estimate of the cycles. A step is bound by the tensor cores or by shared memory, which
+  /// gives 128 bytes a cycle and takes an image's at 64.
+  [[nodiscard]] form best_tile(const forward_terms<sliding>& terms, bool shared) const {
+    const auto order = step_order::of(terms.all, terms.units.count, shared);
+    const index steps = index{order.steps(terms.all, terms.units.count)} * format::products;
+    const index stored = element_count("run", row_box().second);
+    const index all_rows = stored + (stored / greater<index>(row_run(), 1) * order.halo());
+    const auto tiled = [&](int rows, int columns) {
+      const index tiles = groups_ * (phases().count / merged()) *
+                          ceil_div<index>(all_rows, rows - order.halo()) *
+                          ceil_div<index>(padded() * merged(), columns);
+      const int moved = rows + (rows * columns / 64) + (2 * rows / order.uses) + columns;
+      const int step = (greater(moved, rows * columns / 32) * order.width / line_units) + 50;
       const index each = (steps * step) + (rows * columns / 16) + 1000;
-      return static_cast<double>(ceil_div(tiles, planned_multiprocessors)) *
-             static_cast<double>(each);
+      return form{terms, order, rows, columns,
+                  static_cast<double>(ceil_div(tiles, planned_multiprocessors)) *
+                      static_cast<double>(each)};
     };
-    constexpr std::pair<int, int> tiles[] = {
-        {tile_rows, 128}, {tile_rows, 96}, {tile_rows, 64}, {tile_rows, 32}, {tile_rows / 2, 128}};
-    return std::ranges::min(tiles, {}, cycles);
+    return std::ranges::min({tiled(tile_rows, 128), tiled(tile_rows, 96), tiled(tile_rows, 64),
+                             tiled(tile_rows, 32), tiled(tile_rows / 2, 128)},
+                            {}, &form::cycles);
   }
 
   [[nodiscard]] index filter_bytes() const {
@@ -142,9 +179,9 @@ class conv_gemm {
   const centre* centre_;
   ending_type ending_;
   index groups_;
-  forward_terms<sliding> terms_;
+  form form_;
   image_plan<format, image_type, pixels, sliding> image_;
-  int rows_ = tile_rows;
+
   panels_type panels_;
 };
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <heddle/gpu/gemm/kernel.hpp>
-#include <heddle/gpu/gemm/terms.hpp>
 
 namespace heddle::detail {
 
@@ -16,6 +15,7 @@ template <class Policy>
 struct filter_panels {
   phased_terms<Policy> terms;
   channel_units units;
+  step_order order;
   int channels;      // the outputs of a group
   divisor<> padded;  // those in whole runs; merged phases are so many columns apart
   int most_steps;
@@ -62,7 +62,7 @@ struct filter_packer {
     const auto [phase, channel] = panels.owner(own_phase, (panel * panels.columns) + column);
     const term_lines<sliding> all = panels.terms.of_phase(phase);
     if (all.taps() == 0) return;
-    const auto place = term_place<sliding>::at((step * line_units) + unit, all, panels.units.count);
+    const auto place = panels.order.place(step, unit, all, panels.units.count);
     const index offset = panels.offset(group, own_phase, panel, Format::pieces) +
                          unit_offset(line, unit) + (index{step} * panels.columns * line_bytes);
     store_pieces<Format>(panels.packed + offset, panels.piece_bytes(),
@@ -82,8 +82,8 @@ struct filter_packer {
     const auto p =
         make_point<int>(put<'k'>(k), put<'c'>(0), put<tap_of<A>>(tap(position<sliding, A>))...);
     live = live && (within(get<tap_of<A>>(p), at<tap_of<A>>(filter.shape)) && ...);
-    return panels.units.template values<Format::lanes, tap_of<last_letter<sliding>>>(
-        filter, p, live, place.unit, 1);
+    return panels.units.template values<Format::lanes>(filter, p, live, place.unit, 1,
+                                                       axes<tap_of<A>...>{});
   }
 };
 
@@ -100,24 +100,28 @@ struct conv_job {
   Ending ending;
   int columns;
   bool is_short;
-  grid<int, Pixels::rank> rows;
-  grid<int, 4> tiles;  // the group, the rows, the phase and the panel
+  grid<int, Pixels::rank> rows;  // with their halos
+  grid<int, 4> tiles;            // the group, the rows, the phase and the panel
 
   struct tile {
     int group, first_row, phase, panel, steps;
-    term_lines<sliding> terms;
+    term_lines<sliding> terms;  // those that are loaded
   };
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int stored_rows() const {
+    return (is_short ? tile_rows / 2 : tile_rows) - panels.order.halo();
+  }
 
   [[nodiscard]] HEDDLE_DETAIL_DEVICE tile tile_at(int number) const {
     const pack<int, 4> digits = tiles.locate(number);
     const auto [group, row, phase, panel] = digits.values;
     const term_lines<sliding> terms = panels.terms.of_phase(phase);
     return {group,
-            row * (is_short ? tile_rows / 2 : tile_rows),
+            row * stored_rows(),
             phase,
             panel,
-            ceil_div(terms.taps() * panels.units.count, line_units),
-            terms};
+            panels.order.steps(terms, panels.units.count),
+            panels.order.of_strips(terms)};
   }
 
   template <class Ring>
@@ -137,10 +141,11 @@ struct conv_job {
     }
     const int units = panels.units.count;
     term_place<sliding> first{{}, unit};
-    term_place<sliding> stride{{}, line_units};
-    if (units < line_units) {  // a step has several taps
+    const int width = panels.order.width;
+    term_place<sliding> stride{{}, width};
+    if (units < width) {  // a strip has several taps
       first = term_place<sliding>::at(first.unit, t.terms, units);
-      stride = term_place<sliding>::at(line_units, t.terms, units);
+      stride = term_place<sliding>::at(width, t.terms, units);
     }
     const std::uintptr_t panel = reinterpret_cast<std::uintptr_t>(panels.packed) +
                                  panels.offset(t.group, t.phase, t.panel, Format::pieces);
@@ -149,32 +154,38 @@ struct conv_job {
       term_place<sliding> place = first;
       HEDDLE_DETAIL_UNROLL_BY(1)
       for (int step = 0; step < t.steps; ++step) {
-        ring.produce([&](int stage, int barrier) {
-          ring.unit.copy_lines(stage + first_factor_bytes, weights, columns, thread, barrier);
+        ring.produce([&](const step_operands& to, int barrier) {
+          const bool copied = ring.unit.copy_lines(to.stage, weights, columns, thread, barrier);
+          if (to.shift != 0) return copied;
+          if (unit >= width) return true;
           const unit_request<Pixels::rank> wanted{image_piece, (t.group * units) + place.unit,
                                                   place.bytes(t.terms, panels.units),
                                                   t.terms.template shift<Pixels>(place.taps)};
-          const int to = stage + unit_offset(line, unit);
-          image.template copy<sliding>(ring.unit, to, halves[0], wanted);
+          const int own = to.strip + unit_offset(line, unit);
+          image.template copy<sliding>(ring.unit, own, halves[0], wanted);
           if (!is_short)
-            image.template copy<sliding>(ring.unit, to + (first_factor_bytes / 2), halves[1],
-                                         wanted);
+            image.template copy<sliding>(ring.unit, own + (2 * slab_bytes), halves[1], wanted);
+          place.advance(stride, t.terms, units);
+          return true;
         });
         weights += static_cast<std::uintptr_t>(columns) * line_bytes;
-        place.advance(stride, t.terms, units);
       }
     });
   }
 
   HEDDLE_DETAIL_DEVICE void store(const tile& t, int thread, tile_sums& sums) const {
+    constexpr int last = Pixels::rank - 1;
+    const int end =
+        rows.origin[last] + static_cast<int>(rows.extents[last].value) - panels.order.halo();
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int i = 0; i < (is_short ? tile_sums::rows / 2 : tile_sums::rows); ++i) {
-      const int row = t.first_row + tile_sums::row_of(thread, i);
-      if (row >= rows.count) return;
-      const pixel x = rows.locate(row);
+      const int row = tile_sums::row_of(thread, i);
+      if (row >= lesser(stored_rows(), rows.count - t.first_row)) return;
+      const pixel x = rows.locate(t.first_row + row);
+      const int stored = x.values[last] < end ? columns : 0;
       HEDDLE_DETAIL_UNROLL
       for (int run = 0; run < most_tile_columns / column_unit; ++run) {
-        if (run * column_unit >= columns) break;
+        if (run * column_unit >= stored) break;
         pack<float, stored_channels> values;
         HEDDLE_DETAIL_UNROLL
         for (int k = 0; k < stored_channels; ++k)

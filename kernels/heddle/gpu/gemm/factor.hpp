@@ -119,6 +119,7 @@ struct image_factor {
       } else {
         unit.store_unit(to,
                         words<bits, Format::lanes>::from(static_cast<bits>(from.fill)).groups[0]);
+        unit.finish_stores();
       }
     }
   }
@@ -149,6 +150,7 @@ struct image_factor {
       for (int i = 0; i < batch; ++i)
         unit.store_unit(to + ((first + i) * loaded_lines<Unit> * line_bytes), values[i]);
     }
+    unit.finish_stores();
   }
 
   HEDDLE_DETAIL_DEVICE static word_group<4> load_slowly(const unit_address& from) {

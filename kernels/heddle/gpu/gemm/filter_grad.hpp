@@ -49,13 +49,14 @@ struct filter_grad_job {
     unit_request<Pixels::rank> wanted[slabs];
     HEDDLE_DETAIL_UNROLL
     for (int slab = 0; slab < slabs; ++slab) {
-      const auto place =
+      const auto term =
           term_place<Sliding>::at(t.first_unit + (slab * line_units) + unit, terms, units.count);
-      wanted[slab] = {0, (t.group * units.count) + place.unit, place.bytes(terms, units),
-                      terms.template shift<Pixels>(place.taps)};
+      wanted[slab] = {0, (t.group * units.count) + term.unit, term.bytes(terms, units),
+                      terms.template shift<Pixels>(term.taps)};
     }
 
-    const auto fill = [&](int to, int first, int image_piece, int upstream_piece) {
+    const int place = unit_offset(line, unit);
+    const auto fill = [&](const step_operands& to, int first, int image_piece, int upstream_piece) {
       typename decltype(image)::row inputs[count];
       typename decltype(upstream)::row results[count];
       HEDDLE_DETAIL_UNROLL
@@ -68,22 +69,23 @@ struct filter_grad_job {
       HEDDLE_DETAIL_UNROLL_BY(1)
       for (int slab = 0; slab * slab_rows < columns; ++slab) {
         const int number = (t.first_column / Format::lanes) + (slab * line_units) + unit;
-        upstream.template copy<axes<>>(ring.unit, to + ((slabs + slab) * slab_bytes), results,
+        upstream.template copy<axes<>>(ring.unit, to.stage + place + (slab * slab_bytes), results,
                                        {upstream_piece, (t.group * outputs.count) + number,
                                         number < outputs.count ? vector_bytes : 0});
       }
       HEDDLE_DETAIL_UNROLL
       for (int slab = 0; slab < slabs; ++slab) {
         wanted[slab].piece = image_piece;
-        image.template copy<Sliding>(ring.unit, to + (slab * slab_bytes), inputs, wanted[slab]);
+        image.template copy<Sliding>(ring.unit, to.strip + place + (slab * slab_bytes), inputs,
+                                     wanted[slab]);
       }
     };
     for_each_product<Format>([&](int image_piece, int upstream_piece) {
       HEDDLE_DETAIL_UNROLL_BY(1)
       for (int step = 0; step < t.steps; ++step) {
-        ring.produce([&](int stage, int) {
-          fill(stage + unit_offset(line, unit), (((t.split * share) + step) * slab_rows) + line,
-               image_piece, upstream_piece);
+        ring.produce([&](const step_operands& to, int) {
+          fill(to, (((t.split * share) + step) * slab_rows) + line, image_piece, upstream_piece);
+          return true;
         });
       }
     });
@@ -147,7 +149,7 @@ class filter_grad_gemm {
         image_(nth<0>(centre_->children), groups_, terms_.units, terms_.fold),
         upstream_(nth<1>(centre_->children), groups_, outputs_) {}
 
-  [[nodiscard]] static int rows() { return tile_rows; }
+  [[nodiscard]] std::string tile() const { return text(tile_rows, "x", columns()); }
   [[nodiscard]] int columns() const {
     return outputs_.count <= line_units ? slab_rows : most_tile_columns;
   }
@@ -181,7 +183,7 @@ class filter_grad_gemm {
                        share,
                        part,
                        {}},
-                   tiles(splits), hardware, most_items, launch);
+                   {}, tiles(splits), hardware, most_items, launch);
       used += byte_count<float>("run", partials.shape);
     });
     combine_partials<centre>(ending_of(*work_), partials_at(past(start), all_splits(most_items)),

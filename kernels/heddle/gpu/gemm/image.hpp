@@ -16,11 +16,12 @@ struct folded_image {
   struct line {
     int first = 0;
     int step = 1;
-    int spacing = 1;  // between the pixels of one unit
+
     index count = 0;
   };
 
   line lines[Sliding::rank];
+  int spacing = 1;  // between the pixels of one unit
 };
 
 /// Four threads take neighbouring units, and the next four the next pixel. So whole sectors are
@@ -65,12 +66,9 @@ struct image_packer {
 
   template <class Point, char... A>
   [[nodiscard]] HEDDLE_DETAIL_DEVICE auto values(const Point& p, int number, axes<A...>) const {
-    constexpr char last = last_letter<Sliding>;
     const auto q = with(p, put<A>(fold.lines[position<Sliding, A>].first +
                                   (get<A>(p) * fold.lines[position<Sliding, A>].step))...);
-    const bool live = ((A == last || within(get<A>(q), at<A>(tree.shape))) && ...);
-    return units.values<Format::lanes, last>(tree, q, live, number,
-                                             fold.lines[Sliding::rank - 1].spacing);
+    return units.values<Format::lanes>(tree, q, true, number, fold.spacing, Sliding{});
   }
 };
 

@@ -43,15 +43,25 @@ struct cuda_matrix_unit : tile_multiplier {
 #undef HEDDLE_DETAIL_WAIT
   }
 
-  /// Arrives once the thread's copies and stores so far are in place.
-  HEDDLE_DETAIL_DEVICE static void publish(int barrier) {
-    asm volatile("cp.async.mbarrier.arrive.shared.b64 [%0];" ::"r"(barrier) : "memory");
-    arrive(barrier);
+  /// Arrives once the thread's copies are in place. If no thread has `copied` units, one arrives
+  /// for its whole warp.
+  HEDDLE_DETAIL_DEVICE static void publish(int barrier, [[maybe_unused]] bool copied) {
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL)
+    if (!copied) {
+      __syncwarp();
+      if (threadIdx.x % warp_size != 0) return;
+      asm volatile("mbarrier.arrive.shared.b64 _, [%0], 32;" ::"r"(barrier) : "memory");
+      return;
+    }
+#endif
+    asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(barrier) : "memory");
   }
 
   HEDDLE_DETAIL_DEVICE static void release(int barrier) {
     __syncwarp();
-    if (threadIdx.x % warp_size == 0) arrive(barrier);
+    if (threadIdx.x % warp_size != 0) return;
+    asm volatile("{ .reg .b64 state; mbarrier.arrive.shared.b64 state, [%0]; }" ::"r"(barrier)
+                 : "memory");
   }
 
   /// Starts to copy an aligned unit, or if it is not `found` to write zeros.
@@ -72,20 +82,26 @@ struct cuda_matrix_unit : tile_multiplier {
     store_words<memory_space::shared>(__cvta_shared_to_generic(to), unit);
   }
 
-  /// All loading threads call this, before they `publish` on the barrier.
-  HEDDLE_DETAIL_DEVICE static void copy_lines(int to, std::uintptr_t from, int lines, int thread,
+  /// After `store_unit`, since `publish` waits only for copies.
+  HEDDLE_DETAIL_DEVICE static void finish_stores() { __threadfence_block(); }
+
+  /// All loading threads call this, before they `publish` on the barrier. Returns whether they copy
+  /// units.
+  HEDDLE_DETAIL_DEVICE static bool copy_lines(int to, std::uintptr_t from, int lines, int thread,
                                               [[maybe_unused]] int barrier) {
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL)
-    if (thread != 0) return;
+    if (thread != 0) return false;
     asm volatile(
         "mbarrier.expect_tx.shared.b64 [%3], %2;"
         "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
             "r"(to),
         "l"(from), "r"(lines * line_bytes), "r"(barrier)
         : "memory");
+    return false;
 #else
     for (int i = thread * vector_bytes; i < lines * line_bytes; i += loaders * vector_bytes)
       copy_unit(to + i, from + i, true);
+    return true;
 #endif
   }
 
@@ -94,11 +110,6 @@ struct cuda_matrix_unit : tile_multiplier {
   }
 
  private:
-  HEDDLE_DETAIL_DEVICE static void arrive(int barrier) {
-    asm volatile("{ .reg .b64 state; mbarrier.arrive.shared.b64 state, [%0]; }" ::"r"(barrier)
-                 : "memory");
-  }
-
   int shared_;
 };
 

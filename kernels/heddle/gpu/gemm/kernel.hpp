@@ -3,96 +3,17 @@
 //
 // The block's `matrix_unit` has the instructions; gemm/instructions.cuh describes them. A `Job` has
 //
-//   format, transposed             its numbers, and the layout of a stage
+//   format, transposed             its numbers, and the layout of a tile
 //   columns, is_short              the tile's width, and whether it has half the rows
 //   tile_at(number)                a tile, with its `steps` for each product of pieces
-//   load(tile, thread, ring)       fills that many stages for each, in `for_each_product`'s order
+//   load(tile, thread, ring)       fills that many steps for each, in `for_each_product`'s order
 //   store(tile, thread, sums)
 #pragma once
 
 #include <heddle/gpu/gemm/format.hpp>
-#include <heddle/gpu/gemm/tile.hpp>
+#include <heddle/gpu/gemm/ring.hpp>
 
 namespace heddle::detail {
-
-inline constexpr int most_ring_stages = 6;
-/// For each stage, a barrier that opens when it is full and one when it is free.
-inline constexpr int ring_barrier_bytes = 2 * most_ring_stages * int{sizeof(std::uint64_t)};
-
-/// One thread's place in the ring.
-template <class Unit>
-class stage_ring {
- public:
-  using unit_type = Unit;
-
-  HEDDLE_DETAIL_DEVICE stage_ring(const Unit& with, int stages, int stage_bytes)
-      : unit(with),
-        first_(static_cast<int>(
-            next_multiple<unsigned>(with.shared() + ring_barrier_bytes, stage_alignment))),
-        stages_(stages),
-        stage_bytes_(stage_bytes) {}
-
-  HEDDLE_DETAIL_DEVICE void prepare() const {
-    HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int i = 0; i < stages_; ++i) {
-      unit.prepare(full(i), Unit::loaders);
-      unit.prepare(free(i), Unit::releases);
-    }
-    unit.order_with_async_proxy();
-  }
-
-  /// `fill(stage, barrier)` starts the thread's copies into the next stage.
-  template <class Fill>
-  HEDDLE_DETAIL_DEVICE void produce(const Fill& fill) {
-    unit.await(free(place_), lap_ ^ 1U);
-    fill(first_ + (place_ * stage_bytes_), full(place_));
-    unit.publish(full(place_));
-    advance();
-  }
-
-  /// `use(stage)` starts the multiplications of each of the next `count` stages, which is not 0.
-  template <class Use>
-  HEDDLE_DETAIL_DEVICE void consume(int count, tile_sums& sums, const Use& use) {
-    int last = -1;
-    HEDDLE_DETAIL_UNROLL_BY(1)
-    do {
-      unit.await(full(place_), lap_);
-      use(first_ + (place_ * stage_bytes_));
-      if constexpr (Unit::overlaps) {
-        unit.template finish<1>(sums);
-        if (last >= 0) unit.release(free(last));
-        last = place_;
-      } else {
-        unit.release(free(place_));
-      }
-      advance();
-    } while (--count > 0);
-    if constexpr (Unit::overlaps) {
-      unit.template finish<0>(sums);
-      unit.release(free(last));
-    }
-  }
-
-  Unit unit;
-
- private:
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE int full(int place) const {
-    return unit.shared() + (16 * place);
-  }
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE int free(int place) const { return full(place) + 8; }
-
-  HEDDLE_DETAIL_DEVICE void advance() {
-    const bool wraps = ++place_ == stages_;
-    place_ = wraps ? 0 : place_;
-    lap_ ^= unsigned{wraps};
-  }
-
-  int first_;
-  int stages_;
-  int stage_bytes_;
-  int place_ = 0;
-  unsigned lap_ = 0;
-};
 
 /// `f(i, j)` for the pieces that meet, the smallest products first.
 template <class Format, class F>
@@ -114,12 +35,11 @@ struct gemm_kernel {
 
   Job job;
   int blocks;
-  int stages;
+  ring_layout layout;
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
-    stage_ring<typename Block::matrix_unit> ring({block}, stages,
-                                                 first_factor_bytes + (job.columns * line_bytes));
+    stage_ring<typename Block::matrix_unit> ring({block}, layout);
     const auto thread = static_cast<int>(block.thread());
     if (thread == 0) ring.prepare();
     block.barrier();
@@ -181,13 +101,14 @@ struct gemm_kernel {
       if (job.columns < Columns) return multiply<Columns - Job::column_unit>(ring, count, sums);
     }
     const auto with_slabs = [&](auto slabs) {
-      ring.consume(count, sums, [&](int stage) {
+      ring.consume(count, sums, [&](const step_operands& step) {
         ring.unit.template multiply<format::type, decltype(slabs)::value, Columns, Job::transposed>(
-            stage, sums);
+            step, sums);
       });
     };
     if (Columns == most_tile_columns && job.is_short) {
-      with_slabs(constant < Columns == most_tile_columns && !Job::transposed ? 1 : 2 > {});
+      constexpr int slabs = (Columns == most_tile_columns && !Job::transposed) ? 1 : 2;
+      with_slabs(constant<slabs>{});
     } else {
       with_slabs(constant<2>{});
     }
@@ -196,18 +117,16 @@ struct gemm_kernel {
 
 /// Launches a job over a box of tiles.
 template <class Job, class Box, class Launch>
-void launch_tiles(Job job, const Box& tiles, const matrix_hardware& hardware, index most_items,
-                  const Launch& launch) {
-  constexpr int spare = ring_barrier_bytes + stage_alignment;
-  const int stage_bytes = first_factor_bytes + (job.columns * line_bytes);
-  const int stages = lesser((hardware.shared_bytes - spare) / stage_bytes, most_ring_stages);
+void launch_tiles(Job job, const step_order& order, const Box& tiles,
+                  const matrix_hardware& hardware, index most_items, const Launch& launch) {
+  const ring_layout layout(order, job.is_short ? tile_rows / 2 : tile_rows, job.columns,
+                           hardware.shared_bytes);
   for_each_grid<int>(tiles, most_items, [&](const auto& part) {
     job.tiles = part;
     const int blocks = lesser(part.count, hardware.multiprocessors);
-    launch(gemm_kernel<Job>{job, blocks, stages},
+    launch(gemm_kernel<Job>{job, blocks, layout},
            launch_shape{static_cast<unsigned>(blocks), gemm_kernel<Job>::most_threads,
-                        static_cast<std::size_t>(spare + (stages * stage_bytes)), true,
-                        hardware.shared_bytes});
+                        static_cast<std::size_t>(layout.bytes()), true, hardware.shared_bytes});
   });
 }
 

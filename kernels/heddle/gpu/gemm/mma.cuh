@@ -16,25 +16,27 @@ struct tile_multiplier {
   HEDDLE_DETAIL_DEVICE static void start_multiplying() {}
   HEDDLE_DETAIL_DEVICE static void order_with_async_proxy() {}
 
-  /// Adds one stage's products to the sums.
+  /// Adds one step's products to the sums.
   template <matrix_type Type, int Slabs, int Columns, bool Transposed>
-  HEDDLE_DETAIL_DEVICE static void multiply(int stage, tile_sums& sums) {
+  HEDDLE_DETAIL_DEVICE static void multiply(const step_operands& step, tile_sums& sums) {
     const auto thread = static_cast<int>(threadIdx.x);
     const int row = tile_sums::row_of(thread / warp_size * warp_size, 0);
     // Each eight lanes name one of four squares. The first factor wants the next rows first, and
     // the second the next terms.
     const int second = thread / 8 % 2;
     const int third = thread / 16 % 2;
+    const auto rows = [&](int slab, int part) {
+      return squares<Transposed, 2 * Slabs * slab_rows>(
+          step.strip, row + (slab * 2 * slab_rows) + (8 * second) + (Transposed ? 0 : step.shift),
+          part + third);
+    };
     HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int part = 0; part < line_units; part += 2) {
-      const word_group<4> a[] = {
-          squares<Transposed>(stage, row + (8 * second), part + third),
-          squares<Transposed>(stage, row + ((Slabs - 1) * 2 * slab_rows) + (8 * second),
-                              part + third)};
+    for (int part = 0; part < step.width; part += 2) {
+      const word_group<4> a[] = {rows(0, part), rows(Slabs - 1, part)};
       HEDDLE_DETAIL_UNROLL
       for (int column = 0; column < Columns; column += 16) {
         const word_group<4> b =
-            squares<Transposed>(stage, tile_rows + column + (8 * third), part + second);
+            squares<Transposed, most_tile_columns>(step.stage, column + (8 * third), part + second);
         HEDDLE_DETAIL_UNROLL
         for (int i = 0; i < 2 * Slabs; ++i) {
           add<Type>(&sums.slabs[i / 2][(column / 2) + (i % 2 * 4)], a[i / 2],
@@ -45,15 +47,17 @@ struct tile_multiplier {
   }
 
  private:
-  /// A square is eight rows or columns from `first` on, by one unit's worth of terms.
-  template <bool Transposed>
-  HEDDLE_DETAIL_DEVICE static word_group<4> squares(int stage, unsigned first, int terms) {
-    const auto own = static_cast<int>(threadIdx.x % 8);
+  /// A square is eight rows or columns from `first` on, by one unit's worth of terms. A halo's rows
+  /// go round to the first of the `Lines`, which no thread is writing.
+  template <bool Transposed, unsigned Lines>
+  HEDDLE_DETAIL_DEVICE static word_group<4> squares(int lines, unsigned first, int terms) {
+    const unsigned own = threadIdx.x % 8;
     const auto slab = static_cast<int>(first / slab_rows);
-    const auto place = static_cast<int>(first % slab_rows);
+    const auto unit = static_cast<int>(first % slab_rows / 8);
     const int address =
-        stage + (slab * slab_bytes) +
-        (Transposed ? unit_offset((8 * terms) + own, place / 8) : unit_offset(place + own, terms));
+        lines + (Transposed
+                     ? (slab * slab_bytes) + unit_offset((8 * terms) + static_cast<int>(own), unit)
+                     : unit_offset(static_cast<int>((first + own) % Lines), terms));
     word_group<4> w;
 #define HEDDLE_DETAIL_LDMATRIX(layout)                                                      \
   asm volatile("ldmatrix.sync.aligned.m8n8.x4" layout ".shared.b16 {%0, %1, %2, %3}, [%4];" \

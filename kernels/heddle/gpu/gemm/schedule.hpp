@@ -92,8 +92,7 @@ struct gemm_schedule {
   void describe(const Task& work, plan::step& step) const {
     constexpr const char* names[] = {"", "mma.sync", "wgmma", "mma.sync or wgmma"};
     step.schedule = "gemm";
-    const launches planned(work);
-    step.tile = text(planned.rows(), "x", planned.columns());
+    step.tile = launches(work).tile();
     step.instructions = names[static_cast<int>(hardware.path)];
   }
 

@@ -110,38 +110,42 @@ struct term_place {
   [[nodiscard]] HEDDLE_DETAIL_INLINE int bytes(const term_lines<Sliding>& all,
                                                const channel_units& units) const {
     if (taps[0] >= all.lines[0].count) return 0;
-    return taps[last] == all.lines[last].count - 1 ? units.last_bytes : vector_bytes;
+    bool ends = false;
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i <= last; ++i) ends |= i == units.line && taps[i] == all.lines[i].count - 1;
+    return ends ? units.last_bytes : vector_bytes;
   }
 };
 
 /// The terms of a convolution that is not transposed.
 template <class Sliding>
 struct forward_terms {
-  static constexpr char folded = last_letter<Sliding>;
-
   term_lines<Sliding> all{};
   channel_units units;
   folded_image<Sliding> fold;
 
-  /// `outputs` are the extents of the result, and `image` those of the input.
+  /// `outputs` are the extents of the result, and `image` those of the input. Units may be folded
+  /// along the line `folded`.
   template <class Window, class Outputs, class Image>
   forward_terms(const Window& window, const Outputs& outputs, const Image& image, index channels,
-                int lanes)
-      : units(channels, lanes, at<folded>(window.taps)) {
+                int lanes, int folded = Sliding::rank - 1)
+      : units(channels, lanes) {
     for_each_axis(Sliding{}, [&]<char A>(axis<A>) {
       const auto of = [](const auto& values) { return static_cast<int>(at<A>(values)); };
       all.lines[position<Sliding, A>] = {
           of(window.taps), 0, 1, of(window.stride), -of(window.before), of(window.dilation)};
     });
+    units = channel_units(channels, lanes, all.lines[folded].count, folded);
     if (units.folded == 1) return;
 
-    // The packed image has its padding, and along the last axis only the pixels that start a unit.
+    // The packed image has its padding, and along the folded axis only the pixels that start a
+    // unit.
     term_lines<Sliding> packed = all;
     bool compact = true;
     for_each_axis(Sliding{}, [&]<char A>(axis<A>) {
       constexpr int place = position<Sliding, A>;
       term_line& line = packed.lines[place];
-      const int taps = A == folded ? units.folded : 1;
+      const int taps = place == folded ? units.folded : 1;
       const index gap = index{line.gap} * taps;
       const auto step = static_cast<int>(std::gcd<index>(line.step, gap));
       const int count = ceil_div(line.count, taps);
@@ -149,10 +153,11 @@ struct forward_terms {
           ((((greater<index>(at<A>(outputs), 1) - 1) * line.step) + ((count - 1) * gap)) / step) +
           1;
       compact = compact && extent <= lesser<index>((2 * index(at<A>(image))) + 16, most_extent);
-      fold.lines[place] = {line.offset, step, line.gap, extent};
+      fold.lines[place] = {line.offset, step, extent};
       line = {count, 0, taps, line.step / step, 0, static_cast<int>(gap / step)};
     });
     if (compact) {
+      fold.spacing = all.lines[folded].gap;
       all = packed;
     } else {
       units = channel_units(channels, lanes);

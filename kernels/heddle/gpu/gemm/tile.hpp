@@ -1,10 +1,10 @@
 // The tile of a matrix product, as it lies in shared memory and in registers.
 //
 // A block multiplies 256 rows by up to 128 columns, or where those tiles are too few 128 by 128.
-// Each *step* of the sum takes one *stage* of shared memory: 256 lines of the first factor and then
-// a line for each column of the second. A line is 8 units. As a rule it holds a row's or a column's
-// terms of that step. In a *transposed* stage each 64 lines are the step's 64 terms, and a line
-// holds 64 rows or columns.
+// Each *step* of the sum reads a line for each row from a *strip* of shared memory, and a line for
+// each column from a *stage*. A line is 8 units. As a rule it holds a row's or a column's terms of
+// that step. In a *transposed* tile each 64 lines are the step's 64 terms, and a line holds 64 rows
+// or columns.
 #pragma once
 
 #include <heddle/core/words.hpp>
@@ -16,7 +16,6 @@ inline constexpr int tile_rows = 256;
 inline constexpr int most_tile_columns = 128;
 inline constexpr int line_units = 8;
 inline constexpr int line_bytes = line_units * vector_bytes;
-inline constexpr int first_factor_bytes = tile_rows * line_bytes;
 
 /// The rows of one matrix instruction.
 inline constexpr int slab_rows = 64;
@@ -37,6 +36,14 @@ HEDDLE_DETAIL_INLINE constexpr int unit_offset(int line, int unit) {
 }
 /// The shuffle goes by address, and repeats after this many bytes.
 inline constexpr int stage_alignment = 8 * line_bytes;
+
+/// What one step multiplies.
+struct step_operands {
+  int strip;
+  int shift;  // the lines from there to the first row's
+  int stage;
+  int width;  // the units of each line that count: an even number
+};
 
 /// A multiplying thread's sums, in the places where the instructions leave them.
 struct tile_sums {

@@ -1,7 +1,7 @@
 // How a sum over taps and channels is cut into units.
 //
 // A group's channels fill whole units, the last with zeros. Where they fill at most half of one, as
-// colours do, a unit is *folded*: it holds them for several taps along the last axis.
+// colours do, a unit is *folded*: it holds them for several taps along one axis.
 #pragma once
 
 #include <heddle/gpu/gemm/format.hpp>
@@ -14,23 +14,26 @@ struct channel_units {
   divisor<> channels;  // of one group
   int count = 1;       // the units for those
   int folded = 1;      // the taps in one
+  int line = 0;        // the place of their axis among those that have taps
   int last_bytes =
       vector_bytes;  // of the last tap's unit: what lies past the filter must not count
 
   /// `taps` are those that may be folded.
-  channel_units(index each, int lanes, index taps = 1)
+  channel_units(index each, int lanes, index taps = 1, int along = 0)
       : channels(each),
         count(static_cast<int>(ceil_div<index>(each, lanes))),
-        folded(static_cast<int>(bounded<index>(lanes / each, 1, taps))) {
+        folded(static_cast<int>(bounded<index>(lanes / each, 1, taps))),
+        line(along) {
     if (folded > 1)
       last_bytes = static_cast<int>((((taps - 1) % folded) + 1) * each * (vector_bytes / lanes));
   }
 
   /// A tree's values for the unit with this number, of the group whose first channel is at `p`.
-  /// Folded ones are `spacing` apart along `A`, from `p` on. They are 0 outside the tree.
-  template <int Lanes, char A, class Node, class Point>
+  /// Folded ones are `spacing` apart along their axis of `A`, from `p` on. They are 0 outside the
+  /// tree.
+  template <int Lanes, class Node, class Point, char... A>
   [[nodiscard]] HEDDLE_DETAIL_INLINE auto values(const Node& n, const Point& p, bool live,
-                                                 int number, int spacing) const {
+                                                 int number, int spacing, axes<A...>) const {
     using result = pack<typename Node::value_type, Lanes>;
     const auto whole = [](const auto& x) {
       return lanewise([](auto value, bool) { return value; }, x, pack<bool, Lanes>{});
@@ -45,10 +48,11 @@ struct channel_units {
         lanewise([&](int i) { return channels.divide(i).quotient; }, ramp<int, Lanes>{0});
     const auto c =
         lanewise([&](int i) { return channels.divide(i).remainder; }, ramp<int, Lanes>{0});
-    const auto along = shifted(scaled(taps, spacing), get<A>(p));
-    return result{
-        whole(evaluate_or_zero(n, with(p, put<'c'>(shifted(c, get<'c'>(p))), put<A>(along)),
-                               both(live, within(taps, folded), within(along, at<A>(n.shape)))))};
+    const auto q = with(
+        p, put<'c'>(shifted(c, get<'c'>(p))),
+        put<A>(shifted(scaled(taps, position<axes<A...>, A> == line ? spacing : 0), get<A>(p)))...);
+    return result{whole(evaluate_or_zero(
+        n, q, both(live, within(taps, folded), within(get<A>(q), at<A>(n.shape))...)))};
   }
 };
 

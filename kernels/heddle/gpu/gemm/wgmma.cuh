@@ -1,5 +1,5 @@
 // Products of tiles by Hopper's wgmma, which reads shared memory by itself and runs on while the
-// next stage's are issued.
+// next step's are issued.
 #pragma once
 
 #include <heddle/gpu/gemm/format.hpp>
@@ -57,18 +57,20 @@ struct tile_multiplier {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
   }
 
-  /// Starts to add one stage's products to the sums.
+  /// Starts to add one step's products to the sums.
   template <matrix_type Type, int Slabs, int Columns, bool Transposed>
-  HEDDLE_DETAIL_DEVICE static void multiply(int stage, tile_sums& sums) {
+  HEDDLE_DETAIL_DEVICE static void multiply(const step_operands& step, tile_sums& sums) {
     constexpr int part_bytes = Transposed ? slab_bytes / 4 : line_bytes / 4;
     // Broadcast, so that the compiler keeps the descriptors in uniform registers.
     const int group = __shfl_sync(~0U, static_cast<int>(threadIdx.x / group_threads), 0);
-    const std::uint64_t a = descriptor(stage + (group * slab_bytes));
-    const std::uint64_t b = descriptor(stage + first_factor_bytes);
+    const std::uint64_t a =
+        descriptor(step.strip + (step.shift * line_bytes) + (group * slab_bytes));
+    const std::uint64_t b = descriptor(step.stage);
     order_with_async_proxy();
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < 4 * Slabs; ++i) {
+      if (!Transposed && i >= Slabs && i / Slabs * 2 >= step.width) break;
       const int part = i / Slabs * part_bytes;
       add<Type, Columns, Transposed>(
           sums.slabs[i % Slabs], a + (((i % Slabs * 2 * slab_bytes) + part) / 16), b + (part / 16));
@@ -76,7 +78,7 @@ struct tile_multiplier {
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
   }
 
-  /// Waits for all but the last `Pending` stages.
+  /// Waits for all but the last `Pending` steps.
   template <int Pending>
   HEDDLE_DETAIL_DEVICE static void finish([[maybe_unused]] tile_sums& sums) {
     asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
@@ -87,7 +89,8 @@ struct tile_multiplier {
 
  private:
   /// Lines of 128 bytes, shuffled as in `unit_offset`. Distances count in units: from eight lines
-  /// to the next eight, and in a transposed stage from 64 columns to the next.
+  /// to the next eight, and in a transposed tile from 64 columns to the next. The shuffle goes by
+  /// address, so the first line may be any.
   HEDDLE_DETAIL_DEVICE static std::uint64_t descriptor(int address) {
     constexpr std::uint64_t layout = (std::uint64_t{1} << 62U) |
                                      (std::uint64_t{stage_alignment / 16} << 32U) |
