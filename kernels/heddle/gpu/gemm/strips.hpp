@@ -15,16 +15,16 @@ inline constexpr int most_strip_halo = 32;
 struct step_order {
   int uses = 1;            // the steps that read one strip
   int gap = 0;             // the lines from one's first to the next's
-  int width = line_units;  // the units of a line that hold terms: an even number
+  int width = line_units;  // the units of a line that hold terms
 
-  /// With as few strips as there can be, and those equally full.
+  /// With as few strips as there can be, and narrow ones if they will do.
   template <class Sliding>
   static step_order of(const term_lines<Sliding>& all, int units, bool shared) {
     const term_line& last = all.lines[Sliding::rank - 1];
     step_order order;
     if (shared) order = {last.count, greater(last.gap, -last.gap)};
     const int count = order.of_strips(all).taps() * units;
-    order.width = next_multiple(ceil_div(count, ceil_div(count, line_units)), 2);
+    if (ceil_div(count, narrow_units) == ceil_div(count, line_units)) order.width = narrow_units;
     return order;
   }
 

@@ -15,6 +15,8 @@ namespace heddle::detail {
 inline constexpr int tile_rows = 256;
 inline constexpr int most_tile_columns = 128;
 inline constexpr int line_units = 8;
+/// A line may leave its last units empty, and then has so many.
+inline constexpr int narrow_units = 6;
 inline constexpr int line_bytes = line_units * vector_bytes;
 
 /// The rows of one matrix instruction.
@@ -42,7 +44,7 @@ struct step_operands {
   int strip;
   int shift;  // the lines from there to the first row's
   int stage;
-  int width;  // the units of each line that count: an even number
+  int width;  // the units of each line that count
 };
 
 /// A multiplying thread's sums, in the places where the instructions leave them.

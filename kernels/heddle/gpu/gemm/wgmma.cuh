@@ -46,10 +46,10 @@ struct tile_multiplier {
 
   // The block starts with 128 registers for each thread.
   HEDDLE_DETAIL_DEVICE static void start_loading() {
-    asm volatile("setmaxnreg.dec.sync.aligned.u32 72;");
+    asm volatile("setmaxnreg.dec.sync.aligned.u32 80;");
   }
   HEDDLE_DETAIL_DEVICE static void start_multiplying() {
-    asm volatile("setmaxnreg.inc.sync.aligned.u32 184;");
+    asm volatile("setmaxnreg.inc.sync.aligned.u32 176;");
   }
 
   /// Makes ordinary writes to shared memory visible to wgmma and to bulk copies.
@@ -60,22 +60,18 @@ struct tile_multiplier {
   /// Starts to add one step's products to the sums.
   template <matrix_type Type, int Slabs, int Columns, bool Transposed>
   HEDDLE_DETAIL_DEVICE static void multiply(const step_operands& step, tile_sums& sums) {
-    constexpr int part_bytes = Transposed ? slab_bytes / 4 : line_bytes / 4;
     // Broadcast, so that the compiler keeps the descriptors in uniform registers.
     const int group = __shfl_sync(~0U, static_cast<int>(threadIdx.x / group_threads), 0);
     const std::uint64_t a =
         descriptor(step.strip + (step.shift * line_bytes) + (group * slab_bytes));
     const std::uint64_t b = descriptor(step.stage);
-    order_with_async_proxy();
-    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < 4 * Slabs; ++i) {
-      if (!Transposed && i >= Slabs && i / Slabs * 2 >= step.width) break;
-      const int part = i / Slabs * part_bytes;
-      add<Type, Columns, Transposed>(
-          sums.slabs[i % Slabs], a + (((i % Slabs * 2 * slab_bytes) + part) / 16), b + (part / 16));
+    if (step.shift == 0) order_with_async_proxy();
+    // A branch between two products would make each wait for the one before.
+    if (Transposed || step.width == line_units) {
+      add_parts<Type, Slabs, Columns, Transposed, line_units / 2>(a, b, sums);
+    } else {
+      add_parts<Type, Slabs, Columns, Transposed, narrow_units / 2>(a, b, sums);
     }
-    asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
   }
 
   /// Waits for all but the last `Pending` steps.
@@ -96,6 +92,19 @@ struct tile_multiplier {
                                      (std::uint64_t{stage_alignment / 16} << 32U) |
                                      (std::uint64_t{slab_bytes / 16} << 16U);
     return layout | ((static_cast<unsigned>(address) & 0x3ffffU) / 16);
+  }
+
+  template <matrix_type Type, int Slabs, int Columns, bool Transposed, int Parts>
+  HEDDLE_DETAIL_DEVICE static void add_parts(std::uint64_t a, std::uint64_t b, tile_sums& sums) {
+    constexpr int part_bytes = Transposed ? slab_bytes / 4 : line_bytes / 4;
+    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < Parts * Slabs; ++i) {
+      const int part = i / Slabs * part_bytes;
+      add<Type, Columns, Transposed>(
+          sums.slabs[i % Slabs], a + (((i % Slabs * 2 * slab_bytes) + part) / 16), b + (part / 16));
+    }
+    asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
   }
 
   template <matrix_type Type, int Columns, bool Transposed>
