@@ -21,8 +21,8 @@ thread_local std::uint64_t arrivals_so_far = 0;
 // A row's or a column's terms of one step.
 using terms = std::array<float, slab_rows>;
 
-terms read_terms(const unsigned char* lines, matrix_type type, bool transposed, int place,
-                 int width) {
+terms read_terms(const unsigned char* lines, const matrix_unit::line_form& form, int place) {
+  const auto [type, columns, width, transposed] = form;
   terms result{};
   const int size = type == matrix_type::tf32 ? 4 : 2;
   const int lanes = vector_bytes / size;
@@ -58,7 +58,7 @@ terms read_terms(const unsigned char* lines, matrix_type type, bool transposed, 
 // The columns that were read last, which the next threads as a rule want too.
 struct column_cache {
   std::array<unsigned char, std::size_t{most_tile_columns} * line_bytes> bytes{};
-  std::array<int, 4> form{};
+  matrix_unit::line_form form{};
   std::array<terms, most_tile_columns> columns{};
 };
 
@@ -78,7 +78,7 @@ void matrix_unit::await(int barrier, unsigned parity) const {
   }
 }
 
-void matrix_unit::release(int barrier) const {
+void matrix_unit::arrive(int barrier) const {
   barrier_state& state = state_at(block_->shared() + barrier);
   ++arrivals_so_far;
   if (--state.pending == 0) state = {state.arrivals, state.arrivals, state.laps + 1};
@@ -98,24 +98,25 @@ bool matrix_unit::copy_lines(int to, std::uintptr_t from, int lines, int thread,
   return true;
 }
 
-void matrix_unit::multiply(matrix_type type, int slabs, int columns, bool transposed,
-                           const step_operands& step, tile_sums& sums) const {
+void matrix_unit::multiply(const line_form& form, int slabs, const step_operands& step, bool fresh,
+                           tile_sums& sums) const {
   static thread_local column_cache cache;
-  const unsigned char* stage = block_->shared() + step.stage;
-  const std::array form{static_cast<int>(type), columns, int{transposed}, step.width};
-  const auto size = static_cast<std::size_t>(columns) * line_bytes;
-  if (form != cache.form || std::memcmp(cache.bytes.data(), stage, size) != 0) {
+  const unsigned char* first = block_->shared() + strips();
+  const auto size = static_cast<std::size_t>(form.columns) * line_bytes;
+  if (form != cache.form || std::memcmp(cache.bytes.data(), first + step.stage, size) != 0) {
     cache.form = form;
-    std::memcpy(cache.bytes.data(), stage, size);
-    for (int k = 0; k < columns; ++k)
-      cache.columns[k] = read_terms(cache.bytes.data(), type, transposed, k, step.width);
+    std::memcpy(cache.bytes.data(), first + step.stage, size);
+    for (int k = 0; k < form.columns; ++k)
+      cache.columns[k] = read_terms(cache.bytes.data(), form, k);
   }
   const auto thread = static_cast<int>(block_->thread());
   for (int i = 0; i < 2 * slabs; ++i) {
-    const terms row = read_terms(block_->shared() + step.strip, type, transposed,
-                                 tile_sums::row_of(thread, i) + step.shift, step.width);
-    for (int k = 0; k < columns / 4; ++k)
-      sums.at(i, k) += dot(row, cache.columns[tile_sums::column_of(thread, k)]);
+    const terms row = read_terms(first + step.strip, form,
+                                 tile_sums::row_of(thread, i) + (step.shift / line_bytes));
+    for (int k = 0; k < form.columns / 4; ++k) {
+      float& sum = sums.at(i, k);
+      sum = (fresh ? 0 : sum) + dot(row, cache.columns[tile_sums::column_of(thread, k)]);
+    }
   }
 }
 

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <heddle/gpu/gemm/format.hpp>
 #include <heddle/gpu/gemm/tile.hpp>
+#include <limits>
 
 #include "fibres.hpp"
 
@@ -19,6 +20,10 @@ class matrix_unit {
   matrix_unit(const block& owner) : block_(&owner) {}  // NOLINT(google-explicit-constructor)
 
   static int shared() { return 0; }
+  static int strips() { return detail::first_strip(0); }
+  static void start(detail::tile_sums& sums) {
+    sums.for_each([](int, float& sum) { sum = std::numeric_limits<float>::quiet_NaN(); });
+  }
   static void start_loading() {}
   static void stop_loading() {}
   static void finish_stores() {}
@@ -29,8 +34,10 @@ class matrix_unit {
 
   void prepare(int barrier, int arrivals) const;
   void await(int barrier, unsigned parity) const;  // throws if no thread can go on
-  void publish(int barrier, bool) const { release(barrier); }
-  void release(int barrier) const;
+  void publish(int barrier, bool) const { arrive(barrier); }
+  void release(int barrier) const {
+    if (barrier != 0) arrive(barrier);
+  }
 
   void copy_unit(int to, std::uintptr_t from, bool found) const {
     copy_part(to, from, found ? detail::vector_bytes : 0);
@@ -41,14 +48,25 @@ class matrix_unit {
     std::memcpy(block_->shared() + to, &unit, sizeof(unit));
   }
 
-  template <detail::matrix_type Type, int Slabs, int Columns, bool Transposed>
-  void multiply(const detail::step_operands& step, detail::tile_sums& sums) const {
-    multiply(Type, Slabs, Columns, Transposed, step, sums);
+  template <detail::matrix_type Type, class Shape>
+  void multiply(const detail::step_operands& step, bool fresh, detail::tile_sums& sums) const {
+    multiply({Type, Shape::columns, Shape::width, Shape::transposed}, Shape::slabs, step, fresh,
+             sums);
   }
 
+  struct line_form {
+    detail::matrix_type type;
+    int columns;
+    int width;
+    bool transposed;
+
+    bool operator==(const line_form&) const = default;
+  };
+
  private:
-  void multiply(detail::matrix_type type, int slabs, int columns, bool transposed,
-                const detail::step_operands& step, detail::tile_sums& sums) const;
+  void arrive(int barrier) const;
+  void multiply(const line_form& form, int slabs, const detail::step_operands& step, bool fresh,
+                detail::tile_sums& sums) const;
 
   const block* block_;
 };

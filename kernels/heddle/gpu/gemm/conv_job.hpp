@@ -130,8 +130,9 @@ struct conv_job {
     constexpr int count = tile_rows / spacing / 2;
     if (t.steps == 0) return;
     // Neighbouring threads take neighbours in memory: a pixel's units, or folded pixels.
-    const int line = image.folded ? thread % spacing : thread / line_units;
-    const int unit = image.folded ? thread / spacing : thread % line_units;
+    const bool folded = image.mode == copy_mode::folded;
+    const int line = folded ? thread % spacing : thread / line_units;
+    const int unit = folded ? thread / spacing : thread % line_units;
     typename decltype(image)::row halves[2][count];
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < 2 * count; ++i) {
@@ -139,6 +140,7 @@ struct conv_job {
       const pixel x = rows.locate(lesser(t.first_row + line + (i * spacing), rows.count - 1));
       halves[i / count][i % count] = image.row_at(t.terms.template start<Pixels>(x), true);
     }
+    const int own = opaque(ring.unit.strips() + unit_offset(line, unit));
     const int units = panels.units.count;
     term_place<sliding> first{{}, unit};
     const int width = panels.order.width;
@@ -147,6 +149,7 @@ struct conv_job {
       first = term_place<sliding>::at(first.unit, t.terms, units);
       stride = term_place<sliding>::at(width, t.terms, units);
     }
+    if (unit >= width) first.taps[0] = t.terms.lines[0].count;
     const std::uintptr_t panel = reinterpret_cast<std::uintptr_t>(panels.packed) +
                                  panels.offset(t.group, t.phase, t.panel, Format::pieces);
     for_each_product<Format>([&](int image_piece, int filter_piece) {
@@ -155,16 +158,16 @@ struct conv_job {
       HEDDLE_DETAIL_UNROLL_BY(1)
       for (int step = 0; step < t.steps; ++step) {
         ring.produce([&](const step_operands& to, int barrier) {
-          const bool copied = ring.unit.copy_lines(to.stage, weights, columns, thread, barrier);
+          const bool copied = ring.unit.copy_lines(ring.unit.strips() + to.stage, weights, columns,
+                                                   thread, barrier);
           if (to.shift != 0) return copied;
-          if (unit >= width) return true;
-          const unit_request<Pixels::rank> wanted{image_piece, (t.group * units) + place.unit,
-                                                  place.bytes(t.terms, panels.units),
-                                                  t.terms.template shift<Pixels>(place.taps)};
-          const int own = to.strip + unit_offset(line, unit);
-          image.template copy<sliding>(ring.unit, own, halves[0], wanted);
-          if (!is_short)
-            image.template copy<sliding>(ring.unit, own + (2 * slab_bytes), halves[1], wanted);
+          const auto wanted = image.request_for(image_piece, (t.group * units) + place.unit,
+                                                place.bytes(t.terms, panels.units),
+                                                t.terms.template shift<Pixels>(place.taps));
+          image.template with_copier<sliding>(ring.unit, [&](const auto& copy) {
+            copy(own + to.strip, halves[0], wanted);
+            if (!is_short) copy(own + to.strip + (2 * slab_bytes), halves[1], wanted);
+          });
           place.advance(stride, t.terms, units);
           return true;
         });
@@ -177,35 +180,39 @@ struct conv_job {
     constexpr int last = Pixels::rank - 1;
     const int end =
         rows.origin[last] + static_cast<int>(rows.extents[last].value) - panels.order.halo();
-    HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int i = 0; i < (is_short ? tile_sums::rows / 2 : tile_sums::rows); ++i) {
+    pixel x[tile_sums::rows];
+    bool stored[tile_sums::rows];
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < tile_sums::rows; ++i) {
       const int row = tile_sums::row_of(thread, i);
-      if (row >= lesser(stored_rows(), rows.count - t.first_row)) return;
-      const pixel x = rows.locate(t.first_row + row);
-      const int stored = x.values[last] < end ? columns : 0;
+      x[i] = rows.locate(lesser(t.first_row + row, rows.count - 1));
+      stored[i] = row < lesser(stored_rows(), rows.count - t.first_row) && x[i].values[last] < end;
+    }
+    const int first = (t.panel * columns) + static_cast<int>((thread & 3U) * stored_channels);
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    for (int column = 0;; sums.shift_columns<stored_channels>()) {
+      const division<int> owner = panels.owner(t.phase, first + column);
+      const ramp<int, stored_channels> own{owner.remainder};
+      const auto c = shifted(own, t.group * panels.channels);
+      const mask<stored_channels> live = both(within(own, panels.channels), is_wanted<'c'>(c));
       HEDDLE_DETAIL_UNROLL
-      for (int run = 0; run < most_tile_columns / column_unit; ++run) {
-        if (run * column_unit >= stored) break;
+      for (int i = 0; i < tile_sums::rows; ++i) {
         pack<float, stored_channels> values;
         HEDDLE_DETAIL_UNROLL
-        for (int k = 0; k < stored_channels; ++k)
-          values.values[k] = sums.at(0, (run * stored_channels) + k);
-        store_run(t, x, (t.panel * columns) + (run * column_unit) + (thread % 4 * stored_channels),
-                  values, sliding{});
+        for (int k = 0; k < stored_channels; ++k) values.values[k] = sums.at(i, k);
+        if (stored[i] && any(live)) store_run(x[i], owner.quotient, c, live, values, sliding{});
       }
-      sums.shift_rows();
+      column += column_unit;
+      if (column == columns) return;
     }
   }
 
  private:
-  template <char... A>
-  HEDDLE_DETAIL_DEVICE void store_run(const tile& t, pixel x, int column,
+  template <class Channels, char... A>
+  HEDDLE_DETAIL_DEVICE void store_run(pixel x, [[maybe_unused]] int phase, const Channels& c,
+                                      const mask<stored_channels>& live,
                                       const pack<float, stored_channels>& values,
                                       axes<A...>) const {
-    const auto [phase, channel] = panels.owner(t.phase, column);
-    const ramp<int, stored_channels> own{channel};
-    const auto c = shifted(own, t.group * panels.channels);
-    mask<stored_channels> live = both(within(own, panels.channels), is_wanted<'c'>(c));
     if constexpr (Policy::transposed) {
       const auto& window = panels.terms.policy.how.window;
       const auto digits = panels.terms.phases.decode(phase);
@@ -213,10 +220,10 @@ struct conv_job {
             (x.values[position<Pixels, A>] * static_cast<int>(at<A>(window.stride))) +
             digits.values[position<sliding, A>] - static_cast<int>(at<A>(window.before))),
        ...);
-      live = both(live, is_wanted<A>(x.values[position<Pixels, A>])...);
+      if (!(is_wanted<A>(x.values[position<Pixels, A>]) && ...)) return;
     }
     const auto p = point_at(Pixels{}, x);
-    if (any(live)) ending.store(with(p, put<'c'>(c), put<style_key>(vector_loads{})), live, values);
+    ending.store(with(p, put<'c'>(c), put<style_key>(vector_loads{})), live, values);
   }
 
   template <char A, class Coordinate>

@@ -6,13 +6,11 @@
 
 namespace heddle::detail {
 
-/// Which unit is wanted of each pixel.
-template <int Rank>
-struct unit_request {
-  int piece;
-  int number;
-  int bytes;                // that count; the rest are 0
-  pack<int, Rank> shift{};  // from a row's own pixel
+enum class copy_mode : std::uint8_t {
+  direct,
+  folded,     // the image has its padding, and some requests are for a part of a unit
+  mapped,     // through the tree
+  unaligned,  // an element at a time, through the tree if there is one
 };
 
 /// `Pixels` are the image's axes but for the channels.
@@ -23,15 +21,12 @@ struct image_factor {
   static constexpr int rank = Pixels::rank;
   static constexpr bool may_map = is_addressable<Tree, native> && !in_memory<Tree>;
   using pixel = pack<int, rank>;
-  using request = unit_request<rank>;
 
   std::uintptr_t data = 0;
   int strides[rank] = {};  // in units
   index piece_bytes = 0;
   int extents[rank] = {};
-  bool aligned = true;
-  bool folded = false;  // it has its padding, and some requests are for a part of a unit
-  bool mapped = false;  // it is read through the tree
+  copy_mode mode = copy_mode::direct;
   std::conditional_t<may_map, Tree, std::nullptr_t> tree;
 
   /// A pixel, which may lie outside the image.
@@ -45,47 +40,68 @@ struct image_factor {
     return {place, opaque(data + offset_of(place)), live};
   }
 
-  /// Starts to copy a unit for each row, into every `loaded_lines`th line from `to` on. It is 0
-  /// where a pixel lies outside the image along one of the axes `Tested`.
-  template <class Tested, int Count, class Unit>
-  HEDDLE_DETAIL_DEVICE void copy(const Unit& unit, int to, row (&rows)[Count],
-                                 const request& wanted) const {
+  /// Which unit is wanted of each row.
+  struct request {
+    pixel shift;  // from the row's own pixel
+    int number;
+    int bytes;  // that count; the rest are 0
+    std::uintptr_t offset;
+  };
+
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE request request_for(int piece, int number, int bytes,
+                                                         const pixel& shift = {}) const {
+    std::uintptr_t offset = offset_of(shift, number);
+    if constexpr (Format::pieces > 1) offset += piece * piece_bytes;
+    return {shift, number, bytes, opaque(offset)};
+  }
+
+  /// Calls `f(copy)`. `copy(to, rows, request)` starts to copy a unit for each row, into every
+  /// `loaded_lines`th line from `to` on. It is 0 where a pixel lies outside the image along one of
+  /// the axes `Tested`.
+  template <class Tested, class Unit, class F>
+  HEDDLE_DETAIL_DEVICE void with_copier(const Unit& unit, const F& f) const {
     constexpr int distance = loaded_lines<Unit> * line_bytes;
-    if constexpr (is_addressable<Tree, native>) {
-      if (!aligned) return copy_slowly<Tested>(unit, to, rows, wanted);
+    if (mode == copy_mode::direct) {
+      return f([&]<int Count>(int to, row(&rows)[Count], const request& wanted) {
+        HEDDLE_DETAIL_UNROLL
+        for (int i = 0; i < Count; ++i)
+          unit.copy_unit(to + (i * distance), rows[i].address + wanted.offset,
+                         exists(rows[i], wanted, Tested{}));
+      });
     }
     if constexpr (may_map) {
-      if (mapped) {
-        return with_part_at<native>(tree, wanted.number * Format::lanes, [&](const auto& part) {
-          copy_through<Tested>(part, unit, to, rows, wanted);
+      if (mode == copy_mode::mapped) {
+        return f([&](int to, auto& rows, const request& wanted) {
+          with_part_at<native>(tree, wanted.number * Format::lanes, [&](const auto& part) {
+            copy_through<Tested>(part, unit, to, rows, wanted);
+          });
         });
       }
     }
-    const std::uintptr_t offset = offset_of(wanted);
-    if (Tested::rank > 0 && folded) {
-      HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < Count; ++i)
-        unit.copy_part(to + (i * distance), rows[i].address + offset,
-                       rows[i].live ? wanted.bytes : 0);
-    } else {
-      HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < Count; ++i)
-        unit.copy_unit(to + (i * distance), rows[i].address + offset,
-                       exists(rows[i], wanted, Tested{}));
+    if constexpr (is_addressable<Tree, native>) {
+      if (mode == copy_mode::unaligned) {
+        return f([&](int to, auto& rows, const request& wanted) {
+          copy_slowly<Tested>(unit, to, rows, wanted);
+        });
+      }
+    }
+    if constexpr (Tested::rank > 0) {
+      f([&]<int Count>(int to, row(&rows)[Count], const request& wanted) {
+        HEDDLE_DETAIL_UNROLL
+        for (int i = 0; i < Count; ++i)
+          unit.copy_part(to + (i * distance), rows[i].address + wanted.offset,
+                         rows[i].live ? wanted.bytes : 0);
+      });
     }
   }
 
  private:
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE std::uintptr_t offset_of(const pixel& place) const {
-    std::uintptr_t units = 0;
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE std::uintptr_t offset_of(const pixel& place,
+                                                              unsigned number = 0) const {
+    std::uintptr_t units = number;
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < rank; ++k) units += index{place.values[k]} * strides[k];
     return units * vector_bytes;
-  }
-
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE std::uintptr_t offset_of(const request& wanted) const {
-    return opaque(offset_of(wanted.shift) + (wanted.piece * piece_bytes) +
-                  (widen(wanted.number) * vector_bytes));
   }
 
   template <char... A>
@@ -139,8 +155,8 @@ struct image_factor {
         if constexpr (may_map) {
           values[i] = load_slowly(through<Tested>(tree, rows[i], wanted));
         } else {
-          values[i] = load_slowly(
-              {rows[i].address + offset_of(wanted), exists(rows[i], wanted, Tested{}), 0});
+          values[i] =
+              load_slowly({rows[i].address + wanted.offset, exists(rows[i], wanted, Tested{}), 0});
         }
       }
       HEDDLE_DETAIL_UNROLL

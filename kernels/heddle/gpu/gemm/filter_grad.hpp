@@ -44,47 +44,48 @@ struct filter_grad_job {
   HEDDLE_DETAIL_DEVICE void load(const tile& t, int thread, Ring& ring) const {
     constexpr int spacing = loaded_lines<typename Ring::unit_type>;
     constexpr int count = slab_rows / spacing;
-    const int line = thread / line_units;
     const int unit = thread % line_units;
-    unit_request<Pixels::rank> wanted[slabs];
-    HEDDLE_DETAIL_UNROLL
-    for (int slab = 0; slab < slabs; ++slab) {
-      const auto term =
-          term_place<Sliding>::at(t.first_unit + (slab * line_units) + unit, terms, units.count);
-      wanted[slab] = {0, (t.group * units.count) + term.unit, term.bytes(terms, units),
-                      terms.template shift<Pixels>(term.taps)};
-    }
-
-    const int place = unit_offset(line, unit);
-    const auto fill = [&](const step_operands& to, int first, int image_piece, int upstream_piece) {
-      typename decltype(image)::row inputs[count];
-      typename decltype(upstream)::row results[count];
-      HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < count; ++i) {
-        const int number = first + (i * spacing);
-        const pixel x = pixels.locate(lesser(number, pixels.count - 1));
-        inputs[i] = image.row_at(terms.template start<Pixels>(x), number < pixels.count);
-        results[i] = upstream.row_at(x, number < pixels.count);
-      }
-      HEDDLE_DETAIL_UNROLL_BY(1)
-      for (int slab = 0; slab * slab_rows < columns; ++slab) {
-        const int number = (t.first_column / Format::lanes) + (slab * line_units) + unit;
-        upstream.template copy<axes<>>(ring.unit, to.stage + place + (slab * slab_bytes), results,
-                                       {upstream_piece, (t.group * outputs.count) + number,
-                                        number < outputs.count ? vector_bytes : 0});
-      }
+    const int own = opaque(ring.unit.strips() + unit_offset(thread / line_units, unit));
+    for_each_product<Format>([&](int image_piece, int upstream_piece) {
+      typename decltype(image)::request terms_wanted[slabs];
       HEDDLE_DETAIL_UNROLL
       for (int slab = 0; slab < slabs; ++slab) {
-        wanted[slab].piece = image_piece;
-        image.template copy<Sliding>(ring.unit, to.strip + place + (slab * slab_bytes), inputs,
-                                     wanted[slab]);
+        const auto term =
+            term_place<Sliding>::at(t.first_unit + (slab * line_units) + unit, terms, units.count);
+        terms_wanted[slab] =
+            image.request_for(image_piece, (t.group * units.count) + term.unit,
+                              term.bytes(terms, units), terms.template shift<Pixels>(term.taps));
       }
-    };
-    for_each_product<Format>([&](int image_piece, int upstream_piece) {
+      const auto of_upstream = [&](int slab) {
+        const int number = (t.first_column / Format::lanes) + (slab * line_units) + unit;
+        return upstream.request_for(upstream_piece, (t.group * outputs.count) + number,
+                                    number < outputs.count ? vector_bytes : 0);
+      };
+      const typename decltype(upstream)::request outputs_wanted[] = {of_upstream(0),
+                                                                     of_upstream(1)};
+
+      int first = (t.split * share * slab_rows) + (thread / line_units);
       HEDDLE_DETAIL_UNROLL_BY(1)
-      for (int step = 0; step < t.steps; ++step) {
+      for (int step = 0; step < t.steps; ++step, first += slab_rows) {
+        typename decltype(image)::row inputs[count];
+        typename decltype(upstream)::row results[count];
+        HEDDLE_DETAIL_UNROLL
+        for (int i = 0; i < count; ++i) {
+          const int number = first + (i * spacing);
+          const pixel x = pixels.locate(lesser(number, pixels.count - 1));
+          inputs[i] = image.row_at(terms.template start<Pixels>(x), number < pixels.count);
+          results[i] = upstream.row_at(x, number < pixels.count);
+        }
         ring.produce([&](const step_operands& to, int) {
-          fill(to, (((t.split * share) + step) * slab_rows) + line, image_piece, upstream_piece);
+          upstream.template with_copier<axes<>>(ring.unit, [&](const auto& copy) {
+            copy(own + to.stage, results, outputs_wanted[0]);
+            if (columns > slab_rows) copy(own + to.stage + slab_bytes, results, outputs_wanted[1]);
+          });
+          image.template with_copier<Sliding>(ring.unit, [&](const auto& copy) {
+            HEDDLE_DETAIL_UNROLL
+            for (int slab = 0; slab < slabs; ++slab)
+              copy(own + to.strip + (slab * slab_bytes), inputs, terms_wanted[slab]);
+          });
           return true;
         });
       }
@@ -92,19 +93,25 @@ struct filter_grad_job {
   }
 
   HEDDLE_DETAIL_DEVICE void store(const tile& t, int thread, tile_sums& sums) const {
+    constexpr int batch = 8;
     const auto channels = static_cast<int>(outputs.channels.value);
     const int end = lesser(channels - t.first_column, columns);
+    float* firsts[tile_sums::rows];
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < tile_sums::rows; ++i)
+      firsts[i] = weight_at(t, (t.group * channels) + t.first_column, tile_sums::row_of(thread, i),
+                            Sliding{});
     HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int i = 0; i < tile_sums::rows; ++i) {
-      float* first = weight_at(t, (t.group * channels) + t.first_column,
-                               tile_sums::row_of(thread, i), Sliding{});
+    for (int done = 0; done < end; done += tile_sums::column_of(0, batch)) {
       HEDDLE_DETAIL_UNROLL
-      for (int k = 0; k < tile_sums::most_columns; ++k) {
-        const int column = tile_sums::column_of(thread, k);
+      for (int i = 0; i < batch * tile_sums::rows; ++i) {
+        float* first = firsts[i % tile_sums::rows];
+        const int column = done + tile_sums::column_of(thread, i / tile_sums::rows);
         if (first != nullptr && column < end)
-          first[column * index(at<'k'>(partials.strides))] = sums.at(0, k);
+          first[column * index(at<'k'>(partials.strides))] =
+              sums.at(i % tile_sums::rows, i / tile_sums::rows);
       }
-      sums.shift_rows();
+      sums.shift_columns<batch>();
     }
   }
 

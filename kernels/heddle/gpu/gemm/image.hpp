@@ -116,13 +116,13 @@ class image_plan {
       factor.strides[i] = static_cast<int>(strides_[i] / vector_bytes);
       factor.extents[i] = static_cast<int>(extents_[i]);
     }
-    factor.folded = units_.folded > 1;
+    if (units_.folded > 1) factor.mode = copy_mode::folded;
     if (packs_) {
       pack_into(scratch, most_items, launch);
       return factor;
     }
-    factor.aligned = survey_.aligned;
-    factor.mapped = factor_type::may_map;
+    if (factor_type::may_map) factor.mode = copy_mode::mapped;
+    if (!survey_.aligned) factor.mode = copy_mode::unaligned;
     if constexpr (in_memory<Tree>) {
       factor.data = reinterpret_cast<std::uintptr_t>(tree_->policy.data);
       for_each_axis(Pixels{}, [&]<char A>(axis<A>) {

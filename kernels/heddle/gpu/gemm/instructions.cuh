@@ -14,6 +14,15 @@
 
 namespace heddle::detail {
 
+// Opens a scope in which the whole warp has arrived, and the predicate `one` holds for one lane.
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL)
+#define HEDDLE_DETAIL_ONE_LANE "{ .reg .pred one; elect.sync _|one, -1;"
+#else
+#define HEDDLE_DETAIL_ONE_LANE                                                                    \
+  "{ .reg .pred one; .reg .u32 lane; bar.warp.sync -1; mov.u32 lane, %%laneid; setp.eq.u32 one, " \
+  "lane, 0;"
+#endif
+
 struct cuda_matrix_unit : tile_multiplier {
   /// The arrivals that free a stage: one for each multiplying warp.
   static constexpr int releases = multiplying_threads / warp_size;
@@ -21,9 +30,20 @@ struct cuda_matrix_unit : tile_multiplier {
   template <class Block>
   // NOLINTNEXTLINE(google-explicit-constructor): the kernel knows only the block
   HEDDLE_DETAIL_DEVICE cuda_matrix_unit(const Block& block)
-      : shared_(static_cast<int>(__cvta_generic_to_shared(block.shared()))) {}
+      : shared_(opaque(static_cast<int>(__cvta_generic_to_shared(block.shared())))),
+        strips_(first_strip(shared_)),
+        // Broadcast, so that the compiler keeps what follows from it in uniform registers.
+        warp_(__shfl_sync(~0U, static_cast<int>(threadIdx.x / warp_size), 0)) {}
 
   [[nodiscard]] HEDDLE_DETAIL_DEVICE int shared() const { return shared_; }
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE int strips() const { return strips_; }
+
+  /// Adds a step's products to the sums, or starts to. Sums that are `fresh` have been through
+  /// `start`.
+  template <matrix_type Type, class Shape>
+  HEDDLE_DETAIL_DEVICE void multiply(const step_operands& step, bool fresh, tile_sums& sums) const {
+    tile_multiplier::multiply<Type, Shape>(strips_, warp_, step, fresh, sums);
+  }
 
   HEDDLE_DETAIL_DEVICE static void prepare(int barrier, int arrivals) {
     asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
@@ -48,19 +68,20 @@ struct cuda_matrix_unit : tile_multiplier {
   HEDDLE_DETAIL_DEVICE static void publish(int barrier, [[maybe_unused]] bool copied) {
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL)
     if (!copied) {
-      __syncwarp();
-      if (threadIdx.x % warp_size != 0) return;
-      asm volatile("mbarrier.arrive.shared.b64 _, [%0], 32;" ::"r"(barrier) : "memory");
+      asm volatile(HEDDLE_DETAIL_ONE_LANE
+                   "@one mbarrier.arrive.shared.b64 _, [%0], 32; }" ::"r"(barrier)
+                   : "memory");
       return;
     }
 #endif
     asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(barrier) : "memory");
   }
 
+  /// Arrives for the whole warp, unless the barrier is 0.
   HEDDLE_DETAIL_DEVICE static void release(int barrier) {
-    __syncwarp();
-    if (threadIdx.x % warp_size != 0) return;
-    asm volatile("{ .reg .b64 state; mbarrier.arrive.shared.b64 state, [%0]; }" ::"r"(barrier)
+    asm volatile(HEDDLE_DETAIL_ONE_LANE
+                 ".reg .b64 state; setp.ne.and.s32 one, %0, 0, one;"
+                 "@one mbarrier.arrive.shared.b64 state, [%0]; }" ::"r"(barrier)
                  : "memory");
   }
 
@@ -87,16 +108,17 @@ struct cuda_matrix_unit : tile_multiplier {
 
   /// All loading threads call this, before they `publish` on the barrier. Returns whether they copy
   /// units.
-  HEDDLE_DETAIL_DEVICE static bool copy_lines(int to, std::uintptr_t from, int lines, int thread,
-                                              [[maybe_unused]] int barrier) {
+  HEDDLE_DETAIL_DEVICE bool copy_lines(int to, std::uintptr_t from, int lines,
+                                       [[maybe_unused]] int thread,
+                                       [[maybe_unused]] int barrier) const {
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL)
-    if (thread != 0) return false;
-    asm volatile(
-        "mbarrier.expect_tx.shared.b64 [%3], %2;"
-        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
-            "r"(to),
-        "l"(from), "r"(lines * line_bytes), "r"(barrier)
-        : "memory");
+    if (warp_ != releases) return false;
+    asm volatile(HEDDLE_DETAIL_ONE_LANE
+                 "@one mbarrier.expect_tx.shared.b64 [%3], %2;"
+                 "@one cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], "
+                 "[%1], %2, [%3]; }" ::"r"(to),
+                 "l"(from), "r"(lines * line_bytes), "r"(barrier)
+                 : "memory");
     return false;
 #else
     for (int i = thread * vector_bytes; i < lines * line_bytes; i += loaders * vector_bytes)
@@ -111,6 +133,10 @@ struct cuda_matrix_unit : tile_multiplier {
 
  private:
   int shared_;
+  int strips_;
+  int warp_;
 };
+
+#undef HEDDLE_DETAIL_ONE_LANE
 
 }  // namespace heddle::detail

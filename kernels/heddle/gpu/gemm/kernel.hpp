@@ -46,15 +46,17 @@ struct gemm_kernel {
     const auto count = static_cast<unsigned>(job.tiles.count);
     if (thread >= multiplying_threads) {
       ring.unit.start_loading();
+      const int loader = opaque(thread - multiplying_threads);
       for (unsigned number = block.index(); number < count; number += blocks)
-        job.load(job.tile_at(static_cast<int>(number)), thread - multiplying_threads, ring);
+        job.load(job.tile_at(static_cast<int>(number)), loader, ring);
       ring.unit.stop_loading();
     } else {
       ring.unit.start_multiplying();
+
       for (unsigned number = block.index(); number < count; number += blocks) {
         tile_sums sums{};
         add_products(ring, job.tile_at(static_cast<int>(number)).steps, sums);
-        job.store(job.tile_at(opaque(static_cast<int>(number))), thread, sums);
+        job.store(job.tile_at(opaque(static_cast<int>(number))), opaque(thread), sums);
       }
     }
   }
@@ -68,7 +70,8 @@ struct gemm_kernel {
   HEDDLE_DETAIL_DEVICE void add_products(Ring& ring, int steps, tile_sums& sums) const {
     if (steps == 0) return;
     if constexpr (format::pieces == 1) {
-      multiply(ring, steps, sums);
+      ring.unit.start(sums);
+      multiply(ring, steps, true, sums);
     } else {
       // Volatile, so that they wait in local memory and leave the registers to the sums.
       [[maybe_unused]] volatile float totals[tile_sums::rows * tile_sums::most_columns];
@@ -78,7 +81,7 @@ struct gemm_kernel {
       HEDDLE_DETAIL_UNROLL_BY(1)
       while (done < steps) {
         const int count = level > 0 ? (level + 1) * steps : lesser(steps - done, most);
-        multiply(ring, count, sums);
+        multiply(ring, count, false, sums);
         if (level > 0) {
           sums.for_each([](int, float& sum) { sum /= piece_scale; });
           --level;
@@ -96,22 +99,26 @@ struct gemm_kernel {
   }
 
   template <int Columns = most_tile_columns, class Ring>
-  HEDDLE_DETAIL_DEVICE void multiply(Ring& ring, int count, tile_sums& sums) const {
+  HEDDLE_DETAIL_DEVICE void multiply(Ring& ring, int count, bool fresh, tile_sums& sums) const {
     if constexpr (Columns > Job::column_unit) {
-      if (job.columns < Columns) return multiply<Columns - Job::column_unit>(ring, count, sums);
+      if (job.columns < Columns)
+        return multiply<Columns - Job::column_unit>(ring, count, fresh, sums);
     }
-    const auto with_slabs = [&](auto slabs) {
-      ring.consume(count, sums, [&](const step_operands& step) {
-        ring.unit.template multiply<format::type, decltype(slabs)::value, Columns, Job::transposed>(
-            step, sums);
-      });
-    };
-    if (Columns == most_tile_columns && job.is_short) {
-      constexpr int slabs = (Columns == most_tile_columns && !Job::transposed) ? 1 : 2;
-      with_slabs(constant<slabs>{});
-    } else {
-      with_slabs(constant<2>{});
+    if constexpr (Columns == most_tile_columns && !Job::transposed) {
+      if (job.is_short) return multiply_slabs<1, Columns>(ring, count, fresh, sums);
     }
+    multiply_slabs<2, Columns>(ring, count, fresh, sums);
+  }
+
+  template <int Slabs, int Columns, int Width = line_units, class Ring>
+  HEDDLE_DETAIL_DEVICE void multiply_slabs(Ring& ring, int count, bool fresh,
+                                           tile_sums& sums) const {
+    if constexpr (Width == line_units && !Job::transposed) {
+      if (layout.width == narrow_units)
+        return multiply_slabs<Slabs, Columns, narrow_units>(ring, count, fresh, sums);
+    }
+    ring.template consume<format::type, step_shape<Slabs, Columns, Width, Job::transposed>>(
+        count, fresh, sums);
   }
 };
 

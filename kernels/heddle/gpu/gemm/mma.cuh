@@ -16,29 +16,33 @@ struct tile_multiplier {
   HEDDLE_DETAIL_DEVICE static void start_multiplying() {}
   HEDDLE_DETAIL_DEVICE static void order_with_async_proxy() {}
 
-  /// Adds one step's products to the sums.
-  template <matrix_type Type, int Slabs, int Columns, bool Transposed>
-  HEDDLE_DETAIL_DEVICE static void multiply(const step_operands& step, tile_sums& sums) {
+  HEDDLE_DETAIL_DEVICE static void start(tile_sums& sums) { sums = {}; }
+
+  template <matrix_type Type, class Shape>
+  HEDDLE_DETAIL_DEVICE static void multiply(int strips, int warp, const step_operands& step, bool,
+                                            tile_sums& sums) {
     const auto thread = static_cast<int>(threadIdx.x);
-    const int row = tile_sums::row_of(thread / warp_size * warp_size, 0);
+    const int row = tile_sums::row_of(warp * warp_size, 0);
     // Each eight lanes name one of four squares. The first factor wants the next rows first, and
     // the second the next terms.
     const int second = thread / 8 % 2;
     const int third = thread / 16 % 2;
     const auto rows = [&](int slab, int part) {
-      return squares<Transposed, 2 * Slabs * slab_rows>(
-          step.strip, row + (slab * 2 * slab_rows) + (8 * second) + (Transposed ? 0 : step.shift),
+      return squares<Shape::transposed, 2 * Shape::slabs * slab_rows>(
+          strips + step.strip,
+          row + (slab * 2 * slab_rows) + (8 * second) +
+              (Shape::transposed ? 0 : step.shift / line_bytes),
           part + third);
     };
     HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int part = 0; part < step.width; part += 2) {
-      const word_group<4> a[] = {rows(0, part), rows(Slabs - 1, part)};
+    for (int part = 0; part < Shape::width; part += 2) {
+      const word_group<4> a[] = {rows(0, part), rows(Shape::slabs - 1, part)};
       HEDDLE_DETAIL_UNROLL
-      for (int column = 0; column < Columns; column += 16) {
-        const word_group<4> b =
-            squares<Transposed, most_tile_columns>(step.stage, column + (8 * third), part + second);
+      for (int column = 0; column < Shape::columns; column += 16) {
+        const word_group<4> b = squares<Shape::transposed, most_tile_columns>(
+            strips + step.stage, column + (8 * third), part + second);
         HEDDLE_DETAIL_UNROLL
-        for (int i = 0; i < 2 * Slabs; ++i) {
+        for (int i = 0; i < 2 * Shape::slabs; ++i) {
           add<Type>(&sums.slabs[i / 2][(column / 2) + (i % 2 * 4)], a[i / 2],
                     &b.values[index{i % 2} * 2]);
         }

@@ -1,6 +1,7 @@
 // The shared memory through which a block's loading threads hand steps to its multiplying threads.
 #pragma once
 
+#include <heddle/gpu/gemm/format.hpp>
 #include <heddle/gpu/gemm/strips.hpp>
 #include <heddle/gpu/gemm/tile.hpp>
 
@@ -10,42 +11,42 @@ namespace heddle::detail {
 /// strip is loaded with its first step, and has no barriers: there are so many strips that when a
 /// stage is free, so is the next strip.
 struct ring_layout {
-  static constexpr int most_stages = 8;
-  static constexpr int barrier_bytes = 2 * most_stages * int{sizeof(std::uint64_t)};
-
-  step_order order;
-  int strip_bytes;
+  int stages = most_ring_stages;
   int stage_bytes;
-  int stages = most_stages;
+  int strip_bytes;
+  int all_strip_bytes = 0;
+  int gap_bytes;
+  int halo_bytes;
+  int width;
 
   /// With as many stages as fit.
-  ring_layout(const step_order& steps, int rows, int columns, int most_bytes)
-      : order(steps), strip_bytes(rows * line_bytes), stage_bytes(columns * line_bytes) {
-    while (bytes() > most_bytes && stages > 2) --stages;
-    strips = strip_count();
+  ring_layout(const step_order& order, int rows, int columns, int most_bytes)
+      : stage_bytes(columns * line_bytes),
+        strip_bytes(rows * line_bytes),
+        gap_bytes(order.gap * line_bytes),
+        halo_bytes(order.halo() * line_bytes),
+        width(order.width) {
+    for (;; --stages) {
+      all_strip_bytes = (ceil_div(stages - 1, order.uses) + 1) * strip_bytes;
+      if (bytes() <= most_bytes || stages == 2) break;
+    }
   }
 
   [[nodiscard]] int bytes() const {
-    return barrier_bytes + stage_alignment + (strip_count() * strip_bytes) + (stages * stage_bytes);
+    return ring_barrier_bytes + stage_alignment + all_strip_bytes + (stages * stage_bytes);
   }
-
-  int strips = 0;
-
- private:
-  [[nodiscard]] int strip_count() const { return ceil_div(stages - 1, order.uses) + 1; }
 };
 
-/// One thread's place in the ring.
+/// One thread's place in the ring. A warp alone issues about every fourth cycle, so each
+/// instruction of a step counts.
 template <class Unit>
 class stage_ring {
  public:
   using unit_type = Unit;
 
+  /// The stages come last, so that the halo's rows read past a strip and stay in the ring.
   HEDDLE_DETAIL_DEVICE stage_ring(const Unit& with, const ring_layout& layout)
-      : unit(with),
-        layout_(layout),
-        first_(static_cast<int>(next_multiple<unsigned>(with.shared() + ring_layout::barrier_bytes,
-                                                        stage_alignment))) {}
+      : unit(with), layout_(layout), next_{0, 0, layout.all_strip_bytes} {}
 
   HEDDLE_DETAIL_DEVICE void prepare() const {
     HEDDLE_DETAIL_UNROLL_BY(1)
@@ -61,30 +62,30 @@ class stage_ring {
   template <class Fill>
   HEDDLE_DETAIL_DEVICE void produce(const Fill& fill) {
     unit.await(free(place_), lap_ ^ 1U);
-    unit.publish(full(place_), fill(operands(), full(place_)));
+    unit.publish(full(place_), fill(next_, full(place_)));
     advance();
   }
 
-  /// `use(operands)` starts the multiplications of each of the next `count` steps, which is not 0.
-  template <class Use>
-  HEDDLE_DETAIL_DEVICE void consume(int count, tile_sums& sums, const Use& use) {
-    int last = -1;
+  /// Adds the products of the next `count` steps, which is not 0, or if `fresh` starts with them.
+  template <matrix_type Type, class Shape>
+  HEDDLE_DETAIL_DEVICE void consume(int count, bool fresh, tile_sums& sums) {
+    int last = 0;
+
     HEDDLE_DETAIL_UNROLL_BY(1)
     do {
+      const step_operands step = next_;
+      const int own = free(place_);
       unit.await(full(place_), lap_);
-      use(operands());
-      if constexpr (Unit::overlaps) {
-        unit.template finish<1>(sums);
-        if (last >= 0) unit.release(free(last));
-        last = place_;
-      } else {
-        unit.release(free(place_));
-      }
       advance();
+      unit.template multiply<Type, Shape>(step, fresh, sums);
+      if constexpr (Unit::overlaps) unit.template finish<1>(sums);
+      unit.release(Unit::overlaps ? last : own);
+      last = own;
+      fresh = false;
     } while (--count > 0);
     if constexpr (Unit::overlaps) {
       unit.template finish<0>(sums);
-      unit.release(free(last));
+      unit.release(last);
     }
   }
 
@@ -92,32 +93,26 @@ class stage_ring {
 
  private:
   [[nodiscard]] HEDDLE_DETAIL_DEVICE int full(int place) const {
-    return unit.shared() + (16 * place);
+    return unit.shared() + (stage_barrier_bytes * place);
   }
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE int free(int place) const { return full(place) + 8; }
-
-  /// The stages come last, so that the halo's rows read past a strip and stay in the ring.
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE step_operands operands() const {
-    return {first_ + (strip_ * layout_.strip_bytes), shift_,
-            first_ + (layout_.strips * layout_.strip_bytes) + (place_ * layout_.stage_bytes),
-            layout_.order.width};
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE int free(int place) const {
+    return full(place) + (stage_barrier_bytes / 2);
   }
 
   HEDDLE_DETAIL_DEVICE void advance() {
     const bool wraps = ++place_ == layout_.stages;
     place_ = wraps ? 0 : place_;
     lap_ ^= unsigned{wraps};
-    const bool used_up = shift_ == layout_.order.halo();
-    shift_ = used_up ? 0 : shift_ + layout_.order.gap;
-    strip_ += int{used_up};
-    strip_ = strip_ == layout_.strips ? 0 : strip_;
+    next_.stage = wraps ? layout_.all_strip_bytes : next_.stage + layout_.stage_bytes;
+    const bool used_up = next_.shift == layout_.halo_bytes;
+    next_.shift = used_up ? 0 : next_.shift + layout_.gap_bytes;
+    next_.strip += used_up ? layout_.strip_bytes : 0;
+    next_.strip = next_.strip == layout_.all_strip_bytes ? 0 : next_.strip;
   }
 
   ring_layout layout_;
-  int first_;
+  step_operands next_;
   int place_ = 0;
-  int strip_ = 0;
-  int shift_ = 0;
   unsigned lap_ = 0;
 };
 

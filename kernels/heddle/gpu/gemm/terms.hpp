@@ -112,7 +112,7 @@ struct term_place {
     if (taps[0] >= all.lines[0].count) return 0;
     bool ends = false;
     HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i <= last; ++i) ends |= i == units.line && taps[i] == all.lines[i].count - 1;
+    for (int i = 0; i <= last; ++i) ends |= units.folds(i) && taps[i] == all.lines[i].count - 1;
     return ends ? units.last_bytes : vector_bytes;
   }
 };

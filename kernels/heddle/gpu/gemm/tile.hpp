@@ -39,12 +39,29 @@ HEDDLE_DETAIL_INLINE constexpr int unit_offset(int line, int unit) {
 /// The shuffle goes by address, and repeats after this many bytes.
 inline constexpr int stage_alignment = 8 * line_bytes;
 
-/// What one step multiplies.
+/// Shared memory starts with two barriers for each stage. The strips follow, at the next boundary.
+inline constexpr int most_ring_stages = 8;
+inline constexpr int stage_barrier_bytes = 2 * sizeof(std::uint64_t);
+inline constexpr int ring_barrier_bytes = most_ring_stages * stage_barrier_bytes;
+
+HEDDLE_DETAIL_INLINE constexpr int first_strip(int shared) {
+  return static_cast<int>(next_multiple<unsigned>(shared + ring_barrier_bytes, stage_alignment));
+}
+
+/// What one step multiplies. Places count from the first strip.
 struct step_operands {
   int strip;
-  int shift;  // the lines from there to the first row's
+  int shift;  // the bytes from there to the first row's line
   int stage;
-  int width;  // the units of each line that count
+};
+
+/// How many slabs each group multiplies, by how many columns, over how many units of a line.
+template <int Slabs, int Columns, int Width, bool Transposed>
+struct step_shape {
+  static constexpr int slabs = Slabs;
+  static constexpr int columns = Columns;
+  static constexpr int width = Width;
+  static constexpr bool transposed = Transposed;
 };
 
 /// A multiplying thread's sums, in the places where the instructions leave them.
@@ -76,11 +93,12 @@ struct tile_sums {
       f(i, slabs[i / (2 * most_columns)][i % (2 * most_columns)]);
   }
 
-  /// The first row takes the second's sums, and so on: a loop over rows then needs no unrolling.
-  HEDDLE_DETAIL_INLINE void shift_rows() {
+  /// The first columns take the next ones' sums, and so on: a loop over them needs no unrolling.
+  template <int Count>
+  HEDDLE_DETAIL_INLINE void shift_columns() {
     HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < (rows - 1) * most_columns; ++i)
-      at(i / most_columns, i % most_columns) = at((i / most_columns) + 1, i % most_columns);
+    for (int i = 0; i < rows * (most_columns - Count); ++i)
+      at(i % rows, i / rows) = at(i % rows, (i / rows) + Count);
   }
 };
 

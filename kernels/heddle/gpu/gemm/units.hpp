@@ -14,7 +14,9 @@ struct channel_units {
   divisor<> channels;  // of one group
   int count = 1;       // the units for those
   int folded = 1;      // the taps in one
-  int line = 0;        // the place of their axis among those that have taps
+  /// A bit for their axis among those that have taps. With an index, what it picks from would be
+  /// kept in local memory.
+  unsigned line_bit = 1;
   int last_bytes =
       vector_bytes;  // of the last tap's unit: what lies past the filter must not count
 
@@ -23,9 +25,13 @@ struct channel_units {
       : channels(each),
         count(static_cast<int>(ceil_div<index>(each, lanes))),
         folded(static_cast<int>(bounded<index>(lanes / each, 1, taps))),
-        line(along) {
+        line_bit(1U << static_cast<unsigned>(along)) {
     if (folded > 1)
       last_bytes = static_cast<int>((((taps - 1) % folded) + 1) * each * (vector_bytes / lanes));
+  }
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE bool folds(unsigned line) const {
+    return ((line_bit >> line) & 1U) != 0;
   }
 
   /// A tree's values for the unit with this number, of the group whose first channel is at `p`.
@@ -50,7 +56,7 @@ struct channel_units {
         lanewise([&](int i) { return channels.divide(i).remainder; }, ramp<int, Lanes>{0});
     const auto q = with(
         p, put<'c'>(shifted(c, get<'c'>(p))),
-        put<A>(shifted(scaled(taps, position<axes<A...>, A> == line ? spacing : 0), get<A>(p)))...);
+        put<A>(shifted(scaled(taps, folds(position<axes<A...>, A>) ? spacing : 0), get<A>(p)))...);
     return result{whole(evaluate_or_zero(
         n, q, both(live, within(taps, folded), within(get<A>(q), at<A>(n.shape))...)))};
   }

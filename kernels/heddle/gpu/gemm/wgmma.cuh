@@ -7,18 +7,18 @@
 
 namespace heddle::detail {
 
-// The operands 0 and 1 are the two descriptors, so that narrower sums are a prefix of wider ones.
+// The other operands come first, so that narrower sums are a prefix of wider ones.
 #define HEDDLE_DETAIL_NAMES_32 \
-  "%2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17"
+  "%3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18"
 #define HEDDLE_DETAIL_NAMES_64 \
   HEDDLE_DETAIL_NAMES_32       \
-  ", %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33"
+  ", %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34"
 #define HEDDLE_DETAIL_NAMES_96 \
   HEDDLE_DETAIL_NAMES_64       \
-  ", %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49"
+  ", %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50"
 #define HEDDLE_DETAIL_NAMES_128 \
   HEDDLE_DETAIL_NAMES_96        \
-  ", %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65"
+  ", %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65, %66"
 #define HEDDLE_DETAIL_FOUR(i) "+f"(d[i]), "+f"(d[(i) + 1]), "+f"(d[(i) + 2]), "+f"(d[(i) + 3])
 #define HEDDLE_DETAIL_SIXTEEN(i)                                                   \
   HEDDLE_DETAIL_FOUR(i), HEDDLE_DETAIL_FOUR((i) + 4), HEDDLE_DETAIL_FOUR((i) + 8), \
@@ -27,11 +27,16 @@ namespace heddle::detail {
 #define HEDDLE_DETAIL_SUMS_64 HEDDLE_DETAIL_SUMS_32, HEDDLE_DETAIL_SIXTEEN(16)
 #define HEDDLE_DETAIL_SUMS_96 HEDDLE_DETAIL_SUMS_64, HEDDLE_DETAIL_SIXTEEN(32)
 #define HEDDLE_DETAIL_SUMS_128 HEDDLE_DETAIL_SUMS_96, HEDDLE_DETAIL_SIXTEEN(48)
-#define HEDDLE_DETAIL_WGMMA(width, types, layouts)                                               \
-  if constexpr (Columns == (width))                                                              \
-  asm volatile("wgmma.mma_async.sync.aligned.m64n" #width types " {" HEDDLE_DETAIL_NAMES_##width \
-               "}, %0, %1, 1, 1, 1" layouts ";"                                                  \
-               : "+l"(a), "+l"(b), HEDDLE_DETAIL_SUMS_##width)
+// A descriptor's upper half says that lines have 128 bytes and are shuffled as in `unit_offset`,
+// and that eight of them take 64 units.
+#define HEDDLE_DETAIL_WGMMA(width, types, layouts)                                      \
+  if constexpr (Shape::columns == (width))                                              \
+  asm volatile(                                                                         \
+      "{ .reg .b64 a, b; .reg .pred keep; setp.ne.u32 keep, %2, 0;"                     \
+      "mov.b64 a, {%0, 0x40000040}; mov.b64 b, {%1, 0x40000040};"                       \
+      "wgmma.mma_async.sync.aligned.m64n" #width types " {" HEDDLE_DETAIL_NAMES_##width \
+      "}, a, b, keep, 1, 1" layouts "; }"                                               \
+      : "+r"(a), "+r"(b), "+r"(keep), HEDDLE_DETAIL_SUMS_##width)
 #define HEDDLE_DETAIL_ANY_WGMMA(types, layouts) \
   HEDDLE_DETAIL_WGMMA(32, types, layouts);      \
   HEDDLE_DETAIL_WGMMA(64, types, layouts);      \
@@ -46,10 +51,10 @@ struct tile_multiplier {
 
   // The block starts with 128 registers for each thread.
   HEDDLE_DETAIL_DEVICE static void start_loading() {
-    asm volatile("setmaxnreg.dec.sync.aligned.u32 80;");
+    asm volatile("setmaxnreg.dec.sync.aligned.u32 72;");
   }
   HEDDLE_DETAIL_DEVICE static void start_multiplying() {
-    asm volatile("setmaxnreg.inc.sync.aligned.u32 176;");
+    asm volatile("setmaxnreg.inc.sync.aligned.u32 184;");
   }
 
   /// Makes ordinary writes to shared memory visible to wgmma and to bulk copies.
@@ -57,21 +62,29 @@ struct tile_multiplier {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
   }
 
-  /// Starts to add one step's products to the sums.
-  template <matrix_type Type, int Slabs, int Columns, bool Transposed>
-  HEDDLE_DETAIL_DEVICE static void multiply(const step_operands& step, tile_sums& sums) {
-    // Broadcast, so that the compiler keeps the descriptors in uniform registers.
-    const int group = __shfl_sync(~0U, static_cast<int>(threadIdx.x / group_threads), 0);
-    const std::uint64_t a =
-        descriptor(step.strip + (step.shift * line_bytes) + (group * slab_bytes));
-    const std::uint64_t b = descriptor(step.stage);
+  /// The first product does not read the sums, so they need no zeros.
+  HEDDLE_DETAIL_DEVICE static void start(tile_sums& sums) {
+    sums.for_each([](int, float& sum) { asm volatile("" : "=f"(sum)); });
+  }
+
+  template <matrix_type Type, class Shape>
+  HEDDLE_DETAIL_DEVICE static void multiply(int strips, unsigned warp, const step_operands& step,
+                                            bool fresh, tile_sums& sums) {
+    constexpr int part_bytes = Shape::transposed ? slab_bytes / 4 : line_bytes / 4;
+    const unsigned first = descriptor(strips);
+    const unsigned a = first + (warp / 4 * (slab_bytes / 16)) +
+                       (static_cast<unsigned>(step.strip + step.shift) / 16);
+    const unsigned b = first + (static_cast<unsigned>(step.stage) / 16);
     if (step.shift == 0) order_with_async_proxy();
-    // A branch between two products would make each wait for the one before.
-    if (Transposed || step.width == line_units) {
-      add_parts<Type, Slabs, Columns, Transposed, line_units / 2>(a, b, sums);
-    } else {
-      add_parts<Type, Slabs, Columns, Transposed, narrow_units / 2>(a, b, sums);
+    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < Shape::width / 2 * Shape::slabs; ++i) {
+      const int slab = i % Shape::slabs;
+      const int part = i / Shape::slabs * part_bytes;
+      add<Type, Shape>(sums.slabs[slab], a + (((slab * 2 * slab_bytes) + part) / 16),
+                       b + (part / 16), unsigned{part > 0 || !fresh});
     }
+    asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
   }
 
   /// Waits for all but the last `Pending` steps.
@@ -84,38 +97,21 @@ struct tile_multiplier {
   }
 
  private:
-  /// Lines of 128 bytes, shuffled as in `unit_offset`. Distances count in units: from eight lines
-  /// to the next eight, and in a transposed tile from 64 columns to the next. The shuffle goes by
-  /// address, so the first line may be any.
-  HEDDLE_DETAIL_DEVICE static std::uint64_t descriptor(int address) {
-    constexpr std::uint64_t layout = (std::uint64_t{1} << 62U) |
-                                     (std::uint64_t{stage_alignment / 16} << 32U) |
-                                     (std::uint64_t{slab_bytes / 16} << 16U);
-    return layout | ((static_cast<unsigned>(address) & 0x3ffffU) / 16);
+  /// The lower half, in units: the address, and in a transposed tile the distance from 64 columns
+  /// to the next. The shuffle goes by address, so the first line may be any.
+  HEDDLE_DETAIL_DEVICE static unsigned descriptor(unsigned address) {
+    return (unsigned{slab_bytes / 16} << 16U) | ((address & 0x3ffffU) / 16);
   }
 
-  template <matrix_type Type, int Slabs, int Columns, bool Transposed, int Parts>
-  HEDDLE_DETAIL_DEVICE static void add_parts(std::uint64_t a, std::uint64_t b, tile_sums& sums) {
-    constexpr int part_bytes = Transposed ? slab_bytes / 4 : line_bytes / 4;
-    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < Parts * Slabs; ++i) {
-      const int part = i / Slabs * part_bytes;
-      add<Type, Columns, Transposed>(
-          sums.slabs[i % Slabs], a + (((i % Slabs * 2 * slab_bytes) + part) / 16), b + (part / 16));
-    }
-    asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
-  }
-
-  template <matrix_type Type, int Columns, bool Transposed>
-  HEDDLE_DETAIL_DEVICE static void add(float (&d)[64], std::uint64_t a, std::uint64_t b) {
+  template <matrix_type Type, class Shape>
+  HEDDLE_DETAIL_DEVICE static void add(float (&d)[64], unsigned a, unsigned b, unsigned keep) {
     if constexpr (Type == matrix_type::tf32) {
       HEDDLE_DETAIL_ANY_WGMMA("k8.f32.tf32.tf32", "");
-    } else if constexpr (Type == matrix_type::f16 && Transposed) {
+    } else if constexpr (Type == matrix_type::f16 && Shape::transposed) {
       HEDDLE_DETAIL_ANY_WGMMA("k16.f32.f16.f16", ", 1, 1");
     } else if constexpr (Type == matrix_type::f16) {
       HEDDLE_DETAIL_ANY_WGMMA("k16.f32.f16.f16", ", 0, 0");
-    } else if constexpr (Transposed) {
+    } else if constexpr (Shape::transposed) {
       HEDDLE_DETAIL_ANY_WGMMA("k16.f32.bf16.bf16", ", 1, 1");
     } else {
       HEDDLE_DETAIL_ANY_WGMMA("k16.f32.bf16.bf16", ", 0, 0");
