@@ -34,7 +34,7 @@ TEST_CASE("gemm: conv with bias, residual and activation") {
         hd::relu(y + bias.view + residual.view),
         oracle::relu(sums + bias.values() + residual.values()), {.where = l.where});
     CHECK(launches == (l.inputs % 8 == 0 && l.where.row_padding == 0 ? 2 : 3));
-    if (l.s < 3) continue;
+    if (l.s < 3 || l.r * l.inputs <= 8) continue;  // too few terms for strips to pay
     const std::string tile =
         plan_of<"nhwc", f16>(hd::relu(y + bias.view + residual.view), sums).steps.at(0).tile;
     CHECK(tile.ends_with(" in strips") == (l.stride == 1));

@@ -24,6 +24,35 @@ struct members<std::index_sequence<I...>, T...> : member<I, T>... {
   bool operator==(const members&) const = default;
 };
 
+// The sizes that nest deeply have no base classes. For each `const` variable nvcc walks the members
+// of its type, and those of a base class twice: exponential time in the depth of a tree.
+template <class A>
+struct members<std::index_sequence<0>, A> {
+  static constexpr int count = 1;
+  member<0, A> first;
+
+  bool operator==(const members&) const = default;
+};
+
+template <class A, class B>
+struct members<std::index_sequence<0, 1>, A, B> {
+  static constexpr int count = 2;
+  member<0, A> first;
+  member<1, B> second;
+
+  bool operator==(const members&) const = default;
+};
+
+template <class A, class B, class C>
+struct members<std::index_sequence<0, 1, 2>, A, B, C> {
+  static constexpr int count = 3;
+  member<0, A> first;
+  member<1, B> second;
+  member<2, C> third;
+
+  bool operator==(const members&) const = default;
+};
+
 template <class... T>
 using tuple = members<std::index_sequence_for<T...>, T...>;
 
@@ -40,6 +69,19 @@ HEDDLE_DETAIL_INLINE constexpr const T& nth(const member<I, T>& from) {
 template <std::size_t I, class T>
 HEDDLE_DETAIL_INLINE constexpr T& nth(member<I, T>& from) {
   return from.value;
+}
+
+template <std::size_t I, class Tuple>
+  requires(std::remove_reference_t<Tuple>::count <= 3)
+HEDDLE_DETAIL_INLINE constexpr auto& nth(Tuple&& from) {
+  if constexpr (I == 0) {
+    return from.first.value;
+  } else if constexpr (I == 1) {
+    return from.second.value;
+  } else {
+    static_assert(I == 2);
+    return from.third.value;
+  }
 }
 
 template <std::size_t I, class Tuple>
