@@ -6,16 +6,17 @@ namespace {
 
 constexpr layer layers[] = {
     {1, 1, 1, 8, 8, 1, 1, 1, 1, 1, 0, 0},
-    {3, 17, 16, 16, 16, 1, 3, 3, 1, 1, 1, 1},                    // more tiles than blocks
-    {2, 5, 4, 72, 136, 1, 1, 2, 1, 1, 0, 0},                     // units and columns left over
-    {2, 7, 9, 21, 90, 1, 3, 2, 2, 1, 1, 0},                      // channels that need packing
-    {1, 9, 8, 16, 24, 3, 2, 3, 3, 2, 2, 3},                      // groups
-    {1, 6, 7, 13, 14, 2, 2, 2, 2, 2, 1, 1},                      // phases without a tap
-    {2, 13, 15, 3, 64, 1, 7, 7, 2, 1, 3, 3},                     // a stem
-    {1, 6, 11, 4, 40, 2, 2, 5, 1, 2, 0, 1},                      // folded, grouped and dilated
-    {1, 9, 40, 3, 40, 1, 11, 11, 1, 1, 0, 5},                    // folded down the image, in strips
-    {2, 6, 37, 72, 24, 1, 2, 5, 1, 3, 4, 1},                     // dilated strips that are not full
-    {1, 9, 11, 8, 72, 1, 5, 7, 2, 1, 2, 2},                      // strips of merged phases
+    {3, 17, 16, 16, 16, 1, 3, 3, 1, 1, 1, 1},  // more tiles than blocks
+    {2, 5, 4, 72, 136, 1, 1, 2, 1, 1, 0, 0},   // units and columns left over
+    {2, 7, 9, 21, 90, 1, 3, 2, 2, 1, 1, 0},    // channels that need packing
+    {1, 9, 8, 16, 24, 3, 2, 3, 3, 2, 2, 3},    // groups
+    {1, 6, 7, 13, 14, 2, 2, 2, 2, 2, 1, 1},    // phases without a tap
+    {2, 13, 15, 3, 64, 1, 7, 7, 2, 1, 3, 3},   // a stem
+    {1, 6, 11, 4, 40, 2, 2, 5, 1, 2, 0, 1},    // folded, grouped and dilated
+    {1, 9, 40, 3, 40, 1, 11, 11, 1, 1, 0, 5},  // folded down the image, in strips
+    {2, 6, 37, 72, 24, 1, 2, 5, 1, 3, 4, 1},   // dilated strips that are not full
+    {2, 4, 5, 32, 160, 2, 3, 2, 2, 1, 1, 1},   // whole runs, and a panel that is not full
+    {1, 9, 11, 8, 72, 1, 5, 7, 2, 1, 2, 2},    // strips of merged phases
     {1, 4, 5, 16, 32, 1, 3, 3, 1, 1, 2, 2, {.offset = 1}},       // not aligned
     {1, 4, 5, 16, 32, 1, 1, 1, 2, 1, 0, 0, {.row_padding = 3}},  // nor are its pixels
     {0, 4, 5, 16, 32, 1, 3, 3, 1, 1, 0, 0}};

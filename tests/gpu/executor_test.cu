@@ -24,7 +24,8 @@ struct two_stages {
   decltype(output<"hw">(0, 0)) out = output<"hw">(20, 45);
 
   auto statement() const {
-    return hd::assign(out.view, hd::conv(hd::conv(x.view, f.view, hd::same), f.view, hd::same));
+    const auto first = hd::materialize(hd::conv(x.view, f.view, hd::same));
+    return hd::assign(out.view, hd::conv(first, f.view, hd::same));
   }
   oracle::array expected() const {
     return oracle::conv(oracle::conv(x.values(), f.values(), oracle::same), f.values(),

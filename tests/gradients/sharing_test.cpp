@@ -43,10 +43,13 @@ TEST_CASE("grad: with y and dy named, two gradients share the forward pass") {
         oracle::conv_filter_grad(layer.x.values(), passed, layer.w.values().form(), oracle::same));
   });
 
-  const int alone = hd::explain(device(), first).launches;
-  CHECK(alone == 2);
-  CHECK(hd::explain(device(), first, second).launches ==
-        alone + hd::explain(device(), second).launches - 1);
+  // Alone, the first keeps the forward pass on chip. Together, one launch leaves it for both.
+  const hd::plan together = hd::explain(device(), first, second);
+  CHECK(hd::explain(device(), first).launches == 1);
+  CHECK(hd::explain(hd::cpu{}, first).steps.size() == 2);
+  CHECK(hd::explain(hd::cpu{}, second).steps.size() == 2);
+  CHECK(hd::explain(hd::cpu{}, first, second).steps.size() == 3);
+  CHECK(together.steps.size() == 3);
 }
 
 TEST_CASE("saved: relu takes its slope from the view, and the conv beneath is not run again") {

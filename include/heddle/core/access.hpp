@@ -191,6 +191,17 @@ struct destination {
     }
   }
 
+  /// For a caller who knows that all lanes are live and, if `Adjacent`, that they are so and
+  /// aligned.
+  template <class Value>
+  HEDDLE_DETAIL_INLINE void store_whole(const Value& x) const {
+    if constexpr (words<T, Lanes>::possible && Adjacent) {
+      words<T, Lanes>::from(x).store(first);
+    } else {
+      one_by_one(x, always{});
+    }
+  }
+
   template <class Value, class Mask>
   HEDDLE_DETAIL_INLINE void one_by_one(const Value& x, const Mask& wanted) const {
     T* target = first;

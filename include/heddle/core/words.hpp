@@ -166,6 +166,16 @@ HEDDLE_DETAIL_INLINE const void* zero_element() {
 #endif
 }
 
+/// a * b + sum in one instruction. In a loop nvcc would widen `b` beforehand, and then take five.
+HEDDLE_DETAIL_INLINE std::uint64_t add_product(int a, int b, std::uint64_t sum) {
+#ifdef __CUDA_ARCH__
+  asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(sum) : "r"(a), "r"(b));
+  return sum;
+#else
+  return sum + static_cast<std::uint64_t>(std::int64_t{a} * b);
+#endif
+}
+
 HEDDLE_DETAIL_INLINE void prefetch([[maybe_unused]] const void* pointer) {
 #ifdef __CUDA_ARCH__
   asm volatile("prefetch.global.L2 [%0];" ::"l"(pointer));

@@ -84,13 +84,18 @@ struct ending {
     return static_cast<Index>(first<A>() + count<A>());
   }
 
-  /// Applies the consumer to the centre's values at `p`, and stores the live lanes.
-  template <class Point, class Mask, class Values>
+  /// Applies the consumer to the centre's values at `p`, and stores the live lanes. For `Whole`,
+  /// see `destination::store_whole`.
+  template <bool Whole = false, class Point, class Mask, class Values>
   HEDDLE_DETAIL_INLINE void store(const Point& p, const Mask& live, const Values& values) const {
     const auto q = output_point(p, Names{});
     const auto full =
         with(q, put<live_key>(live), put<staged_key>(values), put<style_key>(get<style_key>(p)));
-    destination_at(out, full).store(evaluate(consumer, full));
+    if constexpr (Whole) {
+      destination_at(out, full).store_whole(evaluate(consumer, full));
+    } else {
+      destination_at(out, full).store(evaluate(consumer, full));
+    }
   }
 
   template <class Point, char... A>

@@ -65,7 +65,8 @@ class conv_gemm {
       divisor<>& run = rows.extents[pixels::rank - 1];
       rows.count += rows.count / static_cast<int>(run.value) * panels.order.halo();
       run = divisor<>(index{run.value} + panels.order.halo());
-      const job part{image, panels, ending_, panels.columns, form_.rows < tile_rows, rows, {}};
+      const job part{image,          panels, ending_, panels.columns, form_.rows < tile_rows,
+                     stores_whole(), rows,   {}};
       const int row_tiles = ceil_div(rows.count - panels.order.halo(), part.stored_rows());
       launch_tiles(part, panels.order,
                    plain_box<4>{{groups_, row_tiles, panels.count[0], panels.count[1]}}, hardware,
@@ -120,17 +121,34 @@ class conv_gemm {
     return merged_phases(phases().count, dilated, channels());
   }
 
+  [[nodiscard]] bool stores_whole() const {
+    using out_type = typename ending_type::out_type;
+    constexpr char along = ending_type::template target<'c'>;
+    if constexpr (along == fastest_axis<out_type>) {
+      const auto& out = ending_.out;
+      constexpr int lanes = lesser<int>(stored_channels, vector_bytes / sizeof(*out.pointer));
+      if (at<along>(out.strides) != 1 || !rows_aligned<along>(out, out.shape, lanes)) return false;
+    }
+    return merged() == 1 && channels() % job::column_unit == 0 &&
+           ending_.template count<'c'>() == groups_ * channels();
+  }
+
   [[nodiscard]] panels_type plan_panels() const {
-    return {{centre_->policy, form_.terms.all, phases(), merged() > 1},
-            form_.terms.units,
-            form_.order,
-            static_cast<int>(channels()),
-            divisor<>(padded()),
-            form_.order.steps(form_.terms.all, form_.terms.units.count),
-            form_.columns,
-            {static_cast<int>(phases().count / merged()),
-             static_cast<int>(ceil_div<index>(padded() * merged(), form_.columns))},
-            nullptr};
+    panels_type panels{{centre_->policy, form_.terms.all, phases(), merged() > 1},
+                       form_.terms.units,
+                       form_.order,
+                       static_cast<int>(channels()),
+                       divisor<>(padded()),
+                       form_.order.steps(form_.terms.all, form_.terms.units.count),
+                       form_.columns,
+                       {static_cast<int>(phases().count / merged()),
+                        static_cast<int>(ceil_div<index>(padded() * merged(), form_.columns))},
+                       nullptr,
+                       {}};
+    const term_lines<sliding> loaded = form_.order.of_strips(form_.terms.all);
+    for (int i = 0; i <= line_units; ++i)
+      panels.first_places[i] = term_place<sliding>::at(i, loaded, form_.terms.units.count);
+    return panels;
   }
 
   [[nodiscard]] form best_form() const {
@@ -149,8 +167,8 @@ class conv_gemm {
 
   [[nodiscard]] index row_run() const { return row_box().second.values[pixels::rank - 1]; }
 
-  /// By an estimate of the cycles. A step is bound by the tensor cores or by shared memory, which
-  /// gives 128 bytes a cycle and takes an image's at 64.
+  /// By an estimate of the cycles. A step is bound by the tensor cores, by shared memory, which
+  /// moves a line a cycle, or by the instructions that load its share of a strip.
   [[nodiscard]] form best_tile(const forward_terms<sliding>& terms, bool shared) const {
     const auto order = step_order::of(terms.all, terms.units.count, shared);
     const index steps = index{order.steps(terms.all, terms.units.count)} * format::products;
@@ -160,9 +178,11 @@ class conv_gemm {
       const index tiles = groups_ * (phases().count / merged()) *
                           ceil_div<index>(all_rows, rows - order.halo()) *
                           ceil_div<index>(padded() * merged(), columns);
-      const int moved = rows + (rows * columns / 64) + (2 * rows / order.uses) + columns;
-      const int step = (greater(moved, rows * columns / 32) * order.width / line_units) + 50;
-      const index each = (steps * step) + (rows * columns / 16) + 1000;
+      const int moved = rows + (rows * columns / 64) + (rows / order.uses) + columns;
+      const int multiplying = greater(moved, rows * columns / 32) * order.width / line_units;
+      const int loading = (600 + (3 * rows / 2)) / order.uses;
+      const index each =
+          (steps * (greater(multiplying, loading) + 50)) + (rows * columns / 16) + 1000;
       return form{terms, order, rows, columns,
                   static_cast<double>(ceil_div(tiles, planned_multiprocessors)) *
                       static_cast<double>(each)};

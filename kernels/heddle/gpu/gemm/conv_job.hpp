@@ -1,91 +1,11 @@
 // A dense convolution, or its transpose, as a matrix product: a row for each output pixel, and a
-// column for each output channel. The filter is packed beforehand, stage by stage.
+// column for each output channel.
 #pragma once
 
 #include <heddle/gpu/gemm/kernel.hpp>
+#include <heddle/gpu/gemm/panels.hpp>
 
 namespace heddle::detail {
-
-/// A thread stores runs of this many channels.
-inline constexpr int stored_channels = 8;
-
-/// What the filter's packer and the product agree on. A *panel* is the columns of one tile, for one
-/// phase of one group.
-template <class Policy>
-struct filter_panels {
-  phased_terms<Policy> terms;
-  channel_units units;
-  step_order order;
-  int channels;      // the outputs of a group
-  divisor<> padded;  // those in whole runs; merged phases are so many columns apart
-  int most_steps;
-  int columns;
-  int count[2];  // a group's phases that are not merged, and a phase's panels
-  unsigned char* packed;
-
-  /// Where the lines of a panel's first step start. `panel` has the group, and then as `count`.
-  [[nodiscard]] HEDDLE_DETAIL_INLINE index offset(int group, int phase, int panel,
-                                                  int pieces) const {
-    return ((((index{group} * count[0]) + phase) * count[1]) + panel) * pieces * piece_bytes();
-  }
-  [[nodiscard]] HEDDLE_DETAIL_INLINE index piece_bytes() const {
-    return index{most_steps} * columns * line_bytes;
-  }
-
-  /// The phase and the channel of a column, as the quotient and the remainder.
-  [[nodiscard]] HEDDLE_DETAIL_INLINE division<int> owner(int phase, int column) const {
-    if (!Policy::transposed || !terms.merged) return {phase, column};
-    const division<int> parts = padded.divide(column);
-    return parts.quotient < terms.phases.count ? parts : division<int>{0, channels};
-  }
-};
-
-template <class Format, class Filter, class Policy>
-struct filter_packer {
-  using sliding = typename Policy::touched;
-  static constexpr int most_threads = packing_threads;
-  static constexpr int least_blocks = 1;
-
-  Filter filter;
-  filter_panels<Policy> panels;
-  grid<int, 6> items;  // the group, phase, panel, step, line and unit
-
-  template <class Block>
-  HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
-    const unsigned item = (block.index() * most_threads) + block.thread();
-    if (item >= static_cast<unsigned>(items.count)) return;
-    const pack<int, 6> digits = items.locate(static_cast<int>(item));
-    const auto [group, own_phase, panel, step, line, unit] = digits.values;
-    // The lines are in the order that gives each multiplying thread runs of channels.
-    const int column =
-        (line / 32 * 32) + (line % 8 / 2 * stored_channels) + (line % 32 / 8 * 2) + (line % 2);
-    const auto [phase, channel] = panels.owner(own_phase, (panel * panels.columns) + column);
-    const term_lines<sliding> all = panels.terms.of_phase(phase);
-    if (all.taps() == 0) return;
-    const auto place = panels.order.place(step, unit, all, panels.units.count);
-    const index offset = panels.offset(group, own_phase, panel, Format::pieces) +
-                         unit_offset(line, unit) + (index{step} * panels.columns * line_bytes);
-    store_pieces<Format>(panels.packed + offset, panels.piece_bytes(),
-                         weights((group * panels.channels) + channel,
-                                 channel < panels.channels && place.taps[0] < all.lines[0].count,
-                                 all, place, sliding{}));
-  }
-
- private:
-  template <char... A>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto weights(int k, bool live, const term_lines<sliding>& all,
-                                                  const term_place<sliding>& place,
-                                                  axes<A...>) const {
-    const auto tap = [&](int i) {
-      return wrapping_sum(all.lines[i].first, wrapping_product(place.taps[i], all.lines[i].period));
-    };
-    const auto p =
-        make_point<int>(put<'k'>(k), put<'c'>(0), put<tap_of<A>>(tap(position<sliding, A>))...);
-    live = live && (within(get<tap_of<A>>(p), at<tap_of<A>>(filter.shape)) && ...);
-    return panels.units.template values<Format::lanes>(filter, p, live, place.unit, 1,
-                                                       axes<tap_of<A>...>{});
-  }
-};
 
 template <class Format, class Image, class Policy, class Pixels, class Ending>
 struct conv_job {
@@ -93,6 +13,7 @@ struct conv_job {
   using sliding = typename Policy::touched;
   using pixel = pack<int, Pixels::rank>;
   static constexpr bool transposed = false;
+  static constexpr bool may_lack_terms = Policy::transposed;
   static constexpr int column_unit = 4 * stored_channels;
 
   image_factor<Format, Image, Pixels> image;
@@ -100,6 +21,7 @@ struct conv_job {
   Ending ending;
   int columns;
   bool is_short;
+  bool is_whole;  // every `column_unit` of columns is stored whole and aligned, or not at all
   grid<int, Pixels::rank> rows;  // with their halos
   grid<int, 4> tiles;            // the group, the rows, the phase and the panel
 
@@ -142,11 +64,11 @@ struct conv_job {
     }
     const int own = opaque(ring.unit.strips() + unit_offset(line, unit));
     const int units = panels.units.count;
-    term_place<sliding> first{{}, unit};
     const int width = panels.order.width;
-    term_place<sliding> stride{{}, width};
-    if (units < width) {  // a strip has several taps
-      first = term_place<sliding>::at(first.unit, t.terms, units);
+    term_place<sliding> first = panels.first_places[unit];
+    term_place<sliding> stride = panels.first_places[width];
+    if (Policy::transposed && units < width) {  // each phase has its own counts
+      first = term_place<sliding>::at(unit, t.terms, units);
       stride = term_place<sliding>::at(width, t.terms, units);
     }
     if (unit >= width) first.taps[0] = t.terms.lines[0].count;
@@ -189,29 +111,69 @@ struct conv_job {
       stored[i] = row < lesser(stored_rows(), rows.count - t.first_row) && x[i].values[last] < end;
     }
     const int first = (t.panel * columns) + static_cast<int>((thread & 3U) * stored_channels);
+    if (is_whole) {
+      store_whole(t, first, x, stored, sums);
+    } else {
+      store_masked(t, first, x, stored, sums);
+    }
+  }
+
+ private:
+  using run_mask = mask<stored_channels>;
+
+  /// Unrolled and without branches, which takes a fifth of the instructions.
+  HEDDLE_DETAIL_DEVICE void store_whole(const tile& t, int first, pixel (&x)[tile_sums::rows],
+                                        bool (&stored)[tile_sums::rows], tile_sums& sums) const {
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < tile_sums::rows; ++i) stored[i] &= to_output(x[i], t.phase, sliding{});
+    const int count = lesser(columns, panels.channels - (t.panel * columns));
+    HEDDLE_DETAIL_UNROLL
+    for (int run = 0; run < most_tile_columns / column_unit; ++run) {
+      if (run * column_unit >= count) return;
+      const ramp<int, stored_channels> c{(t.group * panels.channels) + first + (run * column_unit)};
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < tile_sums::rows; ++i) {
+        if (stored[i])
+          store_run<true>(x[i], c, run_mask{run_mask::below(stored_channels)}, sums, i, run);
+      }
+    }
+  }
+
+  HEDDLE_DETAIL_DEVICE void store_masked(const tile& t, int first,
+                                         const pixel (&x)[tile_sums::rows],
+                                         const bool (&stored)[tile_sums::rows],
+                                         tile_sums& sums) const {
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int column = 0;; sums.shift_columns<stored_channels>()) {
       const division<int> owner = panels.owner(t.phase, first + column);
       const ramp<int, stored_channels> own{owner.remainder};
       const auto c = shifted(own, t.group * panels.channels);
-      const mask<stored_channels> live = both(within(own, panels.channels), is_wanted<'c'>(c));
+      const run_mask live = both(within(own, panels.channels), is_wanted<'c'>(c));
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < tile_sums::rows; ++i) {
-        pack<float, stored_channels> values;
-        HEDDLE_DETAIL_UNROLL
-        for (int k = 0; k < stored_channels; ++k) values.values[k] = sums.at(i, k);
-        if (stored[i] && any(live)) store_run(x[i], owner.quotient, c, live, values, sliding{});
+        pixel y = x[i];
+        if (stored[i] && any(live) && to_output(y, owner.quotient, sliding{}))
+          store_run<false>(y, c, live, sums, i, 0);
       }
       column += column_unit;
       if (column == columns) return;
     }
   }
 
- private:
-  template <class Channels, char... A>
-  HEDDLE_DETAIL_DEVICE void store_run(pixel x, [[maybe_unused]] int phase, const Channels& c,
-                                      const mask<stored_channels>& live,
-                                      const pack<float, stored_channels>& values,
+  template <bool Whole, class Channels>
+  HEDDLE_DETAIL_DEVICE void store_run(const pixel& x, const Channels& c, const run_mask& live,
+                                      tile_sums& sums, int row, int run) const {
+    pack<float, stored_channels> values;
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 0; k < stored_channels; ++k)
+      values.values[k] = sums.at(row, (run * stored_channels) + k);
+    ending.template store<Whole>(
+        with(point_at(Pixels{}, x), put<'c'>(c), put<style_key>(vector_loads{})), live, values);
+  }
+
+  /// Turns a row into its pixel in a phase. Returns whether the output has that.
+  template <char... A>
+  HEDDLE_DETAIL_DEVICE bool to_output([[maybe_unused]] pixel& x, [[maybe_unused]] int phase,
                                       axes<A...>) const {
     if constexpr (Policy::transposed) {
       const auto& window = panels.terms.policy.how.window;
@@ -220,10 +182,10 @@ struct conv_job {
             (x.values[position<Pixels, A>] * static_cast<int>(at<A>(window.stride))) +
             digits.values[position<sliding, A>] - static_cast<int>(at<A>(window.before))),
        ...);
-      if (!(is_wanted<A>(x.values[position<Pixels, A>]) && ...)) return;
+      return (is_wanted<A>(x.values[position<Pixels, A>]) && ...);
+    } else {
+      return true;
     }
-    const auto p = point_at(Pixels{}, x);
-    ending.store(with(p, put<'c'>(c), put<style_key>(vector_loads{})), live, values);
   }
 
   template <char A, class Coordinate>

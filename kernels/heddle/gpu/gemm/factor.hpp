@@ -100,7 +100,7 @@ struct image_factor {
                                                               unsigned number = 0) const {
     std::uintptr_t units = number;
     HEDDLE_DETAIL_UNROLL
-    for (int k = 0; k < rank; ++k) units += index{place.values[k]} * strides[k];
+    for (int k = 0; k < rank; ++k) units = add_product(place.values[k], strides[k], units);
     return units * vector_bytes;
   }
 

@@ -14,6 +14,7 @@ struct filter_grad_job {
   using format = Format;
   using pixel = pack<int, Pixels::rank>;
   static constexpr bool transposed = true;
+  static constexpr bool may_lack_terms = true;
   static constexpr bool is_short = false;
   static constexpr int column_unit = slab_rows;
   static constexpr int slabs = tile_rows / slab_rows;

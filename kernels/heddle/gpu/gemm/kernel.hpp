@@ -5,6 +5,7 @@
 //
 //   format, transposed             its numbers, and the layout of a tile
 //   columns, is_short              the tile's width, and whether it has half the rows
+//   may_lack_terms                 whether a tile may have no steps
 //   tile_at(number)                a tile, with its `steps` for each product of pieces
 //   load(tile, thread, ring)       fills that many steps for each, in `for_each_product`'s order
 //   store(tile, thread, sums)
@@ -68,7 +69,7 @@ struct gemm_kernel {
 
   template <class Ring>
   HEDDLE_DETAIL_DEVICE void add_products(Ring& ring, int steps, tile_sums& sums) const {
-    if (steps == 0) return;
+    if (Job::may_lack_terms && steps == 0) return;
     if constexpr (format::pieces == 1) {
       ring.unit.start(sums);
       multiply(ring, steps, true, sums);

@@ -1,0 +1,91 @@
+// A dense convolution's filter as the columns of a matrix product, and the kernel that packs it
+// stage by stage.
+#pragma once
+
+#include <heddle/gpu/gemm/strips.hpp>
+
+namespace heddle::detail {
+
+/// A thread stores runs of this many channels.
+inline constexpr int stored_channels = 8;
+
+/// What the filter's packer and the product agree on. A *panel* is the columns of one tile, for one
+/// phase of one group.
+template <class Policy>
+struct filter_panels {
+  phased_terms<Policy> terms;
+  channel_units units;
+  step_order order;
+  int channels;      // the outputs of a group
+  divisor<> padded;  // those in whole runs; merged phases are so many columns apart
+  int most_steps;
+  int columns;
+  int count[2];  // a group's phases that are not merged, and a phase's panels
+  unsigned char* packed;
+  term_place<typename Policy::touched> first_places[line_units + 1];  // among the loaded terms
+
+  /// Where the lines of a panel's first step start. `panel` has the group, and then as `count`.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE index offset(int group, int phase, int panel,
+                                                  int pieces) const {
+    return ((((index{group} * count[0]) + phase) * count[1]) + panel) * pieces * piece_bytes();
+  }
+  [[nodiscard]] HEDDLE_DETAIL_INLINE index piece_bytes() const {
+    return index{most_steps} * columns * line_bytes;
+  }
+
+  /// The phase and the channel of a column, as the quotient and the remainder.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE division<int> owner(int phase, int column) const {
+    if (!Policy::transposed || !terms.merged) return {phase, column};
+    const division<int> parts = padded.divide(column);
+    return parts.quotient < terms.phases.count ? parts : division<int>{0, channels};
+  }
+};
+
+template <class Format, class Filter, class Policy>
+struct filter_packer {
+  using sliding = typename Policy::touched;
+  static constexpr int most_threads = packing_threads;
+  static constexpr int least_blocks = 1;
+
+  Filter filter;
+  filter_panels<Policy> panels;
+  grid<int, 6> items;  // the group, phase, panel, step, line and unit
+
+  template <class Block>
+  HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
+    const unsigned item = (block.index() * most_threads) + block.thread();
+    if (item >= static_cast<unsigned>(items.count)) return;
+    const pack<int, 6> digits = items.locate(static_cast<int>(item));
+    const auto [group, own_phase, panel, step, line, unit] = digits.values;
+    // The lines are in the order that gives each multiplying thread runs of channels.
+    const int column =
+        (line / 32 * 32) + (line % 8 / 2 * stored_channels) + (line % 32 / 8 * 2) + (line % 2);
+    const auto [phase, channel] = panels.owner(own_phase, (panel * panels.columns) + column);
+    const term_lines<sliding> all = panels.terms.of_phase(phase);
+    if (all.taps() == 0) return;
+    const auto place = panels.order.place(step, unit, all, panels.units.count);
+    const index offset = panels.offset(group, own_phase, panel, Format::pieces) +
+                         unit_offset(line, unit) + (index{step} * panels.columns * line_bytes);
+    store_pieces<Format>(panels.packed + offset, panels.piece_bytes(),
+                         weights((group * panels.channels) + channel,
+                                 channel < panels.channels && place.taps[0] < all.lines[0].count,
+                                 all, place, sliding{}));
+  }
+
+ private:
+  template <char... A>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto weights(int k, bool live, const term_lines<sliding>& all,
+                                                  const term_place<sliding>& place,
+                                                  axes<A...>) const {
+    const auto tap = [&](int i) {
+      return wrapping_sum(all.lines[i].first, wrapping_product(place.taps[i], all.lines[i].period));
+    };
+    const auto p =
+        make_point<int>(put<'k'>(k), put<'c'>(0), put<tap_of<A>>(tap(position<sliding, A>))...);
+    live = live && (within(get<tap_of<A>>(p), at<tap_of<A>>(filter.shape)) && ...);
+    return panels.units.template values<Format::lanes>(filter, p, live, place.unit, 1,
+                                                       axes<tap_of<A>...>{});
+  }
+};
+
+}  // namespace heddle::detail
