@@ -121,20 +121,21 @@ struct conv_job {
  private:
   using run_mask = mask<stored_channels>;
 
-  /// Unrolled and without branches, which takes a fifth of the instructions.
-  HEDDLE_DETAIL_DEVICE void store_whole(const tile& t, int first, pixel (&x)[tile_sums::rows],
-                                        bool (&stored)[tile_sums::rows], tile_sums& sums) const {
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < tile_sums::rows; ++i) stored[i] &= to_output(x[i], t.phase, sliding{});
+  /// Unrolled and without tests of lanes: the tensor cores wait meanwhile.
+  HEDDLE_DETAIL_DEVICE void store_whole(const tile& t, int first, const pixel (&x)[tile_sums::rows],
+                                        const bool (&stored)[tile_sums::rows],
+                                        tile_sums& sums) const {
     const int count = lesser(columns, panels.channels - (t.panel * columns));
     HEDDLE_DETAIL_UNROLL
-    for (int run = 0; run < most_tile_columns / column_unit; ++run) {
-      if (run * column_unit >= count) return;
-      const ramp<int, stored_channels> c{(t.group * panels.channels) + first + (run * column_unit)};
+    for (int i = 0; i < tile_sums::rows; ++i) {
+      pixel y = x[i];
+      if (!stored[i] || !to_output(y, t.phase, sliding{})) continue;
       HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < tile_sums::rows; ++i) {
-        if (stored[i])
-          store_run<true>(x[i], c, run_mask{run_mask::below(stored_channels)}, sums, i, run);
+      for (int run = 0; run < most_tile_columns / column_unit; ++run) {
+        if (run > 0 && run * column_unit >= count) break;
+        const int c = (t.group * panels.channels) + first + (run * column_unit);
+        store_run<true>(y, ramp<int, stored_channels>{c},
+                        run_mask{run_mask::below(stored_channels)}, sums, i, run);
       }
     }
   }

@@ -38,27 +38,38 @@ struct channel_units {
   /// Folded ones are `spacing` apart along their axis of `A`, from `p` on. They are 0 outside the
   /// tree.
   template <int Lanes, class Node, class Point, char... A>
-  [[nodiscard]] HEDDLE_DETAIL_INLINE auto values(const Node& n, const Point& p, bool live,
-                                                 int number, int spacing, axes<A...>) const {
-    using result = pack<typename Node::value_type, Lanes>;
-    const auto whole = [](const auto& x) {
-      return lanewise([](auto value, bool) { return value; }, x, pack<bool, Lanes>{});
-    };
+  [[nodiscard]] HEDDLE_DETAIL_INLINE pack<typename Node::value_type, Lanes> values(
+      const Node& n, const Point& p, bool live, int number, int spacing, axes<A...>) const {
+    if (folded > 1) return folded_values<Lanes, Lanes / 2>(n, p, live, spacing, axes<A...>{});
     const ramp<int, Lanes> own{number * Lanes};
-    if (folded == 1) {
-      return result{whole(evaluate_or_zero(
-          n, with(p, put<'c'>(shifted(own, get<'c'>(p))), put<style_key>(vector_loads{})),
-          both(live, within(own, channels.value))))};
+    const auto x = evaluate_or_zero(
+        n, with(p, put<'c'>(shifted(own, get<'c'>(p))), put<style_key>(vector_loads{})),
+        both(live, within(own, channels.value)));
+    return lanewise([](auto value, bool) { return value; }, x, pack<bool, Lanes>{});
+  }
+
+ private:
+  template <int Lanes, int Channels, class Node, class Point, char... A>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE pack<typename Node::value_type, Lanes> folded_values(
+      const Node& n, const Point& p, bool live, int spacing, axes<A...>) const {
+    if constexpr (Channels > 1) {
+      if (channels.value < Channels)
+        return folded_values<Lanes, Channels - 1>(n, p, live, spacing, axes<A...>{});
     }
-    const auto taps =
-        lanewise([&](int i) { return channels.divide(i).quotient; }, ramp<int, Lanes>{0});
-    const auto c =
-        lanewise([&](int i) { return channels.divide(i).remainder; }, ramp<int, Lanes>{0});
-    const auto q = with(
-        p, put<'c'>(shifted(c, get<'c'>(p))),
-        put<A>(shifted(scaled(taps, folds(position<axes<A...>, A>) ? spacing : 0), get<A>(p)))...);
-    return result{whole(evaluate_or_zero(
-        n, q, both(live, within(taps, folded), within(get<A>(q), at<A>(n.shape))...)))};
+    pack<typename Node::value_type, Lanes> result{};
+    HEDDLE_DETAIL_UNROLL
+    for (int tap = 0; tap < Lanes / Channels; ++tap) {
+      const auto q = with(p, put<A>(wrapping_sum(get<A>(p), folds(position<axes<A...>, A>)
+                                                                ? wrapping_product(tap, spacing)
+                                                                : 0))...);
+      const bool inside = live && tap < folded && (within(get<A>(q), at<A>(n.shape)) && ...);
+      const auto x =
+          evaluate_or_zero(n, with(q, put<'c'>(ramp<int, Channels>{get<'c'>(p)})),
+                           both(inside, mask<Channels>{mask<Channels>::below(Channels)}));
+      HEDDLE_DETAIL_UNROLL
+      for (int c = 0; c < Channels; ++c) result.values[(tap * Channels) + c] = lane(x, c);
+    }
+    return result;
   }
 };
 
