@@ -65,9 +65,10 @@ class conv_gemm {
       divisor<>& run = rows.extents[pixels::rank - 1];
       rows.count += rows.count / static_cast<int>(run.value) * panels.order.halo();
       run = divisor<>(index{run.value} + panels.order.halo());
-      const job part{image,          panels, ending_, panels.columns, form_.rows < tile_rows,
+      const int step = panels.order.tile_step(form_.rows, run.value);
+      const job part{image,          panels, ending_, panels.columns, step, form_.rows < tile_rows,
                      stores_whole(), rows,   {}};
-      const int row_tiles = ceil_div(rows.count - panels.order.halo(), part.stored_rows());
+      const int row_tiles = ceil_div(rows.count - panels.order.halo(), step);
       launch_tiles(part, panels.order,
                    plain_box<4>{{groups_, row_tiles, panels.count[0], panels.count[1]}}, hardware,
                    most_items, launch);
@@ -173,10 +174,11 @@ class conv_gemm {
     const auto order = step_order::of(terms.all, terms.units.count, shared);
     const index steps = index{order.steps(terms.all, terms.units.count)} * format::products;
     const index stored = element_count("run", row_box().second);
-    const index all_rows = stored + (stored / greater<index>(row_run(), 1) * order.halo());
+    const index run = greater<index>(row_run(), 1);
+    const index all_rows = stored + (stored / run * order.halo());
     const auto tiled = [&](int rows, int columns) {
       const index tiles = groups_ * (phases().count / merged()) *
-                          ceil_div<index>(all_rows, rows - order.halo()) *
+                          ceil_div<index>(all_rows, order.tile_step(rows, run + order.halo())) *
                           ceil_div<index>(padded() * merged(), columns);
       const int moved = rows + (rows * columns / 64) + (rows / order.uses) + columns;
       const int multiplying = greater(moved, rows * columns / 32) * order.width / line_units;

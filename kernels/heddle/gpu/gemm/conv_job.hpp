@@ -20,6 +20,7 @@ struct conv_job {
   filter_panels<Policy> panels;
   Ending ending;
   int columns;
+  int tile_step;
   bool is_short;
   bool is_whole;  // every `column_unit` of columns is stored whole and aligned, or not at all
   grid<int, Pixels::rank> rows;  // with their halos
@@ -30,16 +31,12 @@ struct conv_job {
     term_lines<sliding> terms;  // those that are loaded
   };
 
-  [[nodiscard]] HEDDLE_DETAIL_INLINE int stored_rows() const {
-    return (is_short ? tile_rows / 2 : tile_rows) - panels.order.halo();
-  }
-
   [[nodiscard]] HEDDLE_DETAIL_DEVICE tile tile_at(int number) const {
     const pack<int, 4> digits = tiles.locate(number);
     const auto [group, row, phase, panel] = digits.values;
     const term_lines<sliding> terms = panels.terms.of_phase(phase);
     return {group,
-            row * stored_rows(),
+            row * tile_step,
             phase,
             panel,
             panels.order.steps(terms, panels.units.count),
@@ -108,7 +105,7 @@ struct conv_job {
     for (int i = 0; i < tile_sums::rows; ++i) {
       const int row = tile_sums::row_of(thread, i);
       x[i] = rows.locate(lesser(t.first_row + row, rows.count - 1));
-      stored[i] = row < lesser(stored_rows(), rows.count - t.first_row) && x[i].values[last] < end;
+      stored[i] = row < lesser(tile_step, rows.count - t.first_row) && x[i].values[last] < end;
     }
     const int first = (t.panel * columns) + static_cast<int>((thread & 3U) * stored_channels);
     if (is_whole) {

@@ -30,6 +30,11 @@ struct step_order {
 
   [[nodiscard]] HEDDLE_DETAIL_INLINE int halo() const { return (uses - 1) * gap; }
 
+  /// From one tile's first row to the next's. Whole runs of rows end in a halo anyway.
+  [[nodiscard]] int tile_step(int rows, index run) const {
+    return greater(rows - halo(), static_cast<int>(rows / run * run));
+  }
+
   /// The terms that are loaded.
   template <class Sliding>
   [[nodiscard]] HEDDLE_DETAIL_INLINE term_lines<Sliding> of_strips(term_lines<Sliding> all) const {
