@@ -69,10 +69,6 @@ if have_cuda
 endif
 summary({'CUDA': have_cuda, 'OpenMP': openmp_dep.found()}, bool_yn: true)
 
-# For the two programs with the most kernels.
-large_cuda_args = get_option('device_code') ? [] : ['-fdevice-syntax-only']
-large_options = get_option('device_code') ? [] : ['optimization=0']
-
 if get_option('tests')
   if cpp.has_header('doctest/doctest.h')
     doctest_dep = declare_dependency()

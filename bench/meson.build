@@ -29,6 +29,5 @@ executable('bench',
   'rows/upsampling.cu',
   'rows/windows.cu',
   dependencies: heddle_dep,
-  cuda_args: heddle_tuned_args + large_cuda_args,
-  override_options: large_options,
+  cuda_args: heddle_tuned_args,
 )

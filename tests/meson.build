@@ -109,18 +109,25 @@ host_gemm_tests = executable('host_gemm_tests', gemm_cases, 'support/host_memory
 test('host_gemm_tests', host_gemm_tests, timeout: 600)
 
 if have_cuda
-  device_parts = [
-    'device/compat_conv.cu',
-    'device/compat_map.cu',
-    'device/compat_moving.cu',
-    'device/compat_revger.cu',
-  ]
-  foreach part : range(1, 31)
-    device_parts += 'device/part_@0@.cu'.format(part)
+  device_parts = []
+  gemm_parts = ['device/gemm_shapes.cu']
+  numbers = [3, 10, 18, 22, 27]
+  if get_option('gpu_cases') == 'all'
+    device_parts = [
+      'device/compat_conv.cu',
+      'device/compat_map.cu',
+      'device/compat_moving.cu',
+      'device/compat_revger.cu',
+      'gpu/executor_test.cu',
+    ]
+    gemm_parts += ['device/gemm_fusion.cu', 'device/gemm_precision.cu']
+    numbers = range(1, 31)
+  endif
+  foreach number : numbers
+    device_parts += 'device/part_@0@.cu'.format(number)
   endforeach
-  gpu_tests = executable('gpu_tests', device_parts, 'gpu/executor_test.cu', 'support/device_memory.cu',
-    cuda_args: heddle_cuda_args + large_cuda_args + no_gemm,
-    override_options: large_options,
+  gpu_tests = executable('gpu_tests', device_parts, 'support/device_memory.cu',
+    cuda_args: heddle_cuda_args + no_gemm,
     dependencies: [heddle_dep, doctest_dep],
     link_with: support,
   )
@@ -131,8 +138,7 @@ if have_cuda
     'mma_tests': heddle_cuda_args,
     'wgmma_tests': heddle_tuned_args + '-DHEDDLE_TEST_WGMMA',
   }
-    program = executable(name,
-      'device/gemm_fusion.cu', 'device/gemm_precision.cu', 'device/gemm_shapes.cu', 'support/device_memory.cu',
+    program = executable(name, gemm_parts, 'support/device_memory.cu',
       cuda_args: arguments,
       dependencies: [heddle_dep, doctest_dep],
       link_with: support,

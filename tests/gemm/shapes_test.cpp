@@ -12,11 +12,11 @@ constexpr layer layers[] = {
     {1, 9, 8, 16, 24, 3, 2, 3, 3, 2, 2, 3},    // groups
     {1, 6, 7, 13, 14, 2, 2, 2, 2, 2, 1, 1},    // phases without a tap
     {2, 13, 15, 3, 64, 1, 7, 7, 2, 1, 3, 3},   // a stem
-    {1, 5, 12, 2, 40, 1, 2, 7, 3, 1, 2, 1},    // four taps in a unit
+    {1, 5, 12, 2, 40, 1, 2, 7, 2, 1, 2, 1},    // four taps in a unit
     {1, 12, 9, 1, 64, 1, 10, 3, 1, 1, 1, 4},   // and eight
     {1, 6, 11, 4, 40, 2, 2, 5, 1, 2, 0, 1},    // folded, grouped and dilated
     {1, 9, 40, 3, 40, 1, 11, 11, 1, 1, 0, 5},  // folded down the image, in strips
-    {1, 11, 30, 16, 16, 1, 1, 3, 1, 1, 1, 1},  // tiles that end where a run of rows does
+    {1, 11, 30, 16, 16, 1, 3, 3, 1, 1, 1, 1},  // tiles that end where a run of rows does
     {2, 6, 37, 72, 24, 1, 2, 5, 1, 3, 4, 1},   // dilated strips that are not full
     {2, 4, 5, 32, 160, 2, 3, 2, 2, 1, 1, 1},   // whole runs, and a panel that is not full
     {1, 9, 11, 8, 72, 1, 5, 7, 2, 1, 2, 2},    // strips of merged phases
