@@ -14,7 +14,7 @@ struct barrier_state {
   std::uint32_t laps;
 };
 
-barrier_state& state_at(unsigned char* place) { return *reinterpret_cast<barrier_state*>(place); }
+barrier_state& state_at(void* place) { return *static_cast<barrier_state*>(place); }
 
 thread_local std::uint64_t arrivals_so_far = 0;
 

@@ -1,6 +1,7 @@
 // The examples of examples/filters/ but SSIM: their values, and that each is one launch.
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "../../examples/filters/demosaic.hpp"
 #include "../../examples/filters/filtered_relu.hpp"
@@ -47,7 +48,8 @@ TEST_CASE("example: demosaicing restores a ramp, and keeps what the sensor saw")
   std::vector<double> seen;
   for (int i = 0; i < h * w; ++i) {
     const int colour = (i / w % 2) + (i % w % 2);
-    seen.push_back((3 * (i / w)) - (i % w) + std::array{50, 7, 90}[colour]);
+    const int value = (3 * (i / w)) - (i % w) + std::array{50, 7, 90}[colour];
+    seen.push_back(value);
   }
   auto raw = input<"hw">(h, w);
   raw.store_list(seen);
@@ -72,7 +74,7 @@ TEST_CASE("example: the filtered leaky ReLU and its gradient") {
   const auto bias = input<"c">(2);
   const array filter = taps.values() * oracle::rename(taps.values(), "r", "s");
   const oracle::window steps{.stride = {2}, .before = {5}, .after = {5}};
-  const double gain = 4 * std::sqrt(2);
+  const double gain = 4 * std::numbers::sqrt2;
   for (const auto& [h, w] : {std::pair{1, 2}, {27, 61}}) {
     const auto x = input<"chw">(2, h, w);
     const auto dy = input<"chw">(2, h, w);
@@ -85,8 +87,10 @@ TEST_CASE("example: the filtered leaky ReLU and its gradient") {
         oracle::apply(leaky, [](double v) { return std::clamp(v, -256.0, 256.0); });
     check_one_launch<"chw">(examples::filtered_relu(x.view, bias.view, taps.view),
                             oracle::conv(active, filter, steps), 1e-5);
-    const array slope =
-        oracle::apply(leaky, [](double v) { return std::abs(v) > 256 ? 0 : (v > 0 ? 1 : 0.2); });
+    const array slope = oracle::apply(leaky, [](double v) {
+      const double unclamped = v > 0 ? 1 : 0.2;
+      return std::abs(v) > 256 ? 0 : unclamped;
+    });
     check<"chw">(examples::filtered_relu_gradient(x.view, bias.view, taps.view, dy.view),
                  oracle::conv(gain * slope * doubled(dy.values()), filter, steps),
                  {.tolerance = 1e-5});

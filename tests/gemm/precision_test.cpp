@@ -38,6 +38,28 @@ TEST_CASE("gemm: float over a long sum, of positive, huge and tiny values too") 
   }
 }
 
+TEST_CASE("gemm: tf32 reads an image with its channels last where it lies") {
+  auto y = input<"nhwc">(1, 9, 10, 32_c);
+  auto f = input<"kcrs">(32_c, 32_c, 3, 3);
+  for (const double low : {-1, 0}) {
+    y.randomise_reals(low, 1);
+    f.randomise_reals(low, 1);
+    const array expected = oracle::conv_transpose(y.values(), f.values(), {11, 12});
+    const auto x = hd::conv_transpose(y.view, f.view, hd::tf32);
+    CHECK(error_of<"nhwc">(x, expected) < 1e-3);
+    CHECK(plan_of<"nhwc">(x, expected).launches == 2);
+  }
+}
+
+TEST_CASE("gemm: bf16 in planes") {
+  auto x = input<"nchw", bf16>(2, 16_c, 5, 7);
+  auto dy = input<"nchw", bf16>(2, 24_c, 4, 5);
+  x.randomise(-4, 4);
+  dy.randomise(-4, 4);
+  check_gemm<"kcrs">(hd::conv_filter_grad<"kcrs">(x.view, dy.view, hd::window(2, 3)),
+                     oracle::conv_filter_grad(x.values(), dy.values(), {"kcrs", {24, 16, 2, 3}}));
+}
+
 TEST_CASE("gemm: a float filter's gradient over many pixels") {
   auto x = input<"nchw">(3, 8_c, 40, 31);
   auto dy = input<"nchw">(3, 32_c, 40, 30);

@@ -45,26 +45,44 @@ TEST_CASE("gemm: conv with bias, residual and activation") {
   }
 }
 
-TEST_CASE("gemm: an image with many pixels takes tall tiles, as wide as its channels") {
-  for (const int outputs : {24, 64, 90, 128}) {
-    const layer l{1, 130, 131, 8, outputs, 1, 1, 1, 1, 1, 0, 0};
-    const auto x = small_values<"nhwc", f16>(l.image());
-    const auto f = small_values<"krsc", f16>({"krsc", {8, 1, 1, outputs}});
-    const auto y = l.with_options(
-        [&](auto... o) { return hd::conv_transpose(x.view, f.view, hd::size(l.h, l.w), o...); });
-    auto out = output<"nhwc">(1, 130, 131, outputs);
-    hd::run(device(), hd::assign(out.view, y));
-    CHECK(hd::explain(device(), hd::assign(out.view, y)).steps.at(0).tile ==
-          "256x" + std::to_string((outputs + 31) / 32 * 32));
+// A filter of one row over an image too large for the oracle, of which every seventh pixel is
+// checked.
+void check_large(int inputs, int outputs, int taps, const std::string& tile) {
+  const layer l{1, 130, 131, outputs, inputs, 1, 1, taps, 1, 1, 0, 0};
+  const int width = l.w + 1 - taps;
+  const auto x = small_values<"nhwc", f16>(l.result());
+  const auto f = small_values<"krsc", f16>(l.filter());
+  const auto y = l.with_options(
+      [&](auto... o) { return hd::conv_transpose(x.view, f.view, hd::size(l.h, l.w), o...); });
+  auto out = output<"nhwc">(1, 130, 131, outputs);
+  hd::run(device(), hd::assign(out.view, y));
+  CHECK(hd::explain(device(), hd::assign(out.view, y)).steps.at(0).tile == tile);
 
-    const std::vector<double>& pixels = x.values().values();
-    const std::vector<double>& weights = f.values().values();
-    std::vector<double> sums(pixels.size() / 8 * outputs);
-    for (std::size_t i = 0; i < 8 * sums.size(); ++i)
-      sums[i / 8] +=
-          pixels[(i / 8 / outputs * 8) + (i % 8)] * weights[(i % 8 * outputs) + (i / 8 % outputs)];
-    CHECK(out.load().values() == sums);
+  const std::vector<double> pixels = x.values().values();
+  const std::vector<double> weights = f.values().values();
+  const std::vector<double> results = out.load().values();
+  int wrong = 0;
+  for (int pixel = 0; pixel < l.h * l.w; pixel += 7) {
+    for (int c = 0; c < outputs; ++c) {
+      double sum = 0;
+      for (int term = 0; term < inputs * taps; ++term) {
+        const int column = (pixel % l.w) - (term % taps);
+        if (column < 0 || column >= width) continue;
+        sum += pixels[(((pixel / l.w * width) + column) * inputs) + (term / taps)] *
+               weights[(term * outputs) + c];
+      }
+      wrong += int{results[(pixel * outputs) + c] != sum};
+    }
   }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("gemm: an image with many pixels takes tall tiles, as wide as its channels") {
+  check_large(8, 24, 1, "256x32");
+  check_large(8, 90, 1, "256x96");
+  check_large(8, 128, 1, "256x128");
+  check_large(64, 64, 2, "256x64 in strips");
+  check_large(48, 128, 3, "256x128 in strips");
 }
 
 TEST_CASE("gemm: conv_transpose") {

@@ -67,9 +67,12 @@ TEST_CASE("resize: bytes round and saturate, along one axis") {
 TEST_CASE("resize: a window larger than shared memory keeps a constant image") {
   auto x = input<"hwc", u8>(941, 941, 1);
   x.store(1);
-  const auto y =
-      hd::resize(x.view, hd::size(10, 10), hd::linear, hd::antialias, hd::exclude_outside);
-  check<"hwc">(y, oracle::narrow(x.values(), "hw", {0}, {10}), {.tolerance = 1e-5});
+  const auto shrunk = [&](auto... option) {
+    check<"hwc">(hd::resize(x.view, hd::size(10, 10), hd::linear, hd::antialias, option...),
+                 oracle::narrow(x.values(), "hw", {0}, {10}), {.tolerance = 1e-5});
+  };
+  shrunk();
+  shrunk(hd::exclude_outside);
 }
 
 TEST_CASE("resize: antialias on interleaved bytes") {
@@ -82,6 +85,13 @@ TEST_CASE("resize: antialias on interleaved bytes") {
                                      {.antialias = true, .exclude_outside = true}),
                  {.tolerance = 1e-5});
   }
+}
+
+TEST_CASE("resize: interleaved 16-bit pixels in pitched rows of odd width") {
+  auto x = pitched<"hwc", const u16>({21, 37, 3}, {.offset = 1, .row_padding = 1});
+  x.randomise(0, 65535);
+  check<"hwc">(hd::resize(x.view, hd::size(30, 25), hd::linear),
+               oracle::interpolate(x.values(), "hw", {30, 25}, {21, 37}), {.tolerance = 1e-5});
 }
 
 TEST_CASE("resize: a NaN reaches only the outputs whose windows hold it") {

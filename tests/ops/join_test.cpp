@@ -65,6 +65,12 @@ TEST_CASE("stack: keeps the type, takes numbers, and its extent is a constant") 
                    oracle::stack('c', {a.values(), b.values(), a.values() * 0 + 255}));
 }
 
+TEST_CASE("stack: its gradient") {
+  auto x = variable<"w">(19);
+  check_linear<"cw">(x, hd::stack<"c">(x.named(), x.named() * 3),
+                     [](const array& v) { return oracle::stack('c', {v, v * 3}); });
+}
+
 TEST_CASE("concat and stack: extents that do not meet are refused") {
   const auto a = input<"hw">(4, 5);
   const auto b = input<"hw">(3, 5);

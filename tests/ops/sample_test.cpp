@@ -86,6 +86,26 @@ TEST_CASE("crop_resize: a box of whole pixels is a narrow and a resize") {
                 {.tolerance = 1e-3});
 }
 
+TEST_CASE("crop_resize: its gradients in the image and in the box") {
+  auto x = variable<"hw">(6, 7);
+  auto box = variable<"b">(4);
+  const auto f = [&](const array& image, const array& corners) {
+    const auto along = [&](char axis, int first, int count) {
+      const array low = oracle::select(corners * 5, "b", {first});
+      const array high = oracle::select(corners * 5, "b", {first + 2});
+      return low + (high - low) * (oracle::iota(axis, count) + 0.5) / count - 0.5;
+    };
+    return sampled(image, along('h', 0, 4), along('w', 1, 5), {"hw", {4, 5}}, tent, border::wrap);
+  };
+  const auto crop = [](const auto& image, const auto& corners) {
+    return hd::crop_resize(image, corners * 5, hd::size(4, 5), hd::linear, hd::wrap);
+  };
+  check_linear<"hw">(x, crop(x.named(), box.view),
+                     [&](const array& v) { return f(v, box.values()); });
+  check_gradient<"hw">(box, crop(x.view, box.named()),
+                       [&](const array& v) { return f(x.values(), v); });
+}
+
 TEST_CASE("warp_affine and crop_resize: a matrix or a box of the wrong size is refused") {
   const auto x = input<"hw">(4, 4);
   const auto matrix = input<"ij">(3, 3);

@@ -115,7 +115,7 @@ HEDDLE_DETAIL_INLINE auto load_plainly(const T* first, const dims<axes<A...>, St
                                        const Point& p) {
   const auto step = lane_step(strides, p);
   const auto offset = [&](int i) {
-    index sum = wrapping_product<index>(i, step);
+    auto sum = wrapping_product<index>(i, step);
     ((sum = wrapping_sum<index>(
           sum, scatters<slot_type<A, Point>>
                    ? wrapping_product<index>(widen(lane(get<A>(p), i)), at<A>(strides))

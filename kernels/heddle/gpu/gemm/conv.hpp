@@ -174,7 +174,7 @@ class conv_gemm {
     const auto order = step_order::of(terms.all, terms.units.count, shared);
     const index steps = index{order.steps(terms.all, terms.units.count)} * format::products;
     const index stored = element_count("run", row_box().second);
-    const index run = greater<index>(row_run(), 1);
+    const auto run = greater<index>(row_run(), 1);
     const index all_rows = stored + (stored / run * order.halo());
     const auto tiled = [&](int rows, int columns) {
       const index tiles = groups_ * (phases().count / merged()) *

@@ -50,7 +50,8 @@ struct matrix_format {
   }
 
   /// What is not finite goes into the last piece, which meets only the other factor's first. That
-  /// has the factor's sign and is 0 only if the factor is, so the product is the true one.
+  /// has the factor's sign and is 0 only if the factor is under 1e-40, so the product is the true
+  /// one.
   HEDDLE_DETAIL_INLINE static pack<bits, Pieces> split_float(float value) {
     const auto all = same_bits<std::uint32_t>(value);
     const bool finite = (all & exponent) != exponent;
