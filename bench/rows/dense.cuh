@@ -79,6 +79,50 @@ __global__ void add_weight(double* sum, layer l, const T* x, const T* dy, int k,
   if (threadIdx.x % warpSize == 0 && own != 0) atomicAdd(sum, own);
 }
 
+template <class T, class Image, class Filter>
+auto forward_reference(const layer& l, const Image& x, const Filter& f) {
+  using as = layouts<T>;
+  return [=](index n, index k, index i, index j) {
+    double sum = 0;
+    for (int tap = 0; tap < l.taps * l.taps; ++tap) {
+      const index row = (i * l.stride) + (tap / l.taps) - l.padding;
+      const index column = (j * l.stride) + (tap % l.taps) - l.padding;
+      for (int c = 0; c < l.inputs && inside(row, l.side) && inside(column, l.side); ++c)
+        sum += as::read(x, n, c, row, column) * as::read(f, k, c, tap / l.taps, tap % l.taps);
+    }
+    return sum;
+  };
+}
+
+template <class T, class Image, class Filter>
+auto data_reference(const layer& l, const Image& dy, const Filter& f) {
+  using as = layouts<T>;
+  const auto window = [l](index place) { return place % l.stride == 0 ? place / l.stride : -1; };
+  return [=](index n, index c, index i, index j) {
+    double sum = 0;
+    for (int tap = 0; tap < l.taps * l.taps; ++tap) {
+      const index row = window(i + l.padding - (tap / l.taps));
+      const index column = window(j + l.padding - (tap % l.taps));
+      if (!inside(row, l.result_side()) || !inside(column, l.result_side())) continue;
+      for (int k = 0; k < l.outputs; ++k)
+        sum += as::read(dy, n, k, row, column) * as::read(f, k, c, tap / l.taps, tap % l.taps);
+    }
+    return sum;
+  };
+}
+
+template <class T, class Image>
+auto filter_reference(const layer& l, const Image& x, const Image& dy) {
+  return [=, sum = allocate<double>(1)](int k, int c, int r, int s) {
+    double value = 0;
+    require(cudaMemsetAsync(sum.get(), 0, sizeof value));
+    add_weight<<<grid_blocks, block_threads>>>(sum.get(), l, static_cast<const T*>(x.data.data()),
+                                               static_cast<const T*>(dy.data.data()), k, c, r, s);
+    require(cudaMemcpy(&value, sum.get(), sizeof value, cudaMemcpyDeviceToHost));
+    return value;
+  };
+}
+
 template <class T, pass Pass, class... Tf32>
 job dense_job(const layer& l, const Tf32&... tf32) {
   using as = layouts<T>;
@@ -89,8 +133,8 @@ job dense_job(const layer& l, const Tf32&... tf32) {
                                hd::padding(l.padding), tf32...);
   const auto finished = [&](const auto& out, const auto& e, const auto& reference) {
     constexpr bool rough = sizeof...(Tf32) > 0;
-    const double most_error =
-        as::planar ? (rough ? tolerance::tf32 : tolerance::f32) : tolerance::f16;
+    const double of_floats = rough ? tolerance::tf32 : tolerance::f32;
+    const double most_error = as::planar ? of_floats : tolerance::f16;
     job made{run_of(hd::assign(out.view, e)),
              {expect(out, most_error, as::in_layout(reference))},
              bytes_of(x, f, y),
@@ -100,42 +144,11 @@ job dense_job(const layer& l, const Tf32&... tf32) {
   };
 
   if constexpr (Pass == pass::forward) {
-    return finished(y, result, [=](index n, index k, index i, index j) {
-      double sum = 0;
-      for (int tap = 0; tap < l.taps * l.taps; ++tap) {
-        const index row = (i * l.stride) + (tap / l.taps) - l.padding;
-        const index column = (j * l.stride) + (tap % l.taps) - l.padding;
-        for (int c = 0; c < l.inputs && inside(row, l.side) && inside(column, l.side); ++c)
-          sum += as::read(x, n, c, row, column) * as::read(f, k, c, tap / l.taps, tap % l.taps);
-      }
-      return sum;
-    });
+    return finished(y, result, forward_reference<T>(l, x, f));
   } else if constexpr (Pass == pass::data) {
-    return finished(x, hd::grad<"x">(result, y.view), [=](index n, index c, index i, index j) {
-      const auto window = [&](index place) {
-        return place % l.stride == 0 ? place / l.stride : -1;
-      };
-      double sum = 0;
-      for (int tap = 0; tap < l.taps * l.taps; ++tap) {
-        const index row = window(i + l.padding - (tap / l.taps));
-        const index column = window(j + l.padding - (tap % l.taps));
-        for (int k = 0;
-             k < l.outputs && inside(row, l.result_side()) && inside(column, l.result_side()); ++k)
-          sum += as::read(y, n, k, row, column) * as::read(f, k, c, tap / l.taps, tap % l.taps);
-      }
-      return sum;
-    });
+    return finished(x, hd::grad<"x">(result, y.view), data_reference<T>(l, y, f));
   } else {
-    return finished(f, hd::grad<"f">(result, y.view),
-                    [=, sum = allocate<double>(1)](int k, int c, int r, int s) {
-                      double value = 0;
-                      require(cudaMemsetAsync(sum.get(), 0, sizeof value));
-                      add_weight<<<grid_blocks, block_threads>>>(
-                          sum.get(), l, static_cast<const T*>(x.data.data()),
-                          static_cast<const T*>(y.data.data()), k, c, r, s);
-                      require(cudaMemcpy(&value, sum.get(), sizeof value, cudaMemcpyDeviceToHost));
-                      return value;
-                    });
+    return finished(f, hd::grad<"f">(result, y.view), filter_reference<T>(l, x, y));
   }
 }
 

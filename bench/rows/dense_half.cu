@@ -22,7 +22,7 @@ job decode(nudge by) {
     for (int tap = 0; tap < 9; ++tap) {
       const index y = i + (tap / 3) - 1;
       const index z = j + (tap % 3) - 1;
-      for (int c = 0; c < 128 && inside(y, 2 * side) && inside(z, 2 * side); ++c)
+      for (int c = 0; c < 128 && inside(y, index{2} * side) && inside(z, index{2} * side); ++c)
         sum += (c < 64 ? coarse(n, y / 2, z / 2, c) : skip(n, y, z, c - 64)) *
                f(k, tap / 3, tap % 3, c);
     }

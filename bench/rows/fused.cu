@@ -89,6 +89,20 @@ job develop(nudge by) {
           bytes_of(raw, out)};
 }
 
+// A square image with zeros between its pixels, filtered by 12 taps along each axis.
+template <class Image, class Taps>
+double upsampled(const Image& image, int side, const Taps& taps, index y, index z) {
+  double sum = 0;
+  for (index r = (y + 5) % 2; r < 12; r += 2) {
+    for (index s = (z + 5) % 2; s < 12; s += 2) {
+      const index row = (y + 5 - r) / 2;
+      const index column = (z + 5 - s) / 2;
+      if (inside(row, side) && inside(column, side)) sum += taps(r) * taps(s) * image(row, column);
+    }
+  }
+  return sum;
+}
+
 // A layer of StyleGAN3 at 256 by 256, forward or backward.
 template <bool Backward>
 job activate(nudge by) {
@@ -100,22 +114,14 @@ job activate(nudge by) {
   const auto out = output<"nchw">(4, 128, side, side);
   const auto reference = [=](index n, index c, index i, index j) {
     const auto doubled = [&](const auto& image, double offset, index y, index z) {
-      double sum = 0;
-      for (index r = (y + 5) % 2; r < 12; r += 2) {
-        for (index s = (z + 5) % 2; s < 12; s += 2) {
-          const index row = (y + 5 - r) / 2;
-          const index column = (z + 5 - s) / 2;
-          if (inside(row, side) && inside(column, side))
-            sum += taps(r) * taps(s) * (image(n, c, row, column) + offset);
-        }
-      }
-      return sum;
+      return upsampled([&](index r, index s) { return image(n, c, r, s) + offset; }, side, taps, y,
+                       z);
     };
     double sum = 0;
     for (index tap = 0; tap < 144; ++tap) {
       const index y = (2 * i) + (tap / 12) - 5;
       const index z = (2 * j) + (tap % 12) - 5;
-      if (!inside(y, 2 * side) || !inside(z, 2 * side)) continue;
+      if (!inside(y, index{2} * side) || !inside(z, index{2} * side)) continue;
       const double fine = doubled(x, bias(c), y, z);
       const double slope = 4 * std::numbers::sqrt2 * (fine > 0 ? 1 : 0.2);
       const double backward =

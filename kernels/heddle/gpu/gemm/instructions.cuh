@@ -6,7 +6,7 @@
 #include <heddle/gpu/gemm/format.hpp>
 #include <heddle/gpu/gemm/tile.hpp>
 
-#if defined(__CUDA_ARCH_FEAT_SM90_ALL)
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
 #include <heddle/gpu/gemm/wgmma.cuh>
 #else
 #include <heddle/gpu/gemm/mma.cuh>
@@ -15,7 +15,7 @@
 namespace heddle::detail {
 
 // Opens a scope in which the whole warp has arrived, and the predicate `one` holds for one lane.
-#if defined(__CUDA_ARCH_FEAT_SM90_ALL)
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
 #define HEDDLE_DETAIL_ONE_LANE "{ .reg .pred one; elect.sync _|one, -1;"
 #else
 #define HEDDLE_DETAIL_ONE_LANE                                                                    \
@@ -66,7 +66,7 @@ struct cuda_matrix_unit : tile_multiplier {
   /// Arrives once the thread's copies are in place. If no thread has `copied` units, one arrives
   /// for its whole warp.
   HEDDLE_DETAIL_DEVICE static void publish(int barrier, [[maybe_unused]] bool copied) {
-#if defined(__CUDA_ARCH_FEAT_SM90_ALL)
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
     if (!copied) {
       asm volatile(HEDDLE_DETAIL_ONE_LANE
                    "@one mbarrier.arrive.shared.b64 _, [%0], 32; }" ::"r"(barrier)
@@ -108,10 +108,11 @@ struct cuda_matrix_unit : tile_multiplier {
 
   /// All loading threads call this, before they `publish` on the barrier. Returns whether they copy
   /// units.
+  // NOLINTNEXTLINE(readability-convert-member-functions-to-static): not on Hopper
   HEDDLE_DETAIL_DEVICE bool copy_lines(int to, std::uintptr_t from, int lines,
                                        [[maybe_unused]] int thread,
                                        [[maybe_unused]] int barrier) const {
-#if defined(__CUDA_ARCH_FEAT_SM90_ALL)
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
     if (warp_ != releases) return false;
     asm volatile(HEDDLE_DETAIL_ONE_LANE
                  "@one mbarrier.expect_tx.shared.b64 [%3], %2;"

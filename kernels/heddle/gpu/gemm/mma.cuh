@@ -74,6 +74,7 @@ struct tile_multiplier {
   }
 
   template <matrix_type Type>
+  // NOLINTNEXTLINE(readability-non-const-parameter): the instruction writes the sums
   HEDDLE_DETAIL_DEVICE static void add(float* d, const word_group<4>& a, const std::uint32_t* b) {
 #define HEDDLE_DETAIL_MMA(types)                                                           \
   asm("mma.sync.aligned.m16n8" types                                                       \
