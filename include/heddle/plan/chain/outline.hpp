@@ -28,11 +28,11 @@ struct stage_outline {
   bool clamps = false;  // some reads may lie outside the tile
 };
 
-/// A pass reads a stage of an earlier one, at its own points or through `mover`.
+/// A pass reads a stage of an earlier one, at its own points or through a node that moves them.
 struct link_outline {
   int reader = 0;
   int stage = 0;
-  const stage_traits* mover = nullptr;
+  axis_reach reach[2];
 };
 
 template <class T, int Most>
@@ -118,12 +118,12 @@ class chain_outline {
       const int side = v.chain.level % 2;
       const axis_reach& along = v.stage->reach[side];
       pass.effort += v.stage->taps[0] * v.stage->taps[1];
-      pass.input_effort += v.stage->taps[1 - side] * effort_of(id + 1, number, v.stage);
+      pass.input_effort += v.stage->taps[1 - side] * effort_of(id + 1, number, *v.stage);
       ++pass.running;
       pass.phases = std::lcm(pass.phases, static_cast<int>(along.up));
       pass.along = {1, greater(pass.along.down, along.down), greater(pass.along.span, along.span)};
     } else {
-      pass.effort += own_effort(id, number, v.stage->moves ? v.stage : nullptr);
+      pass.effort += own_effort(id, number, *v.stage);
     }
     stages.add({.id = id, .pass = number, .bytes = v.stage->bytes});
   }
@@ -133,14 +133,14 @@ class chain_outline {
     const int number = add_pass(ending_level(g_, root), -1);
     const bool is_computed = end == root && !g_[root].chain.held;
     passes[number].ends = true;
-    passes[number].effort += access_effort + (is_computed ? own_effort(end, number, nullptr)
-                                                          : effort_of(end, number, nullptr));
+    passes[number].effort +=
+        access_effort + (is_computed ? own_effort(end, number, {}) : effort_of(end, number, {}));
     reductions += int{end != root};
   }
 
   /// What it takes a pass to get a value, and the links for that.
   // NOLINTBEGIN(misc-no-recursion): one level for each of the tree's
-  constexpr int effort_of(int entry, int pass, const stage_traits* mover) {
+  constexpr int effort_of(int entry, int pass, const stage_traits& mover) {
     int id = entry;
     while (g_[id].target >= 0 && !g_[id].cut && g_[id].chain.holds && !g_[id].chain.held)
       id = g_[id].target;
@@ -150,11 +150,11 @@ class chain_outline {
       return read(id, entry, pass, mover);
     if (!v.cut && v.chain.holds) return own_effort(id, pass, mover);
     if (!v.cut && !v.chain.streams) return lesser(v.cost - 1, 2);  // as a rule, once for all lanes
-    if (mover == nullptr) passes[pass].running += v.cut ? 1 : ceil_div(v.cost, 3);
+    if (!mover.moves) passes[pass].running += v.cut ? 1 : ceil_div(v.cost, 3);
     return access_effort - 1 + (v.cut ? 1 : v.cost);
   }
 
-  constexpr int own_effort(int id, int pass, const stage_traits* mover) {
+  constexpr int own_effort(int id, int pass, const stage_traits& mover) {
     const vertex& v = g_[id];
     int effort =
         v.stage->in_memory ? access_effort : int{v.target < 0 && v.what != kind::annotation};
@@ -163,7 +163,7 @@ class chain_outline {
   }
   // NOLINTEND(misc-no-recursion)
 
-  constexpr int read(int id, int entry, int pass, const stage_traits* mover) {
+  constexpr int read(int id, int entry, int pass, const stage_traits& mover) {
     int number = stage_of(id);
     if (number < 0) number = add_copy(id, floor_ - 2 + (floor_ % 2));
     stage_outline& stage = stages[number];
@@ -171,9 +171,9 @@ class chain_outline {
     if (stage.pass == pass) return 0;
     if (stage.last_level < 0) ++passes[stage.pass].effort;
     stage.last_level = greater(stage.last_level, passes[pass].level);
-    stage.clamps =
-        stage.clamps || (mover != nullptr && !(mover->reach[0].rises && mover->reach[1].rises));
-    links.add({pass, number, mover});
+    stage.clamps = stage.clamps || (mover.moves && !(mover.reach[0].rises && mover.reach[1].rises));
+    links.add(mover.moves ? link_outline{pass, number, {mover.reach[0], mover.reach[1]}}
+                          : link_outline{pass, number, {}});
     return 2;  // shared memory is half as fast as the instructions that ask for it
   }
 

@@ -98,9 +98,8 @@ struct chain_tiling {
       own.room[side] = greater(own.room[side], own.first[side] + whole);
       for (const link_outline& link : chain.links) {
         if (link.reader != pass) continue;
-        const axis_reach reach = link.mover == nullptr ? axis_reach{} : link.mover->reach[side];
-        const bool shifts = link.mover == nullptr || (link.mover->reach[0].only_shifts() &&
-                                                      link.mover->reach[1].only_shifts());
+        const axis_reach reach = link.reach[side];
+        const bool shifts = link.reach[0].only_shifts() && link.reach[1].only_shifts();
         const int first = shifts ? own.first[side] - static_cast<int>(reach.before) : 0;
         regions[chain.stages[link.stage].pass].cover(
             side, first, first + reach.inputs(own.extent(side)), first + reach.inputs(whole));
