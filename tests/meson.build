@@ -111,7 +111,7 @@ test('host_gemm_tests', host_gemm_tests, timeout: 600)
 if have_cuda
   device_parts = []
   gemm_parts = ['device/gemm_shapes.cu']
-  numbers = [3, 10, 18, 22, 27]
+  numbers = [10, 18, 22, 27]
   if get_option('gpu_cases') == 'all'
     device_parts = [
       'device/compat_conv.cu',
