@@ -20,6 +20,11 @@ struct chain_tiles {
   template <int Stage>
   using value_type = typename stage_type<Stage>::tree_type::value_type;
 
+  /// Spare lanes read entries that were never written, which need not be valid as a `bool`.
+  template <int Stage>
+  using entry_type =
+      std::conditional_t<std::is_same_v<value_type<Stage>, bool>, std::uint8_t, value_type<Stage>>;
+
   unsigned char* shared;
   pack<plane_point, Chain::passes::count> origins;  // of each pass
   const typename Chain::source_types* sources;
@@ -36,11 +41,11 @@ struct chain_tiles {
       if constexpr (stage_type<Stage>::clamps) {
         return lanewise(
             [&](int y, int x) {
-              return *at<Stage>(bounded(y, 0, pass::rows - 1), bounded(x, 0, pass::columns - 1));
+              return load<Stage>(bounded(y, 0, pass::rows - 1), bounded(x, 0, pass::columns - 1));
             },
             ys, xs);
       } else {
-        return lanewise([&](int y, int x) { return *at<Stage>(y, x); }, ys, xs);
+        return lanewise([&](int y, int x) { return load<Stage>(y, x); }, ys, xs);
       }
     }
   }
@@ -49,15 +54,25 @@ struct chain_tiles {
   template <int Stage, class Values>
   HEDDLE_DETAIL_INLINE void write(plane_point first, const Values& values) const {
     using pass = pass_type<Stage>;
-    value_type<Stage>* entry = at<Stage>(first.y, first.x);
+    entry_type<Stage>* entry = at<Stage>(first.y, first.x);
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < pass::lanes; ++i)
-      entry[index{i} * (pass::wide ? 1 : pass::pitch)] = lane(values, i);
+      entry[index{i} * (pass::wide ? 1 : pass::pitch)] =
+          static_cast<entry_type<Stage>>(lane(values, i));
   }
 
   template <int Stage>
-  [[nodiscard]] HEDDLE_DETAIL_INLINE value_type<Stage>* at(int y, int x) const {
-    return reinterpret_cast<value_type<Stage>*>(shared + stage_type<Stage>::offset) +
+  [[nodiscard]] HEDDLE_DETAIL_INLINE value_type<Stage> load(int y, int x) const {
+    if constexpr (std::is_same_v<value_type<Stage>, bool>) {
+      return *at<Stage>(y, x) != 0;
+    } else {
+      return *at<Stage>(y, x);
+    }
+  }
+
+  template <int Stage>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE entry_type<Stage>* at(int y, int x) const {
+    return reinterpret_cast<entry_type<Stage>*>(shared + stage_type<Stage>::offset) +
            ((y * pass_type<Stage>::pitch) + x);
   }
 };
