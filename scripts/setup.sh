@@ -136,13 +136,13 @@ compile() {
   ninja -C "$1" -j "$jobs" "${@:2}" >&2
 }
 
-# need_example NAME EXECUTOR: builds the program NAME_EXECUTOR, and sets `example` to its path.
+# need_example PROGRAM: builds one of the examples, and sets `example` to its path.
 need_example() {
-  [[ $2 == cpu ]] || have nvcc || die "the gpu executor needs nvcc, from the CUDA toolkit"
+  [[ $1 != *_gpu ]] || have nvcc || die "the gpu executor needs nvcc, from the CUDA toolkit"
   need_build_tools
   need_stb
-  example=$build/demo/examples/$1_$2
-  [[ -x $example ]] || say "building $1_$2, which takes a while"
+  example=$build/demo/examples/$1
+  [[ -x $example ]] || say "building $1, which takes a while"
   configure "$build/demo" -Dexamples=true || die "could not configure the examples"
-  quietly compile "$build/demo" "examples/$1_$2" || die "could not build $1_$2"
+  quietly compile "$build/demo" "examples/$1" || die "could not build $1"
 }
