@@ -14,6 +14,12 @@ jobs=${HEDDLE_JOBS:-$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)}
 export PATH=$tools/bin:$PATH:/usr/local/cuda/bin
 export CPLUS_INCLUDE_PATH=${CPLUS_INCLUDE_PATH:+$CPLUS_INCLUDE_PATH:}$tools/usr/include
 
+# UBSan's checks on every pointer, and inline address checks, would triple the time to compile.
+# shellcheck disable=SC2034
+lighter_sanitizers=("-fno-sanitize=alignment,null,object-size,pointer-overflow,vptr" -g1
+  --param=asan-instrumentation-with-call-threshold=0 -Wno-unused-command-line-argument)
+export UBSAN_OPTIONS=${UBSAN_OPTIONS:-halt_on_error=1:print_stacktrace=1}
+
 say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
 die() { say "$@"; exit 1; }
 have() { command -v -- "$1" >/dev/null; }

@@ -1,41 +1,17 @@
 // `roll`, `concat`, `stack` and `softmax`, and their gradients.
-#include <cmath>
 #include <type_traits>
 
 #include "../support/gradients.hpp"
-#include "../support/oracle_sums.hpp"
+#include "../support/oracle_composed.hpp"
 
 namespace test {
 namespace {
-
-array rolled(const array& x, char axis, int by) {
-  const int extent = x.extent(axis);
-  return {x.form(), [&](oracle::point at) {
-            at[axis] = ((at[axis] - by) % extent + extent) % extent;
-            return x[at];
-          }};
-}
-
-array joined(char axis, const array& a, const array& b) {
-  const int seam = a.extent(axis);
-  return {a.form().with(axis, seam + b.extent(axis)), [&](oracle::point at) {
-            if (at[axis] < seam) return a[at];
-            at[axis] -= seam;
-            return b[at];
-          }};
-}
-
-array softmax_of(const array& x, const std::string& axes) {
-  const array powers =
-      oracle::apply(x - oracle::amax(x, axes), [](double v) { return std::exp(v); });
-  return powers / oracle::sum(powers, axes);
-}
 
 TEST_CASE("roll: any shift, either way") {
   for (const int by : {0, 1, -3, 37, -80}) {
     auto x = variable<"hw">(5, 37);
     const auto y = hd::roll<"hw">(x.named(), hd::shift(2_c, by));
-    const auto f = [&](const array& v) { return rolled(rolled(v, 'h', 2), 'w', by); };
+    const auto f = [&](const array& v) { return oracle::roll(oracle::roll(v, 'h', 2), 'w', by); };
     check<"hw", double>(y, f(x.values()));
     check_linear<"hw">(x, y, f);
   }
@@ -48,7 +24,7 @@ TEST_CASE("concat: operands of any width and layout, and one that is broadcast")
     const auto last = reals<"w">(6);
     const auto y = hd::concat<"w">(x.named(), middle.view, last.view, x.named() * 2);
     const auto f = [&](const array& v) {
-      return joined('w', joined('w', joined('w', v, middle.values()), last.values()), v * 2);
+      return oracle::concat('w', oracle::concat('w', oracle::concat('w', v, middle.values()), last.values()), v * 2);
     };
     check<"hw", double>(y, f(x.values()));
     if (width > 0) check_gradient<"hw">(x, y, f);
@@ -81,10 +57,10 @@ TEST_CASE("concat and stack: extents that do not meet are refused") {
 TEST_CASE("softmax: does not overflow, and can be used twice") {
   auto x = variable<"hw">(3, 70);
   const auto y = hd::softmax<"h">(hd::softmax<"w">(x.named() + 1000) * 50);
-  const auto f = [](const array& v) { return softmax_of(softmax_of(v, "w") * 50, "h"); };
+  const auto f = [](const array& v) { return oracle::softmax(oracle::softmax(v, "w") * 50, "h"); };
   check<"hw", double>(y, f(x.values()), {.tolerance = 1e-11});
   check_gradient<"hw">(x, hd::softmax<"w">(x.named()),
-                       [](const array& v) { return softmax_of(v, "w"); });
+                       [](const array& v) { return oracle::softmax(v, "w"); });
 }
 
 }  // namespace

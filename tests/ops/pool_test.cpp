@@ -2,31 +2,21 @@
 #include <vector>
 
 #include "../support/gradients.hpp"
-#include "../support/oracle_sums.hpp"
+#include "../support/oracle_composed.hpp"
 
 namespace test {
 namespace {
 
 struct pool {
   int side, taps, stride, dilation, padding;
-  int overhang;  // that ceil_mode adds
+
+  oracle::pooling with(bool ceil_mode, bool count_padding = false) const {
+    return {{"rs", {taps, taps}},
+            {{stride}, {dilation}, oracle::padding::given, {padding}, {padding}},
+            ceil_mode,
+            count_padding};
+  }
 };
-
-// The windows over `x`, with `border` in the padding and `beyond` past that.
-array windows(const array& x, const pool& p, double border, double beyond) {
-  const array padded = oracle::pad(x, "hw", {p.padding}, {p.padding}, oracle::border::fill, border);
-  return oracle::im2col(oracle::pad(padded, "hw", {0}, {p.overhang}, oracle::border::fill, beyond),
-                        {"rs", {p.taps, p.taps}}, {.stride = {p.stride}, .dilation = {p.dilation}});
-}
-
-array largest(const array& x, const pool& p) {
-  return oracle::amax(windows(x, p, -oracle::infinity, -oracle::infinity), "rs");
-}
-
-array average(const array& x, const pool& p, bool counts_padding) {
-  return oracle::sum(windows(x, p, 0, 0), "rs") /
-         oracle::sum(windows(x * 0 + 1, p, counts_padding ? 1 : 0, 0), "rs");
-}
 
 array along_w(const std::vector<double>& values) {
   return oracle::rename(expected_row(values), "i", "w");
@@ -34,10 +24,10 @@ array along_w(const std::vector<double>& values) {
 
 TEST_CASE("pools: any window at run time, with ceil_mode") {
   const std::vector<pool> pools{
-      {7, 2, 2, 1, 0, 1}, {20, 3, 2, 2, 1, 1},
-      {9, 5, 1, 1, 2, 0}, {5, 2, 2, 1, 1, 0},  // one more window would start in the padding
-      {2, 3, 2, 1, 0, 1},                      // the only window is larger than the image,
-      {3, 4, 3, 2, 1, 2},                      // or than the padded image
+      {7, 2, 2, 1, 0}, {20, 3, 2, 2, 1},
+      {9, 5, 1, 1, 2}, {5, 2, 2, 1, 1},  // one more window would start in the padding
+      {2, 3, 2, 1, 0},                   // the only window is larger than the image,
+      {3, 4, 3, 2, 1},                   // or than the padded image
   };
   for (const pool& p : pools) {
     CAPTURE(p.side);
@@ -49,20 +39,20 @@ TEST_CASE("pools: any window at run time, with ceil_mode") {
     const auto most = with_options([](const auto&... all) { return hd::max_pool(all...); });
     const auto mean =
         with_options([](const auto&... all) { return hd::avg_pool(all..., hd::count_padding); });
-    check<"chw", double>(most, largest(x.values(), p));
-    check<"chw", double>(mean, average(x.values(), p, true), {.tolerance = 1e-14});
-    check_gradient<"chw">(x, most, [&](const array& v) { return largest(v, p); });
-    check_linear<"chw">(x, mean, [&](const array& v) { return average(v, p, true); });
+    check<"chw", double>(most, oracle::max_pool(x.values(), p.with(true)));
+    check<"chw", double>(mean, oracle::avg_pool(x.values(), p.with(true, true)), {.tolerance = 1e-14});
+    check_gradient<"chw">(x, most, [&](const array& v) { return oracle::max_pool(v, p.with(true)); });
+    check_linear<"chw">(x, mean, [&](const array& v) { return oracle::avg_pool(v, p.with(true, true)); });
   }
 }
 
 TEST_CASE("pools: small constant windows are one launch, and padding neither wins nor counts") {
   auto x = input<"hwc", i8>(11, 11, 5);
   x.randomise(-100, -1);
-  const pool p{11, 3, 2, 1, 1, 0};
+  const pool p{11, 3, 2, 1, 1};
   const auto y = hd::max_pool(x.view, hd::window(3_c), hd::stride(2_c), hd::same) +
                  hd::avg_pool(x.view, hd::window(3_c), hd::stride(2_c), hd::padding(1_c));
-  const array expected = largest(x.values(), p) + average(x.values(), p, false);
+  const array expected = oracle::max_pool(x.values(), p.with(false)) + oracle::avg_pool(x.values(), p.with(false));
   check<"hwc">(y, expected, {.tolerance = 1e-6});
   CHECK(plan_of<"hwc">(y, expected).launches == 1);
 }

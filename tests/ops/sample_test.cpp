@@ -1,45 +1,18 @@
 // `sample`, `warp_affine` and `crop_resize`, and their gradients.
-#include <algorithm>
-#include <cmath>
-
 #include "../support/gradients.hpp"
-#include "../support/oracle_sums.hpp"
+#include "../support/oracle_composed.hpp"
 
 namespace test {
 namespace {
 
 using oracle::border;
 
-double tent(double distance) { return std::max(1 - std::abs(distance), 0.0); }
-
-double keys(double distance) {
-  const double t = std::abs(distance);
-  if (t <= 1) return 1.25 * t * t * t - 2.25 * t * t + 1;
-  return t < 2 ? -0.75 * (t * t * t - 5 * t * t + 8 * t - 4) : 0;
-}
-
-// Adds up every pixel of an image whose border has been written out. The result has `form`.
-array sampled(const array& x, const array& ys, const array& xs, const oracle::shape& form,
-              double (*kernel)(double), border rule, double fill = 0) {
-  constexpr int margin = 12;
-  const array padded = oracle::pad(x, "hw", {margin}, {margin}, rule, fill);
-  return {form, [&](const oracle::point& output) {
-            double sum = 0;
-            const auto add = [&](const oracle::point& at) {
-              sum += padded[at] * kernel(at['h'] - margin - ys[output]) *
-                     kernel(at['w'] - margin - xs[output]);
-            };
-            padded.form().ordered("hw").for_each(add, output);
-            return sum;
-          }};
-}
-
 TEST_CASE("sample: cubic under a folded border, in the image and in the coordinates") {
   auto x = variable<"nchw">(2, 2, 4, 5);
   auto ys = variable<"ni">(2, 9);
   const auto xs = reals<"i">(9);
   const auto f = [&](const array& image, const array& rows) {
-    return sampled(image, rows * 7, xs.values() * 8, {"nci", {2, 2, 9}}, keys, border::reflect);
+    return oracle::sample(image, rows * 7, xs.values() * 8, oracle::cubic_weight, border::reflect);
   };
   const auto y = hd::sample(x.named(), ys.view * 7, xs.view * 8, hd::cubic, hd::reflect);
   check<"nci", double>(y, f(x.values(), ys.values()), {.tolerance = 1e-12});
@@ -62,11 +35,7 @@ TEST_CASE("warp_affine: a matrix for each sample, in one launch") {
   const auto x = reals<"nhwc">(2, 6, 7, 3_c);
   auto matrix = variable<"nij">(2, 2, 3);
   const auto f = [&](const array& m) {
-    const auto along = [&](int i) {
-      const auto entry = [&](int j) { return oracle::select(m, "ij", {i, j}); };
-      return entry(0) * oracle::iota('w', 5) + entry(1) * oracle::iota('h', 4) + entry(2);
-    };
-    return sampled(x.values(), along(1), along(0), {"nhwc", {2, 4, 5, 3}}, tent, border::fill, 0.5);
+    return oracle::sample(x.values(), oracle::warped(m, 'h', 4, 5), oracle::warped(m, 'w', 4, 5), oracle::linear_weight, border::fill, 0.5);
   };
   const auto y = hd::warp_affine(x.view, matrix.named(), hd::size(4, 5), hd::linear, hd::fill(0.5));
   check<"nhwc", double>(y, f(matrix.values()), {.tolerance = 1e-12});
@@ -90,12 +59,7 @@ TEST_CASE("crop_resize: its gradients in the image and in the box") {
   auto x = variable<"hw">(6, 7);
   auto box = variable<"b">(4);
   const auto f = [&](const array& image, const array& corners) {
-    const auto along = [&](char axis, int first, int count) {
-      const array low = oracle::select(corners * 5, "b", {first});
-      const array high = oracle::select(corners * 5, "b", {first + 2});
-      return low + (high - low) * (oracle::iota(axis, count) + 0.5) / count - 0.5;
-    };
-    return sampled(image, along('h', 0, 4), along('w', 1, 5), {"hw", {4, 5}}, tent, border::wrap);
+    return oracle::sample(image, oracle::cropped(corners * 5, 'h', 4), oracle::cropped(corners * 5, 'w', 5), oracle::linear_weight, border::wrap);
   };
   const auto crop = [](const auto& image, const auto& corners) {
     return hd::crop_resize(image, corners * 5, hd::size(4, 5), hd::linear, hd::wrap);

@@ -34,6 +34,7 @@ class buffer {
   buffer(element type, oracle::shape form, oracle::list strides, int offset, filler gaps);
 
   void* origin() const;
+  element type() const { return type_; }
 
   // What was last stored from the host. Running a statement does not change it.
   const oracle::array& values() const { return values_; }

@@ -14,7 +14,7 @@ std::string prediction::difference(const oracle::array& gradient) const {
     total += term;
     magnitude += std::abs(term);
   }
-  if (std::isfinite(total) && std::abs(total - value) <= tolerance * magnitude) return {};
+  if (std::isfinite(total) && std::abs(total - value) <= tolerance * magnitude + slack) return {};
   std::ostringstream text;
   text.precision(17);
   text << law << " gives " << value << ", but the gradient gives " << total;

@@ -16,6 +16,7 @@ struct prediction {
   oracle::array direction;
   double value;
   double tolerance;  // relative to the sum of the terms' magnitudes
+  double slack = 0;  // and besides that
 
   // Empty if the gradient obeys.
   std::string difference(const oracle::array& gradient) const;

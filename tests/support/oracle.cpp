@@ -11,8 +11,6 @@
 namespace oracle {
 namespace {
 
-int option(const list& values, std::size_t i) { return values.at(values.size() == 1 ? 0 : i); }
-
 // Walks a coordinate back into [0, extent), one bounce at a time. -1 stands for the fill value.
 int bring_inside(double coordinate, int extent, border rule) {
   if (coordinate >= 0 && coordinate < extent) return static_cast<int>(coordinate);
@@ -156,8 +154,10 @@ std::vector<slide> slides_of(const shape& image, const shape& taps, const window
       before = options.mode == padding::same ? total / 2 : total - total / 2;
       after = total - before;
     }
-    if (before + extent + after < span) throw std::logic_error("oracle: the window does not fit");
-    const int outputs = (before + extent + after - span) / stride + 1;
+    const int room = before + extent + after - span;
+    const bool keeps_size = options.mode == padding::same || options.mode == padding::same_lower;
+    if (room < 0 && !keeps_size) throw std::logic_error("oracle: the window does not fit");
+    const int outputs = room < 0 ? 0 : room / stride + 1;
     slides.push_back({taps.axes[i], axis, extent, stride, dilation, before, outputs});
   }
   return slides;

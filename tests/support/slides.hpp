@@ -7,6 +7,10 @@
 
 namespace oracle {
 
+inline int option(const list& values, std::size_t i) {
+  return values.at(values.size() == 1 ? 0 : i);
+}
+
 // One tap axis sliding along one axis of the image.
 struct slide {
   char tap;

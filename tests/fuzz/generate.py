@@ -1,0 +1,85 @@
+"""Writes the program for a seed: an expression of two to six operators, and its gradient."""
+
+import copy
+import random
+import re
+
+from draft import ELEMENTS, HALVES, REALS, WIDE_UNSIGNED, Draft, UnsuitableError
+from moves import MOVES, MOVES_OF_AXES
+from resampling import RESAMPLING
+from sums import SHARING, SUMS
+from windows import RARER_WINDOWS, WINDOWS
+
+OPERATORS = (*MOVES, *MOVES_OF_AXES, *SUMS, *SHARING, *WINDOWS, *RARER_WINDOWS, *RESAMPLING)
+AXES = ("nchw",) * 4 + ("chw",) * 4 + ("hw", "hw", "nhw", "cw", "w", "cdhw", "nc")
+
+PROGRAM = """// Seed {seed}: {title}.
+#include "fuzz/fuzz.hpp"
+
+namespace test {{
+
+void run_once(trial& t) {{
+{body}
+}}
+
+TEST_CASE("random expression {seed}") {{ trial::repeat({runs}, run_once); }}
+
+}}  // namespace test
+"""
+
+
+def begin(chance: random.Random) -> Draft:
+    d = Draft(chance, constancy=chance.choice([0, 0.3, 0.6, 0.9]))
+    d.element = d.pick(ELEMENTS)
+    most = {"n": 3, "c": chance.choice([4, 4, 40]), "d": 6, "h": 70, "w": 300}
+    d.shape = {axis: d.size(most[axis]) for axis in d.pick(AXES)}
+    x = d.operand(d.shape, d.element)
+    d.step(str(x), x.values)
+    return d
+
+
+def check_result(d: Draft) -> None:
+    """Accumulating is a step of the trial, so it is for expressions without a gradient."""
+    accumulates = d.element not in WIDE_UNSIGNED and not d.variables and d.sometimes(0.3)
+    element = d.pick(REALS if accumulates else [d.element, "float", *ELEMENTS[:-1]])
+    out = d.buffer(d.shape, element)
+    if accumulates:
+        rounds = str(not d.whole).lower()
+        d.lines.append(f"t.then([&](const array& v) {{ return v * 2 - {out}.values(); }}, {rounds});")
+        d.lines.append(f"check_result(t, {out}, hd::accumulate({out}.view, {d.e}, 2, -1), true);")
+    else:
+        d.lines.append(f"check_result(t, {out}, hd::assign({out}.view, {d.e}));")
+
+
+def check_gradient(d: Draft) -> str:
+    """Returns the variable's name."""
+    x, affine = d.variables[d.pick(list(d.variables))]
+    dy = d.buffer(d.shape, f"const {d.pick(['float', 'float', 'double', *HALVES])}")
+    gradient = d.buffer(x.shape, d.pick(REALS))
+    known = f"{{{str(affine).lower()}, {str(d.rounds_to_half).lower()}}}"
+    statement = f'hd::assign({gradient}.view, hd::grad<"x">({d.e}, {dy}.view))'
+    d.lines.append(f"t.predict({x.name}, {dy}, {known});")
+    d.lines.append(f"check_gradient(t, {gradient}, {statement});")
+    return x.name
+
+
+def program(seed: int, runs: int) -> str:
+    chance = random.Random(seed)
+    d = begin(chance)
+    names: list[str] = []
+    depth = chance.randint(2, 6)
+    while len(names) < depth:
+        operator = chance.choice(OPERATORS)
+        attempt = copy.deepcopy(d, {id(chance): chance})
+        try:
+            operator(attempt)
+        except UnsuitableError:
+            continue
+        d = attempt
+        names.append(operator.__name__)
+    check_result(d)
+    variable = check_gradient(d) if d.variables else None
+    body = "\n".join(f"  {line}" for line in d.lines)
+    body = body.replace(f"<<{variable}>>", f'hd::let<"x">({variable}.view)')
+    body = re.sub(r"<<(\w+)>>", r"\1.view", body)
+    return PROGRAM.format(seed=seed, title=", ".join(names), body=body, runs=runs)

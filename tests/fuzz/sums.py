@@ -1,0 +1,167 @@
+"""Elementwise operators, reductions, and the ways to share a value."""
+
+from draft import ELEMENTS, HALVES, INTEGERS, REALS, WIDE_UNSIGNED, Draft, suits
+
+
+def each(formula: str) -> str:
+    return f"oracle::apply(v, [](double a) {{ return {formula}; }})"
+
+
+def pairs(other: str, formula: str) -> str:
+    return f"oracle::apply(v, {other}, [](double a, double b) {{ return {formula}; }})"
+
+
+def piecewise(d: Draft) -> None:
+    heddle, formula = d.chance.choice(
+        [
+            ("hd::relu(@)", "std::max(a, 0.0)"),
+            ("hd::abs(@)", "std::abs(a)"),
+            ("hd::clamp(@, -2, 7)", "std::clamp(a, -2.0, 7.0)"),
+            ("hd::leaky_relu(@, 2)", "a < 0 ? 2 * a : a"),
+            ("hd::map(parabola{}, @ + 0)", "a * (a + 1)"),
+        ]
+    )
+    d.arithmetic()
+    d.bends()
+    d.step(heddle.replace("@", d.e), each(formula))
+
+
+def smooth(d: Draft) -> None:
+    heddle, formula = d.chance.choice(
+        [
+            ("hd::tanh(@ / 8)", "std::tanh(a / 8)"),
+            ("hd::sigmoid(@ / 8)", "1 / (1 + std::exp(-a / 8))"),
+            ("hd::exp(-hd::abs(@) / 8)", "std::exp(-std::abs(a) / 8)"),
+            ("hd::log(hd::abs(@) + 1)", "std::log(std::abs(a) + 1)"),
+            ("hd::sqrt(hd::abs(@) + 1)", "std::sqrt(std::abs(a) + 1)"),
+            ("hd::pow(hd::abs(@) + 1, 0.25)", "std::pow(std::abs(a) + 1, 0.25)"),
+        ]
+    )
+    d.arithmetic()
+    d.reals()
+    d.bends()
+    d.step(heddle.replace("@", d.e), each(formula), rounds=True)
+
+
+def stepped(d: Draft) -> None:
+    suits(d.whole)
+    d.arithmetic()
+    choices = [
+        ("hd::floor(@ / 4)", "std::floor(a / 4)", "float"),
+        ("hd::round(@ / 2)", "std::nearbyint(a / 2)", "float"),
+        ("hd::floor_div(@, -3)", "std::floor(a / -3)", d.element),
+        ("@ % 5", "a - 5 * std::floor(a / 5)", d.element),
+        ("!(@ > 2) || @ == 5", "a <= 2 || a == 5", "bool"),
+    ]
+    if d.element == "i32":
+        bits = "((static_cast<int>(a) >> 1) ^ 5) & ~2"
+        choices.append(("((@ >> 1) ^ 5) & ~2", bits, "i32"))
+    heddle, formula, d.element = d.chance.choice(choices)
+    d.variables = {}
+    d.step(heddle.replace("@", d.e), each(formula))
+
+
+def cast(d: Draft) -> None:
+    d.element = d.pick(ELEMENTS if d.whole else REALS)
+    if d.element not in REALS:
+        d.variables = {}
+    d.step(f"hd::cast<{d.element}>({d.e})", f"rounded(v, describe<{d.element}>())")
+
+
+def binary(d: Draft) -> None:
+    d.arithmetic()
+    shape = d.part_of_shape() | ({d.new_axis(): d.size(5)} if d.sometimes(0.15) else {})
+    other = d.operand(shape, d.pick(["float", "float", "double", *HALVES, *INTEGERS]))
+    if other.element not in INTEGERS:
+        d.reals()
+        d.element = "double" if other.element == "double" else d.element
+    heddle, formula = d.chance.choice(
+        [
+            ("{1} + {0}", "a + b"),
+            ("{0} - {1}", "a - b"),
+            ("{0} * {1}", "a * b"),
+            ("hd::maximum({0}, {1})", "std::max(a, b)"),
+            ("hd::minimum({1}, {0})", "std::min(a, b)"),
+        ]
+    )
+    if heddle.startswith("hd::"):
+        d.bends()
+    d.step(heddle.format(d.e, other), pairs(other.values, formula), d.shape | shape)
+
+
+def where(d: Draft) -> None:
+    d.arithmetic()
+    mask, axis = d.operand(d.part_of_shape(), "bool"), d.some_axes(1)
+    extent = d.shape[axis]
+    d.step(
+        f'hd::where({mask}, {d.e}, hd::iota<"{axis}">({extent.typed}))',
+        f"v * {mask.values} + oracle::iota('{axis}', {extent}) * (1 - {mask.values})",
+    )
+
+
+def reduce(d: Draft) -> None:
+    name, axes = d.pick(["sum", "sum", "mean", "amax", "amin"]), d.some_axes(3)
+    if name != "sum":
+        for axis in axes:
+            d.at_least(d.shape[axis], 1)
+    if name == "mean":
+        d.reals()
+    elif name == "sum":
+        summed(d)
+    else:
+        d.bends()
+    named = "" if len(axes) == len(d.shape) else f'<"{axes}">'
+    d.step(
+        f"hd::{name}{named}({d.e})", f'oracle::{name}(v, "{axes}")', d.without(axes), name == "mean"
+    )
+
+
+def summed(d: Draft) -> None:
+    """Sums of unsigned numbers may be unsigned too."""
+    if d.element in (*WIDE_UNSIGNED, "u8", "u16", "bool"):
+        d.element = "u64"
+    else:
+        d.arithmetic()
+
+
+def softmax(d: Draft) -> None:
+    axes = d.some_axes()
+    for axis in axes:
+        d.at_least(d.shape[axis], 1)
+    d.reals()
+    d.bends()
+    d.step(f'hd::softmax<"{axes}">({d.e} / 8)', f'oracle::softmax(v / 8, "{axes}")', rounds=True)
+
+
+def scatter_add(d: Draft) -> None:
+    replaced, size = d.some_axes(), d.size(20)
+    index = d.indices({axis: d.shape[axis] for axis in replaced}, -1, size)
+    axis = d.pick([replaced[0], d.new_axis()])
+    summed(d)
+    d.step(
+        f'hd::scatter_add<"{axis}">({d.e}, {index}, hd::size({size.typed}))',
+        f"oracle::scatter_add(v, '{axis}', {index.values}, {size})",
+        d.without(axis if axis in replaced else replaced) | {axis: size},
+    )
+
+
+def materialize(d: Draft) -> None:
+    d.step(f"hd::materialize({d.e})", "v")
+
+
+def residual(d: Draft) -> None:
+    """Uses the value twice, under a name or as the argument of a `call`."""
+    d.arithmetic()
+    axis = d.some_axes(1)
+    heddle, oracle = f'hd::flip<"{axis}">(a)', f'oracle::flip(v, "{axis}")'
+    if {"h", "w"} <= d.shape.keys() and d.sometimes(0.7):
+        d.reals()
+        heddle = 'hd::conv(a, hd::taps<"rs">(hd::size(2_c, 3_c), {1, -2, 0, 2, 1, -1}), hd::same)'
+        oracle = 'oracle::conv(v, {{"rs", {2, 3}}, {1, -2, 0, 2, 1, -1}}, oracle::same)'
+    block = f"[](const auto& a) {{ return a - {heddle} * 2; }}"
+    named = f'{block}(hd::let<"{d.e}">({d.e}))'
+    d.step(d.pick([named, f"hd::call({block}, {d.e})"]), f"v - {oracle} * 2")
+
+
+SUMS = (piecewise, smooth, stepped, cast, binary, binary, where, reduce, reduce, softmax)
+SHARING = (scatter_add, materialize, residual, residual)
