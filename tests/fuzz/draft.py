@@ -163,7 +163,9 @@ class Draft:
         extents = "".join(
             f", {shape[a].typed if self.sometimes(0.8) else shape[a]}" for a in layout
         )
-        return self.define("x", "auto", f'drawn<"{layout}", {element}, spread::{spread}>(t{extents})')
+        return self.define(
+            "x", "auto", f'drawn<"{layout}", {element}, spread::{spread}>(t{extents})'
+        )
 
     def operand(self, shape: Shape, element: str, varies: bool = True) -> Operand:
         result = Operand(self.buffer(shape, f"const {element}"), element, dict(shape))
@@ -199,7 +201,9 @@ class Draft:
         """`oracle` gives the next array from `v`. It goes first, since it may give the sizes up."""
         self.whole = self.whole and not rounds
         flag = "" if self.whole else ", true"
-        self.lines.append(f"t.then([&]([[maybe_unused]] const array& v) {{ return {oracle}; }}{flag});")
+        self.lines.append(
+            f"t.then([&]([[maybe_unused]] const array& v) {{ return {oracle}; }}{flag});"
+        )
         self.e = self.define("e", "const auto", heddle)
         if shape is None:
             return

@@ -45,7 +45,9 @@ def check_result(d: Draft) -> None:
     out = d.buffer(d.shape, element)
     if accumulates:
         rounds = str(not d.whole).lower()
-        d.lines.append(f"t.then([&](const array& v) {{ return v * 2 - {out}.values(); }}, {rounds});")
+        d.lines.append(
+            f"t.then([&](const array& v) {{ return v * 2 - {out}.values(); }}, {rounds});"
+        )
         d.lines.append(f"check_result(t, {out}, hd::accumulate({out}.view, {d.e}, 2, -1), true);")
     else:
         d.lines.append(f"check_result(t, {out}, hd::assign({out}.view, {d.e}));")

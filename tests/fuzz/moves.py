@@ -1,4 +1,4 @@
-"""The operators that only move data. Each adds itself to a draft, or finds that it does not suit."""
+"""The operators that only move data. Each adds itself to a draft, if it suits that."""
 
 from draft import Draft, Int, braced, option, suits
 
@@ -37,7 +37,9 @@ def narrow_as(d: Draft) -> None:
 def pad(d: Draft) -> None:
     axes = d.some_axes()
     before, after = ([d.number(-1, 5) for _ in axes] for _ in range(2))
-    padded = {a: d.shape[a] + first + last for a, first, last in zip(axes, before, after, strict=True)}
+    padded = {
+        a: d.shape[a] + first + last for a, first, last in zip(axes, before, after, strict=True)
+    }
     for extent in padded.values():
         d.at_least(extent, 0)
     border, rule = d.border(axes)

@@ -27,13 +27,18 @@ def resize(d: Draft) -> None:
     if below is extents:
         sizes = dict(zip(axes, above, strict=True))
 
-    mapping, method = d.pick(COORDINATES), d.pick(["nearest"] * 2 + ["linear"] * 2 + ["cubic", "area"])
+    mapping, method = (
+        d.pick(COORDINATES),
+        d.pick(["nearest"] * 2 + ["linear"] * 2 + ["cubic", "area"]),
+    )
     if method == "nearest":
         rule = d.pick(list(ROUNDINGS))
         function, extra = "rescale", f", hd::{rule}"
         how = f"oracle::coordinates::{mapping}, oracle::rounding::{ROUNDINGS[rule]}"
     else:
-        flags = {f: method != "area" and d.sometimes(0.25) for f in ("antialias", "exclude_outside")}
+        flags = {
+            f: method != "area" and d.sometimes(0.25) for f in ("antialias", "exclude_outside")
+        }
         function, extra = "interpolate", "".join(f", hd::{f}" for f, on in flags.items() if on)
         switches = ", ".join(str(on).lower() for on in flags.values())
         how = f"oracle::kernel::{method}, oracle::coordinates::{mapping}, {switches}"

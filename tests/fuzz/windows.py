@@ -84,7 +84,8 @@ class Window:
     @property
     def oracle(self) -> str:
         stride, dilation, before, after = (
-            braced(shape.values()) for shape in (self.stride, self.dilation, self.before, self.after)
+            braced(shape.values())
+            for shape in (self.stride, self.dilation, self.before, self.after)
         )
         return f"{{{stride}, {dilation}, oracle::padding::{self.mode}, {before}, {after}}}"
 
@@ -161,13 +162,17 @@ def factor_type(d: Draft, dense: bool) -> str:
 def filter_axes(d: Draft, transposed: bool = False) -> tuple[Shape, Int, Shape]:
     """A filter's axes besides its taps, its groups, and the channels that it gives."""
     if "c" not in d.shape or d.sometimes(0.5):
-        matched = {a: d.shape[a] for a in "cn" if a in d.shape and d.sometimes(0.7 - 0.6 * (a == "n"))}
+        matched = {
+            a: d.shape[a] for a in "cn" if a in d.shape and d.sometimes(0.7 - 0.6 * (a == "n"))
+        }
         return matched, Int.of(1), {}
     channels = d.shape["c"]
     groups = d.number(1, 3) if d.sometimes(0.25) else Int.of(1)
     d.at_least(channels // groups * groups, channels)
     each = d.number(8, 40) if d.sometimes(0.4) else d.size(5)
-    shape = {"k": channels, "c": each} if transposed else {"k": each * groups, "c": channels // groups}
+    shape = (
+        {"k": channels, "c": each} if transposed else {"k": each * groups, "c": channels // groups}
+    )
     return shape, groups, {"c": each * groups}
 
 
@@ -196,7 +201,8 @@ def conv_transpose(d: Draft) -> None:
     size = option("size", image.values())
     d.step(
         f"hd::conv_transpose({d.e}, {taps}, {size}, {window.options}{grouping(shape, groups)})",
-        f"oracle::conv_transpose(v, {taps.values}, {braced(image.values())}, {window.oracle}, {groups})",
+        f"oracle::conv_transpose(v, {taps.values}, {braced(image.values())}, "
+        f"{window.oracle}, {groups})",
         d.shape | image | channels,
     )
 

@@ -24,7 +24,8 @@ TEST_CASE("concat: operands of any width and layout, and one that is broadcast")
     const auto last = reals<"w">(6);
     const auto y = hd::concat<"w">(x.named(), middle.view, last.view, x.named() * 2);
     const auto f = [&](const array& v) {
-      return oracle::concat('w', oracle::concat('w', oracle::concat('w', v, middle.values()), last.values()), v * 2);
+      return oracle::concat(
+          'w', oracle::concat('w', oracle::concat('w', v, middle.values()), last.values()), v * 2);
     };
     check<"hw", double>(y, f(x.values()));
     if (width > 0) check_gradient<"hw">(x, y, f);

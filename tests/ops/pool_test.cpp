@@ -40,9 +40,12 @@ TEST_CASE("pools: any window at run time, with ceil_mode") {
     const auto mean =
         with_options([](const auto&... all) { return hd::avg_pool(all..., hd::count_padding); });
     check<"chw", double>(most, oracle::max_pool(x.values(), p.with(true)));
-    check<"chw", double>(mean, oracle::avg_pool(x.values(), p.with(true, true)), {.tolerance = 1e-14});
-    check_gradient<"chw">(x, most, [&](const array& v) { return oracle::max_pool(v, p.with(true)); });
-    check_linear<"chw">(x, mean, [&](const array& v) { return oracle::avg_pool(v, p.with(true, true)); });
+    check<"chw", double>(mean, oracle::avg_pool(x.values(), p.with(true, true)),
+                         {.tolerance = 1e-14});
+    check_gradient<"chw">(x, most,
+                          [&](const array& v) { return oracle::max_pool(v, p.with(true)); });
+    check_linear<"chw">(x, mean,
+                        [&](const array& v) { return oracle::avg_pool(v, p.with(true, true)); });
   }
 }
 
@@ -52,7 +55,8 @@ TEST_CASE("pools: small constant windows are one launch, and padding neither win
   const pool p{11, 3, 2, 1, 1};
   const auto y = hd::max_pool(x.view, hd::window(3_c), hd::stride(2_c), hd::same) +
                  hd::avg_pool(x.view, hd::window(3_c), hd::stride(2_c), hd::padding(1_c));
-  const array expected = oracle::max_pool(x.values(), p.with(false)) + oracle::avg_pool(x.values(), p.with(false));
+  const array expected =
+      oracle::max_pool(x.values(), p.with(false)) + oracle::avg_pool(x.values(), p.with(false));
   check<"hwc">(y, expected, {.tolerance = 1e-6});
   CHECK(plan_of<"hwc">(y, expected).launches == 1);
 }

@@ -35,7 +35,8 @@ TEST_CASE("warp_affine: a matrix for each sample, in one launch") {
   const auto x = reals<"nhwc">(2, 6, 7, 3_c);
   auto matrix = variable<"nij">(2, 2, 3);
   const auto f = [&](const array& m) {
-    return oracle::sample(x.values(), oracle::warped(m, 'h', 4, 5), oracle::warped(m, 'w', 4, 5), oracle::linear_weight, border::fill, 0.5);
+    return oracle::sample(x.values(), oracle::warped(m, 'h', 4, 5), oracle::warped(m, 'w', 4, 5),
+                          oracle::linear_weight, border::fill, 0.5);
   };
   const auto y = hd::warp_affine(x.view, matrix.named(), hd::size(4, 5), hd::linear, hd::fill(0.5));
   check<"nhwc", double>(y, f(matrix.values()), {.tolerance = 1e-12});
@@ -59,7 +60,9 @@ TEST_CASE("crop_resize: its gradients in the image and in the box") {
   auto x = variable<"hw">(6, 7);
   auto box = variable<"b">(4);
   const auto f = [&](const array& image, const array& corners) {
-    return oracle::sample(image, oracle::cropped(corners * 5, 'h', 4), oracle::cropped(corners * 5, 'w', 5), oracle::linear_weight, border::wrap);
+    return oracle::sample(image, oracle::cropped(corners * 5, 'h', 4),
+                          oracle::cropped(corners * 5, 'w', 5), oracle::linear_weight,
+                          border::wrap);
   };
   const auto crop = [](const auto& image, const auto& corners) {
     return hd::crop_resize(image, corners * 5, hd::size(4, 5), hd::linear, hd::wrap);

@@ -21,7 +21,8 @@ array pool_windows(array x, const pooling& how, double in_padding, double beyond
     x = pad(x, axis, {before}, {option(options.after, i)}, border::fill, in_padding);
     int last = 0;  // where the last window starts
     while (last + span < x.extent(axis[0]) && last + stride < before + extent) last += stride;
-    if (how.ceil_mode) x = pad(x, axis, {0}, {last + span - x.extent(axis[0])}, border::fill, beyond);
+    if (how.ceil_mode)
+      x = pad(x, axis, {0}, {last + span - x.extent(axis[0])}, border::fill, beyond);
   }
   return im2col(x, how.taps, {.stride = options.stride, .dilation = options.dilation});
 }
