@@ -63,6 +63,7 @@ cases = files(
 )
 
 host_only_cases = files(
+  'compiler/compiler.cpp',
   'compiler/compiler_test.cpp',
   'core/views_test.cpp',
   'emulator/fibres_test.cpp',
@@ -93,13 +94,15 @@ support = static_library('support',
   build_by_default: false,
 )
 
+root_arg = '-DHEDDLE_TEST_ROOT="@0@"'.format(meson.project_source_root())
+
 host_tests = executable('host_tests', cases, host_only_cases, 'support/host_memory.cpp',
   cpp_args: [
     no_gemm,
     '-DHEDDLE_TEST_COMPILER="@0@"'.format(' '.join(meson.get_compiler('cpp').cmd_array())),
-    '-DHEDDLE_TEST_ROOT="@0@"'.format(meson.project_source_root()),
+    root_arg,
   ],
-  dependencies: [heddle_dep, doctest_dep],
+  dependencies: [heddle_dep, doctest_dep, dependency('threads')],
   link_with: support,
 )
 test('host_tests', host_tests, timeout: 600)
@@ -129,6 +132,12 @@ if have_cuda
     device_parts += 'device/part_@0@.cu'.format(number)
   endforeach
   gpu_tests = executable('gpu_tests', device_parts, 'support/device_memory.cu',
+    'compiler/compiler.cpp', 'compiler/nvcc_test.cpp',
+    cpp_args: [
+      '-DHEDDLE_TEST_NVCC="@0@"'.format(' '.join(meson.get_compiler('cuda').cmd_array())),
+      '-DHEDDLE_TEST_EVERY=@0@'.format(get_option('gpu_cases') == 'all' ? 1 : 3),
+      root_arg,
+    ],
     cuda_args: heddle_cuda_args + no_gemm,
     dependencies: [heddle_dep, doctest_dep],
     link_with: support,

@@ -1,6 +1,14 @@
 // The language and the cpu executor. It needs a C++20 compiler, and no CUDA.
 #pragma once
 
+// g++ starts an error with the chain of includes that led to it. These come first to keep it short.
+#include <heddle/core/dims.hpp>
+#include <heddle/core/options.hpp>
+#include <heddle/core/tensor.hpp>
+#include <heddle/core/window.hpp>
+#include <heddle/nodes/elementwise.hpp>
+#include <heddle/plan/statement.hpp>
+// The rest.
 #include <heddle/cpu/executor.hpp>
 #include <heddle/cpu/transfer.hpp>
 #include <heddle/ops/annotations.hpp>

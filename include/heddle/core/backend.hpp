@@ -27,6 +27,9 @@ concept executor = requires { sizeof(backend<Executor>); };
 template <class Executor>
 inline constexpr bool runs_chains = requires { requires backend<Executor>::runs_chains; };
 
+template <class Executor>
+inline constexpr bool has_own_memory = requires { requires backend<Executor>::has_own_memory; };
+
 /// Workspace and tensors start on a boundary of this many bytes, as `cudaMalloc` does.
 inline constexpr std::size_t storage_alignment = 256;
 

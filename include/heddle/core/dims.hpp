@@ -86,16 +86,6 @@ constexpr auto updated(const Shape& shape, const Changes& changes) {
   return arrange<typename Shape::names>(changes, shape);
 }
 
-/// The axes that an operator names, all of which its operand must have.
-template <literal Text, class Shape>
-struct named_in {
-  using type = axes_from<Text>;
-  static_assert(has_all<typename Shape::names, type>, "heddle: the operand has no such axis");
-};
-
-template <literal Text, class Shape>
-using axes_in = typename named_in<Text, Shape>::type;
-
 template <class Shape>
 bool is_empty(const Shape& shape) {
   for (int i = 0; i < Shape::rank; ++i) {
@@ -135,9 +125,11 @@ auto packed_strides(const char* operation, const dims<axes<A...>, Static...>& sh
   return strides;
 }
 
-/// Refuses a value below `Least` or above `most`. `what` names the values in the message.
+/// Refuses a value below `Least` or above `most`. `what` names the values in the message. With a
+/// deduced return type nvcc instantiates it at once, and so traces the assertion to the user's
+/// line.
 template <index Least, class Axes, index... Static>
-void check_range(const char* operation, const char* what, const dims<Axes, Static...>& d,
+auto check_range(const char* operation, const char* what, const dims<Axes, Static...>& d,
                  index most = INT64_MAX) {
   static_assert(((Static == dynamic || Static >= Least) && ...),
                 "heddle: a constant is too small: extents and paddings are at least 0, and "
@@ -151,13 +143,23 @@ void check_range(const char* operation, const char* what, const dims<Axes, Stati
   }
 }
 
+/// Whether two shapes have different constants on one axis.
+template <class Left, class Right>
+inline constexpr bool clash = false;
+template <char... A, index... Static, class Right>
+inline constexpr bool clash<dims<axes<A...>, Static...>, Right> =
+    ((Static != dynamic && static_at<Right, A> != dynamic && Static != static_at<Right, A>) || ...);
+
+template <class Shape, class... Others>
+inline constexpr bool clashes = (clash<Shape, Others> || ...);
+
 /// The extents of two operands that meet, over `Axes`. Where both have an axis they must agree, and
 /// a constant wins.
 template <class Axes, class Left, class Right>
 auto meet(const char* operation, const Left& left, const Right& right) {
+  static_assert(!clash<Left, Right>,
+                "heddle: two operands have different constant extents on one axis");
   for_each_axis(common<typename Left::names, typename Right::names>{}, [&]<char A>(axis<A>) {
-    static_assert(!surely_unequal<decltype(at<A>(left)), decltype(at<A>(right))>,
-                  "heddle: two operands have different constant extents on one axis");
     if (index(at<A>(left)) != index(at<A>(right))) {
       fail(operation, "axis ", A, " has extent ", at<A>(left), " in one operand and ", at<A>(right),
            " in another");

@@ -62,9 +62,8 @@ class tensor {
  private:
   template <class Self>
   static auto host_view(Self& self) {
-    static_assert(
-        !requires { requires detail::backend<Executor>::has_own_memory; },
-        "heddle: the tensor is on the device; copy it to the host to reach an element");
+    static_assert(!detail::has_own_memory<Executor>,
+                  "heddle: the tensor is on the device; copy it to the host to reach an element");
     return self.view();
   }
 

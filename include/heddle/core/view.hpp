@@ -129,9 +129,13 @@ auto stride_in_elements(char name, Stride stride) {
 template <class Axes, integer... Extents>
 auto checked_shape(const char* operation, Extents... extents) {
   static_assert(sizeof...(Extents) == Axes::rank, "heddle: give one extent for each axis");
-  const auto shape = make_dims<Axes>(extents...);
-  check_range<0>(operation, "extent", shape);
-  return shape;
+  if constexpr (sizeof...(Extents) == Axes::rank) {
+    const auto shape = make_dims<Axes>(extents...);
+    check_range<0>(operation, "extent", shape);
+    return shape;
+  } else {
+    return uniform_dims<Axes>(index{1});
+  }
 }
 
 /// Refuses a view whose pointer cannot be used, or whose offsets in bytes do not fit 64 bits.
@@ -184,8 +188,8 @@ auto view(const Pointer& pointer, Extents... extents) {
 /// A packed view of a contiguous range, which must have exactly as many elements.
 template <detail::literal Layout, detail::contiguous Range, detail::integer... Extents>
 auto view(Range&& range, Extents... extents) {
-  static_assert(std::ranges::borrowed_range<Range>,
-                "heddle: a view of a temporary container would dangle");
+  constexpr bool lasts = std::ranges::borrowed_range<Range>;
+  static_assert(lasts, "heddle: a view of a temporary container would dangle");
   const auto shape = detail::checked_shape<detail::axes_from<Layout>>("view", extents...);
   const auto result = detail::packed_view("view", std::data(range), shape);
   if (std::cmp_not_equal(std::size(range), detail::element_count("view", shape))) {
@@ -204,8 +208,9 @@ auto view(T* pointer, const Size& extents, const detail::stride_list<Strides...>
   const auto shape = detail::bind<names>(extents);
   check_range<0>("view", "extent", shape);
   return checked_view(make_view(pointer, shape, tabulate(names{}, [&]<char A>(axis<A>) {
-                                  return stride_in_elements<T>(
-                                      A, nth<position<names, A>>(steps.values));
+                                  constexpr int place =
+                                      lesser<int>(position<names, A>, sizeof...(Strides) - 1);
+                                  return stride_in_elements<T>(A, nth<place>(steps.values));
                                 })));
 }
 

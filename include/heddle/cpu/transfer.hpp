@@ -63,7 +63,7 @@ void copy_on_one_side(const Executor& executor, bool on_host, const To& to, cons
   if (on_host) {
     backend<Executor>::wait(executor);
     run(cpu{}, assign(to, from));
-  } else if constexpr (requires { requires backend<Executor>::has_own_memory; }) {
+  } else if constexpr (has_own_memory<Executor>) {
     run(executor, assign(anonymous_view<names>(to), anonymous_view<names>(from)));
   }
 }
@@ -138,7 +138,7 @@ void copy(const Executor& executor, To&& to, const From& from) {
   const packed_block packed_source(executor, source, target.shape);
   const packed_block packed_target(executor, target, target.shape);
   packed_source.pack();
-  if (packed_target.data() != packed_source.data()) {
+  if (static_cast<const void*>(packed_target.data()) != packed_source.data()) {
     device::transfer(executor, packed_target.data(), packed_source.data(),
                      static_cast<std::size_t>(target.size()) * sizeof(*target.pointer));
   }

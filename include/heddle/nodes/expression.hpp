@@ -81,6 +81,24 @@ auto shape_of(const X& x) {
   return as_expression(x).root.shape;
 }
 
+template <class X>
+using shape_type_of = decltype(as_expression(std::declval<X&>()).root.shape);
+
+template <class X>
+using axes_of = typename shape_type_of<X>::names;
+
+inline auto mistaken_expression() { return make_expression(mistake_node()); }
+
+template <class X>
+concept mistaken = std::is_same_v<typename std::remove_cvref_t<X>::root_type::policy_type, mistake>;
+
+/// Whether an operator can go on with the axes that it names, all of which its operand must have.
+template <class Axes, class X>
+struct finds {
+  static constexpr bool all = !mistaken<X> && has_all<axes_of<X>, Axes>;
+  static_assert(all || mistaken<X>, "heddle: the operand has no such axis");
+};
+
 /// The place of the binding with this name, or -1.
 template <class Name, class Bindings>
 inline constexpr int binding_index = -1;
@@ -88,8 +106,9 @@ template <class Name, std::size_t... I, class... B>
 inline constexpr int binding_index<Name, members<std::index_sequence<I...>, B...>> =
     (-1 + ... + (std::is_same_v<Name, typename B::name> ? static_cast<int>(I) + 1 : 0));
 
+/// Its return type is deduced for the same reason as that of `check_range`.
 template <class Bindings, class Name, class Node>
-void check_same_value([[maybe_unused]] const Bindings& known_so_far,
+auto check_same_value([[maybe_unused]] const Bindings& known_so_far,
                       [[maybe_unused]] const binding<Name, Node>& other) {
   constexpr int place = binding_index<Name, Bindings>;
   if constexpr (place >= 0) {
@@ -136,12 +155,25 @@ auto merged(const members<std::index_sequence<I...>, A...>& first,
                 rest...);
 }
 
+template <operand X>
+decltype(auto) bindings_of([[maybe_unused]] const X& x) {
+  if constexpr (is_expression<X>) {
+    return (x.bindings);
+  } else {
+    return tuple<>{};
+  }
+}
+
 /// The expression whose root is `build(the operands' roots...)`. Every operator goes through this.
-template <class Build, operand... X>
-auto compose(const Build& build, X&&... x) {
-  return [&](const auto&... e) {
-    return make_expression(build(e.root...), merged(e.bindings...));
-  }(as_expression(std::forward<X>(x))...);
+/// `Sound` is what the operator has asserted.
+template <bool Sound = true, class Build, operand... X>
+auto compose([[maybe_unused]] const Build& build, [[maybe_unused]] X&&... x) {
+  if constexpr (Sound && !(mistaken<X> || ...)) {
+    return make_expression(build(as_expression(std::forward<X>(x)).root...),
+                           merged(bindings_of(x)...));
+  } else {
+    return mistaken_expression();
+  }
 }
 
 }  // namespace heddle::detail
@@ -153,7 +185,11 @@ template <detail::literal Axis, detail::shaped X>
 auto extent(const X& x) {
   using name = detail::axes_from<Axis>;
   static_assert(name::rank == 1, "heddle::extent: name one axis");
-  return detail::at<detail::letter_at<name, 0>>(detail::shape_of(x));
+  if constexpr (detail::finds<name, X>::all) {
+    return detail::at<detail::letter_at<name, 0>>(detail::shape_of(x));
+  } else {
+    return detail::index{1};
+  }
 }
 
 }  // namespace heddle

@@ -82,6 +82,12 @@ auto number_node(T value) {
   return make_node<weak<type>>(number<type>{{{plain_value(value)}}}, no_dims{});
 }
 
+/// What an operator gives after a failed assertion. The operators that follow pass it on without a
+/// check, so that a compiler reports the first error alone.
+struct mistake : number<float> {};
+
+inline auto mistake_node() { return make_node<float>(mistake{}, no_dims{}); }
+
 /// The coordinate along `A`.
 template <char A>
 struct coordinate {

@@ -26,7 +26,8 @@ auto materialize(X&& x) {
 template <detail::shaped View, detail::shaped X>
 auto saved(View&& values, X&& x) {
   using namespace detail;
-  static_assert(stored<View>, "heddle::saved: the saved values are a view or a tensor");
+  constexpr bool is_stored = stored<View>;
+  static_assert(is_stored, "heddle::saved: the saved values are a view or a tensor");
   return compose(
       []<class Kept, class Root>(const Kept& kept, const Root& root) {
         static_assert(has_all<typename Kept::names, typename Root::names> &&

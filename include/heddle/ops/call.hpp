@@ -21,23 +21,32 @@ auto scope_node(std::integer_sequence<int, I...>, const Root& root,
                                                 abridged(root));
 }
 
+/// `Sound` is as for `compose`.
+template <bool Sound, class Function, class... X>
+auto call_if(Function&& f, X&&... arguments) {
+  using function = std::remove_cvref_t<Function>;
+  return compose<Sound>(
+      [&]<class... Roots>(const Roots&... roots) {
+        return [&]<int... I>(std::integer_sequence<int, I...> places) {
+          const auto body = as_expression(f(make_expression(make_node<typename Roots::operand_type>(
+              reference<argument<function, I>>{}, roots.shape))...));
+          if constexpr (mistaken<decltype(body)>) {
+            return body.root;
+          } else {
+            return scope_node<function>(places, body.root, body.bindings, roots...);
+          }
+        }(std::make_integer_sequence<int, sizeof...(Roots)>{});
+      },
+      std::forward<X>(arguments)...);
+}
+
 }  // namespace detail
 
 /// f(arguments...). `f` runs once, now, on stand-ins for the arguments, which are thus shared as if
 /// named. All names inside it are private, so that it can be called many times in one expression.
 template <class Function, detail::operand... X>
 auto call(Function&& f, X&&... arguments) {
-  using namespace detail;
-  using function = std::remove_cvref_t<Function>;
-  return compose(
-      [&]<class... Roots>(const Roots&... roots) {
-        return [&]<int... I>(std::integer_sequence<int, I...> places) {
-          const auto body = as_expression(f(make_expression(make_node<typename Roots::operand_type>(
-              reference<argument<function, I>>{}, roots.shape))...));
-          return scope_node<function>(places, body.root, body.bindings, roots...);
-        }(std::make_integer_sequence<int, sizeof...(Roots)>{});
-      },
-      std::forward<X>(arguments)...);
+  return detail::call_if<true>(f, std::forward<X>(arguments)...);
 }
 
 }  // namespace heddle

@@ -42,9 +42,9 @@ auto concat(X&&... x) {
   using namespace detail;
   using name = axes_from<Axis>;
   static_assert(name::rank == 1, "heddle::concat: name one axis");
-  static_assert((has_all<typename decltype(shape_of(x))::names, name> && ...),
-                "heddle::concat: an operand lacks the axis");
-  return compose(
+  constexpr bool sound = ((mistaken<X> || has_all<axes_of<X>, name>) && ...);
+  static_assert(sound, "heddle::concat: an operand lacks the axis");
+  return compose<sound>(
       [](const auto&... roots) { return concat_node<letter_at<name, 0>>("concat", roots...); },
       std::forward<X>(x)...);
 }

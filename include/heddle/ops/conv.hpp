@@ -14,7 +14,7 @@ template <detail::shaped X, detail::shaped Filter, class... Options>
 auto conv(X&& input, Filter&& filter, const Options&... options) {
   using namespace detail;
   allow_conv_options<groups_tag>(options...);
-  return compose(
+  return compose<convolves<X, Filter>>(
       [&]<class Root, class Taps>(const Root& x, const Taps& f) {
         check_factor_types<has<typename Taps::names, 'k'>, typename Root::operand_type,
                            typename Taps::operand_type>();

@@ -16,11 +16,10 @@ auto conv_filter_grad(X&& input, Dy&& upstream, const Options&... options) {
   allow_conv_options<groups_tag, window_tag>(options...);
   static_assert(times_given<window_tag, Options...> == 1,
                 "heddle::conv_filter_grad: give window(...)");
-  return compose(
+  return compose<filter_fits<X, names>::value>(
       [&]<class Root, class Gradient>(const Root& x, const Gradient& dy) {
         constexpr const char* operation = "conv_filter_grad";
         constexpr bool dense = has<names, 'k'>;
-        check_filter_axes<typename Root::names, names>();
         check_factor_types<dense, typename Root::operand_type, typename Gradient::operand_type>();
         const auto counts =
             detail::bind<spaces_for<names>>(pick<window_tag>(window(1), options...));

@@ -14,15 +14,18 @@ template <detail::shaped X, detail::shaped Filter, detail::shaped Planes, class.
 auto conv_table(X&& input, Filter&& filter, Planes&& planes, const Options&... options) {
   using namespace detail;
   allow_conv_options<>(options...);
-  return compose(
+  using pair = axes<'k', 'f'>;
+  constexpr bool skipped = mistaken<X> || mistaken<Filter> || mistaken<Planes>;
+  constexpr bool has_planes = has<axes_of<X>, 'c'>;
+  constexpr bool is_filter = has_all<axes_of<Filter>, pair> && !has<axes_of<Filter>, 'c'>;
+  constexpr bool is_table = has_all<axes_of<Planes>, pair> && axes_of<Planes>::rank == 2;
+  static_assert(skipped || has_planes, "heddle::conv_table: the input has no axis c");
+  static_assert(skipped || is_filter,
+                "heddle::conv_table: the filter has the axes k and f, and its taps");
+  static_assert(skipped || is_table, "heddle::conv_table: the planes have the axes k and f");
+  using dense = replaced<axes_of<Filter>, 'f', axis<'c'>>;
+  return compose<filter_fits<X, dense, has_planes && is_filter && is_table>::value>(
       [&]<class Root, class Taps, class Table>(const Root& x, const Taps& f, const Table& table) {
-        using pair = axes<'k', 'f'>;
-        static_assert(has<typename Root::names, 'c'>,
-                      "heddle::conv_table: the input has no axis c");
-        static_assert(has_all<typename Taps::names, pair> && !has<typename Taps::names, 'c'>,
-                      "heddle::conv_table: the filter has the axes k and f, and its taps");
-        static_assert(has_all<typename Table::names, pair> && Table::names::rank == 2,
-                      "heddle::conv_table: the planes have the axes k and f");
         check_factor_types<true, typename Root::operand_type, typename Taps::operand_type>();
         const auto connections = meet<pair>("conv_table", f.shape, table.shape);
         const auto gathered =

@@ -65,11 +65,10 @@ auto conv_transpose(Y&& input, Filter&& filter, const Options&... options) {
   static_assert(
       times_given<size_tag, Options...> + times_given<output_padding_tag, Options...> <= 1,
       "heddle::conv_transpose: give either size(...) or output_padding(...)");
-  return compose(
+  return compose<convolves<Y, Filter>>(
       [&]<class Root, class Taps>(const Root& y, const Taps& f) {
         constexpr const char* operation = "conv_transpose";
         constexpr bool dense = has<typename Taps::names, 'k'>;
-        check_filter_axes<typename Root::names, typename Taps::names>();
         check_factor_types<dense, typename Root::operand_type, typename Taps::operand_type>();
         using spatial = spaces_for<typename Taps::names>;
         const auto extents = [&] {

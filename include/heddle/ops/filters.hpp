@@ -18,7 +18,11 @@ auto separable(axes<A...>, const Size& extents, const Line& line) {
   static_assert(all_fixed<decltype(shape)>,
                 "heddle: a ready-made filter's size is a constant, such as 5_c");
   check_range<1>("taps", "extent", shape);
-  return (... * line(axis<A>{}, at<A>(shape)));
+  if constexpr (all_fixed<decltype(shape)>) {
+    return (... * line(axis<A>{}, at<A>(shape)));
+  } else {
+    return mistaken_expression();
+  }
 }
 
 template <class T, char A, index Count>

@@ -9,10 +9,14 @@ namespace heddle {
 template <detail::literal Axes, detail::shaped X>
 auto flip(X&& x) {
   using namespace detail;
-  auto shape = shape_of(x);
-  using names = axes_in<Axes, decltype(shape)>;
-  const auto last = tabulate(names{}, [&]<char A>(axis<A>) { return at<A>(shape) - one{}; });
-  return sliced("flip", std::forward<X>(x), shape, last, uniform_dims<names>(constant<-1>{}));
+  using names = axes_from<Axes>;
+  if constexpr (finds<names, X>::all) {
+    auto shape = shape_of(x);
+    const auto last = tabulate(names{}, [&]<char A>(axis<A>) { return at<A>(shape) - one{}; });
+    return sliced("flip", std::forward<X>(x), shape, last, uniform_dims<names>(constant<-1>{}));
+  } else {
+    return mistaken_expression();
+  }
 }
 
 }  // namespace heddle

@@ -66,10 +66,10 @@ auto gather_node(const Root& root, const Chosen& chosen, const Options&... optio
 template <detail::literal Axis, detail::shaped X, detail::operand Indices, class... Options>
 auto gather(X&& x, Indices&& indices, const Options&... options) {
   using namespace detail;
-  using name = axes_in<Axis, decltype(shape_of(x))>;
+  using name = axes_from<Axis>;
   static_assert(name::rank == 1, "heddle::gather: name one axis");
   allow_options<border_tag>(options...);
-  return compose(
+  return compose<finds<name, X>::all>(
       [&](const auto& root, const auto& chosen) {
         return gather_node<letter_at<name, 0>>(root, chosen, options...);
       },

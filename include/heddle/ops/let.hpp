@@ -27,7 +27,11 @@ template <detail::literal Name, detail::operand X>
 auto let(X&& x) {
   static_assert(sizeof(Name.text) > 1, "heddle::let: the name is empty");
   const auto& e = detail::as_expression(std::forward<X>(x));
-  return detail::named(detail::spelled<Name>{}, e.root, e.bindings);
+  if constexpr (detail::mistaken<X>) {
+    return e;
+  } else {
+    return detail::named(detail::spelled<Name>{}, e.root, e.bindings);
+  }
 }
 
 }  // namespace heddle

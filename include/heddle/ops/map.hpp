@@ -63,10 +63,16 @@ auto map(Functor f, X&&... x) {
   using namespace detail;
   static_assert(std::is_class_v<Functor> && std::is_trivially_copyable_v<Functor>,
                 "heddle::map: the functor must be an object that can be copied as bytes");
-  return compose(
+  constexpr bool callable =
+      std::is_invocable_v<const Functor&,
+                          argument_type<typename decltype(as_expression(x).root)::value_type>...>;
+  static_assert(
+      callable,
+      "heddle::map: the functor cannot be called, as a const object, with these operands");
+  return compose<callable>(
       [&]<class... Nodes>(const Nodes&... roots) {
-        using value = std::remove_cvref_t<
-            std::invoke_result_t<const Functor&, argument_type<typename Nodes::value_type>...>>;
+        using value = std::remove_cvref_t<decltype(user_function<Functor>{{.value = f}}(
+            typename Nodes::value_type{}...))>;
         static_assert(element<value>, "heddle::map: the functor must return an element type");
         return elementwise_node<value>("map", user_function<Functor>{{.value = f}}, roots...);
       },

@@ -55,22 +55,30 @@ constexpr auto step(Values... values) {
 template <detail::literal Axes, detail::shaped X, class... Options>
 auto narrow(X&& x, const Options&... options) {
   using namespace detail;
-  using names = axes_in<Axes, decltype(shape_of(x))>;
+  using names = axes_from<Axes>;
   allow_options<start_tag, size_tag, step_tag>(options...);
   static_assert(times_given<size_tag, Options...> > 0, "heddle::narrow: give size(...)");
-  return narrowed("narrow", std::forward<X>(x),
-                  detail::bind<names>(pick<start_tag>(start(zero{}), options...)),
-                  detail::bind<names>(pick<size_tag>(heddle::size(0), options...)),
-                  detail::bind<names>(pick<step_tag>(step(one{}), options...)));
+  if constexpr (finds<names, X>::all) {
+    return narrowed("narrow", std::forward<X>(x),
+                    detail::bind<names>(pick<start_tag>(start(zero{}), options...)),
+                    detail::bind<names>(pick<size_tag>(heddle::size(0), options...)),
+                    detail::bind<names>(pick<step_tag>(step(one{}), options...)));
+  } else {
+    return mistaken_expression();
+  }
 }
 
 /// The window at the origin with the extents that `like` has on these axes. `like` is never read.
 template <detail::literal Axes, detail::shaped X, detail::shaped Like>
 auto narrow_as(X&& x, const Like& like) {
   using namespace detail;
-  using names = axes_in<Axes, decltype(shape_of(x))>;
-  return narrowed("narrow_as", std::forward<X>(x), uniform_dims<names>(zero{}),
-                  arrange<names>(shape_of(like)), uniform_dims<names>(one{}));
+  using names = axes_from<Axes>;
+  if constexpr (finds<names, X>::all && finds<names, Like>::all) {
+    return narrowed("narrow_as", std::forward<X>(x), uniform_dims<names>(zero{}),
+                    arrange<names>(shape_of(like)), uniform_dims<names>(one{}));
+  } else {
+    return mistaken_expression();
+  }
 }
 
 }  // namespace heddle

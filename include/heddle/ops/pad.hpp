@@ -63,13 +63,13 @@ auto adjoint(const pad_map<Before, Border>& map, auto, const auto& dy, const aut
 template <detail::literal Axes, detail::shaped X, class... Options>
 auto pad(X&& x, const Options&... options) {
   using namespace detail;
-  using names = axes_in<Axes, decltype(shape_of(x))>;
+  using names = axes_from<Axes>;
   allow_options<before_tag, after_tag, border_tag>(options...);
   auto first = detail::bind<names>(pick<before_tag>(before(zero{}), options...));
   const auto last = detail::bind<names>(pick<after_tag>(after(zero{}), options...));
   check_range<-most_reach>("pad", "padding", first, most_reach);
   check_range<-most_reach>("pad", "padding", last, most_reach);
-  return compose(
+  return compose<finds<names, X>::all>(
       [&]<class Root>(const Root& root) {
         const auto extents = tabulate(names{}, [&]<char A>(axis<A>) {
           const auto padded = checked_sum("pad", at<A>(root.shape), at<A>(first) + at<A>(last));

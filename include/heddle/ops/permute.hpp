@@ -10,16 +10,18 @@ namespace heddle {
 template <detail::literal Layout, detail::shaped X>
 auto permute(X&& x) {
   using namespace detail;
-  auto shape = shape_of(x);
-  using names = axes_in<Layout, decltype(shape)>;
-  static_assert(names::rank == decltype(shape)::rank, "heddle::permute: name every axis");
-  if constexpr (stored<X>) {
+  using names = axes_from<Layout>;
+  constexpr bool found = finds<names, X>::all;
+  constexpr bool sound = found && names::rank == axes_of<X>::rank;
+  static_assert(sound || !found, "heddle::permute: name every axis");
+  if constexpr (sound && stored<X>) {
     const auto v = as_view(std::forward<X>(x));
-    return make_view(v.pointer, arrange<names>(shape), arrange<names>(v.strides));
+    return make_view(v.pointer, arrange<names>(v.shape), arrange<names>(v.strides));
   } else {
-    return compose(
+    return compose<sound>(
         [&]<class Root>(const Root& root) {
-          return make_node<typename Root::operand_type>(reshaping{}, arrange<names>(shape), root);
+          return make_node<typename Root::operand_type>(reshaping{}, arrange<names>(root.shape),
+                                                        root);
         },
         x);
   }

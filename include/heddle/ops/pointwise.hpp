@@ -68,7 +68,10 @@ auto pointwise_node(const char* operation, const Nodes&... x) {
 /// `Function` applied to each element, in the type that `Rule` gives for the operands' types.
 template <template <class...> class Rule, class Function, class... X>
 auto pointwise(const char* operation, X&&... x) {
-  return compose(
+  // `meet` would find it too, but many levels further down.
+  constexpr bool agree = !(clashes<shape_type_of<X>, shape_type_of<X>...> || ...);
+  static_assert(agree, "heddle: two operands have different constant extents on one axis");
+  return compose<agree>(
       [&](const auto&... roots) { return pointwise_node<Rule, Function>(operation, roots...); },
       std::forward<X>(x)...);
 }

@@ -10,13 +10,13 @@ namespace heddle {
 namespace detail {
 
 /// The axes that a reduction names, or if none, all.
-template <literal Text, class Shape>
-using reduced_in =
-    std::conditional_t<sizeof(Text.text) == 1, typename Shape::names, axes_in<Text, Shape>>;
+template <literal Text, class X>
+using reduced_in = std::conditional_t<sizeof(Text.text) == 1, axes_of<X>, axes_from<Text>>;
 
 template <class Axes, class X>
 auto sum_of(X&& x) {
-  return compose([](const auto& root) { return sum_node<Axes>(root); }, std::forward<X>(x));
+  return compose<finds<Axes, X>::all>([](const auto& root) { return sum_node<Axes>(root); },
+                                      std::forward<X>(x));
 }
 
 template <class T>
@@ -36,7 +36,7 @@ struct seeking : extremum<Largest> {
 
 template <bool Largest, class Axes, class X>
 auto extreme_of(const char* operation, X&& x) {
-  return compose(
+  return compose<finds<Axes, X>::all>(
       [&]<class Root>(const Root& root) {
         for_each_axis(Axes{}, [&]<char A>(axis<A>) {
           if (at<A>(root.shape) == 0) fail(operation, "axis ", A, " has extent 0");
@@ -60,30 +60,29 @@ auto adjoint(const reduction<seeking<Largest>, Extents>&, auto, const Dy& dy, co
 /// The sum: in `float` or `double`, or for integers in 64 bits.
 template <detail::literal Axes = "", detail::shaped X>
 auto sum(X&& x) {
-  return detail::sum_of<detail::reduced_in<Axes, decltype(detail::shape_of(x))>>(
-      std::forward<X>(x));
+  return detail::sum_of<detail::reduced_in<Axes, X>>(std::forward<X>(x));
 }
 
 /// The sum over the number of terms.
 template <detail::literal Axes = "", detail::shaped X>
 auto mean(X&& x) {
   using namespace detail;
-  using names = reduced_in<Axes, decltype(shape_of(x))>;
-  const auto count = element_count("mean", arrange<names>(shape_of(x)));
+  using names = reduced_in<Axes, X>;
+  const auto count = element_count("mean", arrange<common<names, axes_of<X>>>(shape_of(x)));
   return sum_of<names>(std::forward<X>(x)) / count;
 }
 
 /// The largest element, or NaN if there is one.
 template <detail::literal Axes = "", detail::shaped X>
 auto amax(X&& x) {
-  using names = detail::reduced_in<Axes, decltype(detail::shape_of(x))>;
+  using names = detail::reduced_in<Axes, X>;
   return detail::extreme_of<true, names>("amax", std::forward<X>(x));
 }
 
 /// The smallest element, or NaN if there is one.
 template <detail::literal Axes = "", detail::shaped X>
 auto amin(X&& x) {
-  using names = detail::reduced_in<Axes, decltype(detail::shape_of(x))>;
+  using names = detail::reduced_in<Axes, X>;
   return detail::extreme_of<false, names>("amin", std::forward<X>(x));
 }
 

@@ -36,9 +36,7 @@ struct rename_map {
 
 template <class From, class To, char... A, index... Static>
 auto renamed_dims(const dims<axes<A...>, Static...>& d) {
-  using names = axes<renamed<From, To>(A)...>;
-  static_assert(distinct_letters(names::letters), "heddle::rename: two axes would have one name");
-  return make_dims<names>(at<A>(d)...);
+  return make_dims<axes<renamed<From, To>(A)...>>(at<A>(d)...);
 }
 
 template <class From, class To, class Node>
@@ -57,14 +55,17 @@ auto adjoint(const rename_map<From, To>&, auto, const auto& dy, const auto&...) 
 template <detail::literal From, detail::literal To, detail::shaped X>
 auto rename(X&& x) {
   using namespace detail;
-  using from = axes_in<From, decltype(shape_of(x))>;
+  using from = axes_from<From>;
   using to = axes_from<To>;
   static_assert(from::rank == to::rank, "heddle::rename: give one new name for each old one");
-  if constexpr (stored<X>) {
+  constexpr bool found = finds<from, X>::all && from::rank == to::rank;
+  constexpr bool sound = found && !has_any<without<axes_of<X>, from>, to>;
+  static_assert(sound || !found, "heddle::rename: two axes would have one name");
+  if constexpr (sound && stored<X>) {
     const auto v = as_view(std::forward<X>(x));
     return make_view(v.pointer, renamed_dims<from, to>(v.shape), renamed_dims<from, to>(v.strides));
   } else {
-    return compose([](const auto& root) { return rename_node<from, to>(root); }, x);
+    return compose<sound>([](const auto& root) { return rename_node<from, to>(root); }, x);
   }
 }
 

@@ -87,14 +87,14 @@ auto resize_node(const Node& x, const dims<axes<A...>, Static...>& out, const P&
 template <detail::literal Axes = "hw", detail::shaped X, class... Options>
 auto resize(X&& x, const Options&... options) {
   using namespace detail;
-  using names = axes_in<Axes, decltype(shape_of(x))>;
+  using names = axes_from<Axes>;
   allow_options<size_tag, scale_tag, method_tag, alignment_tag, rounding_tag, antialias_option,
                 exclude_outside_option, preset_tag>(options...);
   static_assert(times_given<size_tag, Options...> + times_given<scale_tag, Options...> == 1,
                 "heddle::resize: give either size(...) or scale(...)");
   static_assert(times_given<method_tag, Options...> + times_given<preset_tag, Options...> > 0,
                 "heddle::resize: give a method: nearest, linear, cubic, area or a preset");
-  return compose(
+  return compose<finds<names, X>::all>(
       [&](const auto& root) {
         const auto in = arrange<names>(root.shape);
         check_range<0>("resize", "extent", in, most_resized);

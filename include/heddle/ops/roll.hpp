@@ -56,8 +56,10 @@ constexpr auto shift(Values... values) {
 template <detail::literal Axes, detail::shaped X, detail::tagged<detail::shift_tag> Shift>
 auto roll(X&& x, const Shift& by) {
   using namespace detail;
-  const auto shifts = detail::bind<axes_in<Axes, decltype(shape_of(x))>>(by);
-  return compose([&](const auto& root) { return roll_node(shifts, root); }, std::forward<X>(x));
+  using names = axes_from<Axes>;
+  const auto shifts = detail::bind<names>(by);
+  return compose<finds<names, X>::all>([&](const auto& root) { return roll_node(shifts, root); },
+                                       std::forward<X>(x));
 }
 
 }  // namespace heddle

@@ -97,17 +97,19 @@ struct sampler {
 
 template <class X, class Ys, class Xs, class... Options>
 auto sampled(const char* operation, X&& x, Ys&& ys, Xs&& xs, const Options&... options) {
-  static_assert(has_all<typename decltype(shape_of(x))::names, axes<'h', 'w'>>,
-                "heddle::sample: the image needs the axes h and w");
+  constexpr bool is_image = mistaken<X> || has_all<axes_of<X>, axes<'h', 'w'>>;
+  static_assert(is_image, "heddle::sample: the image needs the axes h and w");
   auto method = pick<method_tag>(area, options...);
-  static_assert(!std::is_same_v<decltype(method), area_method>,
-                "heddle::sample: give a method: nearest, linear or cubic");
+  constexpr bool has_method = !std::is_same_v<decltype(method), area_method>;
+  static_assert(has_method, "heddle::sample: give a method: nearest, linear or cubic");
   static_assert(times_given<rounding_tag, Options...> == 0 ||
                     std::is_same_v<decltype(method), nearest_method>,
                 "heddle::sample: a rounding applies only to nearest");
   auto border = pick<border_tag>(fill(zero{}), options...);
   constexpr rounding round = decltype(pick<rounding_tag>(ties_up, options...))::mode;
-  return call(sampler<decltype(method), round, decltype(border)>{operation, method, border},
+  return call_if < is_image &&
+         has_method >
+             (sampler<decltype(method), round, decltype(border)>{operation, method, border},
               std::forward<X>(x), std::forward<Ys>(ys), std::forward<Xs>(xs));
 }
 

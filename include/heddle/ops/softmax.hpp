@@ -28,8 +28,9 @@ struct softmax_over {
 /// exp(x) over its sum along the axes named, or along all.
 template <detail::literal Axes = "", detail::shaped X>
 auto softmax(X&& x) {
-  using names = detail::reduced_in<Axes, decltype(detail::shape_of(x))>;
-  return call(detail::softmax_over<names>{}, std::forward<X>(x));
+  using namespace detail;
+  using names = reduced_in<Axes, X>;
+  return call_if<finds<names, X>::all>(softmax_over<names>{}, std::forward<X>(x));
 }
 
 }  // namespace heddle

@@ -126,7 +126,7 @@ auto complete_sizes(const dims<axes<Part...>, Static...>& given, Extent extent) 
       return element_count("split", known);
     }
   }();
-  static_assert(open == 1 || !surely_unequal<decltype(count), Extent>,
+  static_assert(open >= 1 || !surely_unequal<decltype(count), Extent>,
                 "heddle::split: the sizes do not multiply to the axis's extent");
   if (open == 0 ? index(count) != index(extent) : count == 0 || index(extent) % index(count) != 0) {
     fail("split", "axis ", A, " has extent ", extent, ", but the sizes multiply to ", count,
@@ -149,24 +149,27 @@ template <detail::literal Axis, detail::literal Parts, detail::shaped X,
           detail::tagged<detail::size_tag> Size>
 auto split(X&& x, const Size& extents) {
   using namespace detail;
-  auto shape = shape_of(x);
-  using name = axes_in<Axis, decltype(shape)>;
+  using name = axes_from<Axis>;
   using parts = axes_from<Parts>;
   static_assert(name::rank == 1 && parts::rank > 0, "heddle::split: name one axis, and its parts");
-  static_assert(!has_any<without<typename decltype(shape)::names, name>, parts>,
+  static_assert(!has_any<without<axes_of<X>, name>, parts>,
                 "heddle::split: the operand already has the axis of one of the parts");
   constexpr char letter = letter_at<name, 0>;
-  const auto sizes = complete_sizes<letter>(detail::bind<parts>(extents), at<letter>(shape));
-  if constexpr (stored<X>) {
+  const auto sizes_for = [&](const auto& shape) {
+    return complete_sizes<letter>(detail::bind<parts>(extents), at<letter>(shape));
+  };
+  if constexpr (finds<name, X>::all && stored<X>) {
     const auto v = as_view(std::forward<X>(x));
+    const auto sizes = sizes_for(v.shape);
     const auto steps = packed_strides("split", sizes);
     const auto strides = tabulate(parts{}, [&]<char A>(axis<A>) {
       return checked_product("split", at<A>(steps), at<letter>(v.strides));
     });
-    return make_view(v.pointer, split_shape<letter>(sizes, shape),
+    return make_view(v.pointer, split_shape<letter>(sizes, v.shape),
                      split_shape<letter>(strides, v.strides));
   } else {
-    return compose([&](const auto& root) { return split_node<letter>(sizes, root); }, x);
+    return compose<finds<name, X>::all>(
+        [&](const auto& root) { return split_node<letter>(sizes_for(root.shape), root); }, x);
   }
 }
 
@@ -175,14 +178,14 @@ auto split(X&& x, const Size& extents) {
 template <detail::literal Parts, detail::literal Axis, detail::shaped X>
 auto merge(X&& x) {
   using namespace detail;
-  using shape = decltype(shape_of(x));
-  using parts = axes_in<Parts, shape>;
+  using parts = axes_from<Parts>;
   using name = axes_from<Axis>;
   static_assert(name::rank == 1 && parts::rank > 0, "heddle::merge: name the parts, and one axis");
-  static_assert(!has_any<without<typename shape::names, parts>, name>,
+  static_assert(!has_any<without<axes_of<X>, parts>, name>,
                 "heddle::merge: the operand already has that axis");
-  return compose([](const auto& root) { return merge_node<letter_at<name, 0>>(parts{}, root); },
-                 std::forward<X>(x));
+  return compose<finds<parts, X>::all>(
+      [](const auto& root) { return merge_node<letter_at<name, 0>>(parts{}, root); },
+      std::forward<X>(x));
 }
 
 }  // namespace heddle

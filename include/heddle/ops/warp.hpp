@@ -26,8 +26,6 @@ auto warped_size(const char* operation, const Wanted& wanted, const Shape& numbe
                  const Options&... options) {
   allow_options<size_tag, method_tag, rounding_tag, border_tag>(options...);
   static_assert(times_given<size_tag, Options...> > 0, "heddle: give the result's size(...)");
-  static_assert(has_all<typename Shape::names, typename Wanted::names>,
-                "heddle: a matrix has the axes i and j, and boxes have the axis b");
   meet<axes<>>(operation, wanted, numbers);
   const auto extents = detail::bind<axes<'h', 'w'>>(pick<size_tag>(heddle::size(0), options...));
   check_range<0>(operation, "size", extents, most_reach);
@@ -44,7 +42,9 @@ auto warp_affine(X&& image, Matrix&& matrix, const Options&... options) {
   using ij = axes<'i', 'j'>;
   const auto extents = warped_size("warp_affine", make_dims<ij>(constant<2>{}, constant<3>{}),
                                    shape_of(matrix), options...);
-  return call(
+  constexpr bool is_matrix = mistaken<Matrix> || has_all<axes_of<Matrix>, ij>;
+  static_assert(is_matrix, "heddle::warp_affine: a matrix has the axes i and j");
+  return call_if<is_matrix>(
       [&](const auto& x, const auto& m) {
         const auto along = [&](auto i) {
           return (entry_of<ij>(m, i, one{}) * output_places<'h'>(extents)) +
@@ -64,7 +64,9 @@ auto crop_resize(X&& image, Boxes&& boxes, const Options&... options) {
   using b = axis<'b'>;
   const auto extents =
       warped_size("crop_resize", make_dims<b>(constant<4>{}), shape_of(boxes), options...);
-  return call(
+  constexpr bool are_boxes = mistaken<Boxes> || has_all<axes_of<Boxes>, b>;
+  static_assert(are_boxes, "heddle::crop_resize: boxes have the axis b");
+  return call_if<are_boxes>(
       [&](const auto& x, const auto& box) {
         const auto along = [&]<char A>(axis<A>, auto first, auto last) {
           const auto low = entry_of<b>(box, first);

@@ -123,7 +123,8 @@ auto gradient_of(const Y& y, const Dy&... dy) {
   if constexpr (place >= 0) {
     const auto& named = nth<place>(y.bindings).value;
     using type = typename std::remove_cvref_t<decltype(named)>::operand_type;
-    static_assert(floating<strong<type>>, "heddle::grad: the named value must be floating");
+    constexpr bool is_floating = floating<strong<type>>;
+    static_assert(is_floating, "heddle::grad: the named value must be floating");
     (meet<axes<>>("grad", y.root.shape, dy.root.shape), ...);
     other_paths<Name, bindings, root>::check(y.bindings, y.root);
     using upstream = std::conditional_t<sizeof...(Dy) == 0, real_type<typename root::operand_type>,
@@ -133,7 +134,7 @@ auto gradient_of(const Y& y, const Dy&... dy) {
                                make_node<type>(reference<Name>{}, named.shape), dy.root...),
                            merged(y.bindings, dy.bindings...));
   } else {
-    return y;
+    return mistaken_expression();
   }
 }
 
@@ -144,8 +145,13 @@ auto gradient_of(const Y& y, const Dy&... dy) {
 template <detail::literal Name, detail::shaped Y, detail::operand... Dy>
   requires(sizeof...(Dy) <= 1)
 auto grad(Y&& y, Dy&&... dy) {
-  return detail::gradient_of<detail::spelled<Name>>(detail::as_expression(std::forward<Y>(y)),
-                                                    detail::as_expression(std::forward<Dy>(dy))...);
+  using namespace detail;
+  if constexpr ((mistaken<Y> || ... || mistaken<Dy>)) {
+    return mistaken_expression();
+  } else {
+    return gradient_of<spelled<Name>>(as_expression(std::forward<Y>(y)),
+                                      as_expression(std::forward<Dy>(dy))...);
+  }
 }
 
 }  // namespace heddle

@@ -52,13 +52,23 @@ constexpr bool has_chained_filter(outline_view g) {
 }
 
 template <class Executor, class... Statements>
-auto make_program(const Statements&... statements) {
-  static_assert(sizeof...(Statements) > 0 && (is_statement<Statements> && ...),
-                "heddle: give one or more statements: assign(...) or accumulate(...)");
+auto program_of(const Statements&... statements) {
   using listing = written<decltype(merged(statements.bindings...)), decltype(statements.work)...>;
   using whole = typename expanded<listing>::type;
   constexpr bool chains = runs_chains<Executor> && has_chained_filter(whole::outline.view());
   return program<whole, chains>(merged(statements.bindings...), statements.work...);
+}
+
+template <class Executor, class... Statements>
+auto make_program([[maybe_unused]] const Statements&... statements) {
+  constexpr bool sound = sizeof...(Statements) > 0 && (is_statement<Statements> && ...);
+  static_assert(sound, "heddle: give one or more statements: assign(...) or accumulate(...)");
+  if constexpr (sound) {
+    return program_of<Executor>(statements...);
+  } else {
+    // The operand depends on `sound`, so that the statement is only compiled here.
+    return program_of<Executor>(assign(mistaken_expression(), constant<sound>{}));
+  }
 }
 
 }  // namespace heddle::detail

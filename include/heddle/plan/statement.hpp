@@ -63,22 +63,39 @@ struct accumulation {
   }
 };
 
+/// After a failed assertion it gives a view like the one that was meant, so no other error follows.
 template <class Out>
 auto output_view(Out&& out) {
-  static_assert(stored<Out>, "heddle: only a view or a tensor can be written to");
-  auto v = as_view(std::forward<Out>(out));
-  static_assert(!std::is_const_v<typename decltype(v)::element_type>,
-                "heddle: a view of const elements cannot be written to");
-  return v;
+  constexpr bool is_stored = stored<Out>;
+  static_assert(is_stored || mistaken<Out>, "heddle: only a view or a tensor can be written to");
+  using value = typename std::remove_cvref_t<Out>::value_type;
+  if constexpr (is_stored) {
+    const auto v = as_view(std::forward<Out>(out));
+    static_assert(!std::is_const_v<typename decltype(v)::element_type>,
+                  "heddle: a view of const elements cannot be written to");
+    return make_view(const_cast<value*>(v.pointer), v.shape, v.strides);
+  } else {
+    return packed_view("", static_cast<value*>(nullptr), out.root.shape);
+  }
+}
+
+template <bool Sound, class Expression>
+decltype(auto) root_if([[maybe_unused]] const Expression& e) {
+  if constexpr (Sound) {
+    return (e.root);
+  } else {
+    return mistake_node();
+  }
 }
 
 template <class Out, class Expression>
 auto make_statement(const char* operation, const Out& out, const Expression& e) {
   using names = typename Out::shape_type::names;
-  static_assert(has_all<names, typename Expression::root_type::names>,
-                "heddle: the expression has an axis that the output lacks");
-  meet<names>(operation, out.shape, e.root.shape);
-  auto tree = cast_node<typename Out::value_type>(e.root);
+  constexpr bool fits = has_all<names, typename Expression::root_type::names>;
+  static_assert(fits, "heddle: the expression has an axis that the output lacks");
+  const auto& root = root_if<fits>(e);
+  meet<names>(operation, out.shape, root.shape);
+  auto tree = cast_node<typename Out::value_type>(root);
   return statement<task<Out, decltype(tree)>, decltype(e.bindings)>{{out, tree}, e.bindings};
 }
 
@@ -87,8 +104,13 @@ auto make_statement(const char* operation, const Out& out, const Expression& e) 
 /// out = e, matched by axis name. `e` is broadcast along the axes that only `out` has.
 template <detail::shaped Out, detail::operand E>
 [[nodiscard]] auto assign(Out&& out, E&& e) {
-  return detail::make_statement("assign", detail::output_view(std::forward<Out>(out)),
-                                detail::as_expression(std::forward<E>(e)));
+  using namespace detail;
+  const auto target = output_view(std::forward<Out>(out));
+  if constexpr (mistaken<Out>) {
+    return make_statement("assign", target, out);
+  } else {
+    return make_statement("assign", target, as_expression(std::forward<E>(e)));
+  }
 }
 
 /// out = alpha * e + beta * out. With `beta` 0 the old contents are not read.

@@ -18,19 +18,32 @@ constexpr void allow_conv_options(const Options&... options) {
       options...);
 }
 
-template <class Names, class FilterNames>
-constexpr void check_filter_axes() {
+/// Whether a filter with these axes can be applied to `X`. If not, the first cause is asserted.
+template <class X, class FilterNames, bool Checked = !mistaken<X>>
+struct filter_fits : std::false_type {};
+template <class X, class FilterNames>
+struct filter_fits<X, FilterNames, true> {
   using spatial = spaces_for<FilterNames>;
-  static_assert(spatial::rank > 0, "heddle::conv: the filter has no tap axis t, r or s");
-  static_assert(has_all<Names, spatial>,
+  static constexpr bool has_taps = spatial::rank > 0;
+  static constexpr bool has_spaces = has_all<axes_of<X>, spatial>;
+  static constexpr bool has_channels = !has<FilterNames, 'k'> || has<FilterNames, 'c'>;
+  static constexpr bool so_far = has_taps && has_spaces && has_channels;
+  static constexpr bool value =
+      so_far &&
+      has_all<without<axes_of<X>, spatial_axes>, without<FilterNames, joined<tap_axes, axis<'k'>>>>;
+
+  static_assert(has_taps, "heddle::conv: the filter has no tap axis t, r or s");
+  static_assert(has_spaces,
                 "heddle::conv: the input lacks the axis d, h or w of one of the filter's taps");
-  static_assert(!has<FilterNames, 'k'> || has<FilterNames, 'c'>,
-                "heddle::conv: a filter with k needs c too");
-  static_assert(
-      has_all<without<Names, spatial_axes>, without<FilterNames, joined<tap_axes, axis<'k'>>>>,
-      "heddle::conv: the filter has an axis that is neither a tap, nor k, nor one of the "
-      "input's besides d, h and w");
-}
+  static_assert(has_channels, "heddle::conv: a filter with k needs c too");
+  static_assert(value || !so_far,
+                "heddle::conv: the filter has an axis that is neither a tap, nor k, nor one of the "
+                "input's besides d, h and w");
+};
+
+template <class X, class Filter>
+inline constexpr bool convolves =
+    filter_fits<X, axes_of<Filter>, !mistaken<X> && !mistaken<Filter>>::value;
 
 template <bool Dense, class A, class B>
 constexpr void check_factor_types() {
@@ -85,7 +98,6 @@ auto place_filter(const char* operation, const Shape& x, const FilterShape& filt
                   const Groups& groups, const Options&... options) {
   using names = typename Shape::names;
   using filter_names = typename FilterShape::names;
-  check_filter_axes<names, filter_names>();
   constexpr bool dense = has<filter_names, 'k'>;
   if (dense && at<'g'>(groups) > 1) {
     const index channels = at_or<'c'>(x, 0);
