@@ -144,6 +144,23 @@ if have_cuda
   )
   test('gpu_tests', gpu_tests, timeout: 600)
 
+  wrapped = []
+  foreach call : [
+    'DeviceGetAttribute', 'Free', 'FreeAsync', 'GetDevice', 'GetLastError', 'LaunchKernelExC',
+    'Malloc', 'MallocAsync', 'MemcpyAsync', 'PeekAtLastError', 'PointerGetAttributes',
+    'StreamSynchronize',
+  ]
+    wrapped += '-Xlinker=--wrap=cuda' + call
+  endforeach
+  fault_tests = executable('fault_tests', 'faults/faults_test.cu', 'faults/runtime.cu',
+    'support/host_memory.cpp',
+    cuda_args: heddle_cuda_args,
+    link_args: wrapped,
+    dependencies: [heddle_dep, doctest_dep],
+    link_with: support,
+  )
+  test('fault_tests', fault_tests)
+
   # On Hopper these two take different instructions.
   foreach name, arguments : {
     'mma_tests': heddle_cuda_args,

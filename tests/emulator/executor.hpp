@@ -69,7 +69,7 @@ struct heddle::detail::backend<heddle::testing::emulator> : gpu_backend<testing:
   }
 
   static void give_back(emulator, void* pointer) noexcept { release(pointer); }
-  static bool reaches(emulator, const void*) { return true; }
+  static std::string obstacle(emulator, const void*) { return {}; }
   static bool on_host(emulator, const void*) { return true; }
   static void wait(emulator) {}
 

@@ -84,17 +84,9 @@ TEST_CASE("gpu: explain needs no GPU" * doctest::test_suite("needs no device")) 
 }
 
 TEST_CASE("gpu: memory that the device cannot reach is refused") {
-  int reaches_pageable = 0;
-  REQUIRE(cudaDeviceGetAttribute(&reaches_pageable, cudaDevAttrPageableMemoryAccess, 0) ==
-          cudaSuccess);
   std::vector<float> host(12, 1.0F);
   auto out = output<"w">(12);
   const auto read = [&] { hd::run(device(), hd::assign(out.view, hd::view<"w">(host, 12) + 1)); };
-  if (reaches_pageable != 0) {
-    read();
-    out.require(2);
-    return;
-  }
   check_refused(read, "run", {"reach"});
   check_refused([&] { hd::run(device(), hd::assign(hd::view<"w">(host, 12), out.view + 1)); },
                 "run", {"reach"});

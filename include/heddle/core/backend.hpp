@@ -1,6 +1,7 @@
 // What the library needs of an executor.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 
 namespace heddle::detail {
@@ -9,8 +10,8 @@ namespace heddle::detail {
 ///
 ///   allocate(bytes), release(pointer)  storage for a tensor; `release` takes no executor
 ///   borrow(bytes), give_back(pointer)  workspace, for work that is enqueued between the two
-///   reaches(pointer)                   whether the executor's kernels can use this memory
-///   on_host(pointer)                   whether the host can
+///   obstacle(pointer)                  words for memory that its kernels cannot use; else empty
+///   on_host(pointer)                   whether the host can use this memory
 ///   transfer(to, from, bytes), wait()  copies in order with other work; waits for all of it
 ///   check(task)                        refuses a task past a limit; returns its scratch bytes
 ///   describe(task, step)               fills in a step of `explain`, and returns its launches
@@ -29,6 +30,9 @@ inline constexpr bool runs_chains = requires { requires backend<Executor>::runs_
 
 template <class Executor>
 inline constexpr bool has_own_memory = requires { requires backend<Executor>::has_own_memory; };
+
+/// Whether a pointer is into a tensor on a device. It is null until there has been one.
+inline std::atomic<bool (*)(const void*)> is_device_tensor = nullptr;
 
 /// Workspace and tensors start on a boundary of this many bytes, as `cudaMalloc` does.
 inline constexpr std::size_t storage_alignment = 256;

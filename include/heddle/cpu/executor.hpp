@@ -49,9 +49,19 @@ struct backend<cpu> {
 
   static void* borrow(cpu host, std::size_t bytes) { return allocate(host, bytes); }
   static void give_back(cpu, void* pointer) noexcept { release(pointer); }
-  static bool reaches(cpu, const void*) { return true; }
-  static bool on_host(cpu, const void*) { return true; }
   static void wait(cpu) {}
+
+  static std::string obstacle(cpu, const void* pointer) {
+    const auto on_device = is_device_tensor.load();
+    if (on_device == nullptr || !on_device(pointer)) return {};
+    return "a gpu tensor, which cpu cannot reach; copy it with a gpu executor";
+  }
+
+  static bool on_host(cpu host, const void* pointer) {
+    const std::string where = obstacle(host, pointer);
+    if (!where.empty()) fail("copy", "one side is in ", where);
+    return true;
+  }
 
   static void transfer(cpu, void* to, const void* from, std::size_t bytes) {
     std::memcpy(to, from, bytes);

@@ -50,11 +50,11 @@ inline void check_aliases(const site_table& planned, std::span<const region> out
 
 template <class Executor>
 void check_reach(const Executor& executor, const char* role, const region& r) {
+  if (r.empty()) return;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the pointer is only asked about
-  if (!r.empty() && !backend<Executor>::reaches(executor, reinterpret_cast<void*>(r.address))) {
-    fail("run", "the ", role, " \"", r.letters,
-         "\" is in memory that the device cannot reach; copy it to the device first");
-  }
+  const auto* first = reinterpret_cast<const void*>(r.address);
+  const std::string where = backend<Executor>::obstacle(executor, first);
+  if (!where.empty()) fail("run", "the ", role, " \"", r.letters, "\" is in ", where);
 }
 
 /// Refuses memory that the executor cannot use, or that lies in the workspace.

@@ -1,4 +1,4 @@
-// The gpu executor: everything that calls the CUDA runtime.
+// The gpu executor: launches, memory and copies.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -6,6 +6,8 @@
 #include <cub/warp/warp_reduce.cuh>
 #include <heddle/gpu/dispatch.hpp>
 #include <heddle/gpu/gemm/instructions.cuh>
+#include <heddle/gpu/runtime.cuh>
+#include <heddle/gpu/tensors.hpp>
 
 namespace heddle {
 namespace detail {
@@ -96,15 +98,6 @@ __global__ void __launch_bounds__(warp_size * (1 + static_cast<int>(HEDDLE_DETAI
     path_probe() {}
 #undef HEDDLE_DETAIL_PATH
 
-/// Throws for a failed call of ours, and takes its error off the thread, since it has been
-/// reported.
-template <class... Parts>
-void check_cuda(cudaError_t status, const Parts&... doing) {
-  if (status == cudaSuccess) return;
-  static_cast<void>(cudaGetLastError());
-  fail("gpu", doing..., " failed: ", cudaGetErrorString(status));
-}
-
 template <>
 struct backend<gpu> : gpu_backend<gpu> {
   /// CUDA's limit on the size of a kernel's parameters.
@@ -131,15 +124,13 @@ struct backend<gpu> : gpu_backend<gpu> {
   template <class Executor>
   static matrix_hardware hardware(const Executor&) {
     cudaFuncAttributes probe{};
-    if (cudaFuncGetAttributes(&probe, path_probe<Executor>) != cudaSuccess) {
-      static_cast<void>(cudaGetLastError());
-      return {matrix_path::unknown, 1, most_shared_bytes};
-    }
-    int device = 0;
-    check_cuda(cudaGetDevice(&device), "asking for the device");
+    const auto ask = [&] { return cudaFuncGetAttributes(&probe, path_probe<Executor>); };
+    if (try_cuda(ask).status != cudaSuccess) return {matrix_path::unknown, 1, most_shared_bytes};
+    const int device = current_device();
     const auto value_of = [&](cudaDeviceAttr attribute) {
       int value = 0;
-      check_cuda(cudaDeviceGetAttribute(&value, attribute, device), "asking about the device");
+      check_cuda([&] { return cudaDeviceGetAttribute(&value, attribute, device); },
+                 "asking about the device");
       return value;
     };
     return {static_cast<matrix_path>((probe.maxThreadsPerBlock / warp_size) - 1),
@@ -156,14 +147,18 @@ struct backend<gpu> : gpu_backend<gpu> {
     // that kernel's end. Code for an older architecture may be running on such a device too.
     cudaFuncAttributes compiled{};
     if (shape.blocks >= least_overlapped_blocks || shape.follows || uses_matrix_unit<Kernel>) {
-      check_cuda(cudaFuncGetAttributes(&compiled, entry<Kernel>), "loading a kernel");
+      check_cuda([&] { return cudaFuncGetAttributes(&compiled, entry<Kernel>); },
+                 "loading a kernel");
     }
     if constexpr (uses_matrix_unit<Kernel>) {
       shape.threads = compiled.maxThreadsPerBlock;
       // Always the device's most, so that host threads which launch one kernel agree.
-      check_cuda(cudaFuncSetAttribute(entry<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                      shape.shared_limit),
-                 "reserving shared memory");
+      check_cuda(
+          [&] {
+            return cudaFuncSetAttribute(entry<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                        shape.shared_limit);
+          },
+          "reserving shared memory");
     }
     cudaLaunchAttribute early{};
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
@@ -175,30 +170,37 @@ struct backend<gpu> : gpu_backend<gpu> {
                                     &early,
                                     compiled.ptxVersion >= 90 ? 1U : 0U};
     check_cuda(
-        cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(entry<Kernel>), arguments),
+        [&] {
+          return cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(entry<Kernel>),
+                                     arguments);
+        },
         "launching a kernel");
   }
 
   // A tensor may outlive the stream that it was made on, so its memory is not stream-ordered.
   static void* allocate(const gpu&, std::size_t bytes) {
     void* pointer = nullptr;
-    check_cuda(cudaMalloc(&pointer, bytes), "allocating ", bytes, " bytes");
+    check_cuda([&] { return cudaMalloc(&pointer, bytes); }, "allocating ", bytes, " bytes");
+    device_tensors::add(pointer, bytes);
     return pointer;
   }
 
-  static void release(void* pointer) noexcept { static_cast<void>(cudaFree(pointer)); }
+  static void release(void* pointer) noexcept {
+    device_tensors::remove(pointer);
+    static_cast<void>(cudaFree(pointer));
+  }
 
   static void* borrow(const gpu& device, std::size_t bytes) {
     void* pointer = device.memory_.pointer;
     if (!device.memory_.given) {
-      check_cuda(cudaMallocAsync(&pointer, bytes, device.stream_), "allocating ", bytes,
-                 " bytes of workspace");
+      check_cuda([&] { return cudaMallocAsync(&pointer, bytes, device.stream_); }, "allocating ",
+                 bytes, " bytes of workspace");
     } else if (device.memory_.bytes < bytes) {
       fail("run", "the workspace has ", device.memory_.bytes, " bytes, but ", bytes, " are needed");
     } else if (reinterpret_cast<std::uintptr_t>(pointer) % vector_bytes != 0) {
       fail("run", "the workspace does not start on a boundary of ", vector_bytes, " bytes");
-    } else if (!reaches(device, pointer)) {
-      fail("run", "the workspace is in memory that the device cannot reach");
+    } else if (const std::string where = obstacle(device, pointer); !where.empty()) {
+      fail("run", "the workspace is in ", where);
     }
     return pointer;
   }
@@ -207,29 +209,28 @@ struct backend<gpu> : gpu_backend<gpu> {
     if (!device.memory_.given) static_cast<void>(cudaFreeAsync(pointer, device.stream_));
   }
 
-  static cudaPointerAttributes attributes(const void* pointer) {
-    cudaPointerAttributes found{};
-    check_cuda(cudaPointerGetAttributes(&found, pointer), "looking up a pointer");
-    return found;
-  }
-
-  static bool reaches(const gpu&, const void* pointer) {
-    const cudaPointerAttributes found = attributes(pointer);
-    return found.type != cudaMemoryTypeUnregistered && found.devicePointer == pointer;
+  static std::string obstacle(const gpu&, const void* pointer) {
+    const cudaPointerAttributes found = attributes_of(pointer);
+    if (found.type != cudaMemoryTypeUnregistered && found.devicePointer == pointer) return {};
+    if (found.type != cudaMemoryTypeDevice) {
+      return "host memory, which the device cannot reach; copy it to the device first";
+    }
+    return text("the memory of device ", found.device, ", which the current device, ",
+                current_device(), ", cannot reach");
   }
 
   static bool on_host(const gpu&, const void* pointer) {
-    const cudaMemoryType type = attributes(pointer).type;
+    const cudaMemoryType type = attributes_of(pointer).type;
     return type == cudaMemoryTypeUnregistered || type == cudaMemoryTypeHost;
   }
 
   static void transfer(const gpu& device, void* to, const void* from, std::size_t bytes) {
-    check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, device.stream_), "copying ",
-               bytes, " bytes");
+    check_cuda([&] { return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, device.stream_); },
+               "copying ", bytes, " bytes");
   }
 
   static void wait(const gpu& device) {
-    check_cuda(cudaStreamSynchronize(device.stream_), "waiting for the stream");
+    check_cuda([&] { return cudaStreamSynchronize(device.stream_); }, "waiting for the stream");
   }
 };
 

@@ -1,0 +1,67 @@
+// Calls of the CUDA runtime, and how their failures are reported.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <heddle/core/error.hpp>
+
+namespace heddle::detail {
+
+/// What the user can do about an error, if CUDA's own words do not say.
+inline std::string advice_for(cudaError_t status) {
+  if (status == cudaErrorInsufficientDriver) return "; the NVIDIA driver is missing or too old";
+  int device = 0;
+  int major = 0;
+  int minor = 0;
+  if ((status != cudaErrorNoKernelImageForDevice && status != cudaErrorInvalidDeviceFunction) ||
+      cudaGetDevice(&device) != cudaSuccess ||
+      cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device) != cudaSuccess ||
+      cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device) != cudaSuccess) {
+    return {};
+  }
+  return text("; this device needs a build with -arch=sm_", major, minor);
+}
+
+struct cuda_outcome {
+  cudaError_t status;
+  cudaError_t earlier;  // what the caller had not yet taken with cudaGetLastError
+};
+
+/// CUDA keeps one error for each thread, the latest. A failure of `call` is taken off the thread,
+/// unless it has replaced one of the caller's: the caller's own check must then still fail.
+template <class Call>
+cuda_outcome try_cuda(const Call& call) {
+  const cudaError_t earlier = cudaPeekAtLastError();
+  const cudaError_t status = call();
+  if (status != cudaSuccess && earlier == cudaSuccess) static_cast<void>(cudaGetLastError());
+  return {status, earlier};
+}
+
+[[noreturn, gnu::cold]] inline void fail_cuda(cuda_outcome outcome, const std::string& doing) {
+  std::string cause = cudaGetErrorString(outcome.status) + advice_for(outcome.status);
+  if (outcome.earlier != cudaSuccess && outcome.earlier != outcome.status) {
+    cause += text("; an earlier CUDA call of this thread had failed too: ",
+                  cudaGetErrorString(outcome.earlier));
+  }
+  fail("gpu", doing, " failed: ", cause);
+}
+
+template <class Call, class... Parts>
+void check_cuda(const Call& call, const Parts&... doing) {
+  const cuda_outcome outcome = try_cuda(call);
+  if (outcome.status != cudaSuccess) fail_cuda(outcome, text(doing...));
+}
+
+inline int current_device() {
+  int device = 0;
+  check_cuda([&] { return cudaGetDevice(&device); }, "asking for the device");
+  return device;
+}
+
+inline cudaPointerAttributes attributes_of(const void* pointer) {
+  cudaPointerAttributes found{};
+  check_cuda([&] { return cudaPointerGetAttributes(&found, pointer); }, "looking up a pointer");
+  return found;
+}
+
+}  // namespace heddle::detail

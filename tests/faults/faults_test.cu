@@ -1,0 +1,122 @@
+// What the gpu executor does when CUDA fails, or is given memory that it cannot use.
+#include <doctest/doctest.h>
+
+#include <heddle/gpu.cuh>
+#include <heddle/heddle.hpp>
+#include <vector>
+
+#include "../support/harness.hpp"
+#include "runtime.hpp"
+
+namespace test {
+namespace {
+
+namespace hd = heddle;
+
+constexpr int count = 64;
+constexpr std::size_t needed = count * sizeof(float);
+
+// Two launches, with workspace between them.
+template <class Executor>
+void run_job(const Executor& executor, float* to, const float* from) {
+  const auto doubled = hd::materialize(hd::view<"w">(from, count) * 2);
+  hd::run(executor, hd::assign(hd::view<"w">(to, count), hd::flip<"w">(doubled)));
+}
+
+struct fault {
+  using tensor = decltype(hd::empty<float, "w">(hd::gpu{}, count));
+
+  static tensor make() { return hd::empty<float, "w">(hd::gpu{}, count); }
+  void run(const hd::gpu& executor = {}) { run_job(executor, out.data(), in.data()); }
+
+  // It is refused, writes nothing, leaks nothing and leaves no error, and the executor goes on.
+  void check(action body, const char* operation, std::initializer_list<const char*> words,
+             std::source_location caller = std::source_location::current()) {
+    mock.writes = 0;
+    const std::size_t held = mock.blocks.size();
+    check_refused(body, operation, words, caller);
+    CHECK(mock.writes == 0);
+    CHECK(mock.blocks.size() == held);
+    CHECK(cudaGetLastError() == cudaSuccess);
+    mock.faults.clear();
+    run();
+    CHECK(mock.writes == 2);
+    CHECK(mock.blocks.size() == held);
+  }
+
+  tensor in = make();
+  tensor out = make();
+  std::vector<float> host = std::vector<float>(count, 1);
+};
+
+TEST_CASE_FIXTURE(fault, "faults: host memory given to gpu") {
+  check([&] { run_job(hd::gpu{}, out.data(), host.data()); }, "run", {"input", "host memory"});
+  auto on_host = hd::empty<float, "w">(hd::cpu{}, count);
+  check([&] { run_job(hd::gpu{}, on_host.data(), in.data()); }, "run", {"output", "host memory"});
+}
+
+TEST_CASE_FIXTURE(fault, "faults: a gpu tensor given to cpu") {
+  check([&] { run_job(hd::cpu{}, host.data(), in.data()); }, "run", {"input", "gpu tensor"});
+  check([&] { hd::copy(hd::cpu{}, host, in); }, "copy", {"gpu tensor"});
+  const auto last = hd::select<"w">(out, count - 1);
+  check([&] { hd::run(hd::cpu{}, hd::assign(last, 0)); }, "run", {"output", "gpu tensor"});
+  CHECK(host == std::vector<float>(count, 1));
+
+  const float* const freed = make().data();
+  CHECK(hd::detail::backend<hd::cpu>::obstacle({}, freed).empty());
+}
+
+TEST_CASE_FIXTURE(fault, "faults: a tensor of another device") {
+  mock.device = 3;
+  const tensor far = make();
+  mock.device = 0;
+  check([&] { run_job(hd::gpu{}, out.data(), far.data()); }, "run",
+        {"input", "device 3", "current device, 0"});
+}
+
+TEST_CASE_FIXTURE(fault, "faults: a workspace that is small, misaligned, misplaced or in use") {
+  auto space = hd::empty<float, "w">(hd::gpu{}, 2 * count);
+  const auto with = [&](float* first, std::size_t bytes) {
+    run(hd::gpu{nullptr, hd::workspace(first, bytes)});
+  };
+  check([&] { with(space.data(), needed - 1); }, "run", {"255 bytes", "256 are needed"});
+  check([&] { with(space.data() + 1, needed); }, "run", {"boundary of 16"});
+  check([&] { with(host.data(), needed); }, "run", {"workspace", "host memory"});
+  check([&] { with(nullptr, needed); }, "run", {"workspace"});
+  check([&] { with(in.data(), needed); }, "run", {"overlaps the workspace"});
+  CHECK_NOTHROW(with(space.data() + 4, needed));
+}
+
+TEST_CASE_FIXTURE(fault, "faults: memory runs out") {
+  mock.faults["cudaMalloc"] = cudaErrorMemoryAllocation;
+  check([] { return make(); }, "gpu", {"allocating 256 bytes", "out of memory"});
+  mock.faults["cudaMallocAsync"] = cudaErrorMemoryAllocation;
+  check([&] { run(); }, "gpu", {"256 bytes of workspace", "out of memory"});
+  // Its result has been allocated by then.
+  mock.faults["cudaMallocAsync"] = cudaErrorMemoryAllocation;
+  check([&] { return hd::eval(hd::gpu{}, hd::materialize(in + 1) * 2); }, "gpu", {"workspace"});
+}
+
+TEST_CASE_FIXTURE(fault, "faults: no driver, and no kernel for the architecture") {
+  mock.faults["*"] = cudaErrorInsufficientDriver;
+  check([&] { run(); }, "gpu", {"driver is missing"});
+  mock.faults["cudaLaunchKernelExC"] = cudaErrorNoKernelImageForDevice;
+  check([&] { run(); }, "gpu", {"no kernel image", "-arch=sm_86"});
+}
+
+TEST_CASE_FIXTURE(fault, "faults: an earlier error of the caller's is not swallowed") {
+  mock.last_error = cudaErrorInvalidPitchValue;
+  run();
+  hd::copy(hd::gpu{}, host, out);
+  make();
+  CHECK(cudaPeekAtLastError() == cudaErrorInvalidPitchValue);
+
+  mock.faults["cudaMallocAsync"] = cudaErrorMemoryAllocation;
+  check_refused([&] { run(); }, "gpu",
+                {"out of memory", "earlier", cudaGetErrorString(cudaErrorInvalidPitchValue)});
+  mock.faults.clear();
+  CHECK(cudaGetLastError() != cudaSuccess);
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,28 @@
+// A stand-in for the calls of the CUDA runtime that heddle makes, which can be told to fail. It
+// counts launches and runs none. The linker's --wrap puts it in the place of the real one.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <map>
+#include <string>
+
+namespace test {
+
+struct mock_runtime {
+  struct block {
+    std::size_t bytes;
+    int device;
+  };
+
+  std::map<std::string, cudaError_t> faults;  // by the name of the call; "*" stands for all
+  std::map<char*, block> blocks;
+  cudaError_t last_error = cudaSuccess;
+  int device = 0;
+  int writes = 0;  // launches and copies
+};
+
+inline mock_runtime mock;
+
+}  // namespace test
