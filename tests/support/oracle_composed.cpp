@@ -12,17 +12,20 @@ namespace {
 // The windows over `x`, with `in_padding` there and `beyond` where ceil_mode hangs over.
 array pool_windows(array x, const pooling& how, double in_padding, double beyond) {
   const window& options = how.options;
-  for (std::size_t i = 0; i < how.taps.axes.size(); ++i) {
-    const std::string axis{axis_under(how.taps.axes[i])};
-    const int extent = x.extent(axis[0]);
+  const shape image = x.form();
+  std::string axes;
+  for (const char tap : how.taps.axes) axes += axis_under(tap);
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    x = pad(x, {axes[i]}, {option(options.before, i)}, {option(options.after, i)}, border::fill,
+            in_padding);
+  }
+  for (std::size_t i = 0; how.ceil_mode && i < axes.size(); ++i) {
     const int stride = option(options.stride, i);
     const int span = option(options.dilation, i) * (how.taps.extents[i] - 1) + 1;
-    const int before = option(options.before, i);
-    x = pad(x, axis, {before}, {option(options.after, i)}, border::fill, in_padding);
+    const int image_end = option(options.before, i) + image.extent(axes[i]);
     int last = 0;  // where the last window starts
-    while (last + span < x.extent(axis[0]) && last + stride < before + extent) last += stride;
-    if (how.ceil_mode)
-      x = pad(x, axis, {0}, {last + span - x.extent(axis[0])}, border::fill, beyond);
+    while (last + span < x.extent(axes[i]) && last + stride < image_end) last += stride;
+    x = pad(x, {axes[i]}, {0}, {last + span - x.extent(axes[i])}, border::fill, beyond);
   }
   return im2col(x, how.taps, {.stride = options.stride, .dilation = options.dilation});
 }
