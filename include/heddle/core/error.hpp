@@ -36,7 +36,9 @@ std::string text(const Parts&... parts) {
   return result;
 }
 
+/// By value, so that messages of all lengths share one function.
 template <class... Parts>
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
 [[noreturn, gnu::cold, gnu::noinline]] void fail(const char* operation, Parts... parts) {
   throw error(text("heddle::", operation, ": ", parts...));
 }

@@ -169,8 +169,10 @@ decltype(auto) bindings_of([[maybe_unused]] const X& x) {
 template <bool Sound = true, class Build, operand... X>
 auto compose([[maybe_unused]] const Build& build, [[maybe_unused]] X&&... x) {
   if constexpr (Sound && !(mistaken<X> || ...)) {
+    // NOLINTBEGIN(bugprone-use-after-move): forwarding only shows a temporary, and moves nothing
     return make_expression(build(as_expression(std::forward<X>(x)).root...),
                            merged(bindings_of(x)...));
+    // NOLINTEND(bugprone-use-after-move)
   } else {
     return mistaken_expression();
   }
