@@ -67,7 +67,6 @@ host_only_cases = files(
   'compiler/compiler_test.cpp',
   'core/views_test.cpp',
   'emulator/fibres_test.cpp',
-  'gpu/split_test.cpp',
   'support/support_test.cpp',
 )
 
@@ -89,48 +88,62 @@ support = static_library('support',
   'support/oracle.cpp',
   'support/oracle_composed.cpp',
   'support/oracle_sums.cpp',
+  'support/sparse.cpp',
   dependencies: [heddle_dep, doctest_dep],
   override_options: ['optimization=2'],
   build_by_default: false,
 )
 
+# These cases run whichever jobs their program has.
+job_cases = static_library('job_cases',
+  'schedules/job.cpp',
+  'schedules/large_test.cpp',
+  'schedules/small_test.cpp',
+  'schedules/threads_test.cpp',
+  dependencies: doctest_dep,
+  build_by_default: false,
+).extract_all_objects(recursive: false)
+threads_dep = dependency('threads')
+
 root_arg = '-DHEDDLE_TEST_ROOT="@0@"'.format(meson.project_source_root())
 
 host_tests = executable('host_tests', cases, host_only_cases, 'support/host_memory.cpp',
+  'schedules/plain_jobs.cpp', 'schedules/split_test.cpp',
   cpp_args: [
     no_gemm,
     '-DHEDDLE_TEST_COMPILER="@0@"'.format(' '.join(meson.get_compiler('cpp').cmd_array())),
     root_arg,
   ],
-  dependencies: [heddle_dep, doctest_dep, dependency('threads')],
+  dependencies: [heddle_dep, doctest_dep, threads_dep],
   link_with: support,
+  objects: job_cases,
 )
 test('host_tests', host_tests, timeout: 600)
 
 host_gemm_tests = executable('host_gemm_tests', gemm_cases, 'support/host_memory.cpp',
-  dependencies: [heddle_dep, doctest_dep],
+  'schedules/gemm_jobs.cpp', 'schedules/split_test.cpp',
+  dependencies: [heddle_dep, doctest_dep, threads_dep],
   link_with: support,
+  objects: job_cases,
 )
 test('host_gemm_tests', host_gemm_tests, timeout: 600)
 
 if have_cuda
-  device_parts = []
-  gemm_parts = ['device/gemm_shapes.cu']
-  numbers = [10, 18, 22, 27]
+  device_parts = ['device/plain_jobs.cu', 'schedules/graph_test.cu']
+  gemm_parts = ['device/gemm_jobs.cu', 'schedules/graph_test.cu']
   if get_option('gpu_cases') == 'all'
-    device_parts = [
+    device_parts += [
       'device/compat_conv.cu',
       'device/compat_map.cu',
       'device/compat_moving.cu',
       'device/compat_revger.cu',
       'gpu/executor_test.cu',
     ]
-    gemm_parts += ['device/gemm_fusion.cu', 'device/gemm_precision.cu']
-    numbers = range(1, 31)
+    foreach number : range(1, 31)
+      device_parts += 'device/part_@0@.cu'.format(number)
+    endforeach
+    gemm_parts += ['device/gemm_fusion.cu', 'device/gemm_precision.cu', 'device/gemm_shapes.cu']
   endif
-  foreach number : numbers
-    device_parts += 'device/part_@0@.cu'.format(number)
-  endforeach
   gpu_tests = executable('gpu_tests', device_parts, 'support/device_memory.cu',
     'compiler/compiler.cpp', 'compiler/nvcc_test.cpp',
     cpp_args: [
@@ -141,6 +154,7 @@ if have_cuda
     cuda_args: heddle_cuda_args + no_gemm,
     dependencies: [heddle_dep, doctest_dep],
     link_with: support,
+    objects: job_cases,
   )
   test('gpu_tests', gpu_tests, timeout: 600)
 
@@ -170,6 +184,7 @@ if have_cuda
       cuda_args: arguments,
       dependencies: [heddle_dep, doctest_dep],
       link_with: support,
+      objects: job_cases,
     )
     test(name, program, timeout: 600)
   endforeach

@@ -15,6 +15,10 @@ namespace heddle::testing {
 struct cuda_block : block {
   using matrix_unit = testing::matrix_unit;
 
+  unsigned skipped;  // the blocks before the first that runs
+
+  [[nodiscard]] unsigned index() const { return skipped + block::index(); }
+
   template <class T, class Operation>
   T reduce_teams(T value, Operation operation, int team) const {
     static thread_local std::array<T, 1024> values;
@@ -31,6 +35,10 @@ struct emulator {
   thread_order order = thread_order::forward;
   /// The work items past which a schedule splits its grid.
   std::int64_t max_items = INT32_MAX;
+  /// If not 0, only so many blocks at the end of each grid are run.
+  unsigned last_blocks = 0;
+  /// If not null, the workspace, which must be large enough.
+  void* workspace = nullptr;
 };
 
 }  // namespace heddle::testing
@@ -48,16 +56,22 @@ struct heddle::detail::backend<heddle::testing::emulator> : gpu_backend<testing:
 
   static index most_items(emulator device) { return device.max_items; }
 
-  /// Few blocks and a short ring, so that small cases go round both.
-  static matrix_hardware hardware(emulator) { return {matrix_path::mma, 2, 100 << 10U}; }
+  /// Few blocks and a short ring, so that small cases go round both; but if only the last blocks
+  /// run, a block for each tile.
+  static matrix_hardware hardware(emulator device) {
+    return {matrix_path::mma, device.last_blocks == 0 ? 2 : 1 << 24U, 100 << 10U};
+  }
 
   template <class Kernel>
   static void launch(emulator device, const Kernel& kernel, launch_shape shape) {
-    if (shape.threads > Kernel::most_threads ||
+    if (shape.blocks > INT32_MAX || shape.threads > Kernel::most_threads ||
         shape.shared_bytes > greater<std::size_t>(most_shared_bytes, shape.shared_limit))
-      fail("emulator", "the block is past its launch bounds");
-    testing::run_grid(shape.blocks, shape.threads, shape.shared_bytes, device.order,
-                      [&](const testing::block& block) { kernel(testing::cuda_block{block}); });
+      fail("emulator", "the launch is past its bounds");
+    const unsigned skipped =
+        device.last_blocks == 0 ? 0 : shape.blocks - lesser(shape.blocks, device.last_blocks);
+    testing::run_grid(
+        shape.blocks - skipped, shape.threads, shape.shared_bytes, device.order,
+        [&](const testing::block& block) { kernel(testing::cuda_block{block, skipped}); });
   }
 
   static void* allocate(emulator, std::size_t bytes) { return host::allocate({}, bytes); }
@@ -65,10 +79,14 @@ struct heddle::detail::backend<heddle::testing::emulator> : gpu_backend<testing:
 
   /// Workspace starts as NaN, so that reading a part that nothing wrote shows.
   static void* borrow(emulator device, std::size_t bytes) {
+    if (device.workspace != nullptr) return device.workspace;
     return std::memset(allocate(device, bytes), 0xff, bytes);
   }
 
-  static void give_back(emulator, void* pointer) noexcept { release(pointer); }
+  static void give_back(emulator device, void* pointer) noexcept {
+    if (device.workspace == nullptr) release(pointer);
+  }
+
   static std::string obstacle(emulator, const void*) { return {}; }
   static bool on_host(emulator, const void*) { return true; }
   static void wait(emulator) {}

@@ -1,21 +1,11 @@
-// What only the real gpu executor has: pointers, workspace, streams, graphs and very large tensors.
+// What only the real gpu executor has: pointers, workspace, and very large tensors full of data.
 #include <cmath>
-#include <memory>
 #include <vector>
 
 #include "../support/check.hpp"
 
 namespace test {
 namespace {
-
-using stream_owner = std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)>;
-
-// A stream that waits for the default one, on which the buffers are filled and read.
-stream_owner make_stream() {
-  cudaStream_t stream = nullptr;
-  REQUIRE(cudaStreamCreate(&stream) == cudaSuccess);
-  return {stream, cudaStreamDestroy};
-}
 
 // A statement that is cut through workspace.
 struct two_stages {
@@ -32,47 +22,6 @@ struct two_stages {
                         oracle::same);
   }
 };
-
-// One whose schedules need workspace of their own: a sort of several tiles, and a sum in two
-// stages.
-struct long_sums {
-  decltype(input<"hw">(0, 0)) x = input<"hw">(3000, 40);
-  decltype(input<"h", i32>(0)) index = input<"h", i32>(3000);
-  decltype(output<"nw">(0, 0)) out = output<"nw">(90, 40);
-
-  auto statement() const {
-    return hd::assign(out.view,
-                      hd::scatter_add<"n">(x.view, index.view, hd::size(90)) - hd::sum(x.view));
-  }
-  oracle::array expected() const {
-    return oracle::scatter_add(x.values(), 'n', index.values(), 90) - oracle::sum(x.values(), "hw");
-  }
-};
-
-// Captures the job on the executor's stream, then replays it on new inputs. Returns the graph's
-// number of nodes.
-template <class Job>
-std::size_t check_capture(Job& job, const hd::gpu& executor, cudaStream_t stream) {
-  job.out.restore();
-  cudaGraph_t graph = nullptr;
-  REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
-  CHECK_NOTHROW(hd::run(executor, job.statement()));
-  REQUIRE(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
-  job.out.require(job.out.values());
-
-  cudaGraphExec_t replay = nullptr;
-  REQUIRE(cudaGraphInstantiate(&replay, graph, 0) == cudaSuccess);
-  for (int round = 0; round < 2; ++round) {
-    job.x.randomise(-50, 50);
-    REQUIRE(cudaGraphLaunch(replay, stream) == cudaSuccess);
-    job.out.require(job.expected());
-  }
-  std::size_t nodes = 0;
-  CHECK(cudaGraphGetNodes(graph, nullptr, &nodes) == cudaSuccess);
-  CHECK(cudaGraphExecDestroy(replay) == cudaSuccess);
-  CHECK(cudaGraphDestroy(graph) == cudaSuccess);
-  return nodes;
-}
 
 TEST_CASE("gpu: explain needs no GPU" * doctest::test_suite("needs no device")) {
   std::vector<float> from(12);
@@ -127,21 +76,6 @@ TEST_CASE(
   hd::run(with(needed), job.statement());
   job.out.require(job.expected());
   CHECK(space.load().values() != space.values().values());
-  space.require(space.load());  // its guard bands
-}
-
-TEST_CASE_TEMPLATE(
-    "gpu: a run can be captured in a graph, and with the caller's workspace is only kernels", Job,
-    two_stages, long_sums) {
-  Job job;
-  const stream_owner stream = make_stream();
-  check_capture(job, hd::gpu{stream.get()}, stream.get());
-
-  const hd::plan plan = hd::explain(device(), job.statement());
-  const auto bytes = static_cast<std::size_t>(plan.workspace_bytes);
-  const auto space = output<"i", u8>(static_cast<int>(bytes));
-  CHECK(check_capture(job, hd::gpu{stream.get(), hd::workspace(space.origin(), bytes)},
-                      stream.get()) == static_cast<std::size_t>(plan.launches));
   space.require(space.load());  // its guard bands
 }
 

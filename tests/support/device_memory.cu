@@ -29,6 +29,23 @@ void* allocate(std::size_t bytes) {
 
 void release(void* block) { cudaFree(block); }
 
+void* reserve(std::size_t bytes) {
+  void* block = allocate(bytes);
+  require_success(cudaMemset(block, 0, bytes));
+  return block;
+}
+
+void unreserve(void* block, std::size_t /*bytes*/) { release(block); }
+
+stream make_stream() {
+  cudaStream_t made = nullptr;
+  require_success(cudaStreamCreate(&made));
+  return {made, [](void* used) {
+            cudaStreamSynchronize(static_cast<cudaStream_t>(used));
+            cudaStreamDestroy(static_cast<cudaStream_t>(used));
+          }};
+}
+
 void upload(void* to, const void* from, std::size_t bytes) {
   require_success(cudaMemcpy(to, from, bytes, cudaMemcpyHostToDevice));
 }

@@ -1,4 +1,6 @@
 // The heap, for the cpu executor and the emulator.
+#include <sys/mman.h>
+
 #include <cstring>
 #include <new>
 
@@ -14,6 +16,17 @@ std::string why_missing() { return {}; }
 
 void* allocate(std::size_t bytes) { return ::operator new(bytes, std::align_val_t{alignment}); }
 void release(void* block) { ::operator delete(block, std::align_val_t{alignment}); }
+
+void* reserve(std::size_t bytes) {
+  void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (block == MAP_FAILED) throw std::bad_alloc();
+  return block;
+}
+
+void unreserve(void* block, std::size_t bytes) { munmap(block, bytes); }
+
+stream make_stream() { return {nullptr, release}; }
 
 void upload(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
 void download(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }

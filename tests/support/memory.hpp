@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 
 namespace test::memory {
@@ -14,6 +15,14 @@ std::string why_missing();
 
 void* allocate(std::size_t bytes);
 void release(void* block);
+
+// Zeros, which on the host take no memory until they are written.
+void* reserve(std::size_t bytes);
+void unreserve(void* block, std::size_t bytes);
+
+// A stream that waits for the default one, on which buffers are filled and read; null on the host.
+using stream = std::unique_ptr<void, void (*)(void*)>;
+stream make_stream();
 
 // Both wait for the work before them.
 void upload(void* to, const void* from, std::size_t bytes);
