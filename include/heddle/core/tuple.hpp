@@ -103,10 +103,16 @@ constexpr decltype(auto) with_ordinals(F&& f) {
   }(std::make_integer_sequence<int, Count>{});
 }
 
-/// `f(ordinal<I>{})` for each I below `Count`, in order.
+template <class F, int... I>
+constexpr void for_each_of([[maybe_unused]] F& f, std::integer_sequence<int, I...>) {
+  (f(ordinal<I>{}), ...);
+}
+
+/// `f(ordinal<I>{})` for each I below `Count`, in order. Walks of trees recurse through this, and
+/// compilers limit how deeply calls nest, so it takes few.
 template <int Count, class F>
-constexpr void for_each_ordinal([[maybe_unused]] F&& f) {
-  with_ordinals<Count>([&](auto... i) { (f(i), ...); });
+constexpr void for_each_ordinal(F&& f) {
+  for_each_of(f, std::make_integer_sequence<int, Count>{});
 }
 
 }  // namespace heddle::detail

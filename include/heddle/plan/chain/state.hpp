@@ -39,8 +39,8 @@ consteval bool find_planar() {
   if (!has_all<names, plane_axes>) return false;
   index between = 1;
   for (int i = position<names, 'w'> + 1; i < names::rank; ++i) {
-    between *=
-        Shape::statics[i] == dynamic ? many_copies : lesser<index>(Shape::statics[i], many_copies);
+    if (Shape::statics[i] == dynamic) return false;
+    between = lesser<index>(between * lesser<index>(Shape::statics[i], many_copies), many_copies);
   }
   return between < many_copies;
 }

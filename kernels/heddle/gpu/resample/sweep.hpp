@@ -27,12 +27,16 @@ struct banded_path {
 
   template <class Node>
   static constexpr int child() {
-    int found = -1;
-    for_each_ordinal<Node::what == kind::elementwise ? Node::arity : 0>([&]<int I>(ordinal<I>) {
-      if (child_type<Node, I>::names::rank == Node::names::rank && leads<child_type<Node, I>>())
-        found = I;
-    });
-    return found;
+    constexpr int arity = Node::what == kind::elementwise ? Node::arity : 0;
+    return last_leading<Node>(std::make_integer_sequence<int, arity>{});
+  }
+
+  template <class Node, int... I>
+  static constexpr int last_leading(std::integer_sequence<int, I...>) {
+    return std::max(
+        {-1, (child_type<Node, I>::names::rank == Node::names::rank && leads<child_type<Node, I>>()
+                  ? I
+                  : -1)...});
   }
 };
 
