@@ -92,6 +92,26 @@ void misused_names(float* p, int* q) {
   use(hd::saved(hd::view<"w">(p, 6), x));                    // error: must have the same axes
 }
 
+template <int Times, class F, class X>
+auto repeated(const F& f, const X& x) {
+  if constexpr (Times == 1) {
+    return f(x);
+  } else {
+    return repeated<Times / 2>(f, repeated<Times - (Times / 2)>(f, x));
+  }
+}
+
+void past_the_limits(float* p) {
+  const auto x = hd::view<"w">(p, 4);
+  const auto add = [](const auto& e) { return e + 1; };
+  const auto twice = [](const auto& e) { return e + e; };
+  const auto deep = repeated<48>(add, x);
+  const auto large = repeated<11>(twice, x);
+  hd::run(hd::cpu{}, hd::assign(x, deep));  // error: over 48 operators deep
+  use(repeated<15>(add, deep) + 1);         // error: over 64 operators deep
+  use(large + large);                       // error: over 4096 of them
+}
+
 void misused_sums(float* p, int* q) {
   const auto x = hd::view<"chw">(p, 2_c, 4_c, 6_c);
   const auto f = hd::view<"rs">(p, 2, 2);

@@ -2,6 +2,7 @@
 // how to evaluate it; everything else walks `children` and needs to know no operator.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <heddle/core/dims.hpp>
 #include <heddle/core/element.hpp>
@@ -42,6 +43,7 @@ struct node {
   static constexpr kind what = Policy::what;
   static constexpr int arity = sizeof...(Children);
   static constexpr int size = (1 + ... + Children::size);
+  static constexpr int depth = 1 + std::max({0, Children::depth...});
 
   Policy policy;
   Shape shape;
@@ -62,13 +64,16 @@ make_node(const Policy& policy, const Shape& shape, const Children&... children)
 template <class Node, int I>
 using child_type = nth_type<I, decltype(Node::children)>;
 
+template <class Node, class F, int... I>
+auto with_each(const Node& original, [[maybe_unused]] F& f, std::integer_sequence<int, I...>) {
+  return make_node<typename Node::operand_type>(original.policy, original.shape,
+                                                f(ordinal<I>{}, nth<I>(original.children))...);
+}
+
 /// `original` with `f(ordinal<I>{}, child)` in the place of each child.
 template <class Node, class F>
-auto with_children(const Node& original, [[maybe_unused]] F f) {
-  return with_ordinals<Node::arity>([&]<int... I>(ordinal<I>... i) {
-    return make_node<typename Node::operand_type>(original.policy, original.shape,
-                                                  f(i, nth<I>(original.children))...);
-  });
+auto with_children(const Node& original, F f) {
+  return with_each(original, f, std::make_integer_sequence<int, Node::arity>{});
 }
 
 template <class Node, class F>

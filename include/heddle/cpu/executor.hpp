@@ -69,6 +69,10 @@ struct backend<cpu> {
 
   template <class Task>
   static index check(cpu, const Task& work) {
+    if constexpr (centre_type<Task>::what == kind::reduction) {
+      // It refuses more terms than 64 bits can count.
+      element_count("run", host_reduce<Task>::terms_of(centre_of(work), INT64_MAX));
+    }
     return scratch_bytes<schedule<Task>>(work);
   }
 

@@ -164,14 +164,30 @@ decltype(auto) bindings_of([[maybe_unused]] const X& x) {
   }
 }
 
+// Walks of a tree recurse in the compiler, and each use of an unnamed value is a copy of its tree.
+inline constexpr int most_unnamed_depth = 64;
+inline constexpr int most_unnamed_nodes = 4096;
+
+template <int Depth, int Nodes>
+struct fits_unnamed {
+  static constexpr bool value = Depth <= most_unnamed_depth && Nodes <= most_unnamed_nodes;
+  static_assert(value,
+                "heddle: an expression is over 64 operators deep, or has over 4096 of them; name "
+                "its parts with let");
+};
+
 /// The expression whose root is `build(the operands' roots...)`. Every operator goes through this.
 /// `Sound` is what the operator has asserted.
 template <bool Sound = true, class Build, operand... X>
 auto compose([[maybe_unused]] const Build& build, [[maybe_unused]] X&&... x) {
   if constexpr (Sound && !(mistaken<X> || ...)) {
     // NOLINTBEGIN(bugprone-use-after-move): forwarding only shows a temporary, and moves nothing
-    return make_expression(build(as_expression(std::forward<X>(x)).root...),
-                           merged(bindings_of(x)...));
+    const auto root = build(as_expression(std::forward<X>(x)).root...);
+    if constexpr (fits_unnamed<decltype(root)::depth, decltype(root)::size>::value) {
+      return make_expression(root, merged(bindings_of(x)...));
+    } else {
+      return mistaken_expression();
+    }
     // NOLINTEND(bugprone-use-after-move)
   } else {
     return mistaken_expression();

@@ -7,29 +7,46 @@
 
 namespace heddle::detail {
 
-template <class Graph, int Tasks>
-struct planned_graph : Graph {
-  step_entry steps[Graph::size + Tasks];
-  int step_count = 0;
-};
-
 template <class Listing, bool Chains, int... Task>
-consteval auto plan_listing(std::integer_sequence<int, Task...>) {
+consteval auto start_plan(std::integer_sequence<int, Task...>) {
   planned_graph<std::remove_const_t<decltype(Listing::outline)>, sizeof...(Task)> g{
-      Listing::outline, {}};
-  const output_traits outputs[] = {
-      {Listing::template out<Task>::type::shape_type::rank,
-       is_planar<typename Listing::template out<Task>::type::shape_type>}...};
-  g.step_count = plan_graph(g.view(), outputs, Chains, g.steps);
+      Listing::outline,
+      {{Listing::template out<Task>::type::shape_type::rank,
+        is_planar<typename Listing::template out<Task>::type::shape_type>}...},
+      {},
+      {}};
+  g.start(Chains);
   return g;
 }
 
-template <class Listing, bool Chains>
-struct program : Listing {
-  using Listing::Listing;
+template <class Graph>
+consteval Graph with_next_slice(Graph g) {
+  g.go_on();
+  return g;
+}
 
+template <class Listing, bool Chains, int Slice>
+struct plan_slice {
+  static constexpr auto graph = with_next_slice(plan_slice<Listing, Chains, Slice - 1>::graph);
+};
+template <class Listing, bool Chains>
+struct plan_slice<Listing, Chains, 0> {
   static constexpr auto graph =
-      plan_listing<Listing, Chains>(std::make_integer_sequence<int, Listing::task_count>{});
+      start_plan<Listing, Chains>(std::make_integer_sequence<int, Listing::task_count>{});
+};
+
+/// The first slice that is done, or a little later: the strides grow, so that few templates nest.
+template <class Listing, bool Chains, int Slice = 0,
+          bool Done = plan_slice<Listing, Chains, Slice>::graph.is_done()>
+struct whole_plan : plan_slice<Listing, Chains, Slice> {};
+template <class Listing, bool Chains, int Slice>
+struct whole_plan<Listing, Chains, Slice, false>
+    : whole_plan<Listing, Chains, Slice + 1 + (Slice / 32)> {};
+
+template <class Listing, bool Chains>
+struct program : Listing, whole_plan<Listing, Chains> {
+  using Listing::Listing;
+  using whole_plan<Listing, Chains>::graph;
 
   [[nodiscard]] site_table planned() const { return {graph.view(), this->table().sites}; }
 
@@ -52,23 +69,11 @@ constexpr bool has_chained_filter(outline_view g) {
 }
 
 template <class Executor, class... Statements>
-auto program_of(const Statements&... statements) {
-  using listing = written<decltype(merged(statements.bindings...)), decltype(statements.work)...>;
+struct program_for {
+  using listing = written<decltype(merged(std::declval<Statements>().bindings...)),
+                          decltype(Statements::work)...>;
   using whole = typename expanded<listing>::type;
-  constexpr bool chains = runs_chains<Executor> && has_chained_filter(whole::outline.view());
-  return program<whole, chains>(merged(statements.bindings...), statements.work...);
-}
-
-template <class Executor, class... Statements>
-auto make_program([[maybe_unused]] const Statements&... statements) {
-  constexpr bool sound = sizeof...(Statements) > 0 && (is_statement<Statements> && ...);
-  static_assert(sound, "heddle: give one or more statements: assign(...) or accumulate(...)");
-  if constexpr (sound) {
-    return program_of<Executor>(statements...);
-  } else {
-    // The operand depends on `sound`, so that the statement is only compiled here.
-    return program_of<Executor>(assign(mistaken_expression(), constant<sound>{}));
-  }
-}
+  using type = program<whole, runs_chains<Executor> && has_chained_filter(whole::outline.view())>;
+};
 
 }  // namespace heddle::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heddle/core/backend.hpp>
+#include <heddle/plan/accept.hpp>
 #include <heddle/plan/alias.hpp>
 #include <heddle/plan/tasks.hpp>
 

@@ -77,18 +77,44 @@ constexpr void find_owners(graph_view g) {
   });
 }
 
-constexpr int plan_graph(graph_view g, const output_traits* outputs, bool chains,
-                         step_entry* steps) {
-  for (int tree = g.bindings; tree < g.trees; ++tree)
-    g[g.roots[tree]].statement = tree - g.bindings;
-  cut_at_centres(g, outputs);
-  if (chains) {
-    plan_chains(g, outputs);
-  } else {
-    share_values(g);
+/// Compilers limit the work of one constant expression, nvcc to two million calls and turns of
+/// loops. So the plan is made in slices, each of which goes on from a copy of the one before.
+template <class Graph, int Tasks>
+struct planned_graph : Graph {
+  output_traits outputs[Tasks];
+  chain_rounds rounds;
+  step_entry steps[Graph::size + Tasks];
+  int step_count = 0;
+
+  [[nodiscard]] constexpr bool is_done() const { return step_count != 0; }
+
+  constexpr void start(bool chains) {
+    const graph_view g = this->view();
+    for (int task = 0; task < Tasks; ++task) g[g.roots[g.bindings + task]].statement = task;
+    cut_at_centres(g, outputs);
+    if (chains) {
+      g.upwards([&](int id) { g[id].cut_alone = g[id].cut; });
+      go_on(slice_work - (200 * Graph::size));
+    } else {
+      share_values(g);
+      finish();
+    }
   }
-  find_owners(g);
-  return order_steps(g, steps);
-}
+
+  constexpr void go_on(int work = slice_work) {
+    while (work > 0 && !rounds.are_over()) work -= rounds.advance(this->view(), outputs);
+    if (work <= 0 || is_done()) return;
+    settle_chains(this->view(), outputs);
+    finish();
+  }
+
+ private:
+  static constexpr int slice_work = 600'000;
+
+  constexpr void finish() {
+    find_owners(this->view());
+    step_count = order_steps(this->view(), steps);
+  }
+};
 
 }  // namespace heddle::detail

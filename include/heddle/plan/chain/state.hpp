@@ -116,6 +116,7 @@ struct chain_state {
   int leader = -1;  // a root of the same chain; the first has itself
   int end = -1;     // the vertex whose values are stored or reduced
   bool marked = false;
+  bool weighed = false;  // this round has looked for where to part its chain
 
   bool held = false;     // it is a stage: computed once for the tile, and kept on chip
   bool copied = false;   // it is cut, and its users' chain loads a tile of it as a stage

@@ -148,4 +148,11 @@ constexpr chain_tiling best_tiling(const chain_outline& chain) {
   return best;
 }
 
+/// Roughly how many calls and turns of loops `best_tiling` takes.
+constexpr int tiling_work(const chain_outline& chain) {
+  const int stages = chain.stages.count;
+  return 35 * ((chain.passes.count * (300 + (2 * chain.links.count))) + (60 * chain.links.count) +
+               (3 * stages * stages));
+}
+
 }  // namespace heddle::detail

@@ -1,0 +1,73 @@
+// Makes the program of some statements, if a compiler can lower it.
+#pragma once
+
+#include <heddle/plan/lower.hpp>
+
+namespace heddle::detail {
+
+/// nvcc nests about 255 function templates. A node takes up to four, or eight if it moves the
+/// point.
+inline constexpr int most_launch_depth = 48;
+
+/// Whether the tree at a place has more than so many levels.
+// NOLINTNEXTLINE(misc-no-recursion): `levels` bounds it
+constexpr bool is_deeper(outline_view g, cursor at, int levels) {
+  if (levels <= 0) return true;
+  const lowered_vertex found = lower_vertex(g, at);
+  const vertex& v = g[found.at.id];
+  const bool is_itself = found.role == lowered_as::itself;
+  int arity = is_itself ? v.arity : 0;
+  if (found.role == lowered_as::sharing) arity = 2;
+  const int below = levels - (is_itself && !keeps_point(v) ? 2 : 1);
+  for (int place = 0; place < arity; ++place) {
+    if (is_deeper(g, lowered_child(g, found, place), below)) return true;
+  }
+  return false;
+}
+
+/// nvcc limits the work of one constant expression, so each step has its own.
+template <class Program, int Step>
+inline constexpr bool is_too_deep =
+    is_deeper(Program::graph.view(), step_cursor(Program::graph.view(), Program::graph.steps[Step]),
+              most_launch_depth);
+
+template <class Program, int... Step>
+constexpr bool has_deep_step(std::integer_sequence<int, Step...>) {
+  return (is_too_deep<Program, Step> || ...);
+}
+
+template <class Executor, class... Statements>
+auto program_of(const Statements&... statements) {
+  return typename program_for<Executor, Statements...>::type(merged(statements.bindings...),
+                                                             statements.work...);
+}
+
+/// What stands for a program that was refused. `Sound` has it compiled only where it is needed.
+template <class Executor, bool Sound>
+auto mistaken_program() {
+  return program_of<Executor>(assign(mistaken_expression(), constant<Sound>{}));
+}
+
+template <class Executor, class... Statements>
+auto make_program([[maybe_unused]] const Statements&... statements) {
+  constexpr bool sound = sizeof...(Statements) > 0 && (is_statement<Statements> && ...);
+  static_assert(sound, "heddle: give one or more statements: assign(...) or accumulate(...)");
+  if constexpr (sound) {
+    using whole = typename program_for<Executor, Statements...>::type;
+    constexpr int suspects =
+        2 * whole::graph.size > most_launch_depth ? whole::graph.step_count : 0;
+    constexpr bool shallow = !has_deep_step<whole>(std::make_integer_sequence<int, suspects>{});
+    static_assert(shallow,
+                  "heddle: one launch would be over 48 operators deep; cut the expression in two "
+                  "with materialize");
+    if constexpr (shallow) {
+      return program_of<Executor>(statements...);
+    } else {
+      return mistaken_program<Executor, shallow>();
+    }
+  } else {
+    return mistaken_program<Executor, sound>();
+  }
+}
+
+}  // namespace heddle::detail
