@@ -83,9 +83,10 @@ TEST_CASE("every schedule: more than 65,535 along each axis") {
       if (each.schedule == "gemm" && walks(each, axis) &&
           (emulated() || (axis == 'c' && each.out_layout.front() == 'k')))
         continue;
-      const bool sorts = each.schedule == "scatter" && walks(each, axis);
+      // Every block of a sort counts, and the corner has more rows than the last blocks write.
+      const bool whole = each.schedule == "scatter";
       check_corner(each, {"nchw", {1, each.channels, 1, 1}}, {axis, 70'000},
-                   sorts ? target{} : ending_of(each));
+                   whole ? target{} : ending_of(each));
     }
   });
 }
