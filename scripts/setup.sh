@@ -16,7 +16,7 @@ export CPLUS_INCLUDE_PATH=${CPLUS_INCLUDE_PATH:+$CPLUS_INCLUDE_PATH:}$tools/usr/
 
 # UBSan's checks on every pointer, and inline address checks, would triple the time to compile.
 # shellcheck disable=SC2034
-lighter_sanitizers=("-fno-sanitize=alignment,null,object-size,pointer-overflow,vptr" -g1
+lighter_sanitizers=("-fno-sanitize=alignment,null,object-size,pointer-overflow,vptr"
   --param=asan-instrumentation-with-call-threshold=0 -Wno-unused-command-line-argument)
 export UBSAN_OPTIONS=${UBSAN_OPTIONS:-halt_on_error=1:print_stacktrace=1}
 

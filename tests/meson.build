@@ -58,6 +58,7 @@ cases = files(
   'plan/call_test.cpp',
   'plan/consumers_test.cpp',
   'plan/fusion_test.cpp',
+  'plan/limits_test.cpp',
   'plan/names_test.cpp',
   'plan/statements_test.cpp',
 )
@@ -114,6 +115,7 @@ host_tests = executable('host_tests', cases, host_only_cases, 'support/host_memo
     '-DHEDDLE_TEST_COMPILER="@0@"'.format(' '.join(meson.get_compiler('cpp').cmd_array())),
     root_arg,
   ],
+  cpp_pch: 'pch/host.hpp',
   dependencies: [heddle_dep, doctest_dep, threads_dep],
   link_with: support,
   objects: job_cases,
@@ -129,7 +131,7 @@ host_gemm_tests = executable('host_gemm_tests', gemm_cases, 'support/host_memory
 test('host_gemm_tests', host_gemm_tests, timeout: 600)
 
 if have_cuda
-  device_parts = ['device/plain_jobs.cu', 'schedules/graph_test.cu']
+  device_parts = ['device/limits.cu', 'device/plain_jobs.cu', 'schedules/graph_test.cu']
   gemm_parts = ['device/gemm_jobs.cu', 'schedules/graph_test.cu']
   if get_option('gpu_cases') == 'all'
     device_parts += [

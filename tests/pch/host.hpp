@@ -1,0 +1,2 @@
+// What nearly every file of cases includes, precompiled.
+#include "../support/check.hpp"
