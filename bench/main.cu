@@ -1,8 +1,9 @@
 // The benchmark program: checks and times the rows that are linked into it, and prints one table.
 //
-// usage: bench [--json FILE] [--odd] [--once] [--list] [--peer-times FILE] [ID_PREFIX...]
-// scripts/bench describes the first three options, and uses the other two to add the peers.
-// The exit status is 1 if a row fails or is wrong; a row that is only slow is marked in the table.
+// usage: bench [--json FILE] [--odd] [--repeat] [--once] [--list] [--peer-times FILE]
+// [ID_PREFIX...] scripts/bench describes the first four options, and uses the other two to add the
+// peers. The exit status is 1 if a row fails or is wrong; a row that is only slow is marked in the
+// table.
 #include <algorithm>
 #include <cstring>
 #include <fstream>
@@ -20,6 +21,7 @@ struct options {
   std::optional<std::string> json;
   std::optional<std::string> peer_times;
   bool odd = false;
+  bool repeat = false;
   bool once = false;
   bool list = false;
   std::vector<std::string> prefixes;
@@ -38,6 +40,8 @@ options parse(const std::vector<std::string>& arguments) {
       chosen.peer_times = file();
     } else if (*word == "--odd") {
       chosen.odd = true;
+    } else if (*word == "--repeat") {
+      chosen.repeat = true;
     } else if (*word == "--once") {
       chosen.once = true;
     } else if (*word == "--list") {
@@ -48,8 +52,9 @@ options parse(const std::vector<std::string>& arguments) {
       chosen.prefixes.push_back(*word);
     }
   }
-  if (chosen.once && (chosen.json || chosen.odd)) {
-    throw std::runtime_error("--once times nothing, so it does not go with --json or --odd");
+  if (chosen.once && (chosen.json || chosen.odd || chosen.repeat)) {
+    throw std::runtime_error(
+        "--once only launches, so it does not go with --json, --odd or --repeat");
   }
   return chosen;
 }
@@ -90,13 +95,32 @@ void run_and_wait(const job& task) {
   require(cudaDeviceSynchronize());
 }
 
-// Returns the largest error of the job's outputs.
-double run_and_check(const job& task) {
+void run_afresh(const job& task) {
   for (const expectation& expected : task.expectations) poison(expected.output);
   run_and_wait(task);
+}
+
+// Returns the largest error of the job's outputs.
+double run_and_check(const job& task) {
+  run_afresh(task);
   double error = 0;
   for (const expectation& expected : task.expectations) error = std::max(error, check(expected));
   return error;
+}
+
+// Throws unless a hundred more runs leave the bits that the outputs hold now.
+void check_repeats(const job& task) {
+  const auto digests = [&] {
+    std::vector<std::uint64_t> all;
+    for (const expectation& expected : task.expectations) all.push_back(digest(expected.output));
+    return all;
+  };
+  const auto first = digests();
+  for (int repeat = 1; repeat <= 100; ++repeat) {
+    run_afresh(task);
+    if (digests() != first)
+      throw std::runtime_error("repeat " + std::to_string(repeat) + " gave other bits");
+  }
 }
 
 // What a job's time should grow with. A sum's outputs do not grow with its input, but its
@@ -105,19 +129,20 @@ double elements_of(const job& task) {
   return static_cast<double>(std::max(task.expectations.front().output.size(), task.operations));
 }
 
-result measure(const row& subject, const report& ceilings, bool odd) {
+result measure(const row& subject, const report& ceilings, const options& chosen) {
   result measured{subject.id, subject.title, subject.must, subject.baseline};
   std::string variant;
   try {
     const job task = subject.prepare(nudge{});
     measured.error = run_and_check(task);
+    if (chosen.repeat) check_repeats(task);
     measured.time = median_microseconds(task.work.enqueue);
     measured.floor = std::max(
         static_cast<double>(task.least_bytes) / ceilings.copy_rate,
         static_cast<double>(task.operations) / task.matrix_rate.value_or(ceilings.arithmetic_rate));
     measured.launches = task.work.launches;
     measured.plan = task.work.plan;
-    if (!odd) return measured;
+    if (!chosen.odd) return measured;
 
     for (const int pixels : {-2, 2}) {
       variant = pixels < 0 ? "on the smaller shape, " : "on the larger shape, ";
@@ -135,7 +160,7 @@ result measure(const row& subject, const report& ceilings, bool odd) {
 // Returns whether every row ran and was right.
 bool measure_all(const std::vector<row>& rows, const options& chosen) {
   report results{gpu_name(), measure_copy_rate(), measure_arithmetic_rate()};
-  for (const row& subject : rows) results.rows.push_back(measure(subject, results, chosen.odd));
+  for (const row& subject : rows) results.rows.push_back(measure(subject, results, chosen));
 
   if (chosen.peer_times) {
     std::ifstream file(*chosen.peer_times);

@@ -17,13 +17,14 @@ std::uint64_t fresh_seed() {
   return generator();
 }
 
-// SplitMix64, cut to the 24 bits that a float holds exactly, so that host and device agree.
+index width_of(element type) {
+  return with_type(type, []<class T>(T) { return index{sizeof(T)}; });
+}
+
+// Cut to the 24 bits that a float holds exactly, so that host and device agree.
 template <class T>
 __host__ __device__ T random_element(std::uint64_t seed, index offset) {
-  std::uint64_t bits = seed + static_cast<std::uint64_t>(offset) * 0x9e3779b97f4a7c15;
-  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-  const auto real = static_cast<float>(bits >> 40);
+  const auto real = static_cast<float>(mixed(seed, offset) >> 40);
   return static_cast<T>(std::is_integral_v<T> ? real * 0x1p-16f : real * 0x1p-23f - 1.0f);
 }
 
@@ -36,16 +37,18 @@ __global__ void fill_random(T* data, index size, std::uint64_t seed) {
 
 }  // namespace
 
-array::array(element type, std::vector<index> extents)
-    : type_(type), extents_(std::move(extents)), memory_(allocate<std::byte>(bytes())) {}
+array::array(element type, std::vector<index> extents, int lead)
+    : type_(type), extents_(std::move(extents)) {
+  const index skipped = lead * width_of(type);
+  const auto whole = allocate<std::byte>(skipped + bytes());
+  memory_ = {whole, whole.get() + skipped};
+}
 
 index array::size() const {
   return std::accumulate(extents_.begin(), extents_.end(), index{1}, std::multiplies{});
 }
 
-index array::bytes() const {
-  return size() * with_type(type_, []<class T>(T) { return index{sizeof(T)}; });
-}
+index array::bytes() const { return size() * width_of(type_); }
 
 index array::offset(std::span<const index> position) const {
   index result = 0;

@@ -15,24 +15,27 @@ namespace bench {
 
 using index = std::int64_t;
 
-enum class element { f32, f16, u8 };
+enum class element { f32, f16, u8, u16 };
 
 template <class T>
-  requires std::same_as<T, float> || std::same_as<T, __half> || std::same_as<T, std::uint8_t>
+  requires std::same_as<T, float> || std::same_as<T, __half> ||
+               (std::unsigned_integral<T> && sizeof(T) <= 2)
 constexpr element element_of =
-    static_cast<element>(int{std::same_as<T, __half>} + (2 * int{std::integral<T>}));
+    static_cast<element>(std::integral<T> ? 1 + sizeof(T) : std::same_as<T, __half>);
 
 // Calls f(T{}) for the type T that `type` stands for.
 template <class F>
 auto with_type(element type, F f) {
   if (type == element::u8) return f(std::uint8_t{});
+  if (type == element::u16) return f(std::uint16_t{});
   return type == element::f32 ? f(float{}) : f(__half{});
 }
 
 // Copies share the memory.
 class array {
  public:
-  array(element type, std::vector<index> extents);
+  // It starts `lead` elements after an aligned address.
+  array(element type, std::vector<index> extents, int lead = 0);
 
   element type() const { return type_; }
   const std::vector<index>& extents() const { return extents_; }
@@ -41,7 +44,7 @@ class array {
   index bytes() const;
   index offset(std::span<const index> position) const;
 
-  // Fills the array with fresh values, uniform in [-1, 1), or over all bytes.
+  // Fills the array with fresh values, uniform in [-1, 1), or for integers in [0, 256).
   void randomize();
   // The value that randomize() put at `position`.
   double random_value(std::span<const index> position) const;

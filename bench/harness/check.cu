@@ -32,17 +32,31 @@ __global__ void fetch_samples(const T* data, const index* offsets, float* sample
   }
 }
 
-unsigned long long nans_in(const array& output) {
-  unsigned long long count = 0;
+__global__ void add_hashes(const std::uint8_t* data, index size, unsigned long long* total) {
+  unsigned long long own = 0;
+  for (index i = thread_in_grid(); i < size; i += grid_threads) own += mixed(data[i], i);
+  atomicAdd(total, own);
+}
+
+// What the kernel that `launch(total)` starts adds up.
+template <class Launch>
+unsigned long long total_of(const Launch& launch) {
+  unsigned long long total = 0;
   const auto counter = allocate<unsigned long long>(1);
-  require(cudaMemset(counter.get(), 0, sizeof count));
-  with_type(output.type(), [&]<class T>(T) {
-    const auto* data = static_cast<const T*>(output.data());
-    count_nans<<<grid_blocks, block_threads>>>(data, output.size(), counter.get());
-  });
+  require(cudaMemset(counter.get(), 0, sizeof total));
+  launch(counter.get());
   require(cudaGetLastError());
-  require(cudaMemcpy(&count, counter.get(), sizeof count, cudaMemcpyDeviceToHost));
-  return count;
+  require(cudaMemcpy(&total, counter.get(), sizeof total, cudaMemcpyDeviceToHost));
+  return total;
+}
+
+unsigned long long nans_in(const array& output) {
+  return total_of([&](unsigned long long* count) {
+    with_type(output.type(), [&]<class T>(T) {
+      const auto* data = static_cast<const T*>(output.data());
+      count_nans<<<grid_blocks, block_threads>>>(data, output.size(), count);
+    });
+  });
 }
 
 // Every corner, then positions whose coordinates each lie near an end one time in four.
@@ -91,6 +105,13 @@ std::vector<float> fetch(const array& output, const std::vector<position>& posit
 void poison(const array& output) {
   // All ones is a NaN in every floating type.
   require(cudaMemset(output.data(), 0xff, output.bytes()));
+}
+
+std::uint64_t digest(const array& output) {
+  return total_of([&](unsigned long long* total) {
+    const auto* data = static_cast<const std::uint8_t*>(output.data());
+    add_hashes<<<grid_blocks, block_threads>>>(data, output.bytes(), total);
+  });
 }
 
 double check(const expectation& expected) {

@@ -31,6 +31,9 @@ struct expectation {
 // Fills the array with NaN.
 void poison(const array& output);
 
+// A hash of all its bits.
+std::uint64_t digest(const array& output);
+
 // Returns the relative L2 error over several thousand positions, with every corner and many edges
 // among them. Throws if it is over the tolerance, or if any element at all is still NaN.
 double check(const expectation& expected);

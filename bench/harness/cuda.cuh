@@ -33,4 +33,11 @@ __device__ inline std::int64_t thread_in_grid() {
   return std::int64_t{blockIdx.x} * block_threads + threadIdx.x;
 }
 
+// The number in this place of the SplitMix64 sequence that `seed` starts.
+__host__ __device__ inline std::uint64_t mixed(std::uint64_t seed, std::int64_t place) {
+  std::uint64_t bits = seed + static_cast<std::uint64_t>(place) * 0x9e3779b97f4a7c15;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+  return (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+}
+
 }  // namespace bench

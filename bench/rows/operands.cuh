@@ -31,8 +31,8 @@ struct operand {
 };
 
 template <hd::detail::literal Layout, class T, class... Extents>
-auto allocate_operand(Extents... extents) {
-  const array data(element_of<T>, {static_cast<index>(extents)...});
+auto allocate_operand(int lead, Extents... extents) {
+  const array data(element_of<T>, {static_cast<index>(extents)...}, lead);
   auto view = hd::view<Layout>(static_cast<T*>(data.data()), extents...);
   return operand<decltype(view), sizeof...(Extents)>{data, view};
 }
@@ -41,12 +41,12 @@ auto allocate_operand(Extents... extents) {
 // same string both as a literal and through another template.
 template <hd::detail::literal Layout, class T = float, class... Extents>
 auto output(Extents... extents) {
-  return allocate_operand<Layout, T>(extents...);
+  return allocate_operand<Layout, T>(0, extents...);
 }
 
 template <hd::detail::literal Layout, class T = float, class... Extents>
 auto input(Extents... extents) {
-  auto result = allocate_operand<Layout, T>(extents...);
+  auto result = allocate_operand<Layout, T>(0, extents...);
   result.data.randomize();
   return result;
 }

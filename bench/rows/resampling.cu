@@ -54,15 +54,16 @@ job letterbox(int batch, int h, int w, int rows, int columns, int height) {
       run_of(hd::assign(out.view, y)), {expect(out, tolerance::f16, reference)}, bytes_of(x, out)};
 }
 
-// Interleaved 8-bit frames of 1080 by 1920 become interleaved 8-bit frames.
-template <class... Options>
+// Interleaved frames of 1080 by 1920 become interleaved frames of the same type.
+template <class T = std::uint8_t, class... Options>
 job resize_pixels(nudge by, int rows, int columns, band (*taps)(int, int), Options... options) {
-  const auto x = input<"nhwc", std::uint8_t>(32, by(1080), by(1920), 3_c);
-  const auto out = output<"nhwc", std::uint8_t>(32, by(rows), by(columns), 3_c);
+  const auto x = input<"nhwc", T>(32, by(1080), by(1920), 3_c);
+  const auto out = output<"nhwc", T>(32, by(rows), by(columns), 3_c);
   const auto resized = blended([=](index n, index c, index i, index j) { return x(n, i, j, c); },
                                taps(by(1080), by(rows)), taps(by(1920), by(columns)));
   const auto reference = [=](index n, index i, index j, index c) {
-    return std::clamp(std::nearbyint(resized(n, c, i, j)), 0.0, 255.0);
+    return std::clamp(std::nearbyint(resized(n, c, i, j)), 0.0,
+                      1.0 * std::numeric_limits<T>::max());
   };
   return {
       run_of(hd::assign(out.view, hd::resize(x.view, hd::size(by(rows), by(columns)), options...))),
@@ -84,6 +85,8 @@ const registration rows{
      [](nudge by) {
        return resize_pixels(by, 224, 398, antialiased_cubic_band, hd::cubic(-0.5), hd::antialias);
      }},
+    {"X15", "X13 in u16", unscored,
+     [](nudge by) { return resize_pixels<std::uint16_t>(by, 720, 1280, linear_band, hd::linear); }},
 };
 
 }  // namespace

@@ -91,6 +91,25 @@ TEST_CASE("every schedule: more than 65,535 along each axis") {
   });
 }
 
+TEST_CASE("every schedule: ten times the data takes at most eleven times the workspace") {
+  for_each_job([](const job& each) {
+    const auto workspace_for = [&](const oracle::shape& form) {
+      const oracle::list ordered = form.ordered(each.layout).extents;
+      const long_list extents(ordered.begin(), ordered.end());
+      const sparse x(half, each.layout, extents, strides_for(each.layout, extents, '\0'));
+      const long_list result = each.out_extents(x.whole());
+      const sparse out(each.out_type, each.out_layout, result,
+                       strides_for(each.out_layout, result, '\0'));
+      return each.explain({}, x.whole(), out.whole()).workspace_bytes;
+    };
+    const oracle::shape form{"nchw", {2, each.channels, 540, 960}};
+    for (const char axis : {'n', 'h', 'w'}) {
+      CAPTURE(axis);
+      CHECK(workspace_for(form.with(axis, 10 * form.extent(axis))) <= 11 * workspace_for(form));
+    }
+  });
+}
+
 // This suite needs 35 GB on a GPU, and is too slow for compute-sanitizer.
 TEST_CASE("every schedule: more than 2^31 and 2^32 elements, in a batch and in one image" *
           doctest::test_suite("large")) {
