@@ -23,6 +23,7 @@ import('pkgconfig').generate(
   description: 'Tensor expressions that fuse into one CUDA kernel',
   install_dir: get_option('datadir') / 'pkgconfig',
 )
+subdir('cmake')
 
 cpp = meson.get_compiler('cpp')
 # Not warning_level 3, which would reach nvcc too: the code that nvcc generates is not pedantic.

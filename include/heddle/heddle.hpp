@@ -49,3 +49,4 @@
 #include <heddle/plan/explain.hpp>
 #include <heddle/plan/grad.hpp>
 #include <heddle/plan/run.hpp>
+#include <heddle/version.hpp>

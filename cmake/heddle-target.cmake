@@ -1,0 +1,20 @@
+# heddle_add_target(INCLUDE_FOLDER...) defines heddle::heddle, which brings OpenMP if that is found.
+function(heddle_add_target)
+  if(TARGET heddle::heddle)
+    return()
+  endif()
+  add_library(heddle::heddle INTERFACE IMPORTED GLOBAL)
+  target_include_directories(heddle::heddle INTERFACE ${ARGN})
+  target_compile_features(heddle::heddle INTERFACE cxx_std_20)
+  # Before 3.25.2, CMake does not know that nvcc has C++20.
+  target_compile_options(heddle::heddle INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+  if(CMAKE_CXX_COMPILER_LOADED)
+    find_package(OpenMP QUIET COMPONENTS CXX)
+  endif()
+  if(OpenMP_CXX_FOUND)
+    # By value, since OpenMP's own target cannot be seen from other folders.
+    separate_arguments(flags NATIVE_COMMAND "${OpenMP_CXX_FLAGS}")
+    target_compile_options(heddle::heddle INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
+    target_link_libraries(heddle::heddle INTERFACE ${OpenMP_CXX_LIBRARIES})
+  endif()
+endfunction()
