@@ -113,6 +113,7 @@ need_library() {
 }
 
 need_doctest() { need_library doctest doctest-dev doctest/doctest.h; }
+need_dlpack() { need_library dlpack libdlpack-dev dlpack/dlpack.h; }
 need_stb() { need_library stb libstb-dev stb_image.h stb/stb_image.h; }
 
 # configure FOLDER MESON_OPTION...: sets up a build folder in which only what the options turn on

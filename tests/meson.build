@@ -32,6 +32,8 @@ cases = files(
   'gradients/rearrange_test.cpp',
   'gradients/sharing_test.cpp',
   'gradients/sums_test.cpp',
+  'interop/mdspan_test.cpp',
+  'interop/reader_test.cpp',
   'ops/col2im_test.cpp',
   'ops/conv_channels_test.cpp',
   'ops/conv_filter_grad_test.cpp',
@@ -66,10 +68,16 @@ cases = files(
 host_only_cases = files(
   'compiler/compiler.cpp',
   'compiler/compiler_test.cpp',
+  'core/print_test.cpp',
   'core/views_test.cpp',
   'emulator/fibres_test.cpp',
+  'interop/opencv_test.cpp',
   'support/support_test.cpp',
 )
+have_dlpack = cpp.has_header('dlpack/dlpack.h')
+if have_dlpack
+  host_only_cases += files('interop/dlpack_test.cpp')
+endif
 
 # Only these cases have channels enough for tensor cores, so the others do without that code.
 gemm_cases = files('gemm/fusion_test.cpp', 'gemm/precision_test.cpp', 'gemm/shapes_test.cpp')
@@ -131,7 +139,13 @@ host_gemm_tests = executable('host_gemm_tests', gemm_cases, 'support/host_memory
 test('host_gemm_tests', host_gemm_tests, timeout: 600)
 
 if have_cuda
-  device_parts = ['device/limits.cu', 'device/plain_jobs.cu', 'schedules/graph_test.cu']
+  device_parts = [
+    'device/interop.cu',
+    'device/limits.cu',
+    'device/plain_jobs.cu',
+    'interop/thrust_test.cu',
+    'schedules/graph_test.cu',
+  ]
   gemm_parts = ['device/gemm_jobs.cu', 'schedules/graph_test.cu']
   if get_option('gpu_cases') == 'all'
     device_parts += [
@@ -169,8 +183,9 @@ if have_cuda
     wrapped += '-Xlinker=--wrap=cuda' + call
   endforeach
   fault_tests = executable('fault_tests', 'faults/faults_test.cu', 'faults/runtime.cu',
+    'faults/nvtx_test.cu', have_dlpack ? 'faults/dlpack_test.cu' : [],
     'support/host_memory.cpp',
-    cuda_args: heddle_cuda_args,
+    cuda_args: heddle_cuda_args + '-DHEDDLE_NVTX',
     link_args: wrapped,
     dependencies: [heddle_dep, doctest_dep],
     link_with: support,

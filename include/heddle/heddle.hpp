@@ -48,5 +48,6 @@
 #include <heddle/ops/warp.hpp>
 #include <heddle/plan/explain.hpp>
 #include <heddle/plan/grad.hpp>
+#include <heddle/plan/print.hpp>
 #include <heddle/plan/run.hpp>
 #include <heddle/version.hpp>

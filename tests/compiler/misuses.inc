@@ -2,6 +2,7 @@
 // the words of its error. `use` goes on with the result, as a program would. A long error is one
 // that only the plan can find, so its trace may be over the limit on lines.
 #include <heddle/heddle.hpp>
+#include <heddle/interop/reader.hpp>
 #include <vector>
 
 #ifdef __CUDACC__
@@ -115,6 +116,7 @@ void past_the_limits(float* p) {
 void misused_sums(float* p, int* q) {
   const auto x = hd::view<"chw">(p, 2_c, 4_c, 6_c);
   const auto f = hd::view<"rs">(p, 2, 2);
+  hd::reader(hd::conv(x, f))[0];                                    // error: needs a launch of its own
   use(hd::conv(x, hd::view<"hw">(p, 3, 3)));                        // error: the filter has no tap axis
   use(hd::conv(x, hd::view<"trs">(p, 1, 1, 1)));                    // error: the input lacks the axis
   use(hd::conv(x, hd::view<"krs">(p, 1, 1, 1)));                    // error: with k needs c too

@@ -17,8 +17,8 @@ namespace heddle::detail {
 ///   describe(task, step)               fills in a step of `explain`, and returns its launches
 ///   execute(task, scratch)             runs or enqueues a task
 ///
-/// and `has_own_memory`, if the host cannot use its tensors, and `runs_chains`, if a task may be
-/// one.
+/// and `runs_chains`, if a task may be one. If the host cannot use its tensors, it has
+/// `has_own_memory`, and `device_of(pointer)`, which takes no executor.
 template <class Executor>
 struct backend;
 

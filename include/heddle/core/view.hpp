@@ -126,6 +126,15 @@ auto stride_in_elements(char name, Stride stride) {
   }
 }
 
+template <class T, class Axes, class... Strides>
+auto strides_along(const stride_list<Strides...>& given) {
+  static_assert(sizeof...(Strides) == Axes::rank, "heddle: give one stride for each axis");
+  return tabulate(Axes{}, [&]<char A>(axis<A>) {
+    constexpr int place = lesser<int>(position<Axes, A>, sizeof...(Strides) - 1);
+    return stride_in_elements<T>(A, nth<place>(given.values));
+  });
+}
+
 template <class Axes, integer... Extents>
 auto checked_shape(const char* operation, Extents... extents) {
   static_assert(sizeof...(Extents) == Axes::rank, "heddle: give one extent for each axis");
@@ -156,6 +165,15 @@ auto checked_view(const exposed::view<T, Shape, Strides>& v) {
   }
   checked_product("view", reach, sizeof(T));
   return v;
+}
+
+/// A packed view of all the elements of a container.
+template <class Axes, class T, class Count, class... Extents>
+auto view_of_all(T* pointer, Count count, Extents... extents) {
+  const auto result = packed_view("view", pointer, checked_shape<Axes>("view", extents...));
+  if (std::cmp_not_equal(count, element_count("view", result.shape)))
+    fail("view", "the range has ", count, " elements, but the extents need ", result.size());
+  return checked_view(result);
 }
 
 template <class T>
@@ -190,13 +208,8 @@ template <detail::literal Layout, detail::contiguous Range, detail::integer... E
 auto view(Range&& range, Extents... extents) {
   constexpr bool lasts = std::ranges::borrowed_range<Range>;
   static_assert(lasts, "heddle: a view of a temporary container would dangle");
-  const auto shape = detail::checked_shape<detail::axes_from<Layout>>("view", extents...);
-  const auto result = detail::packed_view("view", std::data(range), shape);
-  if (std::cmp_not_equal(std::size(range), detail::element_count("view", shape))) {
-    detail::fail("view", "the range has ", std::size(range), " elements, but the extents need ",
-                 result.size());
-  }
-  return detail::checked_view(result);
+  return detail::view_of_all<detail::axes_from<Layout>>(std::data(range), std::size(range),
+                                                        extents...);
 }
 
 /// A view with any strides. `pointer` is the element whose coordinates are all 0.
@@ -204,14 +217,9 @@ template <detail::literal Layout, class T, detail::tagged<detail::size_tag> Size
 auto view(T* pointer, const Size& extents, const detail::stride_list<Strides...>& steps) {
   using namespace detail;
   using names = axes_from<Layout>;
-  static_assert(sizeof...(Strides) == names::rank, "heddle: give one stride for each axis");
   const auto shape = detail::bind<names>(extents);
   check_range<0>("view", "extent", shape);
-  return checked_view(make_view(pointer, shape, tabulate(names{}, [&]<char A>(axis<A>) {
-                                  constexpr int place =
-                                      lesser<int>(position<names, A>, sizeof...(Strides) - 1);
-                                  return stride_in_elements<T>(A, nth<place>(steps.values));
-                                })));
+  return checked_view(make_view(pointer, shape, strides_along<T, names>(steps)));
 }
 
 }  // namespace heddle

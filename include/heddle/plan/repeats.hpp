@@ -4,18 +4,11 @@
 
 #include <algorithm>
 #include <heddle/plan/cuts.hpp>
+#include <heddle/plan/print.hpp>
 #include <string>
 #include <vector>
 
 namespace heddle::detail {
-
-/// As in "nchw" 8x3x5x5.
-template <class Extent>
-std::string shape_text(const char* letters, const Extent& extent_at) {
-  std::string result = text("\"", letters, "\"");
-  for (int i = 0; letters[i] != '\0'; ++i) result += text(i == 0 ? " " : "x", extent_at(i));
-  return result;
-}
 
 template <class Node>
 inline constexpr bool has_costly = false;

@@ -9,6 +9,10 @@
 #include <heddle/gpu/runtime.cuh>
 #include <heddle/gpu/tensors.hpp>
 
+#ifdef HEDDLE_NVTX
+#include <nvtx3/nvtx3.hpp>
+#endif
+
 namespace heddle {
 namespace detail {
 
@@ -98,6 +102,12 @@ __global__ void __launch_bounds__(warp_size * (1 + static_cast<int>(HEDDLE_DETAI
     path_probe() {}
 #undef HEDDLE_DETAIL_PATH
 
+#ifdef HEDDLE_NVTX
+struct profiler_domain {
+  static constexpr const char* name = "heddle";
+};
+#endif
+
 template <>
 struct backend<gpu> : gpu_backend<gpu> {
   /// CUDA's limit on the size of a kernel's parameters.
@@ -137,6 +147,16 @@ struct backend<gpu> : gpu_backend<gpu> {
             value_of(cudaDevAttrMultiProcessorCount),
             value_of(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
   }
+
+#ifdef HEDDLE_NVTX
+  template <class Task>
+  static void execute(const gpu& device, const Task& work, void* scratch) {
+    plan::step step;
+    describe(device, work, step);
+    const nvtx3::scoped_range_in<profiler_domain> range(text(step.schedule, " ", step.tile));
+    gpu_backend::execute(device, work, scratch);
+  }
+#endif
 
   template <class Kernel>
   static void launch(const gpu& device, Kernel kernel, launch_shape shape) {
@@ -217,6 +237,10 @@ struct backend<gpu> : gpu_backend<gpu> {
     }
     return text("the memory of device ", found.device, ", which the current device, ",
                 current_device(), ", cannot reach");
+  }
+
+  static int device_of(const void* pointer) {
+    return pointer == nullptr ? current_device() : attributes_of(pointer).device;
   }
 
   static bool on_host(const gpu&, const void* pointer) {

@@ -1,0 +1,64 @@
+// Thrust's vectors as storage, and expressions as the inputs of Thrust's and CUB's algorithms.
+#include <thrust/device_vector.h>
+#include <thrust/execution_policy.h>
+#include <thrust/extrema.h>
+#include <thrust/host_vector.h>
+#include <thrust/reduce.h>
+
+#include <cub/device/device_scan.cuh>
+#include <heddle/interop/thrust.hpp>
+
+#include "../support/check.hpp"
+
+namespace test {
+namespace {
+
+// 0 to 11 in rows of four, read column by column and squared.
+template <class Vector>
+auto squares_in(const Vector& numbers) {
+  const auto x = hd::permute<"wh">(hd::view<"hw">(numbers, 3, 4));
+  return hd::iterator(x * x);
+}
+
+const std::vector<int> dozen{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
+
+TEST_CASE("thrust: an iterator on the host" * doctest::test_suite("needs no device")) {
+  const thrust::host_vector<int> numbers = dozen;
+  const auto first = squares_in(numbers);
+  CHECK(first[2] == 64);
+  CHECK(thrust::reduce(thrust::host, first, first + 12) == 506);
+  CHECK(thrust::max_element(thrust::host, first, first + 11) - first == 8);
+}
+
+TEST_CASE("thrust: device vectors, and an iterator for Thrust and CUB") {
+  const thrust::device_vector<int> numbers = dozen;
+  thrust::device_vector<int> out(12);
+  hd::run(device(), hd::assign(hd::view<"w">(out, 12), hd::flip<"w">(hd::view<"w">(numbers, 12))));
+  CHECK(out[1] == 10);
+  check_refused([&] { return hd::view<"w">(out, 13); }, "view", {"12", "13"});
+
+  const auto first = squares_in(numbers);
+  CHECK(thrust::reduce(first, first + 12) == 506);
+
+  std::size_t bytes = 0;
+  REQUIRE(cub::DeviceScan::InclusiveSum(nullptr, bytes, first, out.begin(), 12) == cudaSuccess);
+  thrust::device_vector<char> space(bytes);
+  REQUIRE(cub::DeviceScan::InclusiveSum(space.data().get(), bytes, first, out.begin(), 12) ==
+          cudaSuccess);
+  CHECK(out[3] == 0 + 16 + 64 + 1);
+}
+
+TEST_CASE("cudaMallocPitch: rows a pitch apart") {
+  const auto x = input<"hwc", u8>(5, 7, 3_c);
+  u8* pixels = nullptr;
+  std::size_t pitch = 0;
+  REQUIRE(cudaMallocPitch(&pixels, &pitch, 7 * 3, 5) == cudaSuccess);
+  const auto image =
+      hd::view<"hwc">(pixels, hd::size(5, 7, 3_c), hd::strides(hd::bytes(pitch), 3_c, 1_c));
+  hd::run(device(), hd::assign(image, x.view));
+  check<"chw">(image, x.values());
+  cudaFree(pixels);
+}
+
+}  // namespace
+}  // namespace test
