@@ -6,6 +6,7 @@
 #include "../../examples/filters/demosaic.hpp"
 #include "../../examples/filters/filtered_relu.hpp"
 #include "../../examples/filters/harris.hpp"
+#include "../../examples/filters/total_variation.hpp"
 #include "../../examples/filters/unsharp.hpp"
 #include "../support/examples.hpp"
 
@@ -94,6 +95,21 @@ TEST_CASE("example: the filtered leaky ReLU and its gradient") {
     check<"chw">(examples::filtered_relu_gradient(x.view, bias.view, taps.view, dy.view),
                  oracle::conv(gain * slope * doubled(dy.values()), filter, steps),
                  {.tolerance = 1e-5});
+  }
+}
+
+TEST_CASE("example: total variation, from a user's own operators") {
+  const auto loss = [](const array& v) {
+    const array down = oracle::pad(v, "h", {-1}, {1}, oracle::border::edge) - v;
+    const array across = oracle::pad(v, "w", {-1}, {1}, oracle::border::edge) - v;
+    const array squares = (down * down) + (across * across) + 0.01;
+    return oracle::sum(oracle::apply(squares, [](double s) { return std::sqrt(s); }), "hw");
+  };
+  for (const auto& [h, w] : {std::pair{1, 2}, {9, 37}}) {
+    auto x = variable<"hw">(h, w);
+    const auto y = examples::total_variation(x.named(), 0.1);
+    check<"", double>(y, loss(x.values()), {.tolerance = 1e-12});
+    check_gradient<"">(x, y, loss);
   }
 }
 

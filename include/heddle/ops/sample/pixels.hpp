@@ -2,6 +2,7 @@
 // image.
 #pragma once
 
+#include <heddle/core/window.hpp>
 #include <heddle/nodes/annotation.hpp>
 #include <heddle/ops/scatter_add.hpp>
 #include <heddle/ops/split.hpp>

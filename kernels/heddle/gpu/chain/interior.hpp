@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heddle/nodes/contraction.hpp>
+#include <heddle/nodes/elementwise.hpp>
 #include <utility>
 
 namespace heddle::detail {
