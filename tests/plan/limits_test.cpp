@@ -32,7 +32,11 @@ TEST_CASE("limits: 64 operators without a name, in two launches") {
 }
 
 TEST_CASE("limits: a chain whose plan is too much for one of nvcc's constant expressions") {
+#ifdef __CUDACC__
   constexpr int filters = 16;
+#else
+  constexpr int filters = 8;  // still several slices, and g++ is slow at them
+#endif
   const auto x = reals<"hw">(9, 40);
   const auto f = reals<"rs">(3_c, 3_c);
   const auto layer = [&](const auto& e) { return hd::abs(hd::conv(e, f.view, hd::same)); };
