@@ -112,6 +112,7 @@ double run_and_check(const job& task) {
 void check_repeats(const job& task) {
   const auto digests = [&] {
     std::vector<std::uint64_t> all;
+    all.reserve(task.expectations.size());
     for (const expectation& expected : task.expectations) all.push_back(digest(expected.output));
     return all;
   };

@@ -21,7 +21,7 @@ template <class T>
   requires std::same_as<T, float> || std::same_as<T, __half> ||
                (std::unsigned_integral<T> && sizeof(T) <= 2)
 constexpr element element_of =
-    static_cast<element>(std::integral<T> ? 1 + sizeof(T) : std::same_as<T, __half>);
+    static_cast<element>(std::integral<T> ? 1 + sizeof(T) : std::size_t{std::same_as<T, __half>});
 
 // Calls f(T{}) for the type T that `type` stands for.
 template <class F>

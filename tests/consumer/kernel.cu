@@ -4,6 +4,7 @@
 
 namespace hd = heddle;
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): main.cpp declares it
 int gpu_launches(std::vector<float>& out, const std::vector<float>& in) {
   const auto flip = hd::assign(hd::view<"w">(out, 3), hd::flip<"w">(hd::view<"w">(in, 3)));
   out.assign(3, 0);

@@ -17,6 +17,7 @@ struct cuda_block : block {
 
   unsigned skipped;  // the blocks before the first that runs
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): kernels see only this type
   [[nodiscard]] unsigned index() const { return skipped + block::index(); }
 
   template <class T, class Operation>

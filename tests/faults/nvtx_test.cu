@@ -1,5 +1,6 @@
 // With HEDDLE_NVTX, a profiler sees a range around each step. This program is the profiler too.
 #include <doctest/doctest.h>
+#include <nvtx3/nvToolsExt.h>
 
 #include <heddle/gpu.cuh>
 #include <string>

@@ -52,7 +52,7 @@ TEST_CASE("cudaMallocPitch: rows a pitch apart") {
   const auto x = input<"hwc", u8>(5, 7, 3_c);
   u8* pixels = nullptr;
   std::size_t pitch = 0;
-  REQUIRE(cudaMallocPitch(&pixels, &pitch, 7 * 3, 5) == cudaSuccess);
+  REQUIRE(cudaMallocPitch(&pixels, &pitch, 21, 5) == cudaSuccess);
   const auto image =
       hd::view<"hwc">(pixels, hd::size(5, 7, 3_c), hd::strides(hd::bytes(pitch), 3_c, 1_c));
   hd::run(device(), hd::assign(image, x.view));

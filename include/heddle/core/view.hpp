@@ -186,7 +186,9 @@ concept contiguous = requires(T& range) {
 }  // namespace detail
 
 /// A stride in bytes, such as an image's pitch.
-constexpr detail::byte_stride bytes(std::int64_t count) { return {count}; }
+constexpr detail::byte_stride bytes(detail::integer auto count) {
+  return {static_cast<detail::index>(count)};
+}
 
 /// Strides in layout order: in elements, or as `bytes(pitch)`. They may be negative or zero.
 template <class... Values>

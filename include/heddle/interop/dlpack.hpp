@@ -63,7 +63,7 @@ Dims as_expected(const char* what, Dims expected, const index* given, const IsFr
 
 template <class T>
 const DLTensor& plain_dlpack(const DLTensor& given) {
-  return given;
+  return given;  // NOLINT(bugprone-return-const-ref-from-parameter): used within its caller's call
 }
 
 template <class T>
@@ -167,12 +167,15 @@ template <class Managed = DLManagedTensor, detail::executor Executor, detail::st
   const DLDevice device = dlpack_device(executor, is_empty(v.shape) ? nullptr : v.data());
   using owner = std::conditional_t<is_tensor<X>, X, view_type>;
   using whole = exported<Managed, view_type, owner>;
-  whole* made = nullptr;
-  if constexpr (is_tensor<X>) {
-    made = new whole{{}, v, std::forward<X>(x)};
-  } else {
-    made = new whole{{}, v, v};
-  }
+  const auto kept = [&]() -> owner {
+    if constexpr (is_tensor<X>) {
+      return std::forward<X>(x);
+    } else {
+      return v;
+    }
+  };
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the device is set below
+  auto* const made = new whole{{}, v, kept()};
   mark_dlpack<element_type>(made->managed);
   made->managed.manager_ctx = made;
   made->managed.deleter = [](Managed* self) { delete static_cast<whole*>(self->manager_ctx); };

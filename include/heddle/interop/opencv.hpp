@@ -38,7 +38,7 @@ auto from_opencv(const Image& image, Channels channels) {
                  detail::opencv_type_text(image.depth(), image.channels()), ", not ",
                  detail::opencv_type_text(depth, channels));
   }
-  const auto pitch = static_cast<std::int64_t>(static_cast<std::size_t>(image.step));
+  const auto pitch = static_cast<std::size_t>(image.step);
   const auto shape = detail::checked_shape<detail::axes<'h', 'w', 'c'>>("from_opencv", image.rows,
                                                                         image.cols, channels);
   const auto steps = detail::strides_along<T, typename decltype(shape)::names>(
