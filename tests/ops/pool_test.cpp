@@ -94,5 +94,15 @@ TEST_CASE("pools: a window larger than the image is refused") {
                 "avg_pool", {"'h'", "3", "5"});
 }
 
+TEST_CASE("pools: ceil_mode keeps the windows that fit in the padding") {
+  const auto x = input<"w">(3);
+  const oracle::pooling how{{"s", {1}}, {.before = {1}, .after = {2}}, true, true};
+  const oracle::array expected = oracle::pad(x.values(), "w", {1}, {2});
+  CHECK(oracle::avg_pool(x.values(), how).values() == expected.values());
+  check<"w">(hd::avg_pool(x.view, hd::window(1), hd::padding(hd::before(1), hd::after(2)),
+                          hd::ceil_mode, hd::count_padding),
+             expected);
+}
+
 }  // namespace
 }  // namespace test

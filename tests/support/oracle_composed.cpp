@@ -24,7 +24,8 @@ array pool_windows(array x, const pooling& how, double in_padding, double beyond
     const int span = option(options.dilation, i) * (how.taps.extents[i] - 1) + 1;
     const int image_end = option(options.before, i) + image.extent(axes[i]);
     int last = 0;  // where the last window starts
-    while (last + span < x.extent(axes[i]) && last + stride < image_end) last += stride;
+    while (last + stride + span <= x.extent(axes[i])) last += stride;
+    if (last + span < x.extent(axes[i]) && last + stride < image_end) last += stride;
     x = pad(x, {axes[i]}, {0}, {last + span - x.extent(axes[i])}, border::fill, beyond);
   }
   return im2col(x, how.taps, {.stride = options.stride, .dilation = options.dilation});
