@@ -1,9 +1,9 @@
 // The benchmark program: checks and times the rows that are linked into it, and prints one table.
 //
-// usage: bench [--json FILE] [--odd] [--repeat] [--once] [--list] [--peer-times FILE]
-// [ID_PREFIX...] scripts/bench describes the first four options, and uses the other two to add the
-// peers. The exit status is 1 if a row fails or is wrong; a row that is only slow is marked in the
-// table.
+// usage: bench [--json FILE] [--odd] [--repeat] [--once] [--list] [--peer-times FILE] [PREFIX...]
+//
+// scripts/bench describes the first four options, and uses the other two to add the peers.
+// The exit status is 1 if a row fails or is wrong; a row that is only slow is marked in the table.
 #include <algorithm>
 #include <cstring>
 #include <fstream>

@@ -98,6 +98,7 @@ void check_misuses(const misuse_check& how) {
   const auto source = [&](std::size_t i) {
     return folder.path() / (std::to_string(i) + how.suffix);
   };
+  const std::string command = how.command + " -I" + shell_word(project_root / "tests");
   std::vector<compilation> results(chosen.size());
   std::atomic<std::size_t> next = 0;
   std::vector<std::jthread> workers(std::max(std::thread::hardware_concurrency(), 1U));
@@ -105,7 +106,7 @@ void check_misuses(const misuse_check& how) {
     worker = std::jthread([&] {
       for (std::size_t i = next++; i < chosen.size(); i = next++) {
         write_alone(lines, chosen[i], source(i));
-        results[i] = compile(how.command, source(i));
+        results[i] = compile(command, source(i));
       }
     });
   }

@@ -5,6 +5,8 @@
 #include <heddle/interop/reader.hpp>
 #include <vector>
 
+#include "support/repeated.hpp"
+
 #ifdef __CUDACC__
 #include <heddle/gpu.cuh>
 #endif
@@ -93,16 +95,8 @@ void misused_names(float* p, int* q) {
   use(hd::saved(hd::view<"w">(p, 6), x));                    // error: must have the same axes
 }
 
-template <int Times, class F, class X>
-auto repeated(const F& f, const X& x) {
-  if constexpr (Times == 1) {
-    return f(x);
-  } else {
-    return repeated<Times / 2>(f, repeated<Times - (Times / 2)>(f, x));
-  }
-}
-
 void past_the_limits(float* p) {
+  using test::repeated;
   const auto x = hd::view<"w">(p, 4);
   const auto add = [](const auto& e) { return e + 1; };
   const auto twice = [](const auto& e) { return e + e; };

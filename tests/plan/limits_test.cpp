@@ -2,19 +2,10 @@
 #include <vector>
 
 #include "../support/chains.hpp"
+#include "../support/repeated.hpp"
 
 namespace test {
 namespace {
-
-// `f` of `f` of ... `x`. It halves, so that it adds little to the templates that nest.
-template <int Times, class F, class X>
-auto repeated(const F& f, const X& x) {
-  if constexpr (Times == 1) {
-    return f(x);
-  } else {
-    return repeated<Times / 2>(f, repeated<Times - (Times / 2)>(f, x));
-  }
-}
 
 TEST_CASE("limits: a launch of 48 levels") {
   const auto x = input<"hw">(3, 37);

@@ -164,7 +164,9 @@ template <class Managed = DLManagedTensor, detail::executor Executor, detail::st
   const auto v = as_view(x);
   using view_type = std::remove_const_t<decltype(v)>;
   using element_type = typename view_type::element_type;
-  const DLDevice device = dlpack_device(executor, is_empty(v.shape) ? nullptr : v.data());
+  auto* const first =
+      is_empty(v.shape) ? nullptr : const_cast<typename view_type::value_type*>(v.data());
+  const DLDevice device = dlpack_device(executor, first);
   using owner = std::conditional_t<is_tensor<X>, X, view_type>;
   using whole = exported<Managed, view_type, owner>;
   const auto kept = [&]() -> owner {
@@ -179,14 +181,13 @@ template <class Managed = DLManagedTensor, detail::executor Executor, detail::st
   mark_dlpack<element_type>(made->managed);
   made->managed.manager_ctx = made;
   made->managed.deleter = [](Managed* self) { delete static_cast<whole*>(self->manager_ctx); };
-  made->managed.dl_tensor = {
-      is_empty(v.shape) ? nullptr : const_cast<typename view_type::value_type*>(v.data()),
-      device,
-      view_type::shape_type::rank,
-      dlpack_type<typename view_type::value_type>(),
-      made->view.shape.values,
-      made->view.strides.values,
-      0};
+  made->managed.dl_tensor = {first,
+                             device,
+                             view_type::shape_type::rank,
+                             dlpack_type<typename view_type::value_type>(),
+                             made->view.shape.values,
+                             made->view.strides.values,
+                             0};
   return &made->managed;
 }
 

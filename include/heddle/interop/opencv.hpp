@@ -39,11 +39,8 @@ auto from_opencv(const Image& image, Channels channels) {
                  detail::opencv_type_text(depth, channels));
   }
   const auto pitch = static_cast<std::size_t>(image.step);
-  const auto shape = detail::checked_shape<detail::axes<'h', 'w', 'c'>>("from_opencv", image.rows,
-                                                                        image.cols, channels);
-  const auto steps = detail::strides_along<T, typename decltype(shape)::names>(
-      strides(bytes(pitch), channels, constant<1>{}));
-  return detail::checked_view(detail::make_view(reinterpret_cast<T*>(image.data), shape, steps));
+  return view<"hwc">(reinterpret_cast<T*>(image.data), size(image.rows, image.cols, channels),
+                     strides(bytes(pitch), channels, constant<1>{}));
 }
 
 }  // namespace heddle
