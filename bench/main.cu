@@ -134,6 +134,13 @@ result measure(const row& subject, const report& ceilings, const options& chosen
   result measured{subject.id, subject.title, subject.must, subject.baseline};
   std::string variant;
   try {
+    if (subject.on_host) {
+      const host_cost cost = subject.on_host();
+      measured.time = cost.time;
+      measured.floor = cost.floor;
+      measured.must = cost.most / cost.floor;
+      return measured;
+    }
     const job task = subject.prepare(nudge{});
     measured.error = run_and_check(task);
     if (chosen.repeat) check_repeats(task);
@@ -180,6 +187,7 @@ bool measure_all(const std::vector<row>& rows, const options& chosen) {
 void launch_each_once(const std::vector<row>& rows) {
   std::cout << gpu_name() << '\n';
   for (const row& subject : rows) {
+    if (subject.on_host) continue;
     const job task = subject.prepare(nudge{});
     std::cout << subject.id << ": " << task.work.plan << '\n' << std::flush;
     run_and_wait(task);

@@ -34,6 +34,13 @@ struct job {
   std::optional<double> matrix_rate{};  // operations a microsecond, if tensor cores set the floor
 };
 
+// In microseconds: heddle's time, that of the least like job, and the most that heddle may take.
+struct host_cost {
+  double time;
+  double floor;
+  double most;
+};
+
 struct row {
   std::string id;
   std::string title;
@@ -41,7 +48,12 @@ struct row {
   std::function<job(nudge)> prepare;
   // If given, a peer or a row with the same job, whose time `must` multiplies instead.
   std::string baseline{};
+  std::function<host_cost()> on_host{};  // in place of `prepare`
 };
+
+inline row host_row(std::string id, std::string title, std::function<host_cost()> measure) {
+  return {std::move(id), std::move(title), std::nullopt, {}, {}, std::move(measure)};
+}
 
 constexpr std::nullopt_t unscored = std::nullopt;
 

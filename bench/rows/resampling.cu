@@ -16,6 +16,20 @@ job enlarge(nudge by) {
       bytes_of(x, out)};
 }
 
+job enlarge_channels_last(nudge by) {
+  const int side = by(128);
+  const auto x = input<"nhwc", __half>(16, side, side, 128_c);
+  const auto out = output<"nhwc", __half>(16, 2 * side, 2 * side, 128_c);
+  const band taps = linear_band(side, 2 * side);
+  const auto resized =
+      blended([=](index n, index c, index i, index j) { return x(n, i, j, c); }, taps, taps);
+  return {
+      run_of(hd::assign(out.view, hd::resize(x.view, hd::size(2 * side, 2 * side), hd::linear))),
+      {expect(out, tolerance::f16,
+              [=](index n, index i, index j, index c) { return resized(n, c, i, j); })},
+      bytes_of(x, out)};
+}
+
 job enlarge_gradient(nudge by) {
   const int side = by(128);
   const auto x = output<"nchw">(8, 150_c, side, side);
@@ -87,6 +101,7 @@ const registration rows{
      }},
     {"X15", "X13 in u16", unscored,
      [](nudge by) { return resize_pixels<std::uint16_t>(by, 720, 1280, linear_band, hd::linear); }},
+    {"X16", "A10 in NHWC", unscored, enlarge_channels_last},
 };
 
 }  // namespace

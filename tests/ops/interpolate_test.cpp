@@ -87,11 +87,35 @@ TEST_CASE("resize: antialias on interleaved bytes") {
   }
 }
 
+TEST_CASE("resize: antialias on pixels whose number of channels is a constant") {
+  const oracle::interpolation how{.antialias = true};
+  const auto check_on = [&](const auto& x, int h, int w) {
+    const auto y = hd::resize(x.view, hd::size(h, w), hd::linear, hd::antialias);
+    const auto expected = oracle::interpolate(x.values(), "hw", {h, w}, {90, 333}, how);
+    check<"hwc">(y, expected, {.tolerance = 1e-5});
+  };
+  const auto bytes = input<"hwc", u8>(90, 333, 3_c);
+  check_on(bytes, 19, 101);
+  check_on(bytes, 2, 1);  // in several parts on both axes
+  auto reals = input<"hwc">(90, 333, 4_c);
+  array values = reals.values();
+  oracle::point at;
+  at['h'] = 89;
+  at['c'] = 2;
+  values[at] = oracle::nan;
+  reals.store(values);
+  check_on(reals, 37, 401);
+}
+
 TEST_CASE("resize: interleaved 16-bit pixels in pitched rows of odd width") {
-  auto x = pitched<"hwc", const u16>({21, 37, 3}, {.offset = 1, .row_padding = 1});
-  x.randomise(0, 65535);
-  check<"hwc">(hd::resize(x.view, hd::size(30, 25), hd::linear),
-               oracle::interpolate(x.values(), "hw", {30, 25}, {21, 37}), {.tolerance = 1e-5});
+  for (const int channels : {3, 37}) {
+    auto x = pitched<"hwc", const u16>({21, 37, channels}, {.offset = 1, .row_padding = 1});
+    x.randomise(0, 65535);
+    const auto y = hd::resize(x.view, hd::size(70, 25), hd::linear);
+    const auto expected = oracle::interpolate(x.values(), "hw", {70, 25}, {21, 37});
+    check<"hwc">(y, expected, {.tolerance = 1e-5});
+    CHECK(plan_of<"hwc">(y, expected).steps.at(0).schedule == "resample");
+  }
 }
 
 TEST_CASE("resize: a NaN reaches only the outputs whose windows hold it") {

@@ -54,8 +54,9 @@ using index = std::int64_t;
 using zero = constant<0>;
 using one = constant<1>;
 
-/// Stands in a type for a value that is only known at run time.
-inline constexpr index dynamic = INT64_MIN;
+/// Stands in a type for a value that is only known at run time. It is not the lowest number, which
+/// nvcc writes into host code in a way that g++ warns of.
+inline constexpr index dynamic = -INT64_MAX;
 
 /// The value of a constant, or `dynamic`.
 template <class T>

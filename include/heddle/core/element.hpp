@@ -48,8 +48,12 @@ HEDDLE_DETAIL_INLINE To saturate(From value) {
 template <class To, class From>
 HEDDLE_DETAIL_INLINE To round_to_integer(From value) {
 #ifdef __CUDA_ARCH__
-  // This one instruction saturates, and gives 0 for NaN.
-  if constexpr (std::is_same_v<From, float> && !is_less(highest<int>, highest<To>)) {
+  // Either instruction saturates, and gives 0 for NaN.
+  if constexpr (std::is_same_v<From, float> && std::is_same_v<To, std::uint8_t>) {
+    std::uint32_t byte;
+    asm("cvt.rni.u8.f32 %0, %1;" : "=r"(byte) : "f"(value));
+    return static_cast<To>(byte);
+  } else if constexpr (std::is_same_v<From, float> && !is_less(highest<int>, highest<To>)) {
     return saturate<To>(__float2int_rn(value));
   } else
 #endif

@@ -9,7 +9,7 @@ namespace heddle {
 namespace detail {
 
 /// Marks the size that `split` works out.
-inline constexpr index remainder_marker = INT64_MIN + 1;
+inline constexpr index remainder_marker = dynamic + 1;
 
 /// The most elements that `merge` may give an axis.
 inline constexpr index most_merged = index{1} << 30;

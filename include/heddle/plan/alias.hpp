@@ -60,7 +60,8 @@ void check_reach(const Executor& executor, const char* role, const region& r) {
 /// Refuses memory that the executor cannot use, or that lies in the workspace.
 template <class Executor>
 void check_memory(const Executor& executor, const site_table& planned,
-                  std::span<const region> outputs, const void* workspace, index workspace_bytes) {
+                  std::span<const region> outputs, const void* workspace, std::size_t bytes) {
+  const auto workspace_bytes = static_cast<index>(bytes);
   const index unit = 1;
   const region scratch_region(workspace, 1, "b", &workspace_bytes, &unit);
   const auto check = [&](const char* role, const region& r) {

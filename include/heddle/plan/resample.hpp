@@ -40,6 +40,10 @@ struct resampling : Ending {
   static constexpr char row = pair::rank == 2 ? letter_at<pair, 0> : no_row;
   static constexpr char plane = has<without<names, pair>, 'c'> ? 'c' : no_plane;
   using outer = without<names, axes<plane, row, column>>;
+  template <bool PlanesFirst>
+  using order =
+      joined<outer,
+             std::conditional_t<PlanesFirst, axes<row, column, plane>, axes<plane, row, column>>>;
 
   Centre centre;
 

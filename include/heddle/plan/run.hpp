@@ -27,22 +27,39 @@ auto prepare(const Executor& executor, const Program& source) {
   return layout;
 }
 
+template <class Executor, class Program>
+void run_steps(const Executor& executor, const Program& source) {
+  const auto layout = prepare(executor, source);
+  const scratch<Executor> memory(executor, layout.bytes);
+  check_memory(executor, source.planned(), source.output_regions(), memory.data(), layout.bytes);
+  const workspace_map workspace = layout.at(memory.data());
+  for_each_task(source, workspace, [&](const auto& work, int step) {
+    backend<Executor>::execute(executor, work, workspace.scratch(step));
+  });
+}
+
+/// A lone task reads no workspace, so it is put together once, for its checks and its launch.
+template <class Executor, class Program>
+  requires(Program::graph.step_count == 1)
+void run_steps(const Executor& executor, const Program& source) {
+  const auto outputs = source.output_regions();
+  check_aliases(source.planned(), outputs);
+  for_each_task(source, workspace_map{}, [&](const auto& work, int) {
+    const auto bytes =
+        static_cast<std::size_t>(whole_units(backend<Executor>::check(executor, work)));
+    const scratch<Executor> memory(executor, bytes);
+    check_memory(executor, source.planned(), outputs, memory.data(), bytes);
+    backend<Executor>::execute(executor, work, memory.data());
+  });
+}
+
 }  // namespace detail
 
 /// Carries out the statements. If it throws `error` for a mistake in them, nothing has been
 /// written.
 template <detail::executor Executor, class... Statements>
 void run(const Executor& executor, const Statements&... statements) {
-  using namespace detail;
-  const auto source = make_program<Executor>(statements...);
-  const auto layout = prepare(executor, source);
-  const scratch<Executor> memory(executor, layout.bytes);
-  check_memory(executor, source.planned(), source.output_regions(), memory.data(),
-               static_cast<detail::index>(layout.bytes));
-  const workspace_map workspace = layout.at(memory.data());
-  for_each_task(source, workspace, [&](const auto& work, int step) {
-    backend<Executor>::execute(executor, work, workspace.scratch(step));
-  });
+  detail::run_steps(executor, detail::make_program<Executor>(statements...));
 }
 
 /// A new tensor with the values and the layout of `x`.

@@ -3,7 +3,6 @@
 
 #include <cuda_runtime.h>
 
-#include <cub/warp/warp_reduce.cuh>
 #include <heddle/gpu/dispatch.hpp>
 #include <heddle/gpu/gemm/instructions.cuh>
 #include <heddle/gpu/runtime.cuh>
@@ -62,12 +61,16 @@ struct cuda_block {
   }
 
   /// Combines the values of each `team` neighbouring threads into the first of them. `team` divides
-  /// the warp, and all threads of the block call this.
+  /// the warp, and all threads of the block call this. CUB's header for it would add 12 s to the
+  /// time that nvcc takes for every file.
   template <class T, class Operation>
   HEDDLE_DETAIL_DEVICE static T reduce_teams(T value, Operation operation, int team) {
-    __shared__ typename cub::WarpReduce<T>::TempStorage storage[warp_size];
-    return cub::WarpReduce<T>(storage[thread() / warp_size])
-        .HeadSegmentedReduce(value, (thread() & (team - 1)) == 0, operation);
+    HEDDLE_DETAIL_UNROLL
+    for (int distance = 1; distance < warp_size; distance *= 2) {
+      if (distance < team)
+        value = operation(value, static_cast<T>(__shfl_down_sync(~0U, value, distance)));
+    }
+    return value;
   }
 };
 

@@ -4,7 +4,8 @@
 // straight from memory, and blends it into the block's output rows, a quad of them at a time, with
 // weights from a table. Those columns meet in shared memory. Then a thread takes one output column,
 // and blends the columns under it, for all the rows at once. Weights are thus worked out once for
-// each row and column. A window of any size is taken in parts.
+// each row and column. A window of any size is taken in parts. Where a pixel has a few interleaved
+// channels, a thread holds them all, and they share the weights and the addresses.
 #pragma once
 
 #include <heddle/gpu/grid.hpp>
@@ -20,27 +21,38 @@ struct resample_kernel {
   static constexpr char row = Resampling::row;
   static constexpr char column = Resampling::column;
 
+  static constexpr bool interleaved = prefers<typename Resampling::producer_type, plane>.along;
+  /// The planes that one thread holds.
+  static constexpr int held = [] {
+    if constexpr (interleaved) {
+      constexpr index count =
+          static_value<decltype(std::declval<Resampling>().template count<plane>())>;
+      return count > 1 && count <= 4 ? static_cast<int>(count) : 1;
+    }
+    return 1;
+  }();
   /// Whether neighbouring threads take neighbouring planes, rather than columns.
-  static constexpr bool planes_first = prefers<typename Resampling::producer_type, plane>.along;
-  using order =
-      joined<typename Resampling::outer,
-             std::conditional_t<planes_first, axes<row, column, plane>, axes<plane, row, column>>>;
+  static constexpr bool planes_first = interleaved && held == 1;
+  using order = typename Resampling::template order<interleaved>;
 
   static constexpr int quad = vector_bytes / sizeof(real);
-  static constexpr int quads = row == no_row ? 1 : 4;
+  static constexpr int quads = row == no_row ? 1 : (held > 1 ? 2 : 4);
   static constexpr int rows = quads * quad;
-  static constexpr int pitch = (quads | 1) * quad;  // odd in quads, so that banks do not conflict
-  static constexpr int batch = 12;  // input rows whose loads overlap; 8 were 15% slower
-  static constexpr int table_rows = 6 * batch;
+  /// Odd in quads, so that banks do not conflict.
+  static constexpr int pitch = ((held * quads) | 1) * quad;
+  /// Input rows whose loads overlap; 8 were 15% slower.
+  static constexpr int batch = held > 1 ? 6 : 12;
+  static constexpr int table_rows = 72;
   static constexpr int helpers = 4;  // threads that work out the weights of one row
   static constexpr int least_threads = helpers * rows;
   /// Four blocks of the usual size fit a multiprocessor. A larger one pays only if it spares a row
   /// from being split.
   static constexpr int usual_threads = 256;
-  static constexpr int most_threads = 320;
+  static constexpr int most_threads = held > 1 ? usual_threads : 320;
   static constexpr int least_blocks = 3;
 
-  using sums = pack<real, rows>;
+  using sums = pack<pack<real, rows>, held>;
+  using quad_sums = pack<pack<real, quad>, held>;
 
   struct memory {
     real columns[most_threads][pitch];
@@ -76,12 +88,16 @@ struct resample_kernel {
     }
     if (!has_plane || x >= end) return;
     const ramp<int, rows> y{get<row>(corner)};
-    s.store(with(base, put<row>(y), put<column>(x)), within(y, s.template end<row>()), totals);
+    HEDDLE_DETAIL_UNROLL
+    for (int c = 0; c < held; ++c) {
+      s.store(with(base, put<plane>(get<plane>(base) + c), put<row>(y), put<column>(x)),
+              within(y, s.template end<row>()), totals.values[c]);
+    }
   }
 
   template <char A>
   [[nodiscard]] HEDDLE_DETAIL_INLINE int extent() const {
-    if (A == plane) return static_cast<int>(planes.value);
+    if (A == plane) return held * static_cast<int>(planes.value);
     if (A == row) return rows;
     return A == column ? columns : 1;
   }
@@ -123,28 +139,63 @@ struct resample_kernel {
         more = more || count > table_rows;
         if (!wanted) continue;
         real* kept = shared.columns[thread] + (index{q} * quad);
-        auto sum = skipped == 0 ? pack<real, quad>{} : words<real, quad>::load(kept).unpack();
+        quad_sums sum{};
+        HEDDLE_DETAIL_UNROLL
+        for (int c = 0; c < held; ++c) {
+          if (skipped != 0) sum.values[c] = words<real, quad>::load(kept + (c * rows)).unpack();
+        }
         add_rows(p, first, lesser(count, table_rows), shared.table[q][0], sum);
-        words<real, quad>::from(sum).template store<memory_space::shared>(kept);
+        HEDDLE_DETAIL_UNROLL
+        for (int c = 0; c < held; ++c) {
+          words<real, quad>::from(sum.values[c])
+              .template store<memory_space::shared>(kept + (c * rows));
+        }
       }
       block.barrier();
     }
   }
 
-  /// A weight of 0 is skipped, since that input may lie outside the row's window, and be NaN.
+  /// A batch of input rows, of which the first `count` exist.
+  template <class Column>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto load_rows(const Column& p, int first, int count) const {
+    pack<pack<real, held>, batch> result;
+    if constexpr (held == 1) {
+      const auto values =
+          s.input(with(p, put<row>(ramp<int, batch>{first})), within(ramp<int, batch>{0}, count));
+      HEDDLE_DETAIL_UNROLL
+      for (int k = 0; k < batch; ++k) result.values[k].values[0] = lane(values, k);
+    } else {
+      HEDDLE_DETAIL_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        const auto pixel = s.input(with(p, put<row>(first + lesser(k, count - 1)),
+                                        put<plane>(ramp<int, held>{get<plane>(p)})),
+                                   always{});
+        HEDDLE_DETAIL_UNROLL
+        for (int c = 0; c < held; ++c) result.values[k].values[c] = lane(pixel, c);
+      }
+    }
+    return result;
+  }
+
+  /// A weight of 0 is skipped if its input, which may lie outside the row's window, can be NaN.
   template <class Column>
   HEDDLE_DETAIL_DEVICE void add_rows(const Column& p, int first, int count, const real* table,
-                                     pack<real, quad>& sum) const {
+                                     quad_sums& sum) const {
+    constexpr bool finite = !floating<typename Resampling::producer_type::value_type>;
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int i = 0; i < count; i += batch) {
-      const auto values = s.input(with(p, put<row>(ramp<int, batch>{first + i})),
-                                  within(ramp<int, batch>{0}, count - i));
+      const auto inputs = load_rows(p, first + i, count - i);
       HEDDLE_DETAIL_UNROLL
       for (int k = 0; k < batch; ++k) {
         const auto weights = words<real, quad>::load(table + (index{i + k} * quad)).unpack();
         HEDDLE_DETAIL_UNROLL
         for (int j = 0; j < quad; ++j) {
-          if (weights.values[j] != 0) sum.values[j] += weights.values[j] * lane(values, k);
+          const real weight = weights.values[j];
+          HEDDLE_DETAIL_UNROLL
+          for (int c = 0; c < held; ++c) {
+            if (finite || weight != 0)
+              sum.values[c].values[j] += weight * inputs.values[k].values[c];
+          }
         }
       }
     }
@@ -162,11 +213,11 @@ struct resample_kernel {
     for (int i = greater(inputs.first, left); i < end; ++i) {
       const real weight = weights(i);
       if (weight == 0) continue;
-      const auto values =
-          words<real, rows>::load(shared.columns[((i - left) * extent<plane>()) + planes_on])
-              .unpack();
+      const real* kept = shared.columns[((i - left) * static_cast<int>(planes.value)) + planes_on];
+      const auto values = words<real, held * rows>::load(kept).unpack();
       HEDDLE_DETAIL_UNROLL
-      for (int j = 0; j < rows; ++j) totals.values[j] += weight * values.values[j];
+      for (int j = 0; j < held * rows; ++j)
+        totals.values[j / rows].values[j % rows] += weight * values.values[j];
     }
   }
 };

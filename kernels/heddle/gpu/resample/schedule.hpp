@@ -51,7 +51,7 @@ struct resample_schedule {
   static void describe(const Task& work, plan::step& step) {
     const kernel k = shaped(work);
     step.schedule = "resample";
-    step.tile = text(k.planes.value, "x", kernel::rows, "x", k.columns);
+    step.tile = text(k.template extent<kernel::plane>(), "x", kernel::rows, "x", k.columns);
   }
 
   template <class Launch>
@@ -61,7 +61,7 @@ struct resample_schedule {
       k.tiles = tiles;
       launch(k, launch_shape{static_cast<unsigned>(tiles.count),
                              static_cast<unsigned>(
-                                 threads_for(k.part_columns * k.template extent<kernel::plane>())),
+                                 threads_for(k.part_columns * static_cast<int>(k.planes.value))),
                              sizeof(typename kernel::memory)});
     });
   }

@@ -1,9 +1,10 @@
-// The schedule for a planar image that is resampled on two axes with few taps, and then only goes
-// through elementwise operators.
+// The schedule for an image that is resampled on two axes with few taps, and then only goes
+// through elementwise operators. Input and output are both planar, or both interleaved.
 //
 // A thread owns a few columns, whose taps it works out once, and sweeps down a strip of rows. It
 // blends each input row along those columns when it first needs it, and keeps the last few in
 // registers. Its columns lie far apart, so that a warp's accesses are coalesced at any alignment.
+// Neighbouring threads take neighbours in memory: columns, or the channels of a pixel.
 #pragma once
 
 #include <heddle/gpu/grid.hpp>
@@ -13,13 +14,17 @@
 
 namespace heddle::detail {
 
-/// Leads through elementwise nodes, without a broadcast, to such a banded node.
+/// Leads through elementwise nodes, without a broadcast, to such a banded node, whose input's
+/// fastest axis is `Inner`.
+template <char Inner>
 struct banded_path {
   template <class Node>
   static constexpr bool leads() {
     if constexpr (requires(Node n) { n.policy.bands; }) {
       using resized = typename Node::policy_type::summed;
-      return resized::rank == 2 && prefers<child_type<Node, 0>, last_letter<resized>>.along;
+      return resized::rank == 2 &&
+             (Inner == last_letter<resized> || (Inner == 'c' && !has<resized, 'c'>)) &&
+             prefers<child_type<Node, 0>, Inner>.along;
     } else {
       return child<Node>() >= 0;
     }
@@ -45,20 +50,16 @@ template <class Task>
 constexpr bool suits_resample_sweep() {
   using tree = typename Task::tree_type;
   using out = typename Task::out_type;
-  if constexpr (banded_path::leads<tree>() && tree::names::rank == out::shape_type::rank) {
-    using found = std::remove_cvref_t<decltype(staged_part<banded_path>(std::declval<tree>()))>;
-    return last_letter<typename found::policy_type::summed> == inner_axis<out>;
-  } else {
-    return false;
-  }
+  return banded_path<inner_axis<out>>::template leads<tree>() &&
+         tree::names::rank == out::shape_type::rank;
 }
 
-template <class Resampling>
+template <class Resampling, bool PlanesFirst>
 struct resample_sweep_kernel {
   using real = typename Resampling::real;
   static constexpr char row = Resampling::row;
   static constexpr char column = Resampling::column;
-  using order = joined<typename Resampling::outer, axes<Resampling::plane, row, column>>;
+  using order = typename Resampling::template order<PlanesFirst>;
 
   static constexpr int taps =
       std::remove_cvref_t<decltype(std::declval<Resampling>().template band<row>())>::fixed_taps;
@@ -127,7 +128,14 @@ struct resample_sweep_kernel {
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < columns * taps; ++i) xs.values[i] = along.values[i / taps].inputs[i % taps];
     const int inside = bounded(y, 0, s.template band<row>().inputs() - 1);
-    return s.raw_input(with(corner, put<row>(inside), put<column>(xs)), always{});
+    const auto inputs = s.raw_input(with(corner, put<row>(inside), put<column>(xs)), always{});
+    using value = typename Resampling::producer_type::value_type;
+    if constexpr (std::is_integral_v<value> && sizeof(value) < sizeof(int)) {
+      // From a whole register, the conversion to `float` is four times as fast.
+      return lanewise([](int x) { return opaque(x); }, inputs);
+    } else {
+      return inputs;
+    }
   }
 
   template <class Inputs>
@@ -145,6 +153,8 @@ struct resample_sweep_kernel {
 template <class Task>
 struct resample_sweep_schedule {
   using index_type = int;
+  static constexpr char inner = inner_axis<typename Task::out_type>;
+  using path = banded_path<inner>;
 
   /// A warp that lies across two strips at any other place splits more sectors, whose partial
   /// writes bound the second-level cache.
@@ -152,16 +162,18 @@ struct resample_sweep_schedule {
 
   /// The task with its banded node as the centre.
   static auto resampling_of(const Task& work) {
-    const auto& n = staged_part<banded_path>(work.tree);
+    const auto& n = staged_part<path>(work.tree);
     using original = std::remove_cvref_t<decltype(n)>;
     const banded<typename original::policy_type::summed, decltype(n.policy.bands), false> policy{
         n.policy.bands};
     const auto centre =
         make_node<typename original::operand_type>(policy, n.shape, nth<0>(n.children));
-    return make_resampling(make_task(work.out, with_part<banded_path>(work.tree, centre)));
+    return make_resampling(make_task(work.out, with_part<path>(work.tree, centre)));
   }
 
-  using kernel = resample_sweep_kernel<decltype(resampling_of(std::declval<Task>()))>;
+  using resampling_type = decltype(resampling_of(std::declval<Task>()));
+  static constexpr bool planes_first = inner == resampling_type::plane;
+  using kernel = resample_sweep_kernel<resampling_type, planes_first>;
 
   static void describe(const Task&, plan::step& step) {
     step.schedule = "resample";
@@ -174,9 +186,10 @@ struct resample_sweep_schedule {
     // An even height keeps the strips of one warp in step when the image is doubled.
     k.height = even_share(k.s.template count<kernel::row>(), kernel::rows, 2);
     auto box = tile_counts(k);
-    index& threads_along = box.values[box.rank - 1];
+    index& threads_along = box.values[position<typename kernel::order, kernel::column>];
     threads_along = ceil_div(threads_along, kernel::columns);
-    if (threads_along > warp_size) threads_along = next_multiple(threads_along, whole_threads);
+    if (!planes_first && threads_along > warp_size)
+      threads_along = next_multiple(threads_along, whole_threads);
     k.spacing = static_cast<int>(threads_along);
     for_each_grid<int>(box, most_items, [&](const auto& strips) {
       k.strips = strips;
