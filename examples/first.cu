@@ -2,15 +2,20 @@
 // the plan, which needs no GPU; if there is one, it also runs the kernel and checks the result.
 //
 //   nvcc -std=c++20 -arch=sm_90 -Iinclude -Ikernels examples/first.cu -o first
-#include <heddle/gpu.cuh>
-#include <heddle/heddle.hpp>
+
+// [preamble]
+#include <heddle/gpu.cuh>     // the gpu executor: nvcc -std=c++20
+#include <heddle/heddle.hpp>  // the language and the cpu executor: g++ or clang, no CUDA
+// [/preamble]
 
 #include <iostream>
 #include <stdexcept>
 #include <vector>
 
+// [preamble]
 namespace hd = heddle;
 using namespace hd::literals;
+// [/preamble]
 
 namespace {
 
@@ -20,7 +25,8 @@ constexpr int side = 256;
 void example(const float* pixels, const int* indices, const float* weights, const float* biases,
              float* result, int n, int h, int w, cudaStream_t stream, bool have_gpu) {
   // clang-format off
-  auto x     = hd::view<"nchw">(pixels, n, 16_c, h, w);  // 16_c is known to the compiler; n, h and w are not
+  // [chain]
+  auto x     = hd::view<"nchw">(pixels, n, 16_c, h, w);  // 16_c is a constant; n, h and w are not
   auto order = hd::view<"n">(indices, n);
   auto taps  = hd::view<"crs">(weights, 16_c, 5_c, 5_c);
   auto bias  = hd::view<"c">(biases, 16_c);
@@ -29,6 +35,7 @@ void example(const float* pixels, const int* indices, const float* weights, cons
   auto crop = hd::narrow<"hw">(hd::gather<"n">(x, order), hd::start(8, 8), hd::size(240, 240));
   auto big  = hd::resize(crop, hd::scale(2_c, 2_c), hd::nearest);
   auto y    = hd::relu(hd::conv(big, taps, hd::same) + bias);  // nothing has run yet
+  // [/chain]
   // clang-format on
 
   const hd::plan plan = hd::explain(hd::gpu{stream}, hd::assign(out, y));
@@ -38,15 +45,19 @@ void example(const float* pixels, const int* indices, const float* weights, cons
   }
   if (!have_gpu) return;
 
+  // [chain]
   hd::run(hd::gpu{stream}, hd::assign(out, y));  // one kernel, unrolled for 5x5, no temporary
+  // [/chain]
 }
 
+// [upload]
 template <class T>
 auto upload(const hd::gpu& gpu, const std::vector<T>& values) {
   auto tensor = hd::empty<T, "i">(gpu, static_cast<int>(values.size()));
   hd::copy(gpu, tensor, values);
   return tensor;
 }
+// [/upload]
 
 }  // namespace
 

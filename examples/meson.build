@@ -18,6 +18,10 @@ executable('demo',
   cuda_args: heddle_cuda_args,
 )
 
+# It runs for a moment, so optimising it would only cost time.
+executable('manual', 'manual.cpp', dependencies: heddle_dep, link_with: image_files,
+           override_options: ['optimization=0'])
+
 executable('lenet_cpu', 'lenet/main.cpp', dependencies: heddle_dep)
 
 # It has dozens of kernels that run only once, so it takes longer to compile than to run.

@@ -11,6 +11,7 @@ using namespace hd::literals;
 
 // A new function of elements is a functor with its derivatives. This one is a vector's length,
 // rounded off at 0 so that it has a slope there.
+// [functor]
 struct soft_length {
   double epsilon;
 
@@ -24,6 +25,7 @@ struct soft_length {
     return (I == 0 ? a : b) / (*this)(a, b);
   }
 };
+// [/functor]
 
 // A new operator on neighbours is a function of the others, whose gradients make up its own. This
 // one is the next pixel less this one, and 0 at the end.

@@ -24,9 +24,11 @@ auto middle_of(const auto& rgba) {
   const auto margin = [](std::int64_t extent) {
     return std::lrint(0.5 * static_cast<double>(extent - side));
   };
+  // [preset]
   const auto rgb = hd::narrow<"c">(rgba, hd::size(3_c));
   return hd::narrow<"hw">(hd::resize(rgb, hd::size(h, w), hd::pillow::bicubic),
                           hd::start(margin(h), margin(w)), hd::size(side, side));
+  // [/preset]
 }
 
 // RGB from 0 to 255, by ImageNet's statistics.

@@ -1,5 +1,8 @@
 // Torch7's conv2Dmv and conv2Dmm. All cases are in float, so that they share one set of kernels.
+
+// [call]
 #include <heddle/compat/torch7.hpp>
+// [/call]
 #include <string>
 #include <string_view>
 
@@ -8,7 +11,9 @@
 namespace test {
 namespace {
 
+// [call]
 namespace torch7 = hd::compat::torch7;
+// [/call]
 
 struct classic_layer {
   oracle::list x;  // N, C, H, W
@@ -62,8 +67,10 @@ void check_layer(const classic_layer& layer) {
   if (layer.beta == 0) y.store(oracle::nan);
 
   check_updates(y, expected, [&](const auto& executor) {
+    // [call]
     torch7::conv2Dmm(executor, y.view, layer.beta, x.view, w.view, layer.srow, layer.scol,
                      layer.type);
+    // [/call]
   });
 }
 

@@ -36,6 +36,7 @@ TEST_CASE("rename: swaps and rotates names") {
   }
 }
 
+// [case]
 TEST_CASE("flip: reverses the axes named") {
   for (int width = 0; width <= 18; ++width) {
     const auto x = input<"chw">(2, 3, width);
@@ -44,6 +45,7 @@ TEST_CASE("flip: reverses the axes named") {
                  oracle::flip(x.values() + bias.values(), "wc") - oracle::flip(x.values(), "h"));
   }
 }
+// [/case]
 
 TEST_CASE("flip, select and rename: their views can be written to") {
   const auto x = input<"hw">(3, 10);
