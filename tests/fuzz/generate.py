@@ -18,11 +18,11 @@ PROGRAM = """// Seed {seed}: {title}.
 
 namespace test {{
 
-void run_once(trial& t) {{
+void run_{seed}(trial& t) {{
 {body}
 }}
 
-TEST_CASE("random expression {seed}") {{ trial::repeat({runs}, run_once); }}
+TEST_CASE("random expression {seed}") {{ trial::repeat({runs}, run_{seed}); }}
 
 }}  // namespace test
 """

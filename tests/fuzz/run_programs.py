@@ -8,11 +8,14 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from generate import program
 
 MOST_SECONDS = 900
+# So many programs share one run of the compiler, which would else spend a third on the headers.
+MOST_TOGETHER = 4
 
 
 @dataclass
@@ -37,19 +40,30 @@ def failure_of(*command: str | Path) -> tuple[bool, str]:
     return done.returncode != 0, f"{done.stdout}exit status {done.returncode}"
 
 
-def attempt(source: Path, compiler: list[str], libraries: list[str]) -> Outcome:
-    binary = source.with_suffix("")
-    failed, text = failure_of(*compiler, source, *libraries, "-o", binary)
-    if failed:
-        causes = [line[:300] for line in text.splitlines() if "error" in line]
-        return Outcome(source, fault="\n".join(causes[:5]) or text)
-    failed, text = failure_of(binary)
+def run_case(binary: Path, source: Path) -> Outcome:
+    failed, text = failure_of(binary, f"--source-file=*{source.name}")
     runs = re.search(r"^(\d+) runs$", text, re.MULTILINE)
     if failed or not runs:
         return Outcome(source, fault=text)
-    binary.unlink()
     source.unlink()
     return Outcome(source, int(runs[1]))
+
+
+def attempt(sources: list[Path], compiler: list[str], libraries: list[str]) -> list[Outcome]:
+    together = sources[0].with_stem(f"from_{sources[0].stem}")
+    together.write_text("".join(f'#include "{source.name}"\n' for source in sources))
+    binary = together.with_suffix("")
+    failed, text = failure_of(*compiler, together, *libraries, "-o", binary)
+    together.unlink()
+    if not failed:
+        outcomes = [run_case(binary, source) for source in sources]
+        if not any(outcome.fault for outcome in outcomes):
+            binary.unlink()
+        return outcomes
+    if len(sources) > 1:
+        return [attempt([source], compiler, libraries)[0] for source in sources]
+    causes = [line[:300] for line in text.splitlines() if "error" in line]
+    return [Outcome(sources[0], fault="\n".join(causes[:5]) or text)]
 
 
 def main(folder: str, *arguments: str) -> int:
@@ -57,14 +71,19 @@ def main(folder: str, *arguments: str) -> int:
     suffix, *command = arguments[4:]
     cut = command.index("--")
 
-    def try_seed(seed: int) -> Outcome:
-        source = Path(folder, f"seed_{seed}{suffix}")
-        source.write_text(program(seed, runs))
-        return attempt(source, command[:cut], command[cut + 1 :])
+    share = min(MOST_TOGETHER, -(-count // jobs))
+    seeds = range(first, first + count)
+
+    def try_share(start: int) -> list[Outcome]:
+        sources = []
+        for seed in seeds[start : start + share]:
+            sources.append(Path(folder, f"seed_{seed}{suffix}"))
+            sources[-1].write_text(program(seed, runs))
+        return attempt(sources, command[:cut], command[cut + 1 :])
 
     outcomes = []
     with ThreadPoolExecutor(jobs) as pool:
-        for outcome in pool.map(try_seed, range(first, first + count)):
+        for outcome in chain.from_iterable(pool.map(try_share, range(0, count, share))):
             outcomes.append(outcome)
             if outcome.fault:
                 print(f"{outcome.source} failed:\n{outcome.source.read_text()}\n{outcome.fault}\n")
