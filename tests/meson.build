@@ -176,9 +176,9 @@ if have_cuda
 
   wrapped = []
   foreach call : [
-    'DeviceGetAttribute', 'Free', 'FreeAsync', 'GetDevice', 'GetLastError', 'LaunchKernelExC',
-    'Malloc', 'MallocAsync', 'MemcpyAsync', 'PeekAtLastError', 'PointerGetAttributes',
-    'StreamSynchronize',
+    'DeviceGetAttribute', 'Free', 'FreeAsync', 'FuncGetAttributes', 'GetDevice',
+    'GetDriverEntryPointByVersion', 'GetFuncBySymbol', 'GetLastError', 'Malloc', 'MallocAsync',
+    'MemcpyAsync', 'PeekAtLastError', 'PointerGetAttributes', 'StreamSynchronize',
   ]
     wrapped += '-Xlinker=--wrap=cuda' + call
   endforeach

@@ -1,4 +1,4 @@
-// The README's example and nothing else, whose cost to compile and to launch the rows H measure.
+// The chain of examples/first.cu alone, whose cost to compile and to launch the rows H measure.
 #include "../../examples/executor.hpp"
 
 namespace hd = heddle;

@@ -50,7 +50,7 @@ host_cost launch_cost(int n) {
 }
 
 const registration rows{
-    host_row("H1", "launching the README's example on one image", [] { return launch_cost(1); }),
+    host_row("H1", "launching D1's chain on one image", [] { return launch_cost(1); }),
     host_row("H2", "the same on 32 images", [] { return launch_cost(32); }),
 };
 

@@ -4,6 +4,7 @@ It uses a GPU too if there is one.
 """
 
 import tempfile
+from datetime import timedelta
 from pathlib import Path
 
 import torch
@@ -55,7 +56,7 @@ class Layer(torch.nn.Module):  # type: ignore[misc, unused-ignore]
 
 def train(rank: int, meeting_place: str) -> None:
     """Each process sees one channel only, so it learns the other from their shared gradients."""
-    distributed.init_process_group("gloo", meeting_place, rank=rank, world_size=PROCESSES)
+    distributed.init_process_group("gloo", meeting_place, timedelta(minutes=1), PROCESSES, rank)
     gpus = torch.cuda.device_count()
     device = f"cuda:{rank % gpus}" if gpus else "cpu"
     wanted = torch.linspace(-0.2, 0.2, 27, device=device).view(3, 3, 3)

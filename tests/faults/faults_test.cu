@@ -100,8 +100,23 @@ TEST_CASE_FIXTURE(fault, "faults: memory runs out") {
 TEST_CASE_FIXTURE(fault, "faults: no driver, and no kernel for the architecture") {
   mock.faults["*"] = cudaErrorInsufficientDriver;
   check([&] { run(); }, "gpu", {"driver is missing"});
-  mock.faults["cudaLaunchKernelExC"] = cudaErrorNoKernelImageForDevice;
-  check([&] { run(); }, "gpu", {"no kernel image", "-arch=sm_86"});
+  mock.faults["cudaFuncGetAttributes"] = cudaErrorNoKernelImageForDevice;
+  check([&] { hd::run(hd::gpu{}, hd::assign(out, -in)); }, "gpu",
+        {"no kernel image", "-arch=sm_86"});
+  mock.faults["cuLaunchKernelEx"] = cudaErrorLaunchFailure;
+  check([&] { run(); }, "gpu", {"launching a kernel", "launch failure"});
+}
+
+TEST_CASE_FIXTURE(fault, "faults: a kernel is loaded again in another context, and only then") {
+  run();
+  mock.loads = 0;
+  run();
+  CHECK(mock.loads == 0);
+  mock.device = 3;
+  fault{}.run();
+  mock.device = 0;
+  run();
+  CHECK(mock.loads == 4);
 }
 
 TEST_CASE_FIXTURE(fault, "faults: an earlier error of the caller's is not swallowed") {

@@ -1,3 +1,5 @@
+#include <cuda.h>
+
 #include <utility>
 
 #include "runtime.hpp"
@@ -30,6 +32,26 @@ cudaError_t release(void* pointer) {
   }
   delete[] static_cast<char*>(pointer);
   return cudaSuccess;
+}
+
+// Each device has one context, and a kernel's handle says in which it was loaded.
+CUfunction handle_here() { return reinterpret_cast<CUfunction>(&mock.handles.at(mock.device)); }
+
+CUresult context_id(CUcontext, unsigned long long* id) {
+  *id = mock.device;
+  return CUDA_SUCCESS;
+}
+
+CUresult launch(const CUlaunchConfig*, CUfunction kernel, void**, void**) {
+  if (kernel != handle_here()) return CUDA_ERROR_INVALID_HANDLE;
+  if (mock.faults.contains("cuLaunchKernelEx")) return CUDA_ERROR_LAUNCH_FAILED;
+  ++mock.writes;
+  return CUDA_SUCCESS;
+}
+
+CUresult error_string(CUresult status, const char** words) {
+  *words = cudaGetErrorString(static_cast<cudaError_t>(status));
+  return CUDA_SUCCESS;
 }
 
 }  // namespace
@@ -72,8 +94,25 @@ cudaError_t __wrap_cudaPointerGetAttributes(cudaPointerAttributes* found, const 
   });
 }
 
-cudaError_t __wrap_cudaLaunchKernelExC(const cudaLaunchConfig_t*, const void*, void**) {
-  return attempt("cudaLaunchKernelExC", [] { ++mock.writes; });
+cudaError_t __wrap_cudaGetDriverEntryPointByVersion(const char* name, void** found, unsigned,
+                                                    unsigned long long,
+                                                    cudaDriverEntryPointQueryResult*) {
+  const std::map<std::string, void*> calls{
+      {"cuCtxGetId", reinterpret_cast<void*>(context_id)},
+      {"cuLaunchKernelEx", reinterpret_cast<void*>(launch)},
+      {"cuGetErrorString", reinterpret_cast<void*>(error_string)}};
+  return attempt("cudaGetDriverEntryPointByVersion", [&] { *found = calls.at(name); });
+}
+
+cudaError_t __wrap_cudaFuncGetAttributes(cudaFuncAttributes* found, const void*) {
+  return attempt("cudaFuncGetAttributes", [&] { *found = {}; });
+}
+
+cudaError_t __wrap_cudaGetFuncBySymbol(cudaFunction_t* found, const void*) {
+  return attempt("cudaGetFuncBySymbol", [&] {
+    *found = handle_here();
+    ++mock.loads;
+  });
 }
 
 cudaError_t __wrap_cudaMemcpyAsync(void*, const void*, std::size_t, cudaMemcpyKind, cudaStream_t) {

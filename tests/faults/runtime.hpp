@@ -4,6 +4,7 @@
 
 #include <cuda_runtime.h>
 
+#include <array>
 #include <cstddef>
 #include <map>
 #include <string>
@@ -20,7 +21,9 @@ struct mock_runtime {
   std::map<char*, block> blocks;
   cudaError_t last_error = cudaSuccess;
   int device = 0;
-  int writes = 0;  // launches and copies
+  std::array<char, 8> handles{};  // a place for each device
+  int loads = 0;                  // of kernels
+  int writes = 0;                 // launches and copies
 };
 
 inline mock_runtime mock;

@@ -33,6 +33,19 @@ TEST_CASE("chain: linear and cubic resizing by a constant scale between two filt
   });
 }
 
+TEST_CASE("chain: the README's edges are one launch, with no workspace") {
+  const auto image = input<"hwc", u8>(240, 320, 3_c);
+  const auto out = output<"hwc", u8>(240, 320, 3_c);
+  const auto crop = hd::narrow<"hw">(image.view, hd::start(58, 78), hd::size(124, 164));
+  const auto big = hd::resize(crop, hd::scale(2_c), hd::linear);
+  const auto soft = hd::let<"soft">(hd::conv(big, hd::gaussian(hd::size(7_c), 1.5)));
+  const auto edges =
+      hd::abs(hd::conv(soft, hd::sobel<"h">())) + hd::abs(hd::conv(soft, hd::sobel<"w">()));
+  const hd::plan plan = hd::explain(device(), hd::assign(out.view, edges / 2));
+  CHECK(plan.launches == 1);
+  CHECK(plan.workspace_bytes == 0);
+}
+
 TEST_CASE("chain: statements that share a filter are one launch, and a reduction adds one") {
   const stage_operands f;
   for (const auto& [h, w] : chain_sizes) {

@@ -45,6 +45,8 @@ TEST_CASE("resize: linear in every convention") {
   check_values_and_gradient({.mapping = coordinates::asymmetric}, hd::linear, hd::asymmetric);
   check_values_and_gradient({.mapping = coordinates::pytorch_half_pixel}, hd::linear,
                             hd::pytorch_half_pixel);
+  check_values_and_gradient({.mapping = coordinates::half_pixel_symmetric}, hd::linear,
+                            hd::half_pixel_symmetric);
 }
 
 TEST_CASE("resize: cubic without the taps outside") {

@@ -11,20 +11,12 @@
 #include <heddle/heddle.hpp>
 #include <span>
 
-#ifdef __CUDACC__
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
+#include "../support/halves.hpp"
 
+#ifdef __CUDACC__
 #include <heddle/gpu.cuh>
 using executor = heddle::gpu;
 #else
-// heddle handles the half types as bits, so these serve where CUDA is not installed.
-struct __half {
-  std::uint16_t bits;
-};
-struct __nv_bfloat16 {
-  std::uint16_t bits;
-};
 using executor = heddle::cpu;
 #endif
 

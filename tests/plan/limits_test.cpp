@@ -1,7 +1,8 @@
 // Statements at the limits on depth and rank, long chains, and sizes past 64 bits.
 #include <vector>
 
-#include "../support/chains.hpp"
+#include "../support/gradients.hpp"
+#include "../support/oracle_sums.hpp"
 #include "../support/repeated.hpp"
 
 namespace test {

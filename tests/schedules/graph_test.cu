@@ -35,8 +35,9 @@ int check_capture(job_data& data, const target& where) {
 TEST_CASE("every schedule: it can be captured, and with the caller's workspace is only kernels") {
   const memory::stream stream = memory::make_stream();
   for_each_job([&](const job& each) {
-    // So many rows that a sum takes two launches, and a sort several tiles.
-    job_data data(each, {2, each.channels + 2, 3000, 10});
+    // So many rows that a sum takes two launches, and a sort several tiles. The oracle is slow
+    // with many channels.
+    job_data data(each, {2, each.channels + 2, each.schedule == "gemm" ? 200 : 3000, 10});
     target where{.stream = stream.get()};
     check_capture(data, where);
 

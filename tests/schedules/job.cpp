@@ -26,8 +26,7 @@ std::vector<target> targets() {
 
 void for_each_job(const std::function<void(const job&)>& body) {
   for (const job& each : jobs()) {
-    INFO("the job: ", each.name);
-    body(each);
+    SUBCASE(each.name.c_str()) { body(each); }
   }
 }
 

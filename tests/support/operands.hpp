@@ -9,21 +9,7 @@
 #include <utility>
 
 #include "buffer.hpp"
-
-#ifdef __CUDACC__
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
-#else
-// The library handles the half types as 16 bits, so these stand in for CUDA's.
-// NOLINTBEGIN(bugprone-reserved-identifier)
-struct __half {
-  std::uint16_t bits;
-};
-struct __nv_bfloat16 {
-  std::uint16_t bits;
-};
-// NOLINTEND(bugprone-reserved-identifier)
-#endif
+#include "halves.hpp"
 
 namespace test {
 

@@ -33,19 +33,21 @@ inline void check_input(std::span<const region> outputs, const region& input, in
   }
 }
 
-/// `f(id, region)` for every leaf that is read from memory.
+/// Refuses a write that would race. Each region that passes goes to `f(role, region)`.
 template <class F>
-void for_each_input(const site_table& planned, const F& f) {
+void check_aliases(const site_table& planned, std::span<const region> outputs, const F& f) {
+  check_outputs(outputs);
+  for (const region& output : outputs) f("output", output);
   for (int id = 0; id < planned.size(); ++id) {
-    if (planned.reads_memory(id) && planned.g[id].uses > 0) f(id, planned.region_at(id));
+    if (!planned.reads_memory(id) || planned.g[id].uses == 0) continue;
+    const region input = planned.region_at(id);
+    check_input(outputs, input, planned.g[id].owner);
+    f("input", input);
   }
 }
 
 inline void check_aliases(const site_table& planned, std::span<const region> outputs) {
-  check_outputs(outputs);
-  for_each_input(planned, [&](int id, const region& input) {
-    check_input(outputs, input, planned.g[id].owner);
-  });
+  check_aliases(planned, outputs, [](const char*, const region&) {});
 }
 
 template <class Executor>
@@ -57,21 +59,19 @@ void check_reach(const Executor& executor, const char* role, const region& r) {
   if (!where.empty()) fail("run", "the ", role, " \"", r.letters, "\" is in ", where);
 }
 
-/// Refuses memory that the executor cannot use, or that lies in the workspace.
+/// Refuses aliases, and memory that the executor cannot use or that lies in the workspace.
 template <class Executor>
 void check_memory(const Executor& executor, const site_table& planned,
                   std::span<const region> outputs, const void* workspace, std::size_t bytes) {
   const auto workspace_bytes = static_cast<index>(bytes);
   const index unit = 1;
   const region scratch_region(workspace, 1, "b", &workspace_bytes, &unit);
-  const auto check = [&](const char* role, const region& r) {
+  check_aliases(planned, outputs, [&](const char* role, const region& r) {
     check_reach(executor, role, r);
     if (overlap(scratch_region, r)) {
       fail("run", "the ", role, " \"", r.letters, "\" overlaps the workspace");
     }
-  };
-  for (const region& output : outputs) check("output", output);
-  for_each_input(planned, [&](int, const region& input) { check("input", input); });
+  });
 }
 
 }  // namespace heddle::detail

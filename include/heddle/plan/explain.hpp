@@ -108,6 +108,7 @@ template <detail::executor Executor, class... Statements>
 [[nodiscard]] plan explain(const Executor& executor, const Statements&... statements) {
   using namespace detail;
   const auto source = make_program<Executor>(statements...);
+  check_aliases(source.planned(), source.output_regions());
   const auto layout = prepare(executor, source);
   plan result;
   result.workspace_bytes = layout.bytes;

@@ -9,10 +9,9 @@
 namespace heddle {
 namespace detail {
 
-/// Makes every check that needs no device, and lays out the workspace.
+/// Checks each task, and lays out the workspace.
 template <class Executor, class Program>
 auto prepare(const Executor& executor, const Program& source) {
-  check_aliases(source.planned(), source.output_regions());
   workspace_layout<Program::graph.step_count> layout;
   for (int step = 0; step < Program::graph.step_count; ++step) {
     const step_entry& entry = Program::graph.steps[step];
@@ -42,13 +41,11 @@ void run_steps(const Executor& executor, const Program& source) {
 template <class Executor, class Program>
   requires(Program::graph.step_count == 1)
 void run_steps(const Executor& executor, const Program& source) {
-  const auto outputs = source.output_regions();
-  check_aliases(source.planned(), outputs);
   for_each_task(source, workspace_map{}, [&](const auto& work, int) {
     const auto bytes =
         static_cast<std::size_t>(whole_units(backend<Executor>::check(executor, work)));
     const scratch<Executor> memory(executor, bytes);
-    check_memory(executor, source.planned(), outputs, memory.data(), bytes);
+    check_memory(executor, source.planned(), source.output_regions(), memory.data(), bytes);
     backend<Executor>::execute(executor, work, memory.data());
   });
 }

@@ -5,7 +5,7 @@
 
 #include <heddle/gpu/dispatch.hpp>
 #include <heddle/gpu/gemm/instructions.cuh>
-#include <heddle/gpu/runtime.cuh>
+#include <heddle/gpu/launch.cuh>
 #include <heddle/gpu/tensors.hpp>
 
 #ifdef HEDDLE_NVTX
@@ -93,7 +93,7 @@ template <class Kernel>
 __global__ void __launch_bounds__(thread_bound<Kernel>, Kernel::least_blocks)
     entry(const __grid_constant__ Kernel kernel) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  cudaGridDependencySynchronize();  // see `launch`
+  cudaGridDependencySynchronize();  // see `launcher`
 #endif
   if constexpr (HEDDLE_DETAIL_PATH != matrix_path::none || !uses_matrix_unit<Kernel>)
     kernel(cuda_block{});
@@ -114,13 +114,9 @@ struct profiler_domain {
 template <>
 struct backend<gpu> : gpu_backend<gpu> {
   /// CUDA's limit on the size of a kernel's parameters.
-  static constexpr std::size_t most_parameter_bytes = CUDART_VERSION >= 12010 ? 32764 : 4096;
+  static constexpr std::size_t most_parameter_bytes = 32764;
 
   static constexpr bool has_own_memory = true;
-
-  /// With fewer blocks the host is the slower side, and overlapping a launch with the work before
-  /// it would only cost it time. That does not hold between the launches of one task.
-  static constexpr unsigned least_overlapped_blocks = 2048;
 
 #if defined(HEDDLE_NO_TENSOR_CORES) || !defined(__CUDA_ARCH_LIST__)
   static constexpr tensor_cores matrix_code = tensor_cores::never;
@@ -165,39 +161,9 @@ struct backend<gpu> : gpu_backend<gpu> {
   static void launch(const gpu& device, Kernel kernel, launch_shape shape) {
     static_assert(sizeof(Kernel) <= most_parameter_bytes,
                   "heddle: the expression is too large for one kernel; name what it uses twice");
-    void* arguments[] = {&kernel};
-    // Code for Hopper or later waits for the kernel before it by itself, so its launch can overlap
-    // that kernel's end. Code for an older architecture may be running on such a device too.
-    cudaFuncAttributes compiled{};
-    if (shape.blocks >= least_overlapped_blocks || shape.follows || uses_matrix_unit<Kernel>) {
-      check_cuda([&] { return cudaFuncGetAttributes(&compiled, entry<Kernel>); },
-                 "loading a kernel");
-    }
-    if constexpr (uses_matrix_unit<Kernel>) {
-      shape.threads = compiled.maxThreadsPerBlock;
-      // Always the device's most, so that host threads which launch one kernel agree.
-      check_cuda(
-          [&] {
-            return cudaFuncSetAttribute(entry<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                        shape.shared_limit);
-          },
-          "reserving shared memory");
-    }
-    cudaLaunchAttribute early{};
-    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    early.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config{dim3(shape.blocks),
-                                    dim3(shape.threads),
-                                    shape.shared_bytes,
-                                    device.stream_,
-                                    &early,
-                                    compiled.ptxVersion >= 90 ? 1U : 0U};
-    check_cuda(
-        [&] {
-          return cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(entry<Kernel>),
-                                     arguments);
-        },
-        "launching a kernel");
+    if constexpr (uses_matrix_unit<Kernel>) shape.threads = 0;  // they depend on the architecture
+    thread_local launcher kept;
+    kept.launch(reinterpret_cast<const void*>(entry<Kernel>), &kernel, shape, device.stream_);
   }
 
   // A tensor may outlive the stream that it was made on, so its memory is not stream-ordered.

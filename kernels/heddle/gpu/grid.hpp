@@ -23,17 +23,8 @@ struct launch_shape {
   unsigned blocks;
   unsigned threads;
   std::size_t shared_bytes;
-  bool follows = false;  // it is a later launch of one task
   int shared_limit = 0;  // the device's, if `shared_bytes` is past `most_shared_bytes`
 };
-
-template <class Launch>
-auto following(const Launch& launch) {
-  return [&launch](const auto& kernel, launch_shape shape) {
-    shape.follows = true;
-    launch(kernel, shape);
-  };
-}
 
 /// The part of a schedule's work that one launch does.
 template <class Index, int Rank>

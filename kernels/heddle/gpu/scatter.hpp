@@ -150,10 +150,10 @@ struct scatter_schedule {
     }
     const each_kernel<start_step> bounds{{inverse.entries(), inverse.starts(), inverse.count()},
                                          inverse.places() + 1};
-    following(launch)(bounds, bounds.shape());
+    launch(bounds, bounds.shape());
     const auto map = [&]<class Part>(const Part& part) {
       if (!is_empty(part.out.shape))
-        pointwise_schedule<Part>::for_each_launch(part, nullptr, most_items, following(launch));
+        pointwise_schedule<Part>::for_each_launch(part, nullptr, most_items, launch);
     };
     map(inverse.run_task());
     map(inverse.final_task());
@@ -173,7 +173,7 @@ struct scatter_schedule {
     for (int bits = sorter::tile_bits; passes > 0; --passes, bits += WayBits) {
       const each_kernel<merge_step<WayBits>> merge{
           {inverse.entries(passes % 2), inverse.entries((passes - 1) % 2), count, bits}, count};
-      following(launch)(merge, merge.shape());
+      launch(merge, merge.shape());
     }
   }
 };

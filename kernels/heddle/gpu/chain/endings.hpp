@@ -89,7 +89,7 @@ void combine_tiles(const Task& work, const Partials& partials, index most_items,
                                  typename policy::summed>(memory_node(partials));
   reduce_launches<decltype(ending_of(work)), decltype(combined), false>(ending_of(work), combined,
                                                                         most_items)
-      .for_each_launch(nullptr, following(launch));
+      .for_each_launch(nullptr, launch);
 }
 
 }  // namespace heddle::detail

@@ -187,7 +187,7 @@ struct conv_job {
   }
 
   template <char A, class Coordinate>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto is_wanted(const Coordinate& x) const {
+  HEDDLE_DETAIL_DEVICE auto is_wanted(const Coordinate& x) const {
     return within(shifted(x, -ending.template first<A>()), ending.template count<A>());
   }
 };

@@ -65,7 +65,7 @@ struct image_packer {
   }
 
   template <class Point, char... A>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto values(const Point& p, int number, axes<A...>) const {
+  HEDDLE_DETAIL_DEVICE auto values(const Point& p, int number, axes<A...>) const {
     const auto q = with(p, put<A>(fold.lines[position<Sliding, A>].first +
                                   (get<A>(p) * fold.lines[position<Sliding, A>].step))...);
     return units.values<Format::lanes>(tree, q, true, number, fold.spacing, Sliding{});

@@ -134,7 +134,7 @@ void launch_tiles(Job job, const step_order& order, const Box& tiles,
     const int blocks = lesser(part.count, hardware.multiprocessors);
     launch(gemm_kernel<Job>{job, blocks, layout},
            launch_shape{static_cast<unsigned>(blocks), gemm_kernel<Job>::most_threads,
-                        static_cast<std::size_t>(layout.bytes()), true, hardware.shared_bytes});
+                        static_cast<std::size_t>(layout.bytes()), hardware.shared_bytes});
   });
 }
 

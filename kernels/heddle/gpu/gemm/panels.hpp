@@ -74,9 +74,8 @@ struct filter_packer {
 
  private:
   template <char... A>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto weights(int k, bool live, const term_lines<sliding>& all,
-                                                  const term_place<sliding>& place,
-                                                  axes<A...>) const {
+  HEDDLE_DETAIL_DEVICE auto weights(int k, bool live, const term_lines<sliding>& all,
+                                    const term_place<sliding>& place, axes<A...>) const {
     const auto tap = [&](int i) {
       return wrapping_sum(all.lines[i].first, wrapping_product(place.taps[i], all.lines[i].period));
     };

@@ -140,7 +140,7 @@ void combine_partials(const Ending& end, const Partials& partials, index most_it
       reduction_node<typename Centre::operand_type, typename Centre::policy_type::operation,
                      axis<split_axis>>(memory_node(partials));
   reduce_launches<Ending, decltype(combined), false>(end, combined, most_items)
-      .for_each_launch(nullptr, following(launch));
+      .for_each_launch(nullptr, launch);
 }
 
 template <class Task>

@@ -157,7 +157,7 @@ struct resample_kernel {
 
   /// A batch of input rows, of which the first `count` exist.
   template <class Column>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto load_rows(const Column& p, int first, int count) const {
+  HEDDLE_DETAIL_DEVICE auto load_rows(const Column& p, int first, int count) const {
     pack<pack<real, held>, batch> result;
     if constexpr (held == 1) {
       const auto values =

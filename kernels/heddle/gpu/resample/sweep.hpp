@@ -122,8 +122,7 @@ struct resample_sweep_kernel {
 
   /// Not yet converted, so that nothing waits for the loads. All taps lie in the image.
   template <class Corner>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto load_row(const Corner& corner, int y,
-                                                   const column_taps& along) const {
+  HEDDLE_DETAIL_DEVICE auto load_row(const Corner& corner, int y, const column_taps& along) const {
     pack<int, columns * taps> xs;
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < columns * taps; ++i) xs.values[i] = along.values[i / taps].inputs[i % taps];

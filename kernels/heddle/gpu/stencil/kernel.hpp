@@ -103,7 +103,7 @@ struct stencil_kernel {
                        : s.template tile_count<A>(extent);
   }
 
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto corner_of(int block) const {
+  HEDDLE_DETAIL_DEVICE auto corner_of(int block) const {
     return starts(tiles.locate(block), order{});
   }
 

@@ -117,7 +117,7 @@ struct sweep_kernel {
 
   /// Not yet converted, so that nothing waits for the loads.
   template <class Corner>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto load_row(const Corner& corner, int y) const {
+  HEDDLE_DETAIL_DEVICE auto load_row(const Corner& corner, int y) const {
     const ramp<int, inputs> x{s.template source<column>(get<column>(corner), 0)};
     return evaluate_or_zero(producer(), with(corner, put<row>(y), put<column>(x)),
                             within(x, at_or<column>(producer().shape, 1)));
