@@ -26,6 +26,12 @@ struct launch_shape {
   int shared_limit = 0;  // the device's, if `shared_bytes` is past `most_shared_bytes`
 };
 
+/// Blocks of so many threads, without shared memory, and enough for a thread for each item.
+inline launch_shape thread_each(index items, int threads) {
+  return {static_cast<unsigned>(ceil_div<index>(items, threads)), static_cast<unsigned>(threads),
+          0};
+}
+
 /// The part of a schedule's work that one launch does.
 template <class Index, int Rank>
 struct grid : numbered_box<Rank> {

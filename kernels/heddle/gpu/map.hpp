@@ -173,8 +173,7 @@ struct map_schedule {
     for_each_grid<index_type>(box, most_items, [&](const auto& firsts) {
       launch(kernel{work, firsts, static_cast<index_type>(width), spread_extent, spacing,
                     static_cast<unsigned>(slack)},
-             launch_shape{static_cast<unsigned>(ceil_div(firsts.count, kernel::most_threads)),
-                          kernel::most_threads, 0});
+             thread_each(firsts.count, kernel::most_threads));
     });
   }
 };

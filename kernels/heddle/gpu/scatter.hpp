@@ -94,9 +94,7 @@ struct each_kernel {
     if (i < count) step(i);
   }
 
-  [[nodiscard]] launch_shape shape() const {
-    return {static_cast<unsigned>(ceil_div(count, most_threads)), most_threads, 0};
-  }
+  [[nodiscard]] launch_shape shape() const { return thread_each(count, most_threads); }
 };
 
 template <int WayBits>

@@ -133,13 +133,16 @@ struct chain_tiling {
   }
 };
 
-/// The tile that takes the fewest instructions. Widths are whole sectors of floats, and those just
-/// under a power of two leave room for a halo.
+/// Widths are whole sectors of floats, and those just under a power of two leave room for a halo.
+inline constexpr int tile_widths[] = {16, 32, 56, 64, 112, 120, 128};
+inline constexpr int tile_heights[] = {8, 16, 24, 32, 48};
+
+/// The tile that takes the fewest instructions.
 constexpr chain_tiling best_tiling(const chain_outline& chain) {
   chain_tiling best;
   if (chain.overflows()) return best;
-  for (const int columns : {16, 32, 56, 64, 112, 120, 128}) {
-    for (const int rows : {8, 16, 24, 32, 48}) {
+  for (const int columns : tile_widths) {
+    for (const int rows : tile_heights) {
       const chain_tiling tried(chain, rows, columns);
       if (tried.effort < 0) break;
       if (best.effort < 0 || tried.effort < best.effort) best = tried;
@@ -151,8 +154,9 @@ constexpr chain_tiling best_tiling(const chain_outline& chain) {
 /// Roughly how many calls and turns of loops `best_tiling` takes.
 constexpr int tiling_work(const chain_outline& chain) {
   const int stages = chain.stages.count;
-  return 35 * ((chain.passes.count * (300 + (2 * chain.links.count))) + (60 * chain.links.count) +
-               (3 * stages * stages));
+  constexpr auto tries = static_cast<int>(std::size(tile_widths) * std::size(tile_heights));
+  return tries * ((chain.passes.count * (300 + (2 * chain.links.count))) +
+                  (60 * chain.links.count) + (3 * stages * stages));
 }
 
 }  // namespace heddle::detail

@@ -79,17 +79,4 @@ auto kernel_ending(const chain_ending<Task, Pass>& work, [[maybe_unused]] const 
   }
 }
 
-/// The launch that combines the tiles' results, and applies whatever follows the reduction.
-template <class Task, class Partials, class Launch>
-void combine_tiles(const Task& work, const Partials& partials, index most_items,
-                   const Launch& launch) {
-  using centre = centre_type<Task>;
-  using policy = typename centre::policy_type;
-  auto combined = reduction_node<typename centre::operand_type, typename policy::operation,
-                                 typename policy::summed>(memory_node(partials));
-  reduce_launches<decltype(ending_of(work)), decltype(combined), false>(ending_of(work), combined,
-                                                                        most_items)
-      .for_each_launch(nullptr, launch);
-}
-
 }  // namespace heddle::detail

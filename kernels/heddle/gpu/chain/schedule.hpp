@@ -132,8 +132,11 @@ struct chain_schedule {
   static void combine([[maybe_unused]] const Ending& ending, [[maybe_unused]] const Taken& taken,
                       [[maybe_unused]] index most_items, [[maybe_unused]] const Launch& launch) {
     if constexpr (Ending::reduces) {
-      if (!is_empty(ending.out.shape))
-        combine_tiles<typename Ending::task_type>(ending, taken.partials, most_items, launch);
+      const typename Ending::task_type& work = ending;
+      using centre = centre_type<typename Ending::task_type>;
+      if (is_empty(work.out.shape)) return;
+      combine_partials<centre, typename centre::policy_type::summed>(
+          ending_of(work), taken.partials, most_items, launch);
     }
   }
 };

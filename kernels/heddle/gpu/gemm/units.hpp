@@ -94,8 +94,7 @@ void launch_items(Kernel kernel, const Box& box, index most_items, const Launch&
   if (is_empty(box)) return;
   for_each_grid<int>(box, most_items, [&](const auto& part) {
     kernel.items = part;
-    launch(kernel, launch_shape{static_cast<unsigned>(ceil_div(part.count, packing_threads)),
-                                packing_threads, 0, true});
+    launch(kernel, thread_each(part.count, packing_threads));
   });
 }
 

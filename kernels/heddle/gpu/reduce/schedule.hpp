@@ -7,7 +7,7 @@
 
 namespace heddle::detail {
 
-template <class Centre, class Ending, class Partials, class Launch>
+template <class Centre, class Along = axis<split_axis>, class Ending, class Partials, class Launch>
 void combine_partials(const Ending& end, const Partials& partials, index most_items,
                       const Launch& launch);
 
@@ -132,13 +132,13 @@ class reduce_launches {
   index partial_count_ = 0;
 };
 
-/// Combines the partial results of `Centre` along `split_axis`, and ends as it would have.
-template <class Centre, class Ending, class Partials, class Launch>
+/// Combines the partial results of `Centre` along some axes, and ends as it would have.
+template <class Centre, class Along, class Ending, class Partials, class Launch>
 void combine_partials(const Ending& end, const Partials& partials, index most_items,
                       const Launch& launch) {
   auto combined =
-      reduction_node<typename Centre::operand_type, typename Centre::policy_type::operation,
-                     axis<split_axis>>(memory_node(partials));
+      reduction_node<typename Centre::operand_type, typename Centre::policy_type::operation, Along>(
+          memory_node(partials));
   reduce_launches<Ending, decltype(combined), false>(end, combined, most_items)
       .for_each_launch(nullptr, launch);
 }

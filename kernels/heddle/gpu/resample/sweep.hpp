@@ -192,8 +192,7 @@ struct resample_sweep_schedule {
     k.spacing = static_cast<int>(threads_along);
     for_each_grid<int>(box, most_items, [&](const auto& strips) {
       k.strips = strips;
-      launch(k, launch_shape{static_cast<unsigned>(ceil_div(strips.count, kernel::most_threads)),
-                             kernel::most_threads, 0});
+      launch(k, thread_each(strips.count, kernel::most_threads));
     });
   }
 };

@@ -188,8 +188,7 @@ struct sweep_schedule {
       k.strips = strips;
       k.split_strips = k.height >= least_height ? lesser(strips.count / 4, most_split_strips) : 0;
       const index threads = strips.count + (index{kernel::pieces - 1} * k.split_strips);
-      launch(k, launch_shape{static_cast<unsigned>(ceil_div(threads, kernel::most_threads)),
-                             kernel::most_threads, 0});
+      launch(k, thread_each(threads, kernel::most_threads));
     });
   }
 };
