@@ -39,8 +39,9 @@ struct pad_map : Border {
   bool operator==(const pad_map&) const = default;
 };
 
-template <class Before, class Border>
-auto adjoint(const pad_map<Before, Border>& map, auto, const auto& dy, const auto&, const auto& x) {
+// With `auto` parameters around a lambda that has a template head, nvcc 12.8 writes bad host code.
+template <class Before, class Border, int I, class Dy, class Y, class X>
+auto adjoint(const pad_map<Before, Border>& map, ordinal<I>, const Dy& dy, const Y&, const X& x) {
   constexpr typename Before::names names{};
   if constexpr (folds<Border>) {
     const auto extents = [&](const auto& shape) {

@@ -38,8 +38,8 @@ auto roll_node(const Shifts& given, const Node& x) {
   return index_map_node(roll_map<decltype(shifts)>{shifts}, x.shape, x);
 }
 
-template <class Shifts>
-auto adjoint(const roll_map<Shifts>& map, auto, const auto& dy, const auto&...) {
+template <class Shifts, int I, class Dy, class... Others>
+auto adjoint(const roll_map<Shifts>& map, ordinal<I>, const Dy& dy, const Others&...) {
   return roll_node(
       tabulate(typename Shifts::names{}, [&]<char A>(axis<A>) { return -at<A>(map.shifts); }), dy);
 }
