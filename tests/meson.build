@@ -178,7 +178,7 @@ if have_cuda
   foreach call : [
     'DeviceGetAttribute', 'Free', 'FreeAsync', 'FuncGetAttributes', 'GetDevice',
     'GetDriverEntryPointByVersion', 'GetFuncBySymbol', 'GetLastError', 'Malloc', 'MallocAsync',
-    'MemcpyAsync', 'PeekAtLastError', 'PointerGetAttributes', 'StreamSynchronize',
+    'MemcpyAsync', 'PeekAtLastError', 'PointerGetAttributes', 'SetDevice', 'StreamSynchronize',
   ]
     wrapped += '-Xlinker=--wrap=cuda' + call
   endforeach

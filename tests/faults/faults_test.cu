@@ -119,6 +119,12 @@ TEST_CASE_FIXTURE(fault, "faults: a kernel is loaded again in another context, a
   CHECK(mock.loads == 4);
 }
 
+TEST_CASE_FIXTURE(fault, "faults: a thread without a context gets one") {
+  mock.has_context = false;
+  CHECK_NOTHROW(hd::run(hd::gpu{}, hd::assign(out, in + 1)));
+  CHECK(mock.has_context);
+}
+
 TEST_CASE_FIXTURE(fault, "faults: an earlier error of the caller's is not swallowed") {
   mock.last_error = cudaErrorInvalidPitchValue;
   run();

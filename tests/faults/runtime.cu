@@ -39,7 +39,7 @@ CUfunction handle_here() { return reinterpret_cast<CUfunction>(&mock.handles.at(
 
 CUresult context_id(CUcontext, unsigned long long* id) {
   *id = mock.device;
-  return CUDA_SUCCESS;
+  return mock.has_context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 
 CUresult launch(const CUlaunchConfig*, CUfunction kernel, void**, void**) {
@@ -76,6 +76,13 @@ cudaError_t __wrap_cudaGetDevice(int* device) {
   return attempt("cudaGetDevice", [&] { *device = mock.device; });
 }
 
+cudaError_t __wrap_cudaSetDevice(int device) {
+  return attempt("cudaSetDevice", [&] {
+    mock.device = device;
+    mock.has_context = true;
+  });
+}
+
 // Its devices have compute capability 8.6.
 cudaError_t __wrap_cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int) {
   return attempt("cudaDeviceGetAttribute",
@@ -89,7 +96,8 @@ cudaError_t __wrap_cudaPointerGetAttributes(cudaPointerAttributes* found, const 
       if (pointer < first || pointer >= first + block.bytes) continue;
       found->type = cudaMemoryTypeDevice;
       found->device = block.device;
-      if (block.device == mock.device) found->devicePointer = const_cast<void*>(pointer);
+      if (block.device == mock.device && mock.has_context)
+        found->devicePointer = const_cast<void*>(pointer);
     }
   });
 }

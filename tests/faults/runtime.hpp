@@ -21,6 +21,7 @@ struct mock_runtime {
   std::map<char*, block> blocks;
   cudaError_t last_error = cudaSuccess;
   int device = 0;
+  bool has_context = true;
   std::array<char, 8> handles{};  // a place for each device
   int loads = 0;                  // of kernels
   int writes = 0;                 // launches and copies

@@ -1,5 +1,6 @@
 // What only the real gpu executor has: pointers, workspace, and very large tensors full of data.
 #include <cmath>
+#include <future>
 #include <vector>
 
 #include "../support/check.hpp"
@@ -77,6 +78,15 @@ TEST_CASE(
   job.out.require(job.expected());
   CHECK(space.load().values() != space.values().values());
   space.require(space.load());  // its guard bands
+}
+
+TEST_CASE("gpu: a run can be a thread's first use of CUDA") {
+  const auto x = input<"w">(12);
+  auto out = output<"w">(12);
+  std::async(std::launch::async, [&] {
+    hd::run(device(), hd::assign(out.view, x.view + 1));
+  }).get();
+  out.require(x.values() + 1);
 }
 
 TEST_CASE("gpu: results repeat bit for bit") {

@@ -49,6 +49,26 @@ TEST_CASE("conv's adjoints: one filter for every plane, with any window") {
   }
 }
 
+TEST_CASE("conv's adjoints: a column times a row, whose gradient also takes the column first") {
+  for (const auto& [h, w] : {std::pair{3, 4}, {37, 70}}) {
+    auto x = variable<"chw">(2, h, w);
+    auto column = variable<"r">(5_c);
+    const auto row = reals<"cs">(2, 4_c);
+    const oracle::window window{.stride = {2, 1}, .before = {1, 2}, .after = {1, 2}};
+    const auto filtered = [&](const auto& image, const auto& taps) {
+      return hd::conv(image, taps * row.view, hd::stride(2_c, 1_c), hd::padding(1, 2));
+    };
+    check_linear<"chw">(x, filtered(x.named(), column.view), [&](const array& v) {
+      return oracle::conv(v, column.values() * row.values(), window);
+    });
+    check_linear<"chw">(column, filtered(x.view, column.named()), [&](const array& v) {
+      return oracle::conv(x.values(), v * row.values(), window);
+    });
+    const auto dx = hd::grad<"x">(filtered(x.named(), column.view), 1);
+    CHECK(hd::explain(device(), hd::assign(x.gradient.view, dx)).steps.at(0).unrolled == "5x1 1x4");
+  }
+}
+
 TEST_CASE("conv's adjoints: dense filters in groups, with any window") {
   int groups = 0;
   for (const geometry& g : assorted_windows()) {

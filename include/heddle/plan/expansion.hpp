@@ -44,16 +44,28 @@ struct expanded_types {
             node<reference<numbered<Slot>>, typename referred<Tree, Slot>::type::operand_type,
                  full_shape<typename referred<Tree, Slot>::type>>> {};
 
+  template <int Tree, class Self, class... Operands>
+  static auto choose_part() {
+    constexpr flow_entry entry = flow_of<Source>.entries[Tree];
+    using policy = typename vertex_type<Source, entry.user>::type::policy_type;
+    using slope = typename in_slot<Tree, flow_slots::slope>::type;
+    if constexpr (commutes(g, entry)) {
+      using second = typename vertex_type<Source, entry.user - 1>::type::policy_type;
+      return commuted_recipe<policy, second, Self, slope, Operands...>{};
+    } else {
+      using result = typename in_slot<Tree, flow_slots::result>::type;
+      return part_recipe<policy, entry.place, Self, slope, result, Operands...>{};
+    }
+  }
+
   template <int Tree, int... I>
   static auto choose(std::integer_sequence<int, I...>) {
     using self = typename in_slot<Tree, flow_slots::self>::type;
     constexpr flow_entry entry = flow_of<Source>.entries[Tree];
     constexpr int operand = flow_slots::first_operand;
     if constexpr (entry.user >= 0) {
-      using part = part_recipe<typename vertex_type<Source, entry.user>::type::policy_type,
-                               entry.place, self, typename in_slot<Tree, flow_slots::slope>::type,
-                               typename in_slot<Tree, flow_slots::result>::type,
-                               typename in_slot<Tree, operand + I>::type...>;
+      using part =
+          decltype(choose_part<Tree, self, typename in_slot<Tree, operand + I>::type...>());
       if constexpr (entry.previous < 0) {
         return part{};
       } else {

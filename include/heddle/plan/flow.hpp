@@ -35,6 +35,16 @@ struct flow_entry {
   int previous = -1;
 };
 
+/// Whether an entry is the gradient for the input of a filter down the columns, which a filter
+/// along the rows follows. The two commute, and a chain wants their adjoints in that order too.
+constexpr bool commutes(outline_view g, const flow_entry& entry) {
+  if (entry.user <= 0 || entry.place != 0) return false;
+  const stage_traits& first = *g[entry.user].stage;
+  const stage_traits& second = *g[entry.user - 1].stage;
+  return first.filters() && first.touched == set_of<axis<'h'>> && second.filters() &&
+         second.touched == set_of<axis<'w'>>;
+}
+
 /// A binding's tree names what it refers to by these slots, so that equal layers have equal types.
 struct flow_slots {
   static constexpr int self = 0;
@@ -110,6 +120,10 @@ class flow {
     const int owner = entry.family < 0 ? entry.id : entry.user;
     if (slot == flow_slots::self) return value_of(entry.id);
     if (slot == flow_slots::previous) return {entry.id, entry.previous};
+    if (commutes(g, entry)) {  // the second filter lends its adjoint, and its taps for the input
+      if (slot == flow_slots::slope) return adjoint_of(entry.family, owner - 1);
+      if (slot == flow_slots::first_operand) return value_of(child_of(g, owner - 1, 1));
+    }
     if (slot >= flow_slots::first_operand) {
       if (owner < 0) return value_of(families[entry.family].upstream);
       const int source = passed_on(g, owner);

@@ -87,6 +87,22 @@ struct part_recipe {
   }
 };
 
+/// What a filter down the columns and then one along the rows hand to their input `Self`. `Dy` is
+/// the second one's adjoint, and the slot `result` has the first one.
+template <class Down, class Along, class Self, class Dy, class Row, class Column>
+struct commuted_recipe {
+  static auto make(const ingredients& from) {
+    const auto x = from.link<Self>();
+    const auto dy = from.link<Dy>();
+    const auto like = make_node<typename Self::operand_type>(
+        x.policy, updated(dy.shape, arrange<axis<'h'>>(x.shape)));
+    const auto half_way = adjoint(from.source.policy_at<Down>(from.ids[flow_slots::result]),
+                                  ordinal<0>{}, dy, dy, like, from.link<Column>());
+    return fitted(x, adjoint(from.source.policy_at<Along>(from.ids[flow_slots::slope]),
+                             ordinal<0>{}, half_way, half_way, x, from.link<Row>()));
+  }
+};
+
 template <class Previous, class Part>
 struct sum_recipe {
   static auto make(const ingredients& from) {

@@ -199,7 +199,9 @@ struct backend<gpu> : gpu_backend<gpu> {
   }
 
   static std::string obstacle(const gpu&, const void* pointer) {
-    const cudaPointerAttributes found = attributes_of(pointer);
+    cudaPointerAttributes found = attributes_of(pointer);
+    // A thread that has yet to use CUDA has no context, and so can reach nothing.
+    if (found.devicePointer != pointer && enter_context()) found = attributes_of(pointer);
     if (found.type != cudaMemoryTypeUnregistered && found.devicePointer == pointer) return {};
     if (found.type != cudaMemoryTypeDevice) {
       return "host memory, which the device cannot reach; copy it to the device first";

@@ -42,6 +42,14 @@ class driver_calls {
   }
 };
 
+/// Makes the device's own context current, if the thread has none. Returns whether it did.
+inline bool enter_context() {
+  unsigned long long context = 0;
+  if (driver_calls::get().context_id(nullptr, &context) == CUDA_SUCCESS) return false;
+  check_cuda([] { return cudaSetDevice(current_device()); }, "starting the device");
+  return true;
+}
+
 /// One kernel's handle, in the context that launched it last. It is for one host thread.
 class launcher {
  public:

@@ -169,6 +169,8 @@ class chain_outline {
     stage_outline& stage = stages[number];
     stage.entry = stage.entry < 0 ? entry : id;
     if (stage.pass == pass) return 0;
+    // Once it is cut, a filter down the columns will read it straight from memory.
+    if (stage.is_copy && !g_[id].cut && mover.filters() && mover.taps[1] == 1) return access_effort;
     if (stage.last_level < 0) ++passes[stage.pass].effort;
     stage.last_level = greater(stage.last_level, passes[pass].level);
     stage.clamps = stage.clamps || (mover.moves && !(mover.reach[0].rises && mover.reach[1].rises));
