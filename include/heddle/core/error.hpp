@@ -45,7 +45,7 @@ text_part part_of(const Part& part) {
   if constexpr (std::is_array_v<Part>) {
     return {part, append_literal};
   } else {
-    return {&part, append_part<Part>};
+    return {static_cast<const void*>(&part), append_part<Part>};
   }
 }
 

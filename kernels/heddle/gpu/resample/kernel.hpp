@@ -36,7 +36,7 @@ struct resample_kernel {
   using order = typename Resampling::template order<interleaved>;
 
   static constexpr int quad = vector_bytes / sizeof(real);
-  static constexpr int quads = row == no_row ? 1 : (held > 1 ? 2 : 4);
+  static constexpr int quads = row == no_row ? 1 : 4 / lesser(held, 2);
   static constexpr int rows = quads * quad;
   /// Odd in quads, so that banks do not conflict.
   static constexpr int pitch = ((held * quads) | 1) * quad;
