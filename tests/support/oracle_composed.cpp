@@ -64,6 +64,7 @@ array avg_pool(const array& x, const pooling& how) {
          sum(pool_windows(x * 0 + 1, how, how.count_padding ? 1 : 0, 0), how.taps.axes);
 }
 
+double nearest_weight(double distance) { return distance > -0.5 && distance <= 0.5 ? 1 : 0; }
 double linear_weight(double distance) { return std::max(1 - std::abs(distance), 0.0); }
 
 double cubic_weight(double distance) {

@@ -22,6 +22,7 @@ array max_pool(const array& x, const pooling& how);
 array avg_pool(const array& x, const pooling& how);
 
 // The weight of a pixel whose centre is `distance` past the point that is sampled.
+double nearest_weight(double distance);  // ties go up
 double linear_weight(double distance);
 double cubic_weight(double distance);
 
