@@ -38,6 +38,9 @@ PLOTTED = {
     "R18": "ResNet-18, f16",
 }
 
+# These columns hold the time of the row with this suffix, over that of the row itself.
+VARIANTS = {"Ten times the data": "-x10", "1919": "-1919", "1921": "-1921", "Misaligned": "-off"}
+
 # The plot has no background, so these are mid-tones that show on white and on black.
 GREY, BLUE, ORANGE = "#757d87", "#2f7fe0", "#cc6a14"
 WIDTH, TOP, LINE = 830, 62, 21
@@ -69,9 +72,16 @@ def time_text(us: float | None) -> str:
     return "" if us is None else f"{us:.{0 if us >= 10 else 1}f}"
 
 
-def measured_cells(row: Row) -> dict[str, str]:
+def measured_cells(name: str, rows: Rows) -> dict[str, str]:
     """By the headings of their columns."""
+    row = rows[name]
     return {
+        heading: f"{rows[name + suffix].us / row.us:.2f}"
+        for heading, suffix in VARIANTS.items()
+        if name + suffix in rows
+    } | {
+        "heddle, seconds": f"{row.us / 1e6:.1f}",
+        "Floor, seconds": f"{row.floor_us / 1e6:.1f}",
         "heddle": time_text(row.us),
         "Launches": str(row.launches),
         "Floor": time_text(row.floor_us),
@@ -93,7 +103,7 @@ def refreshed(page: str, rows: Rows) -> str:
         head, rule, *body = found[0].splitlines()
         lines = [head, rule]
         for cells in map(cells_of, body):
-            measured = measured_cells(rows[cells[0]])
+            measured = measured_cells(cells[0], rows)
             pairs = zip(cells_of(head), cells, strict=True)
             lines.append(f"| {' | '.join(measured.get(heading, old) for heading, old in pairs)} |")
         return "\n".join(lines)
