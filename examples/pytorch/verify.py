@@ -56,7 +56,9 @@ class Layer(torch.nn.Module):  # type: ignore[misc, unused-ignore]
 
 def train(rank: int, meeting_place: str) -> None:
     """Each process sees one channel only, so it learns the other from their shared gradients."""
-    distributed.init_process_group("gloo", meeting_place, timedelta(minutes=1), PROCESSES, rank)
+    distributed.init_process_group(
+        "gloo", meeting_place, timeout=timedelta(minutes=1), world_size=PROCESSES, rank=rank
+    )
     gpus = torch.cuda.device_count()
     device = f"cuda:{rank % gpus}" if gpus else "cpu"
     wanted = torch.linspace(-0.2, 0.2, 27, device=device).view(3, 3, 3)

@@ -19,6 +19,7 @@ import numpy as np
 from program import Array, Program
 
 HEADER = Path(__file__).resolve().with_name("bridge.hpp")
+HALVES = HEADER.parents[1] / "support" / "halves.hpp"
 INCLUDES = [HEADER.parents[2] / "include", HEADER.parents[2] / "kernels"]
 
 FUNCTION = """#include "bridge.hpp"
@@ -86,7 +87,7 @@ class Library:
         """The folder for this compiler and these headers. Those for other headers are removed."""
         version = subprocess.run([*self.compiler, "--version"], capture_output=True, check=True)
         headers = sorted(path for root in INCLUDES for path in root.rglob("*") if path.is_file())
-        texts = [path.read_bytes() for path in (*headers, HEADER, Path(__file__))]
+        texts = [path.read_bytes() for path in (*headers, HEADER, HALVES, Path(__file__))]
         cache = root / digest(shlex.join(self.compiler).encode(), version.stdout) / digest(*texts)
         cache.mkdir(parents=True, exist_ok=True)
         for stale in set(cache.parent.iterdir()) - {cache}:
