@@ -71,6 +71,7 @@ host_only_cases = files(
   'core/print_test.cpp',
   'core/views_test.cpp',
   'emulator/fibres_test.cpp',
+  'emulator/matrix_unit_test.cpp',
   'interop/opencv_test.cpp',
   'support/support_test.cpp',
 )

@@ -105,7 +105,6 @@ namespace {
 
 constexpr unsigned max_blocks = 0x7FFFFFFF;
 constexpr unsigned max_threads = 1024;
-constexpr std::size_t max_shared_bytes = std::size_t{227} * 1024;
 constexpr std::align_val_t shared_alignment{16};
 
 // Unoptimised, instrumented kernels have frames of many kilobytes. Only the pages that are touched
@@ -331,7 +330,7 @@ void run_grid(unsigned blocks, unsigned threads, std::size_t shared_bytes, threa
               const std::function<void(const block&)>& body) {
   check_limit("blocks", blocks, 1, max_blocks);
   check_limit("threads", threads, 1, max_threads);
-  check_limit("bytes of shared memory", shared_bytes, 0, max_shared_bytes);
+  check_limit("bytes of shared memory", shared_bytes, 0, most_block_bytes);
 
   static thread_local block_scheduler scheduler;
   const std::unique_ptr<unsigned char, shared_deleter> shared(

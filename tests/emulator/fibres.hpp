@@ -10,6 +10,9 @@ namespace heddle::testing {
 // kernel without races gives the same result in both.
 enum class thread_order { forward, reverse };
 
+// The most shared memory that any GPU gives a block.
+inline constexpr std::size_t most_block_bytes = std::size_t{227} * 1024;
+
 class fibre;
 
 // What one thread of a kernel sees of its block.

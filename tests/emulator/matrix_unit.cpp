@@ -1,6 +1,9 @@
 #include "matrix_unit.hpp"
 
+#include <algorithm>
 #include <array>
+#include <climits>
+#include <cstring>
 #include <stdexcept>
 
 namespace heddle::testing {
@@ -9,14 +12,25 @@ namespace {
 using namespace detail;
 
 struct barrier_state {
-  std::int16_t arrivals;
-  std::int16_t pending;
-  std::uint32_t laps;
+  int arrivals;
+  int pending;
+  unsigned laps = 0;
+  int finished = 0;      // the steps that all who arrived in the last lap had finished
+  int so_far = INT_MAX;  // the same for this lap
 };
 
-barrier_state& state_at(void* place) { return *static_cast<barrier_state*>(place); }
+// The last steps that wrote and read a line, from 1 on.
+struct line_history {
+  int written;
+  int read;
+};
 
+// Of the block that is running.
+thread_local std::array<barrier_state, std::size_t{2} * most_ring_stages> barriers;
+thread_local std::array<line_history, most_block_bytes / line_bytes> histories;
 thread_local std::uint64_t arrivals_so_far = 0;
+
+barrier_state& state_at(int barrier) { return barriers.at(barrier / sizeof(std::uint64_t)); }
 
 // A row's or a column's terms of one step.
 using terms = std::array<float, slab_rows>;
@@ -64,32 +78,51 @@ struct column_cache {
 
 }  // namespace
 
-void matrix_unit::prepare(int barrier, int arrivals) const {
-  const auto count = static_cast<std::int16_t>(arrivals);
-  state_at(block_->shared() + barrier) = {count, count, 0};
+void matrix_unit::prepare(int barrier, int arrivals) {
+  state_at(barrier) = {arrivals, arrivals};
+  histories = {};
 }
 
 void matrix_unit::await(int barrier, unsigned parity) const {
-  while (state_at(block_->shared() + barrier).laps % 2 == parity) {
+  const barrier_state& state = state_at(barrier);
+  while (state.laps % 2 == parity) {
     const std::uint64_t before = arrivals_so_far;
     block_->pause();
     if (arrivals_so_far == before) block_->pause();
     if (arrivals_so_far == before) throw std::logic_error("matrix_unit: all threads wait");
   }
+  known_ = std::max(known_, state.finished);
 }
 
 void matrix_unit::arrive(int barrier) const {
-  barrier_state& state = state_at(block_->shared() + barrier);
+  barrier_state& state = state_at(barrier);
   ++arrivals_so_far;
-  if (--state.pending == 0) state = {state.arrivals, state.arrivals, state.laps + 1};
+  state.so_far = std::min(state.so_far, finished_);
+  if (--state.pending == 0) state = {state.arrivals, state.arrivals, state.laps + 1, state.so_far};
+}
+
+void matrix_unit::note_read(int place) const {
+  line_history& line = histories.at(place / line_bytes);
+  if (line.written > known_) throw std::logic_error("matrix_unit: a product races with a copy");
+  line.read = std::max(line.read, begun_);
+}
+
+void matrix_unit::store_unit(int to, const word_group<4>& unit) const {
+  line_history& line = histories.at(to / line_bytes);
+  if (line.read > known_) throw std::logic_error("matrix_unit: a copy races with a product");
+  line.written = std::max(line.written, begun_ + 1);
+  std::memcpy(block_->shared() + to, &unit, sizeof(unit));
 }
 
 void matrix_unit::copy_part(int to, std::uintptr_t from, int bytes) const {
   if ((from | static_cast<unsigned>(to)) % vector_bytes != 0)
     throw std::logic_error("matrix_unit: a copy is not aligned");
-  std::memset(block_->shared() + to, 0, vector_bytes);
+  word_group<4> unit{};
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the instruction takes an address
-  if (bytes > 0) std::memcpy(block_->shared() + to, reinterpret_cast<const void*>(from), bytes);
+  if (bytes > 0) std::memcpy(&unit, reinterpret_cast<const void*>(from), bytes);
+  if (std::ranges::min(unit.values) == UINT32_MAX)
+    throw std::logic_error("matrix_unit: a copy reads workspace that nothing wrote");
+  store_unit(to, unit);
 }
 
 bool matrix_unit::copy_lines(int to, std::uintptr_t from, int lines, int thread, int) const {
@@ -109,10 +142,15 @@ void matrix_unit::multiply(const line_form& form, int slabs, const step_operands
     for (int k = 0; k < form.columns; ++k)
       cache.columns[k] = read_terms(cache.bytes.data(), form, k);
   }
+  ++begun_;
+  for (int k = 0; k < form.columns; ++k) note_read(strips() + step.stage + (k * line_bytes));
   const auto thread = static_cast<int>(block_->thread());
   for (int i = 0; i < 2 * slabs; ++i) {
-    const terms row = read_terms(first + step.strip, form,
-                                 tile_sums::row_of(thread, i) + (step.shift / line_bytes));
+    const int place = tile_sums::row_of(thread, i) + (step.shift / line_bytes);
+    // A halo's rows are not stored. mma.sync takes them from the strip's start, and wgmma from
+    // whatever follows it.
+    note_read(strips() + step.strip + (place % (2 * slabs * slab_rows) * line_bytes));
+    const terms row = read_terms(first + step.strip, form, place);
     for (int k = 0; k < form.columns / 4; ++k) {
       float& sum = sums.at(i, k);
       sum = (fresh ? 0 : sum) + dot(row, cache.columns[tile_sums::column_of(thread, k)]);

@@ -1,8 +1,8 @@
 // The matrix kernel's instructions on the host: see gpu/gemm/instructions.cuh. Copies and products
-// end at once, and a thread that waits lets the others run.
+// end at once, and a thread that waits lets the others run. Whatever turns the threads take, it
+// throws if no barrier orders a line's copy and a product that reads it.
 #pragma once
 
-#include <cstring>
 #include <heddle/gpu/gemm/format.hpp>
 #include <heddle/gpu/gemm/tile.hpp>
 #include <limits>
@@ -29,12 +29,17 @@ class matrix_unit {
   static void finish_stores() {}
   static void start_multiplying() {}
   static void order_with_async_proxy() {}
-  template <int>
-  static void finish(detail::tile_sums&) {}
+  template <int Pending>
+  void finish(detail::tile_sums&) const {
+    finished_ = begun_ - Pending;
+  }
 
-  void prepare(int barrier, int arrivals) const;
+  static void prepare(int barrier, int arrivals);
   void await(int barrier, unsigned parity) const;  // throws if no thread can go on
-  void publish(int barrier, bool) const { arrive(barrier); }
+  void publish(int barrier, bool) const {
+    finished_ = ++begun_;
+    arrive(barrier);
+  }
   void release(int barrier) const {
     if (barrier != 0) arrive(barrier);
   }
@@ -42,11 +47,10 @@ class matrix_unit {
   void copy_unit(int to, std::uintptr_t from, bool found) const {
     copy_part(to, from, found ? detail::vector_bytes : 0);
   }
-  void copy_part(int to, std::uintptr_t from, int bytes) const;  // throws unless it is aligned
+  // Throws unless it is aligned, or if it reads workspace that nothing wrote.
+  void copy_part(int to, std::uintptr_t from, int bytes) const;
   bool copy_lines(int to, std::uintptr_t from, int lines, int thread, int barrier) const;
-  void store_unit(int to, const detail::word_group<4>& unit) const {
-    std::memcpy(block_->shared() + to, &unit, sizeof(unit));
-  }
+  void store_unit(int to, const detail::word_group<4>& unit) const;
 
   template <detail::matrix_type Type, class Shape>
   void multiply(const detail::step_operands& step, bool fresh, detail::tile_sums& sums) const {
@@ -65,10 +69,15 @@ class matrix_unit {
 
  private:
   void arrive(int barrier) const;
+  void note_read(int place) const;
   void multiply(const line_form& form, int slabs, const detail::step_operands& step, bool fresh,
                 detail::tile_sums& sums) const;
 
   const block* block_;
+  // Counts of steps: the thread's own, and those that it knows all of the other side have finished.
+  mutable int begun_ = 0;
+  mutable int finished_ = 0;
+  mutable int known_ = 0;
 };
 
 }  // namespace heddle::testing

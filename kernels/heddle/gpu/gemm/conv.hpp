@@ -54,7 +54,7 @@ class conv_gemm {
     launch_items(
         filter_packer<format, child_type<centre, 1>, policy>{nth<1>(centre_->children), panels, {}},
         plain_box<6>{{groups_, panels.count[0], panels.count[1], panels.most_steps, panels.columns,
-                      panels.order.width}},
+                      line_units}},
         most_items, launch);
     const auto image =
         image_.prepare(scratch == nullptr ? nullptr : scratch + filter_bytes(), most_items, launch);

@@ -66,10 +66,11 @@ struct filter_packer {
     const auto place = panels.order.place(step, unit, all, panels.units.count);
     const index offset = panels.offset(group, own_phase, panel, Format::pieces) +
                          unit_offset(line, unit) + (index{step} * panels.columns * line_bytes);
+    // Lines are copied whole, so the end of a narrow one is written too.
+    const bool live = unit < panels.order.width && channel < panels.channels &&
+                      place.taps[0] < all.lines[0].count;
     store_pieces<Format>(panels.packed + offset, panels.piece_bytes(),
-                         weights((group * panels.channels) + channel,
-                                 channel < panels.channels && place.taps[0] < all.lines[0].count,
-                                 all, place, sliding{}));
+                         weights((group * panels.channels) + channel, live, all, place, sliding{}));
   }
 
  private:
