@@ -119,10 +119,12 @@ TEST_CASE_FIXTURE(fault, "faults: a kernel is loaded again in another context, a
   CHECK(mock.loads == 4);
 }
 
-TEST_CASE_FIXTURE(fault, "faults: a thread without a context gets one") {
+TEST_CASE_FIXTURE(fault,
+                  "faults: a thread without a context gets one, and no call fails meanwhile") {
   mock.has_context = false;
   CHECK_NOTHROW(hd::run(hd::gpu{}, hd::assign(out, in + 1)));
   CHECK(mock.has_context);
+  CHECK(mock.needless_failures == 0);
 }
 
 TEST_CASE_FIXTURE(fault, "faults: an earlier error of the caller's is not swallowed") {

@@ -37,8 +37,14 @@ cudaError_t release(void* pointer) {
 // Each device has one context, and a kernel's handle says in which it was loaded.
 CUfunction handle_here() { return reinterpret_cast<CUfunction>(&mock.handles.at(mock.device)); }
 
+CUresult current_context(CUcontext* found) {
+  *found = mock.has_context ? reinterpret_cast<CUcontext>(handle_here()) : nullptr;
+  return CUDA_SUCCESS;
+}
+
 CUresult context_id(CUcontext, unsigned long long* id) {
   *id = mock.device;
+  mock.needless_failures += int{!mock.has_context};
   return mock.has_context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 
@@ -106,6 +112,7 @@ cudaError_t __wrap_cudaGetDriverEntryPointByVersion(const char* name, void** fou
                                                     unsigned long long,
                                                     cudaDriverEntryPointQueryResult*) {
   const std::map<std::string, void*> calls{
+      {"cuCtxGetCurrent", reinterpret_cast<void*>(current_context)},
       {"cuCtxGetId", reinterpret_cast<void*>(context_id)},
       {"cuLaunchKernelEx", reinterpret_cast<void*>(launch)},
       {"cuGetErrorString", reinterpret_cast<void*>(error_string)}};

@@ -25,6 +25,7 @@ struct mock_runtime {
   std::array<char, 8> handles{};  // a place for each device
   int loads = 0;                  // of kernels
   int writes = 0;                 // launches and copies
+  int needless_failures = 0;      // of calls that need a context, made without one
 };
 
 inline mock_runtime mock;
