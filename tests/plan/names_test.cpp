@@ -40,6 +40,26 @@ TEST_CASE("let: a named conv used twice is computed once") {
   CHECK(stencils(y - hd::flip<"w">(y)) == 1);
 }
 
+TEST_CASE("let: a name inside a short reduction hides no value that is taken out of it") {
+  auto a = input<"w">(37);
+  auto b = input<"c">(3_c);
+  auto c = input<"k">(2_c);
+  a.randomise(-5, 5);
+  b.store_list({2, -3, 4});
+  c.store_list({5, -1});
+  const auto outer = a.view * a.view + a.view;
+  const auto t = hd::let<"t">(b.view + a.view);
+  const auto u = hd::let<"u">(c.view - t);
+  const auto outer_value = a.values() * a.values() + a.values();
+  const auto t_value = b.values() + a.values();
+  const auto u_value = c.values() - t_value;
+
+  check<"w">(hd::sum<"c">(t * t + outer), oracle::sum(t_value * t_value + outer_value, "c"));
+  check<"w">(
+      hd::amax<"c">(hd::sum<"k">(u * u * t + outer) - t),
+      oracle::amax(oracle::sum(u_value * u_value * t_value + outer_value, "k") - t_value, "c"));
+}
+
 TEST_CASE("let: statements share a named value") {
   const auto x = input<"hw">(7, 18);
   const auto f = filter<"rs">(3_c, 3_c);

@@ -67,6 +67,16 @@ constexpr cursor lowered_child(outline_view g, lowered_vertex parent, int place)
   return {id, 0, chain};
 }
 
+/// The key of a value that a scope shares. A loop's keys follow those of the scopes around it,
+/// since it reads the values that were taken out of it.
+constexpr int local_key(outline_view g, int scope, int local) {
+  int key = first_local_key + local;
+  for (int loop = g[scope].here.loop; loop >= 0; loop = g[loop].here.loop) {
+    key += g[g[loop].here.scope].shares;
+  }
+  return key;
+}
+
 /// Where the tree of a step starts.
 constexpr cursor step_cursor(outline_view g, const step_entry& step) {
   const bool as_used = step.statement >= 0 || stage_number(g[step.id], step.chain) >= 0;
@@ -109,11 +119,13 @@ struct lowered {
       return std::type_identity<decltype(memory_node(
           std::declval<typename stored_view<self>::type>()))>{};
     } else if constexpr (found.role == lowered_as::shared_value) {
-      constexpr int key = first_local_key + Program::graph.vertices[found.at.id].local;
+      constexpr int key =
+          local_key(Program::graph.view(), Program::graph.vertices[found.at.id].from.scope,
+                    Program::graph.vertices[found.at.id].local);
       return std::type_identity<decltype(with<known<key>>(std::integer_sequence<int>{}))>{};
     } else if constexpr (found.role == lowered_as::sharing) {
-      return std::type_identity<decltype(with<sharing<first_local_key + found.at.local>>(
-          std::integer_sequence<int, 0, 1>{}))>{};
+      constexpr int key = local_key(Program::graph.view(), found.at.id, found.at.local);
+      return std::type_identity<decltype(with<sharing<key>>(std::integer_sequence<int, 0, 1>{}))>{};
     } else {
       return std::type_identity<decltype(with<typename self::policy_type>(
           std::make_integer_sequence<int, self::arity>{}))>{};
