@@ -4,11 +4,16 @@ from draft import ELEMENTS, HALVES, INTEGERS, REALS, WIDE_UNSIGNED, Draft, suits
 
 
 def each(formula: str) -> str:
-    return f"oracle::apply(v, [](double a) {{ return {formula}; }})"
+    return f"oracle::apply(v, [&](double a) {{ return {formula}; }})"
 
 
 def pairs(other: str, formula: str) -> str:
     return f"oracle::apply(v, {other}, [](double a, double b) {{ return {formula}; }})"
+
+
+def divisor(d: Draft) -> str:
+    """Of a value that saturates near 1, where a gradient is what float leaves of a cancellation."""
+    return d.define("p", "const int", "t.magnitude() + 8") if d.variables else "8"
 
 
 def piecewise(d: Draft) -> None:
@@ -29,8 +34,8 @@ def piecewise(d: Draft) -> None:
 def smooth(d: Draft) -> None:
     heddle, formula = d.chance.choice(
         [
-            ("hd::tanh(@ / 8)", "std::tanh(a / 8)"),
-            ("hd::sigmoid(@ / 8)", "1 / (1 + std::exp(-a / 8))"),
+            ("hd::tanh(@ / #)", "std::tanh(a / #)"),
+            ("hd::sigmoid(@ / #)", "1 / (1 + std::exp(-a / #))"),
             ("hd::exp(-hd::abs(@) / 8)", "std::exp(-std::abs(a) / 8)"),
             ("hd::log(hd::abs(@) + 1)", "std::log(std::abs(a) + 1)"),
             ("hd::sqrt(hd::abs(@) + 1)", "std::sqrt(std::abs(a) + 1)"),
@@ -40,7 +45,8 @@ def smooth(d: Draft) -> None:
     d.arithmetic()
     d.reals()
     d.bends()
-    d.step(heddle.replace("@", d.e), each(formula), rounds=True)
+    by = divisor(d) if "#" in heddle else ""
+    d.step(heddle.replace("@", d.e).replace("#", by), each(formula.replace("#", by)), rounds=True)
 
 
 def stepped(d: Draft) -> None:
@@ -65,7 +71,9 @@ def cast(d: Draft) -> None:
     d.element = d.pick(ELEMENTS if d.whole else REALS)
     if d.element not in REALS:
         d.variables = {}
-    d.step(f"hd::cast<{d.element}>({d.e})", f"rounded(v, describe<{d.element}>())")
+    # Rounding to float would drown the step of a finite difference. The trial allows for it anyway.
+    oracle = "v" if d.element in REALS else f"rounded(v, describe<{d.element}>())"
+    d.step(f"hd::cast<{d.element}>({d.e})", oracle)
 
 
 def binary(d: Draft) -> None:
@@ -130,7 +138,9 @@ def softmax(d: Draft) -> None:
         d.at_least(d.shape[axis], 1)
     d.reals()
     d.bends()
-    d.step(f'hd::softmax<"{axes}">({d.e} / 8)', f'oracle::softmax(v / 8, "{axes}")', rounds=True)
+    by = divisor(d)
+    heddle, oracle = f'hd::softmax<"{axes}">({d.e} / {by})', f'oracle::softmax(v / {by}, "{axes}")'
+    d.step(heddle, oracle, rounds=True)
 
 
 def scatter_add(d: Draft) -> None:

@@ -95,6 +95,8 @@ drawn_place trial::place(const oracle::list& extents, spread how, bool is_input)
   return result;
 }
 
+int trial::magnitude() const { return static_cast<int>(largest(result_)); }
+
 void trial::then(function step, bool rounds) {
   result_ = step(result_);
   need(result_.form().count() <= most_elements && largest(result_) <= largest_value);

@@ -48,6 +48,7 @@ class trial {
   // Of the result so far.
   int extent(char axis) const { return result_.extent(axis); }
   const array& result() const { return result_; }
+  int magnitude() const;  // of its largest element, rounded down
 
   // The next step. One that `rounds` is not exact in `float`. It reads operands through `values`.
   void then(function step, bool rounds = false);
