@@ -8,10 +8,12 @@ from draft import ELEMENTS, HALVES, REALS, WIDE_UNSIGNED, Draft, UnsuitableError
 from moves import MOVES, MOVES_OF_AXES
 from resampling import RESAMPLING
 from sums import SHARING, SUMS
+from tangle import tangle
 from windows import RARER_WINDOWS, WINDOWS
 
 OPERATORS = (*MOVES, *MOVES_OF_AXES, *SUMS, *SHARING, *WINDOWS, *RARER_WINDOWS, *RESAMPLING)
 AXES = ("nchw",) * 4 + ("chw",) * 4 + ("hw", "hw", "nhw", "cw", "w", "cdhw", "nc")
+TANGLED = 8  # one seed in so many starts with a tangle
 
 PROGRAM = """// Seed {seed}: {title}.
 #include "fuzz/fuzz.hpp"
@@ -72,6 +74,8 @@ def program(seed: int, runs: int) -> str:
     depth = chance.randint(2, 6)
     while len(names) < depth:
         operator = chance.choice(OPERATORS)
+        if seed % TANGLED == TANGLED - 1 and not names and d.element not in WIDE_UNSIGNED:
+            operator = tangle
         attempt = copy.deepcopy(d, {id(chance): chance})
         try:
             operator(attempt)
