@@ -21,6 +21,16 @@ TEST_CASE("sample: cubic under a folded border, in the image and in the coordina
                         [&](const array& v) { return f(x.values(), v); });
 }
 
+TEST_CASE("sample: under a short reduction, which shares a coordinate's weights") {
+  const auto x = reals<"hw">(6, 7);
+  const auto ys = reals<"i">(3_c);
+  const auto xs = reals<"j">(9);
+  const array values = oracle::sample(x.values(), ys.values() * 5, xs.values() * 6,
+                                      oracle::cubic_weight, border::reflect);
+  const auto y = hd::sample(x.view, ys.view * 5, xs.view * 6, hd::cubic, hd::reflect);
+  check<"j", double>(hd::sum<"i">(y), oracle::sum(values, "i"), {.tolerance = 1e-12});
+}
+
 TEST_CASE("sample: nearest keeps the type, breaks ties as asked, and fills what is far outside") {
   auto x = input<"hw", u8>(1, 3);
   x.store_list({10, 20, 30});
