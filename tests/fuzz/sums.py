@@ -139,8 +139,12 @@ def softmax(d: Draft) -> None:
     d.reals()
     d.bends()
     by = divisor(d)
-    heddle, oracle = f'hd::softmax<"{axes}">({d.e} / {by})', f'oracle::softmax(v / {by}, "{axes}")'
-    d.step(heddle, oracle, rounds=True)
+    heddle, oracle = f"{d.e} / {by}", f"v / {by}"
+    if d.variables:  # along a broadcast axis the gradient would cancel to 0
+        extent = d.shape[axes[0]]
+        heddle += f' * (hd::iota<"{axes[0]}">({extent.typed}) + 1) / {extent}'
+        oracle += f" * (oracle::iota('{axes[0]}', {extent}) + 1) / {extent}"
+    d.step(f'hd::softmax<"{axes}">({heddle})', f'oracle::softmax({oracle}, "{axes}")', rounds=True)
 
 
 def scatter_add(d: Draft) -> None:
