@@ -12,15 +12,15 @@ namespace {
 using namespace heddle::detail;
 using namespace heddle::testing;
 
-enum class mistake : std::uint8_t { none, no_wait_for_copy, early_release, unwritten_source };
+enum class slip : std::uint8_t { none, no_wait_for_copy, early_release, unwritten_source };
 
 // Thread 1 fills one stage twice, and thread 0 multiplies it each time.
-void hand_over(mistake made) {
+void hand_over(slip made) {
   constexpr int full = 0;
   constexpr int empty = stage_barrier_bytes / 2;
   constexpr step_operands step{.strip = 0, .shift = 0, .stage = tile_rows * line_bytes};
   alignas(vector_bytes) std::array<unsigned char, vector_bytes> source{};
-  if (made == mistake::unwritten_source) source.fill(0xff);
+  if (made == slip::unwritten_source) source.fill(0xff);
 
   run_grid(1, 2, most_shared_bytes, thread_order::reverse, [&](const block& self) {
     const matrix_unit unit(self);
@@ -34,9 +34,9 @@ void hand_over(mistake made) {
                        reinterpret_cast<std::uintptr_t>(source.data()), true);
         unit.publish(full, true);
       } else {
-        if (made != mistake::no_wait_for_copy) unit.await(full, lap);
+        if (made != slip::no_wait_for_copy) unit.await(full, lap);
         unit.multiply<matrix_type::f16, step_shape<1, 32, line_units, false>>(step, true, sums);
-        if (made != mistake::early_release) unit.finish<0>(sums);
+        if (made != slip::early_release) unit.finish<0>(sums);
         unit.release(empty);
       }
     }
@@ -46,11 +46,11 @@ void hand_over(mistake made) {
 }  // namespace
 
 TEST_CASE("emulator: the matrix unit finds races, and copies of workspace that nothing wrote") {
-  CHECK_NOTHROW(hand_over(mistake::none));
-  CHECK_THROWS_WITH_AS(hand_over(mistake::no_wait_for_copy),
+  CHECK_NOTHROW(hand_over(slip::none));
+  CHECK_THROWS_WITH_AS(hand_over(slip::no_wait_for_copy),
                        "matrix_unit: a product races with a copy", std::logic_error);
-  CHECK_THROWS_WITH_AS(hand_over(mistake::early_release),
-                       "matrix_unit: a copy races with a product", std::logic_error);
-  CHECK_THROWS_WITH_AS(hand_over(mistake::unwritten_source),
+  CHECK_THROWS_WITH_AS(hand_over(slip::early_release), "matrix_unit: a copy races with a product",
+                       std::logic_error);
+  CHECK_THROWS_WITH_AS(hand_over(slip::unwritten_source),
                        "matrix_unit: a copy reads workspace that nothing wrote", std::logic_error);
 }
