@@ -8,7 +8,6 @@
 
 #include <heddle/gpu/grid.hpp>
 #include <heddle/gpu/runtime.cuh>
-#include <optional>
 
 namespace heddle::detail {
 
@@ -31,28 +30,29 @@ class driver_calls {
   decltype(&cuLaunchKernelEx) launch = find<decltype(cuLaunchKernelEx)>("cuLaunchKernelEx");
   decltype(&cuGetErrorString) words = find<decltype(cuGetErrorString)>("cuGetErrorString");
 
+  void check(CUresult status, const char* doing) const {
+    if (status == CUDA_SUCCESS) return;
+    const char* cause = nullptr;
+    static_cast<void>(words(status, &cause));
+    fail("gpu", doing, " failed: ", cause == nullptr ? "unknown error" : cause);
+  }
+
   static const driver_calls& get() {
     static const driver_calls only;
     return only;
   }
 };
 
-/// The number of the thread's context, if it has one. Unlike a handle, it is never used again.
-inline std::optional<unsigned long long> current_context() {
+/// Makes the device's own context current, if the thread has none. Returns whether it did.
+inline bool enter_context() {
   const driver_calls& driver = driver_calls::get();
   CUcontext handle = nullptr;
   unsigned long long number = 0;
-  // Without the handle the second call would fail, and compute-sanitizer reports each failed call.
-  if (driver.context(&handle) != CUDA_SUCCESS || handle == nullptr ||
-      driver.context_id(handle, &number) != CUDA_SUCCESS) {
-    return std::nullopt;
+  // Without a handle the second call would fail, and compute-sanitizer reports each failed call.
+  if (driver.context(&handle) == CUDA_SUCCESS && handle != nullptr &&
+      driver.context_id(handle, &number) == CUDA_SUCCESS) {
+    return false;
   }
-  return number;
-}
-
-/// Makes the device's own context current, if the thread has none. Returns whether it did.
-inline bool enter_context() {
-  if (current_context()) return false;
   check_cuda([] { return cudaSetDevice(current_device()); }, "starting the device");
   return true;
 }
@@ -62,7 +62,12 @@ class launcher {
  public:
   /// With no `threads` in the shape, a block has as many as the kernel's bound.
   void launch(const void* symbol, void* parameter, const launch_shape& shape, cudaStream_t stream) {
-    if (symbol != symbol_ || current_context() != context_) load(symbol, shape.shared_limit);
+    const driver_calls& driver = driver_calls::get();
+    unsigned long long context = 0;
+    if (symbol != symbol_ || driver.context_id(nullptr, &context) != CUDA_SUCCESS ||
+        context != context_) {
+      load(symbol, shape.shared_limit);
+    }
     CUlaunchAttribute early{};
     early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
     early.value.programmaticStreamSerializationAllowed = 1;
@@ -76,12 +81,7 @@ class launcher {
                                 .hStream = stream,
                                 .attrs = &early,
                                 .numAttrs = waits_ ? 1U : 0U};
-    const driver_calls& driver = driver_calls::get();
-    const CUresult status = driver.launch(&config, function_, &parameter, nullptr);
-    if (status == CUDA_SUCCESS) return;
-    const char* cause = nullptr;
-    static_cast<void>(driver.words(status, &cause));
-    fail("gpu", "launching a kernel failed: ", cause == nullptr ? "unknown error" : cause);
+    driver.check(driver.launch(&config, function_, &parameter, nullptr), "launching a kernel");
   }
 
  private:
@@ -97,7 +97,8 @@ class launcher {
       check_cuda([&] { return cudaFuncSetAttribute(symbol, limit, shared_limit); },
                  "reserving shared memory");
     }
-    context_ = current_context();
+    const driver_calls& driver = driver_calls::get();
+    driver.check(driver.context_id(nullptr, &context_), "asking for the context");
     most_threads_ = static_cast<unsigned>(compiled.maxThreadsPerBlock);
     // Code for Hopper or later waits for the kernel before it by itself, so its launch can overlap
     // that kernel's end. Code for an older architecture may be running on such a device too.
@@ -106,7 +107,7 @@ class launcher {
   }
 
   const void* symbol_ = nullptr;  // each source file may have its own copy of a kernel
-  std::optional<unsigned long long> context_;
+  unsigned long long context_ = 0;
   CUfunction function_ = nullptr;
   unsigned most_threads_ = 0;
   bool waits_ = false;
