@@ -15,18 +15,9 @@
 namespace heddle::detail {
 
 // Opens a scope in which the whole warp has arrived, and the predicate `one` holds for one lane.
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
 #define HEDDLE_DETAIL_ONE_LANE "{ .reg .pred one; elect.sync _|one, -1;"
-#else
-#define HEDDLE_DETAIL_ONE_LANE                                                                    \
-  "{ .reg .pred one; .reg .u32 lane; bar.warp.sync -1; mov.u32 lane, %%laneid; setp.eq.u32 one, " \
-  "lane, 0;"
-#endif
 
 struct cuda_matrix_unit : tile_multiplier {
-  /// The arrivals that free a stage: one for each multiplying warp.
-  static constexpr int releases = multiplying_threads / warp_size;
-
   template <class Block>
   // NOLINTNEXTLINE(google-explicit-constructor): the kernel knows only the block
   HEDDLE_DETAIL_DEVICE cuda_matrix_unit(const Block& block)
@@ -77,12 +68,18 @@ struct cuda_matrix_unit : tile_multiplier {
     asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(barrier) : "memory");
   }
 
-  /// Arrives for the whole warp, unless the barrier is 0.
+  /// All multiplying threads call this. It does nothing if the barrier is 0, which it is only where
+  /// products overlap.
   HEDDLE_DETAIL_DEVICE static void release(int barrier) {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
     asm volatile(HEDDLE_DETAIL_ONE_LANE
                  ".reg .b64 state; setp.ne.and.s32 one, %0, 0, one;"
                  "@one mbarrier.arrive.shared.b64 state, [%0]; }" ::"r"(barrier)
                  : "memory");
+#else
+    asm volatile("{ .reg .b64 state; mbarrier.arrive.shared.b64 state, [%0]; }" ::"r"(barrier)
+                 : "memory");
+#endif
   }
 
   /// Starts to copy an aligned unit, or if it is not `found` to write zeros.
@@ -113,7 +110,7 @@ struct cuda_matrix_unit : tile_multiplier {
                                        [[maybe_unused]] int thread,
                                        [[maybe_unused]] int barrier) const {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
-    if (warp_ != releases) return false;
+    if (warp_ != multiplying_threads / warp_size) return false;
     asm volatile(HEDDLE_DETAIL_ONE_LANE
                  "@one mbarrier.expect_tx.shared.b64 [%3], %2;"
                  "@one cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], "

@@ -11,6 +11,9 @@ struct tile_multiplier {
   static constexpr bool overlaps = false;
   /// All threads have the same number of registers, and more threads would leave too few.
   static constexpr int loaders = group_threads;
+  /// The arrivals that free a stage. If one lane arrived for its warp, racecheck would report the
+  /// other lanes' reads.
+  static constexpr int releases = multiplying_threads;
 
   HEDDLE_DETAIL_DEVICE static void start_loading() {}
   HEDDLE_DETAIL_DEVICE static void start_multiplying() {}

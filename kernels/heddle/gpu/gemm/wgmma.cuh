@@ -48,6 +48,8 @@ struct tile_multiplier {
   static constexpr bool overlaps = true;
   /// A warp alone issues about every fourth cycle, so one group cannot keep up with narrow tiles.
   static constexpr int loaders = 2 * group_threads;
+  /// The arrivals that free a stage: one for each multiplying warp.
+  static constexpr int releases = multiplying_threads / warp_size;
 
   // The block starts with 128 registers for each thread.
   HEDDLE_DETAIL_DEVICE static void start_loading() {
