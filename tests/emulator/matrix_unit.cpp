@@ -5,6 +5,7 @@
 #include <climits>
 #include <cstring>
 #include <stdexcept>
+#include <utility>
 
 namespace heddle::testing {
 namespace {
@@ -28,6 +29,7 @@ struct line_history {
 // Of the block that is running.
 thread_local std::array<barrier_state, std::size_t{2} * most_ring_stages> barriers;
 thread_local std::array<line_history, most_block_bytes / line_bytes> histories;
+thread_local std::array<float*, multiplying_threads / 2> offers;
 thread_local std::uint64_t arrivals_so_far = 0;
 
 barrier_state& state_at(int barrier) { return barriers.at(barrier / sizeof(std::uint64_t)); }
@@ -81,17 +83,34 @@ struct column_cache {
 void matrix_unit::prepare(int barrier, int arrivals) {
   state_at(barrier) = {arrivals, arrivals};
   histories = {};
+  offers = {};
 }
 
-void matrix_unit::await(int barrier, unsigned parity) const {
-  const barrier_state& state = state_at(barrier);
-  while (state.laps % 2 == parity) {
+void matrix_unit::wait_until(const std::function<bool()>& done) const {
+  while (!done()) {
     const std::uint64_t before = arrivals_so_far;
     block_->pause();
     if (arrivals_so_far == before) block_->pause();
     if (arrivals_so_far == before) throw std::logic_error("matrix_unit: all threads wait");
   }
+}
+
+void matrix_unit::await(int barrier, unsigned parity) const {
+  const barrier_state& state = state_at(barrier);
+  wait_until([&] { return state.laps % 2 != parity; });
   known_ = std::max(known_, state.finished);
+}
+
+// The first of a pair to come leaves its values, and the second swaps them.
+void matrix_unit::trade(std::span<float> values) const {
+  float*& offer = offers.at(block_->thread() / 2);
+  ++arrivals_so_far;
+  if (offer == nullptr) {
+    offer = values.data();
+    wait_until([&] { return offer != values.data(); });
+  } else {
+    std::swap_ranges(values.begin(), values.end(), std::exchange(offer, nullptr));
+  }
 }
 
 void matrix_unit::arrive(int barrier) const {

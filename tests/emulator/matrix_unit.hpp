@@ -3,9 +3,11 @@
 // throws if no barrier orders a line's copy and a product that reads it.
 #pragma once
 
+#include <functional>
 #include <heddle/gpu/gemm/format.hpp>
 #include <heddle/gpu/gemm/tile.hpp>
 #include <limits>
+#include <span>
 
 #include "fibres.hpp"
 
@@ -44,6 +46,12 @@ class matrix_unit {
     if (barrier != 0) arrive(barrier);
   }
 
+  template <int Count>
+  detail::pack<float, Count> trade(detail::pack<float, Count> values) const {
+    trade(std::span<float>(values.values));
+    return values;
+  }
+
   void copy_unit(int to, std::uintptr_t from, bool found) const {
     copy_part(to, from, found ? detail::vector_bytes : 0);
   }
@@ -68,6 +76,8 @@ class matrix_unit {
   };
 
  private:
+  void wait_until(const std::function<bool()>& done) const;
+  void trade(std::span<float> values) const;
   void arrive(int barrier) const;
   void note_read(int place) const;
   void multiply(const line_form& form, int slabs, const detail::step_operands& step, bool fresh,

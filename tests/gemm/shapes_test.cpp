@@ -45,6 +45,29 @@ TEST_CASE("gemm: conv with bias, residual and activation") {
   }
 }
 
+TEST_CASE("gemm: conv and conv_transpose into planes, where threads trade their rows") {
+  constexpr layer planar[] = {{1, 1, 1, 32, 32, 1, 1, 1, 1, 1, 0, 0},
+                              {3, 11, 13, 32, 96, 1, 3, 3, 1, 1, 0, 0},
+                              {2, 4, 5, 32, 160, 2, 3, 2, 2, 1, 1, 1},
+                              {1, 5, 21, 64, 64, 1, 2, 5, 1, 2, 4, 1, {.offset = 1}},
+                              {1, 5, 9, 40, 40, 1, 2, 2, 1, 1, 0, 0}};  // its runs are not whole
+  for (const layer& l : planar) {
+    CAPTURE(&l - planar);
+    const auto x = small_values<"nhwc", f16>(l.image());
+    const auto f = small_values<"krsc", f16>(l.filter());
+    const auto y = small_values<"nchw", f16>(l.result());
+    check_gemm<"nchw">(
+        l.with_options([&](auto... o) { return hd::conv(x.view, f.view, o...); }) + y.view,
+        oracle::grouped_conv(x.values(), f.values(), l.groups, l.window()) + y.values(),
+        {.where = l.where});
+    check_gemm<"nchw">(
+        l.with_options([&](auto... o) {
+          return hd::conv_transpose(y.view, f.view, hd::size(l.h, l.w), o...);
+        }),
+        oracle::conv_transpose(y.values(), f.values(), {l.h, l.w}, l.window(), l.groups));
+  }
+}
+
 // A filter of one row over an image too large for the oracle, of which every seventh pixel is
 // checked.
 void check_large(int inputs, int outputs, int taps, const std::string& tile) {

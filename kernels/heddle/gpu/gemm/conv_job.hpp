@@ -95,21 +95,24 @@ struct conv_job {
     });
   }
 
-  HEDDLE_DETAIL_DEVICE void store(const tile& t, int thread, tile_sums& sums) const {
+  template <class Unit>
+  HEDDLE_DETAIL_DEVICE void store(const tile& t, int thread, const Unit& unit,
+                                  tile_sums& sums) const {
     constexpr int last = Pixels::rank - 1;
+    const bool trades = in_planes && is_whole;
     const int end =
         rows.origin[last] + static_cast<int>(rows.extents[last].value) - panels.order.halo();
     pixel x[tile_sums::rows];
     bool stored[tile_sums::rows];
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < tile_sums::rows; ++i) {
-      const int row = tile_sums::row_of(thread, i);
+      const int row = tile_sums::row_of(thread, trades ? (i & ~1) | (thread & 1) : i);
       x[i] = rows.locate(lesser(t.first_row + row, rows.count - 1));
       stored[i] = row < lesser(tile_step, rows.count - t.first_row) && x[i].values[last] < end;
     }
-    const int first = (t.panel * columns) + static_cast<int>((thread & 3U) * stored_channels);
+    const int first = (t.panel * columns) + ((thread & (trades ? 2 : 3)) * stored_channels);
     if (is_whole) {
-      store_whole(t, first, x, stored, sums);
+      store_whole(t, thread, unit, first, x, stored, sums);
     } else {
       store_masked(t, first, x, stored, sums);
     }
@@ -118,19 +121,51 @@ struct conv_job {
  private:
   using run_mask = mask<stored_channels>;
 
+  static constexpr bool in_planes =
+      Ending::template target<last_letter<Pixels>> == fastest_axis<typename Ending::out_type>;
+
+  /// A store costs by the sectors that it touches, and in planes a warp has only 8 neighbouring
+  /// pixels of a channel at a time. A trade makes that 16. The even thread of a pair takes the sums
+  /// of `row`, and the odd one those of the next. Each then has the even thread's runs in the place
+  /// of `row`, and the odd thread's in the next.
+  template <class Unit>
+  HEDDLE_DETAIL_DEVICE static void trade_rows(const Unit& unit, bool odd, int row, int count,
+                                              tile_sums& sums) {
+    // By value: a choice of references would put the sums in local memory.
+    const auto by_parity = [odd](float of_even, float of_odd) { return odd ? of_odd : of_even; };
+    HEDDLE_DETAIL_UNROLL
+    for (int run = 0; run < most_tile_columns / column_unit; ++run) {
+      if (run > 0 && run * column_unit >= count) break;
+      const auto sum = [&](int i, int k) -> float& {
+        return sums.at(row + i, (run * stored_channels) + k);
+      };
+      const auto taken = unit.trade(lanewise([&](int k) { return by_parity(sum(1, k), sum(0, k)); },
+                                             ramp<int, stored_channels>{0}));
+      HEDDLE_DETAIL_UNROLL
+      for (int k = 0; k < stored_channels; ++k) {
+        sum(0, k) = by_parity(sum(0, k), taken.values[k]);
+        sum(1, k) = by_parity(taken.values[k], sum(1, k));
+      }
+    }
+  }
+
   /// Unrolled and without tests of lanes: the tensor cores wait meanwhile.
-  HEDDLE_DETAIL_DEVICE void store_whole(const tile& t, int first, const pixel (&x)[tile_sums::rows],
+  template <class Unit>
+  HEDDLE_DETAIL_DEVICE void store_whole(const tile& t, int thread, const Unit& unit, int first,
+                                        const pixel (&x)[tile_sums::rows],
                                         const bool (&stored)[tile_sums::rows],
                                         tile_sums& sums) const {
     const int count = lesser(columns, panels.channels - (t.panel * columns));
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < tile_sums::rows; ++i) {
+      if (in_planes && i % 2 == 0) trade_rows(unit, (thread & 1) != 0, i, count, sums);
       pixel y = x[i];
       if (!stored[i] || !to_output(y, t.phase, sliding{})) continue;
       HEDDLE_DETAIL_UNROLL
       for (int run = 0; run < most_tile_columns / column_unit; ++run) {
         if (run > 0 && run * column_unit >= count) break;
-        const int c = (t.group * panels.channels) + first + (run * column_unit);
+        const int c = (t.group * panels.channels) + first + (run * column_unit) +
+                      (in_planes ? i % 2 * stored_channels : 0);
         store_run<true>(y, ramp<int, stored_channels>{c},
                         run_mask{run_mask::below(stored_channels)}, sums, i, run);
       }

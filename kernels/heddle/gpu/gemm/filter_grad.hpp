@@ -93,7 +93,8 @@ struct filter_grad_job {
     });
   }
 
-  HEDDLE_DETAIL_DEVICE void store(const tile& t, int thread, tile_sums& sums) const {
+  template <class Unit>
+  HEDDLE_DETAIL_DEVICE void store(const tile& t, int thread, const Unit&, tile_sums& sums) const {
     constexpr int batch = 8;
     const auto channels = static_cast<int>(outputs.channels.value);
     const int end = lesser(channels - t.first_column, columns);

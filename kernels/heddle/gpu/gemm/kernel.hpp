@@ -8,7 +8,7 @@
 //   may_lack_terms                 whether a tile may have no steps
 //   tile_at(number)                a tile, with its `steps` for each product of pieces
 //   load(tile, thread, ring)       fills that many steps for each, in `for_each_product`'s order
-//   store(tile, thread, sums)
+//   store(tile, thread, unit, sums)
 #pragma once
 
 #include <heddle/gpu/gemm/format.hpp>
@@ -57,7 +57,7 @@ struct gemm_kernel {
       for (unsigned number = block.index(); number < count; number += blocks) {
         tile_sums sums{};
         add_products(ring, job.tile_at(static_cast<int>(number)).steps, sums);
-        job.store(job.tile_at(opaque(static_cast<int>(number))), opaque(thread), sums);
+        job.store(job.tile_at(opaque(static_cast<int>(number))), opaque(thread), ring.unit, sums);
       }
     }
   }
