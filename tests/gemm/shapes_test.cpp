@@ -56,7 +56,7 @@ TEST_CASE("gemm: conv and conv_transpose into planes, where threads trade their 
     const auto x = small_values<"nhwc", f16>(l.image());
     const auto f = small_values<"krsc", f16>(l.filter());
     const auto y = small_values<"nchw", f16>(l.result());
-    check_gemm<"nchw">(
+    check_gemm<"nchw", f16>(
         l.with_options([&](auto... o) { return hd::conv(x.view, f.view, o...); }) + y.view,
         oracle::grouped_conv(x.values(), f.values(), l.groups, l.window()) + y.values(),
         {.where = l.where});
@@ -70,6 +70,7 @@ TEST_CASE("gemm: conv and conv_transpose into planes, where threads trade their 
 
 // A filter of one row over an image too large for the oracle, of which every seventh pixel is
 // checked.
+template <layout Layout>
 void check_large(int inputs, int outputs, int taps, const std::string& tile) {
   const layer l{1, 130, 131, outputs, inputs, 1, 1, taps, 1, 1, 0, 0};
   const int width = l.w + 1 - taps;
@@ -77,13 +78,14 @@ void check_large(int inputs, int outputs, int taps, const std::string& tile) {
   const auto f = small_values<"krsc", f16>(l.filter());
   const auto y = l.with_options(
       [&](auto... o) { return hd::conv_transpose(x.view, f.view, hd::size(l.h, l.w), o...); });
-  auto out = output<"nhwc">(1, 130, 131, outputs);
+  auto out = pitched<Layout.text, float>(l.image().ordered(Layout.text).extents, {});
   hd::run(device(), hd::assign(out.view, y));
   CHECK(hd::explain(device(), hd::assign(out.view, y)).steps.at(0).tile == tile);
 
   const std::vector<double> pixels = x.values().values();
   const std::vector<double> weights = f.values().values();
   const std::vector<double> results = out.load().values();
+  const bool in_planes = Layout.text[1] == 'c';
   int wrong = 0;
   for (int pixel = 0; pixel < l.h * l.w; pixel += 7) {
     for (int c = 0; c < outputs; ++c) {
@@ -94,18 +96,21 @@ void check_large(int inputs, int outputs, int taps, const std::string& tile) {
         sum += pixels[(((pixel / l.w * width) + column) * inputs) + (term / taps)] *
                weights[(term * outputs) + c];
       }
-      wrong += int{results[(pixel * outputs) + c] != sum};
+      const int place = in_planes ? (c * l.h * l.w) + pixel : (pixel * outputs) + c;
+      wrong += int{results[place] != sum};
     }
   }
   CHECK(wrong == 0);
 }
 
 TEST_CASE("gemm: an image with many pixels takes tall tiles, as wide as its channels") {
-  check_large(8, 24, 1, "256x32");
-  check_large(8, 90, 1, "256x96");
-  check_large(8, 128, 1, "256x128");
-  check_large(64, 64, 2, "256x64 in strips");
-  check_large(48, 128, 3, "256x128 in strips");
+  check_large<"nhwc">(8, 24, 1, "256x32");
+  check_large<"nhwc">(8, 90, 1, "256x96");
+  check_large<"nhwc">(8, 128, 1, "256x128");
+  check_large<"nhwc">(64, 64, 2, "256x64 in strips");
+  check_large<"nhwc">(48, 128, 3, "256x128 in strips");
+  check_large<"nchw">(8, 96, 1, "256x96");
+  check_large<"nchw">(8, 128, 1, "256x128");
 }
 
 TEST_CASE("gemm: conv_transpose") {
