@@ -20,7 +20,7 @@ cases = {
   ],
   'gpu': [
     'chain_random', 'chain', 'lines', 'map', 'pixels', 'reduce_schedule', 'rows', 'rows_across', 'rows_shifted',
-    'stencil_held', 'stencil_layouts', 'stencil_sizes', 'stencil_steps', 'transpose', 'window',
+    'stencil_held', 'stencil_layouts', 'stencil_sizes', 'stencil_steps', 'strips', 'transpose', 'window',
   ],
   'compat': ['torch7_conv', 'torch7_map', 'torch7_revger', 'caffe2', 'nd4j', 'paddle'],
   'core': ['precision', 'arithmetic', 'conversions', 'tensors'],

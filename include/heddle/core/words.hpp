@@ -10,6 +10,10 @@ namespace heddle::detail {
 /// The widest load or store that a thread can make.
 inline constexpr int vector_bytes = 16;
 
+/// The elements of `T` that one vector has.
+template <class T>
+inline constexpr int vector_lanes = vector_bytes / sizeof(T);
+
 template <class T>
 using bits_of =
     std::conditional_t<(sizeof(T) < 4),

@@ -250,6 +250,7 @@ template <int Number>
 struct chain_source {
   static constexpr kind what = kind::leaf;
   static constexpr bool is_source = true;
+  static constexpr int source = Number;
 
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto value_at(const Node&, const Point& p) {

@@ -68,6 +68,38 @@ HEDDLE_DETAIL_INLINE void put_in_order(T& low, T& high) {
   low = least;
 }
 
+/// Whether one instruction compares two such values with two others.
+template <class T>
+inline constexpr bool compares_in_pairs =
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    std::is_integral_v<T> && sizeof(T) <= 2;
+#else
+    false;
+#endif
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+template <class T>
+struct paired {
+  unsigned bits;
+
+  HEDDLE_DETAIL_INLINE static paired of(int low, int high) {
+    return {__byte_perm(low, high, 0x5410)};
+  }
+  HEDDLE_DETAIL_INLINE T half(int i) const { return static_cast<T>(bits >> (16 * i)); }
+};
+
+template <class T>
+HEDDLE_DETAIL_INLINE void put_in_order(paired<T>& low, paired<T>& high) {
+  constexpr bool has_sign = std::is_signed_v<T>;
+  const unsigned least = has_sign ? __vmins2(low.bits, high.bits) : __vminu2(low.bits, high.bits);
+  high.bits = has_sign ? __vmaxs2(low.bits, high.bits) : __vmaxu2(low.bits, high.bits);
+  low.bits = least;
+}
+#else
+template <class T>
+struct paired;
+#endif
+
 template <class Extents>
 struct middle_term {
   static constexpr kind what = kind::axis_window;
@@ -92,15 +124,35 @@ struct middle_term {
     for_each_term<Extents>(p, summed{}, [&](const auto& q) {
       all[next++] = convert_lanes<total_type<Node>>(evaluate(nth<0>(n.children), q));
     });
-    const auto of_lane = [&](int i) {
-      total_type<Node> own[count];
+    using value = typename Node::value_type;
+    constexpr int lanes = lanes_of<terms>;
+    if constexpr (compares_in_pairs<value> && lanes > 1) {
+      // Half the lanes apart, so that the windows of neighbours share their pairs.
+      constexpr int half = (lanes + 1) / 2;
+      pack<value, lanes> result;
       HEDDLE_DETAIL_UNROLL
-      for (int k = 0; k < count; ++k) own[k] = lane(all[k], i);
-      sort_middle(own, std::make_integer_sequence<int, exchange_count<count>>{});
-      return convert<typename Node::value_type>(own[(count - 1) / 2]);
-    };
-    return lanewise(of_lane,
-                    std::conditional_t<lanes_of<terms> == 0, int, ramp<int, lanes_of<terms>>>{});
+      for (int i = 0; i < half; ++i) {
+        const int other = lesser(i + half, lanes - 1);
+        const auto two = middle_of(
+            [&](int k) { return paired<value>::of(all[k].values[i], all[k].values[other]); });
+        result.values[other] = two.half(1);
+        result.values[i] = two.half(0);
+      }
+      return result;
+    } else {
+      return lanewise(
+          [&](int i) { return convert<value>(middle_of([&](int k) { return lane(all[k], i); })); },
+          std::conditional_t<lanes == 0, int, ramp<int, lanes>>{});
+    }
+  }
+
+  template <class Term>
+  HEDDLE_DETAIL_INLINE static auto middle_of(const Term& term) {
+    decltype(term(0)) own[count];
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 0; k < count; ++k) own[k] = term(k);
+    sort_middle(own, std::make_integer_sequence<int, exchange_count<count>>{});
+    return own[(count - 1) / 2];
   }
 
   template <class Node, class Point, char... A>

@@ -14,6 +14,7 @@
 #include <heddle/gpu/staged/rows/schedule.hpp>
 #include <heddle/gpu/staged/stencil/picking.hpp>
 #include <heddle/gpu/staged/stencil/sweep.hpp>
+#include <heddle/gpu/staged/strips/schedule.hpp>
 #include <heddle/gpu/staged/window/schedule.hpp>
 
 namespace heddle::detail {
@@ -61,6 +62,15 @@ bool with_known_size(const Task& work, size_choices<Sizes...>, [[maybe_unused]] 
   return (attempt(constant<Sizes>{}) || ...);
 }
 
+/// `f(schedule, task)` for the strip kernel if that takes the task, and else `otherwise(given)`.
+template <class Task, class F, class Given, class Otherwise>
+void with_strips_or(const Task& work, const F& f, [[maybe_unused]] const Given& given,
+                    [[maybe_unused]] const Otherwise& otherwise) {
+  using schedule = strip_schedule<Task>;
+  if (schedule::is_wanted(work)) return f(schedule{}, work);
+  if constexpr (!schedule::certain) otherwise(given);
+}
+
 template <class Task, class F>
 void with_plain_schedule(const Task& work, const F& f) {
   using rule = line_rule<Task>;
@@ -73,11 +83,20 @@ void with_plain_schedule(const Task& work, const F& f) {
   if constexpr (!rule::certain) f(schedule_for<Task>(), work);
 }
 
+template <class Task, class F>
+void with_sized_schedule(const Task& work, const F& f) {
+  if constexpr (suits_strips<Task>()) {
+    with_strips_or(work, f, work, [&](const auto& same) { with_plain_schedule(same, f); });
+  } else {
+    with_plain_schedule(work, f);
+  }
+}
+
 /// `f(schedule, task)`, with the filter's size made a constant where that was asked for.
 template <class Task, class F>
 void with_schedule(const Task& work, const F& f) {
   const auto scheduled = [&]<class Chosen>(const Chosen& chosen) {
-    with_plain_schedule(chosen, f);
+    with_sized_schedule(chosen, f);
   };
   if constexpr (has_filter<anchor_type<Task>>) {
     using how = typename anchor_type<Task>::policy_type::filtering_type;
@@ -113,7 +132,7 @@ void check_tree(const Tree& tree) {
 
 template <class Task>
 constexpr bool has_short_coordinates() {
-  if constexpr (has_filter<anchor_type<Task>> || suits_window<Task>()) {
+  if constexpr (has_filter<anchor_type<Task>> || suits_window<Task>() || suits_strips<Task>()) {
     return true;
   } else {
     return sizeof(typename decltype(schedule_for<Task>())::index_type) == 4;
@@ -194,7 +213,12 @@ struct gpu_backend {
  private:
   template <is_chain Chain, class F>
   static void choose(const Executor&, const Chain& chain, const F& f) {
-    f(chain_schedule<Chain>{}, chain);
+    const auto as_chain = [&]<class Same>(const Same& same) { f(chain_schedule<Same>{}, same); };
+    if constexpr (chain_suits_strips<Chain>()) {
+      with_strips_or(as_one_task(chain), f, chain, as_chain);
+    } else {
+      as_chain(chain);
+    }
   }
 
   template <is_row_task Rows, class F>

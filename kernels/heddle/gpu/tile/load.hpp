@@ -33,6 +33,12 @@ HEDDLE_DETAIL_INLINE void await_earlier_copies() {
 #endif
 }
 
+HEDDLE_DETAIL_INLINE void await_copies() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
 template <class T, int Lanes, class Value>
 HEDDLE_DETAIL_INLINE void write_shared(unsigned char* place, const Value& x) {
   if constexpr (words<T, Lanes>::possible) {

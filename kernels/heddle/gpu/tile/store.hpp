@@ -1,13 +1,11 @@
-// Writes rows of elements from shared memory as whole, aligned vectors, wherever the rows start.
+// A tile of results in shared memory, whose rows are stored as whole, aligned vectors, wherever
+// they start.
 #pragma once
 
 #include <heddle/core/access.hpp>
+#include <heddle/gpu/tile/planes.hpp>
 
 namespace heddle::detail {
-
-/// The elements of `T` that one vector has.
-template <class T>
-inline constexpr int vector_lanes = vector_bytes / sizeof(T);
 
 /// Stores the vector with this number, among those that `count` elements at `target` reach into.
 /// `row` has the elements on a boundary of a vector, and may be read a vector beyond either end.
@@ -27,5 +25,86 @@ HEDDLE_DETAIL_INLINE void store_vector_of_row(T* target, const T* row, int count
     if (within(first + i, count)) target[first + i] = each.values[i];
   }
 }
+
+/// It has all of the axis `Plane`, and a box of `Row` and `Column`.
+template <class Out, char Plane, char Row, char Column>
+class result_tile : public tile_planes<has<typename Out::shape_type::names, Plane>
+                                           ? static_at<typename Out::shape_type, Plane>
+                                           : 1,
+                                       fastest_axis<Out> == Plane> {
+ public:
+  using value = typename Out::value_type;
+  static constexpr int lanes = vector_lanes<value>;
+
+  int start = 0;  // in bytes
+  int pitch = 0;
+
+  explicit result_tile(const Out& out)
+      : result_tile::tile_planes(at_or<Plane>(out.shape, 1)), out_(out) {}
+
+  /// Makes room for boxes up to this size from a byte on, and returns the end of that. `Domain` has
+  /// the extents over which their corners range.
+  template <class Domain>
+  int place(int first_byte, int rows, int columns, int threads, const Domain& domain) {
+    const int length = columns * this->step();
+    const bool planes_start = this->layers() == 1 || at_or<Plane>(out_.strides, 0) % lanes == 0;
+    aligned_ = rows_aligned<Column>(out_, domain, lanes) && planes_start &&
+               (length % lanes == 0 || at<Column>(domain) <= columns);
+    vectors_ = {lies_alike() ? ceil_div(length + (aligned_ ? 0 : lanes - 1), lanes) : length,
+                threads};
+    // An odd number of vectors, so that rows start in different banks.
+    pitch = (ceil_div(length, lanes) | 1) * lanes;
+    start = first_byte + vector_bytes;
+    return start + vector_bytes + (rows * this->layers() * pitch * int{sizeof(value)});
+  }
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE value* cell(unsigned char* shared, int plane, int y,
+                                                 int x) const {
+    const int line = this->interleaved ? y : (y * this->layers()) + plane;
+    return reinterpret_cast<value*>(shared + start) +
+           ((line * pitch) + (x * this->step()) + (this->interleaved ? plane : 0));
+  }
+
+  /// After a barrier. `corner` has 0 for the plane.
+  template <class Corner>
+  HEDDLE_DETAIL_DEVICE void store(unsigned char* shared, const Corner& corner, int rows,
+                                  int columns, int thread) const {
+    value* const first = out_.pointer + shared_offset(out_.strides, corner);
+    const int count = columns * this->step();
+    const auto each = [&](const auto& f) {
+      vectors_.for_each(thread, this->layers(), 0, rows, [&](int layer, int y, int number) {
+        f(first + (widen(y) * at_or<Row>(out_.strides, 0)) +
+              (layer * at_or<Plane>(out_.strides, 0)),
+          cell(shared, layer, y, 0), number);
+      });
+    };
+    if (!lies_alike()) {
+      each([&](value* target, const value* row, int i) {
+        const auto [x, channel] = this->pixel_of(i);
+        if (i < count)
+          target[(x * index(at<Column>(out_.strides))) +
+                 (channel * index(at_or<Plane>(out_.strides, 0)))] = row[i];
+      });
+    } else if (aligned_ && count % lanes == 0) {
+      each([&](value* target, const value* row, int number) {
+        const int i = number * lanes;
+        if (i < count) words<value, lanes>::load(row + i).store(target + i);
+      });
+    } else {
+      each([&](value* target, const value* row, int number) {
+        store_vector_of_row(target, row, count, number);
+      });
+    }
+  }
+
+ private:
+  [[nodiscard]] HEDDLE_DETAIL_INLINE bool lies_alike() const {
+    return this->match(at<Column>(out_.strides), at_or<Plane>(out_.strides, 0));
+  }
+
+  Out out_;
+  vector_columns vectors_;  // that a row may reach into; or if it has gaps, its elements
+  bool aligned_ = false;
+};
 
 }  // namespace heddle::detail

@@ -44,7 +44,7 @@ struct window_roles<Task, std::integer_sequence<int, N...>> : window_axes<Task> 
 
   static tuple<source<N>...> sources_of(const Task& work) {
     const auto each = [&]<int Number>(ordinal<Number>) {
-      const auto& n = window_at<Number>(axes::body_of(work));
+      const auto& n = tap_search::found<Number>(axes::body_of(work));
       return source<Number>{{nth<0>(n.children), outside_of(n)},
                             static_cast<int>(at<'h'>(n.policy.window.before)),
                             static_cast<int>(at<'w'>(n.policy.window.before))};
@@ -75,7 +75,7 @@ struct window_kernel {
   using order = joined<without<typename blocking::others, bundle_axis>, plane_axes, bundle_axis>;
 
   decltype(epilogue_of(std::declval<Task>())) end;
-  decltype(reading_tiles<0>(std::declval<typename roles::body>())) body;
+  decltype(tap_search::reading_tiles(std::declval<typename roles::body>())) body;
   decltype(roles::sources_of(std::declval<Task>())) sources;
   grid<int, order::rank> tiles;
 

@@ -74,13 +74,15 @@ struct window_schedule {
   static void describe(const Task& work, plan::step& step) {
     step.schedule = "window";
     step.tile = text(kernel::bundled, "x", kernel::blocking::tile_rows, "x", warp_size);
-    step.unrolled = constant_size(window_at<0>(roles::body_of(work)).policy.window.taps);
+    step.unrolled = constant_size(tap_search::found<0>(roles::body_of(work)).policy.window.taps);
   }
 
   template <class Launch>
   static void for_each_launch(const Task& work, void*, index most_items, const Launch& launch) {
-    kernel k{
-        epilogue_of(work), reading_tiles<0>(roles::body_of(work)), roles::sources_of(work), {}};
+    kernel k{epilogue_of(work),
+             tap_search::reading_tiles(roles::body_of(work)),
+             roles::sources_of(work),
+             {}};
     for_each_grid<int>(tiles_of(k.end), most_items, [&](const auto& tiles) {
       k.tiles = tiles;
       launch(k, launch_shape{static_cast<unsigned>(tiles.count), kernel::most_threads,

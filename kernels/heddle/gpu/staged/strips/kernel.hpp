@@ -1,0 +1,190 @@
+// The strip kernel, for small windows of constant size over 8-bit and 16-bit pixels.
+//
+// A block copies the images' pixels to shared memory as they are. A thread has a few columns of one
+// plane, and sweeps down a strip of rows, with what its windows need of the last few in registers.
+// The results meet in shared memory again, so device memory sees only whole vectors.
+#pragma once
+
+#include <heddle/gpu/staged/strips/roles.hpp>
+#include <heddle/gpu/tile/store.hpp>
+
+namespace heddle::detail {
+
+/// A window with the tile of its image.
+template <class Window, char Plane>
+struct tiled_strip_window {
+  using down = typename Window::template line<'h'>;
+  using along = typename Window::template line<'w'>;
+
+  typename Window::rule_type rule;
+  image_tile<typename Window::image_type, Plane> tile;
+  int top;  // the padding
+  int left;
+  bool loads = true;  // unless an earlier window has the same tile
+
+  explicit tiled_strip_window(const Window& window)
+      : rule(window.rule), tile(window.image, window.outside), top(window.top), left(window.left) {}
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE image_box inputs_of(const image_box& outputs) const {
+    return {(outputs.top * down::step) - top, (outputs.left * along::step) - left,
+            ((outputs.rows - 1) * down::step) + down::span,
+            ((outputs.columns - 1) * along::step) + along::span};
+  }
+};
+
+/// What a thread holds of one window.
+template <class Tiled, int Lanes, class Weights>
+class held_rows {
+  using rule = decltype(Tiled::rule);
+  using value = typename decltype(Tiled::tile)::value;
+  static constexpr int rows = Tiled::down::span;
+  using inputs = pack<value, ((Lanes - 1) * Tiled::along::step) + Tiled::along::span>;
+  using row = decltype(rule::template along<Lanes>(std::declval<Weights>(), inputs{}));
+
+ public:
+  /// It takes all rows but those that are new to the first output.
+  HEDDLE_DETAIL_INLINE held_rows(const Tiled& window, const Weights& weights, const value* first)
+      : weights_(weights), next_(first), pitch_(window.tile.pitch), step_(window.tile.step()) {
+    take<rows - fresh>();
+  }
+
+  HEDDLE_DETAIL_INLINE void advance() {
+    take<fresh>();
+    next_ += (Tiled::down::step - fresh) * pitch_;
+  }
+
+  template <class Point>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE auto read(const Point& p) const {
+    return rule::template down<Lanes>(weights_, held_, p);
+  }
+
+ private:
+  static constexpr int fresh = lesser(Tiled::down::step, rows);
+
+  template <int Count>
+  HEDDLE_DETAIL_INLINE void take() {
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i != Count; ++i, next_ += pitch_) {
+      HEDDLE_DETAIL_UNROLL
+      for (int y = 1; y < rows; ++y) held_.values[y - 1] = held_.values[y];
+      held_.values[rows - 1] = rule::template along<Lanes>(
+          weights_,
+          lanewise([&](int x) { return *(next_ + (x * step_)); }, ramp<int, lanes_of<inputs>>{0}));
+    }
+  }
+
+  Weights weights_;
+  const value* next_;
+  int pitch_;
+  int step_;
+  pack<row, rows> held_{};
+};
+
+template <class Task, class Numbers = typename strip_roles<Task>::each_window>
+struct strip_kernel;
+
+template <class Task, int... N>
+struct strip_kernel<Task, std::integer_sequence<int, N...>> {
+  using roles = strip_roles<Task>;
+  using value = typename roles::out_type::value_type;
+  static constexpr char plane = roles::plane;
+  static constexpr int lanes = roles::lanes;
+  static constexpr int most_threads = strip_threads;
+  static constexpr int least_blocks = least_strip_blocks;
+  using order = joined<without<typename roles::names, axes<plane, 'h', 'w'>>, plane_axes>;
+
+  typename roles::body body;
+  tuple<tiled_strip_window<typename roles::template window<N>, plane>...> windows;
+  result_tile<typename roles::out_type, plane, 'h', 'w'> results;
+  grid<int, order::rank> tiles;
+  divisor<> strips;
+  int groups;
+  int rows;  // of a strip
+
+  template <class Block>
+  HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
+    const auto tile = point_at(order{}, tiles.locate(static_cast<int>(block.index())));
+    const int columns = static_cast<int>(strips.value) * lanes;
+    const int top = get<'h'>(tile) * rows * groups;
+    const int left = get<'w'>(tile) * columns;
+    const image_box own{top, left,
+                        lesser(rows * groups, static_cast<int>(at<'h'>(body.shape)) - top),
+                        lesser(columns, static_cast<int>(at<'w'>(body.shape)) - left)};
+    const auto corner = flat_with(tile, put<plane>(0), put<'h'>(top), put<'w'>(left));
+    const block_share mine{static_cast<int>(block.thread()), most_threads};
+    (start_load(nth<N>(windows), block.shared(), corner, own, mine), ...);
+    await_copies();
+    block.barrier();
+
+    const auto [number, own_plane] = results.planes.divide(mine.thread);
+    const auto [group, strip] = strips.divide(number);
+    if (group * rows < own.rows && strip * lanes < own.columns)
+      sweep(block.shared(), flat_with(tile, put<plane>(own_plane)), own, group * rows,
+            strip * lanes);
+    block.barrier();
+    results.store(block.shared(), corner, own.rows, own.columns, mine.thread);
+  }
+
+ private:
+  template <class Held>
+  struct reader {
+    const Held* held;
+
+    template <int Number, class Point>
+    [[nodiscard]] HEDDLE_DETAIL_INLINE auto read(const Point& p) const {
+      return nth<Number>(*held).read(p);
+    }
+  };
+
+  template <class Window, class Corner>
+  HEDDLE_DETAIL_DEVICE static void start_load(const Window& window, unsigned char* shared,
+                                              const Corner& corner, const image_box& own,
+                                              block_share mine) {
+    if (window.loads) window.tile.start_load(shared, corner, window.inputs_of(own), mine);
+  }
+
+  template <class Window, class Base>
+  HEDDLE_DETAIL_DEVICE static auto first_rows(const Window& window, unsigned char* shared,
+                                              const Base& base, const image_box& own, int y,
+                                              int x) {
+    auto weights = window.rule.weights_at(base);
+    return held_rows<Window, lanes, decltype(weights)>(
+        window, weights,
+        window.tile.first_of(shared, base, window.inputs_of(own)) +
+            window.tile.place_of(get<plane>(base), y * Window::down::step,
+                                 x * Window::along::step));
+  }
+
+  template <class Base>
+  HEDDLE_DETAIL_DEVICE void sweep(unsigned char* shared, const Base& base, const image_box& own,
+                                  int y, int x) const {
+    tuple<decltype(first_rows(nth<N>(windows), shared, base, own, y, x))...> held{
+        {first_rows(nth<N>(windows), shared, base, own, y, x)}...};
+    const auto p = flat_with(base, put<'w'>(ramp<int, lanes>{own.left + x}),
+                             put<live_key>(within(ramp<int, lanes>{x}, own.columns)),
+                             put<tiles_key>(reader<decltype(held)>{&held}));
+    const int end = lesser(y + rows, own.rows);
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    while (y < end) {
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < roles::unrolled; ++i) {
+        (nth<N>(held).advance(), ...);
+        keep(results.cell(shared, get<plane>(base), y, x),
+             convert_lanes<value>(evaluate(body, flat_with(p, put<'h'>(own.top + y)))));
+        if (++y == end) break;
+      }
+    }
+  }
+
+  template <class Values>
+  HEDDLE_DETAIL_DEVICE void keep(value* first, const Values& values) const {
+    if constexpr (!decltype(results)::interleaved && words<value, lanes>::possible) {
+      words<value, lanes>::from(values).template store<memory_space::shared>(first);
+    } else {
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < lanes; ++i) *(first + (i * results.step())) = lane(values, i);
+    }
+  }
+};
+
+}  // namespace heddle::detail

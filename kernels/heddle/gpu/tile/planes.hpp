@@ -1,0 +1,67 @@
+// How a tile in shared memory holds a few planes of an image, and how threads move its rows.
+#pragma once
+
+#include <heddle/gpu/tile/grid.hpp>
+
+namespace heddle::detail {
+
+/// `Count` may be `dynamic`. Planes are `Interleaved` as channels, or else are layers of rows.
+template <index Count, bool Interleaved>
+struct tile_planes {
+  static constexpr bool interleaved = Interleaved;
+
+  divisor<Count> planes;
+
+  explicit tile_planes(index count) : planes(Count == dynamic ? count : Count) {}
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int count() const {
+    return static_cast<int>(Count == dynamic ? planes.value : Count);
+  }
+  /// The elements from one pixel to the next.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int step() const { return Interleaved ? count() : 1; }
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int layers() const { return Interleaved ? 1 : count(); }
+
+  /// A row's element as its column and its channel.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE division<int> pixel_of(int element) const {
+    return Interleaved ? planes.divide(element) : division<int>{element, 0};
+  }
+  /// A number among the rows of all layers as its row and its layer.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE division<int> row_of(int line) const {
+    return Interleaved ? division<int>{line, 0} : planes.divide(line);
+  }
+
+  /// Whether a view's rows lie as the tile's do.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE bool match(index pixel_stride, index plane_stride) const {
+    return pixel_stride == step() && (step() == 1 || plane_stride == 1);
+  }
+};
+
+/// How a block's threads go through rows of vectors. Each keeps to one column, if they are enough.
+class vector_columns {
+ public:
+  vector_columns() = default;
+  vector_columns(int count, int threads)
+      : count_(count), width_(lesser(count, threads)), rows_(threads / lesser(count, threads)) {}
+
+  /// `f(layer, row, column)` for the rows from `first` to before `end`.
+  template <class F>
+  HEDDLE_DETAIL_DEVICE void for_each(int thread, int layers, int first, int end, const F& f) const {
+    auto [row, column] = width_.divide(thread);
+    if (row >= rows_) return;
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    for (; column < count_; column += static_cast<int>(width_.value)) {
+      HEDDLE_DETAIL_UNROLL_BY(1)
+      for (int layer = 0; layer < layers; ++layer) {
+        HEDDLE_DETAIL_UNROLL_BY(1)
+        for (int y = first + row; y < end; y += rows_) f(layer, y, column);
+      }
+    }
+  }
+
+ private:
+  int count_ = 0;
+  divisor<> width_;
+  int rows_ = 0;  // at a time
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,105 @@
+// Finds the small windows of constant size in a tree, and has the tree read them from a kernel.
+#pragma once
+
+#include <heddle/geometry/anchor.hpp>
+#include <heddle/nodes/contraction.hpp>
+#include <heddle/nodes/reach.hpp>
+
+namespace heddle::detail {
+
+using plane_taps = taps_for<plane_axes>;
+
+/// The most that a window may span, or move, along an axis.
+inline constexpr index most_tiled_span = 17;
+inline constexpr index most_tiled_stride = 2;
+
+template <class Window, char A>
+struct tiled_line {
+  static constexpr index taps = static_at<decltype(Window::taps), A>;
+  static constexpr index stride = static_at<decltype(Window::stride), A>;
+  static constexpr index gap = static_at<decltype(Window::dilation), A>;
+  static constexpr bool is_small =
+      taps != dynamic && stride != dynamic && gap != dynamic && stride <= most_tiled_stride &&
+      std::max(gap, index{1}) * (std::max(taps, index{1}) - 1) < most_tiled_span;
+
+  static constexpr int inputs(int outputs) {
+    return static_cast<int>(((outputs - 1) * stride) + (gap * (taps - 1)) + 1);
+  }
+};
+
+template <class Node>
+concept is_tiled_window =
+    is_window<Node> && std::is_same_v<typename Node::policy_type::sets, plane_axes> &&
+    tiled_line<decltype(Node::policy_type::window), 'h'>::is_small &&
+    tiled_line<decltype(Node::policy_type::window), 'w'>::is_small;
+
+template <class Node>
+concept folds_taps_in_place = terms_in_place<typename Node::policy_type> != 0 &&
+                              has_all<plane_taps, typename Node::policy_type::summed>;
+
+/// Whether child `I` is evaluated at the node's own point, but for the taps.
+template <class Node, int I>
+inline constexpr bool leads_to_tiles =
+    Node::what == kind::elementwise || (I == 0 && folds_taps_in_place<Node>);
+
+/// The window with this number, which the kernel has on chip.
+template <int Number>
+struct tiled_window {
+  static constexpr kind what = kind::leaf;
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto value_at(const Node&, const Point& p) {
+    return get<tiles_key>(p).template read<Number>(p);
+  }
+};
+
+/// Numbers the highest nodes for which `Finder::finds<Node>` holds, among those that are evaluated
+/// at the root's own pixel.
+template <class Finder>
+struct window_search {
+  /// Under the first `Children` of a node, or the node itself.
+  template <class Node, int Children = Node::arity>
+  static constexpr int count() {
+    if constexpr (Children == 0 || Finder::template finds<Node>) {
+      return int{Finder::template finds<Node>};
+    } else if constexpr (leads_to_tiles<Node, Children - 1>) {
+      return count<Node, Children - 1>() + count<child_type<Node, Children - 1>>();
+    } else {
+      return count<Node, Children - 1>();
+    }
+  }
+
+  template <int Number, int Child = 0, class Node>
+  static const auto& found(const Node& n) {
+    if constexpr (Finder::template finds<Node>) {
+      return n;
+    } else if constexpr (Number < count<Node, Child + 1>()) {
+      return found<Number - count<Node, Child>()>(nth<Child>(n.children));
+    } else {
+      return found<Number, Child + 1>(n);
+    }
+  }
+
+  /// The tree with a `tiled_window` in the place of each.
+  template <int First = 0, class Node>
+  static auto reading_tiles(const Node& n) {
+    if constexpr (Finder::template finds<Node>) {
+      return make_node<typename Node::operand_type>(tiled_window<First>{}, n.shape);
+    } else {
+      return with_children(
+          n, [&]<int I>(ordinal<I>, const auto&) { return child_reading_tiles<First, I>(n); });
+    }
+  }
+
+ private:
+  template <int First, int I, class Node>
+  static auto child_reading_tiles(const Node& n) {
+    if constexpr (leads_to_tiles<Node, I>) {
+      return reading_tiles<First + count<Node, I>()>(nth<I>(n.children));
+    } else {
+      return nth<I>(n.children);
+    }
+  }
+};
+
+}  // namespace heddle::detail
