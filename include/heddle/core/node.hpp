@@ -124,10 +124,18 @@ bool same_value(const Node& a, const Node& b) {
   return a.policy == b.policy && a.shape == b.shape && same_values(a.children, b.children);
 }
 
+/// Whether a node's value is NaN wherever that of a child which it reads is.
+template <class Policy>
+inline constexpr bool passes_nan = requires { requires Policy::passes_nan; };
+
 /// The value of a node at a point: a pack if it depends on the lanes, and else a scalar.
 template <class Node, class Point>
 HEDDLE_DETAIL_INLINE auto evaluate(const Node& n, const Point& p) {
-  return Node::policy_type::value_at(n, p);
+  if constexpr (Point::hasty && Node::arity != 0 && !passes_nan<typename Node::policy_type>) {
+    return Node::policy_type::value_at(n, with(p, put<calm_key>(true)));
+  } else {
+    return Node::policy_type::value_at(n, p);
+  }
 }
 
 // What a policy may declare about itself, and the defaults.

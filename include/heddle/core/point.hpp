@@ -14,6 +14,8 @@ inline constexpr int style_key = -2;    // how a leaf should load
 inline constexpr int staged_key = -3;   // a value that the schedule computed in an earlier phase
 inline constexpr int tiles_key = -4;    // what the earlier stages of a launch left on chip
 inline constexpr int sources_key = -5;  // the values of a row launch's sources
+inline constexpr int haste_key = -6;    // guards may be left out; see nodes/haste.hpp
+inline constexpr int calm_key = -7;     // and beneath here they may not
 inline constexpr int first_local_key = 256;
 inline constexpr int first_held_key = 1 << 16;
 
@@ -54,6 +56,7 @@ HEDDLE_DETAIL_INLINE slot<Key, Value> put(const Value& value) {
 template <class Index>
 struct origin {
   using index_type = Index;
+  static constexpr bool hasty = false;
 };
 
 /// `parent` with some slots added or hidden. It must not outlive `parent`.
@@ -63,6 +66,8 @@ struct point : Slots... {
   using index_type = typename Parent::index_type;
   template <int Key>
   static constexpr bool holds = ((Slots::key == Key) || ...);
+
+  static constexpr bool hasty = !holds<calm_key> && (holds<haste_key> || Parent::hasty);
 
   const Parent* parent;
 };

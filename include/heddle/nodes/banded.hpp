@@ -52,6 +52,9 @@ struct banded {
   static constexpr kind what = InPlace ? kind::axis_window : kind::banded;
   static constexpr bool repeats = InPlace;
   static constexpr bool blends = true;
+  static constexpr bool passes_nan = InPlace;  // in haste
+  template <class Node>
+  static constexpr bool guards = floating<typename child_type<Node, 0>::value_type>;
   using summed = Axes;
   using touched = Axes;
 
@@ -114,10 +117,10 @@ struct banded {
           p, put<A>(lanewise([&](const auto& t) -> index_type { return t.inputs[tap]; }, taps)));
     }
 
-    template <class Node, class Sum, class Values>
+    template <class Node, class Point, class Sum, class Values>
     [[nodiscard]] HEDDLE_DETAIL_INLINE Sum added(const Sum& sum, int tap, const Values& x) const {
       using value = typename Node::value_type;
-      using input = typename child_type<Node, 0>::value_type;
+      using input = std::conditional_t<Point::hasty, int, typename child_type<Node, 0>::value_type>;
       return lanewise([&](value so_far, const auto& t,
                           value v) { return with_tap<input, value>(so_far, t.weights[tap], v); },
                       sum, taps, x);
@@ -160,7 +163,7 @@ struct banded {
     Sum sum{};
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < band_type<A>::fixed_taps; ++k)
-      sum = along.template added<Node>(sum, k, blend<Sum>(n, along.moved(p, k), rest...));
+      sum = along.template added<Node, Point>(sum, k, blend<Sum>(n, along.moved(p, k), rest...));
     return sum;
   }
 

@@ -17,6 +17,35 @@ concept has_steady_operand = requires {
   requires !has_any<typename child_type<Node, 1>::names, typename Style::looped>;
 };
 
+/// A function may name as `type` a faster one for haste, which gives NaN where it cannot give the
+/// right value.
+template <class Function>
+struct in_haste : std::type_identity<Function> {};
+
+template <class Node, class Style>
+struct steadied : std::type_identity<decltype(Node::policy_type::function)> {};
+template <class Node, class Style>
+  requires has_steady_operand<Node, Style>
+struct steadied<Node, Style> : for_steady_operand<decltype(Node::policy_type::function)> {};
+
+/// The function that an elementwise node applies at a point.
+template <class Point, class Node>
+HEDDLE_DETAIL_INLINE decltype(auto) function_at([[maybe_unused]] const Node& n) {
+  using steady = typename steadied<Node, slot_type<style_key, Point>>::type;
+  using chosen = std::conditional_t<Point::hasty, typename in_haste<steady>::type, steady>;
+  if constexpr (std::is_same_v<chosen, decltype(Node::policy_type::function)>) {
+    return (n.policy.function);
+  } else {
+    return chosen{};
+  }
+}
+
+/// Whether a function gives NaN if any of its operands is NaN.
+template <class Function>
+inline constexpr bool gives_nan_for_nan = false;
+template <floating To>
+inline constexpr bool gives_nan_for_nan<conversion<To>> = true;
+
 /// What an elementwise function computes, as far as a schedule may use that.
 enum class meaning : std::uint8_t { unknown, difference, product, exponential, less };
 
@@ -26,6 +55,7 @@ inline constexpr meaning meaning_of = meaning::unknown;
 template <class Function>
 struct elementwise {
   static constexpr kind what = kind::elementwise;
+  static constexpr bool passes_nan = gives_nan_for_nan<Function>;
 
   Function function;
 
@@ -37,15 +67,12 @@ struct elementwise {
 
   template <class Node, class Point, std::size_t... I>
   HEDDLE_DETAIL_INLINE static auto apply(const Node& n, const Point& p, std::index_sequence<I...>) {
-    const Function& f = n.policy.function;
     if constexpr (requires { requires Function::live_lanes_only; }) {
       constexpr bool real_values = !std::is_same_v<slot_type<style_key, Point>, prefetches>;
-      return guarded(f, both(real_values, get<live_key>(p)), evaluate(nth<I>(n.children), p)...);
-    } else if constexpr (has_steady_operand<Node, slot_type<style_key, Point>>) {
-      return lanewise(typename for_steady_operand<Function>::type{},
-                      evaluate(nth<I>(n.children), p)...);
+      return guarded(n.policy.function, both(real_values, get<live_key>(p)),
+                     evaluate(nth<I>(n.children), p)...);
     } else {
-      return lanewise(f, evaluate(nth<I>(n.children), p)...);
+      return lanewise(function_at<Point>(n), evaluate(nth<I>(n.children), p)...);
     }
   }
 
@@ -95,6 +122,7 @@ auto adjoint(const elementwise<Function>& policy, auto i, const auto&... nodes) 
 /// Passes its child's value on, under a shape with its axes reordered or with more of them.
 struct reshaping {
   static constexpr kind what = kind::elementwise;
+  static constexpr bool passes_nan = true;
 
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
@@ -116,16 +144,53 @@ auto reshaped([[maybe_unused]] const Shape& shape, const Node& x) {
   }
 }
 
+/// Whether a tree's value is NaN wherever the value under this key is.
+template <int Key, class Node>
+inline constexpr bool passes_nan_of = false;
+template <int Key, class Policy, class Value, class Shape, class... Children>
+inline constexpr bool passes_nan_of<Key, node<Policy, Value, Shape, Children...>> =
+    (std::is_same_v<Policy, known<Key>> && floating<strong<Value>>) ||
+    (passes_nan<Policy> && (passes_nan_of<Key, Children> || ...));
+
 /// Evaluates its first child once, and then its second, which finds that value under `Key`.
 template <int Key>
 struct sharing {
   static constexpr kind what = kind::elementwise;
   static constexpr bool shares = true;
+  static constexpr bool passes_nan = true;
   static constexpr int key = Key;
 
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
-    return evaluate(nth<1>(n.children), with(p, put<Key>(evaluate(nth<0>(n.children), p))));
+    return evaluate(nth<1>(n.children), with(p, put<Key>(shared_value(n, p))));
+  }
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto shared_value(const Node& n, const Point& p) {
+    if constexpr (Point::hasty) {
+      return evaluate(
+          nth<0>(n.children),
+          with(p, put<passes_nan_of<Key, child_type<Node, 1>> ? haste_key : calm_key>(true)));
+    } else {
+      return evaluate(nth<0>(n.children), p);
+    }
+  }
+};
+
+template <int Key, int Other, class Value, class Shape, class First, class Second>
+inline constexpr bool passes_nan_of<Key, node<sharing<Other>, Value, Shape, First, Second>> =
+    (Key != Other && passes_nan_of<Key, Second>) ||
+    (passes_nan_of<Key, First> && passes_nan_of<Other, Second>);
+
+/// An elementwise node whose two operands are one value, which it evaluates once.
+template <class Policy>
+struct of_one_operand : Policy {
+  using original = Policy;
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
+    const auto x = evaluate(nth<0>(n.children), p);
+    return lanewise(function_at<Point>(n), x, x);
   }
 };
 

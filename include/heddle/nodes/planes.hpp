@@ -19,10 +19,12 @@ struct each_plane {
     if constexpr (Count == 1 || !has<typename Node::names, A>) {
       const auto value = evaluate(n, with(p, put<A>(typename Point::index_type{0})));
       return planes_from([&](int) { return value; });
+    } else if constexpr (Point::hasty && !passes_nan<policy>) {
+      return at(n, with(p, put<calm_key>(true)));
     } else if constexpr (std::is_same_v<policy, reshaping>) {
       return at(nth<0>(n.children), p);
     } else if constexpr (shares_one_value<Node>()) {
-      return at(nth<1>(n.children), with(p, put<policy::key>(evaluate(nth<0>(n.children), p))));
+      return at(nth<1>(n.children), with(p, put<policy::key>(policy::shared_value(n, p))));
     } else if constexpr (requires { n.policy.function; } && !is_users_own<policy>) {
       return applied(n, p, std::make_index_sequence<Node::arity>{});
     } else if constexpr (requires { requires policy::template shares_work<A>; }) {
@@ -150,7 +152,7 @@ struct each_plane {
       const auto values = blend<Sums>(n, along.moved(p, k), rest...);
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < Count; ++i)
-        sums.values[i] = along.template added<Node>(sums.values[i], k, values.values[i]);
+        sums.values[i] = along.template added<Node, Point>(sums.values[i], k, values.values[i]);
     }
     return sums;
   }
@@ -171,7 +173,7 @@ struct each_plane {
   template <class Node, class Point, std::size_t... I>
   HEDDLE_DETAIL_INLINE static auto applied(const Node& n, const Point& p,
                                            std::index_sequence<I...>) {
-    return planewise(n.policy.function, at(nth<I>(n.children), p)...);
+    return planewise(function_at<Point>(n), at(nth<I>(n.children), p)...);
   }
 
   template <class Node, class Point>

@@ -45,6 +45,7 @@ template <fold_operation Operation, class Extents>
 struct reduction {
   static constexpr kind what = is_short<Extents> ? kind::axis_window : kind::reduction;
   static constexpr bool blends = true;
+  static constexpr bool passes_nan = true;
   using operation = Operation;
   using summed = typename Extents::names;
   using touched = summed;

@@ -7,6 +7,7 @@
 
 #include <heddle/core/long_sum.hpp>
 #include <heddle/core/rounded.hpp>
+#include <numbers>
 
 namespace heddle::detail {
 
@@ -99,6 +100,22 @@ struct shifted_squares {
   };
 };
 
+/// exp(x), with a relative error that grows as |x| does. That suits the terms of a sum whose
+/// largest is near exp(0).
+template <class T>
+HEDDLE_DETAIL_INLINE T term_exponential(T x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float>) {
+    x *= std::numbers::log2e_v<float>;
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+  } else
+#endif
+  {
+    return std::exp(x);
+  }
+}
+
 /// The sum of exp(x - shift). The pivot only moves when a term is well above it, so the errors of
 /// rescaling do not pile up along a rising row. It is -infinity until there has been a term.
 /// If the shift is -infinity and only some terms are, the sum is infinity, and not NaN.
@@ -128,12 +145,13 @@ struct shifted_exponentials {
     template <int Lanes, class Mask>
     HEDDLE_DETAIL_INLINE void add(const pack<T, Lanes>& terms, const Mask& live) {
       const pack<T, Lanes> x = keep(live, terms, -infinity<T>);
-      bool near = true;
+      unsigned far = 0;
       HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < Lanes; ++i) near = near && above_pivot(x, i) <= most_above_pivot;
-      if (!near) follow(x);
+      for (int i = 0; i < Lanes; ++i) far |= unsigned{!(above_pivot(x, i) <= most_above_pivot)};
+      if (far != 0) follow(x);
       HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < Lanes; ++i) sums.run.values[i % Rows] += std::exp(above_pivot(x, i));
+      for (int i = 0; i < Lanes; ++i)
+        sums.run.values[i % Rows] += term_exponential(above_pivot(x, i));
       if (++packs % (most_run_terms / Lanes) == 0) sums.end_run();
     }
 

@@ -29,6 +29,12 @@ concept has_strict_form = requires { typename strict_form<typename launched<Poli
 struct strict_summing : summing {
   using loose = summing;
 
+  /// -0, which need not be added.
+  template <class T>
+  HEDDLE_DETAIL_INLINE static T neutral() {
+    return -T{0};
+  }
+
   template <class T>
   HEDDLE_DETAIL_INLINE T operator()(T a, T b) const {
     if constexpr (floating<T>) {

@@ -9,21 +9,6 @@
 namespace heddle {
 namespace detail {
 
-/// 1 / x for a normal number whose inverse is normal too. For `float` on a GPU that is one
-/// instruction, and is off by at most one unit in the last place.
-template <class T>
-HEDDLE_DETAIL_INLINE T inverse_of_normal(T x) {
-#ifdef __CUDA_ARCH__
-  if constexpr (std::is_same_v<T, float>) {
-    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
-    return x;
-  } else
-#endif
-  {
-    return 1 / x;
-  }
-}
-
 /// |x|, but no more than `end`, where a tail has become 0. An infinity then gives the function's
 /// limit, and not infinity times 0. NaN passes.
 template <class T>
@@ -157,6 +142,10 @@ HEDDLE_DETAIL_UNARY_FUNCTION(softplus, real_type, softplus_of(x))
 
 // The first slopes are functions of their own, for speed. Later ones are written in the language.
 namespace detail {
+
+template <class Function>
+  requires is_among<Function, silu_function, gelu_function>
+inline constexpr bool gives_nan_for_nan<Function> = true;
 
 auto adjoint(silu_function, auto, const auto& dy, const auto&, const auto& x) {
   return times(dy, pointwise<real_type, silu_slope>("grad", x));

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <heddle/nodes/strict.hpp>
 #include <heddle/ops/pointwise.hpp>
+#include <heddle/ops/steady_division.hpp>
 
 namespace heddle {
 namespace detail {
@@ -76,47 +77,6 @@ struct strict_form<elementwise<working_in<T, Function>>>
 
 template <>
 inline constexpr bool never_rounds<negate> = true;
-
-/// What a division needs of its divisor alone. The scale keeps the reciprocal within range.
-struct steady_divisor {
-  float scale;
-  float scaled;
-  float reciprocal;
-
-  HEDDLE_DETAIL_INLINE explicit steady_divisor(float b)
-      : scale(scale_for(std::fabs(b))), scaled(b * scale), reciprocal(reciprocal_of(scaled)) {}
-
- private:
-  HEDDLE_DETAIL_INLINE static float scale_for(float magnitude) {
-    const float shrink = magnitude > 0x1p100F ? 0x1p-32F : 1;
-    return magnitude < 0x1p-100F ? 0x1p32F : shrink;
-  }
-
-  /// The GPU's own division has a branch, which keeps it from being taken out of a loop.
-  HEDDLE_DETAIL_INLINE static float reciprocal_of(float x) {
-#ifdef __CUDA_ARCH__
-    const float rough = __fdividef(1, x);
-    const float error = std::fma(-x, rough, 1.0F);
-    return std::fabs(error) < 1 ? std::fma(error, rough, rough) : rough;
-#else
-    return 1 / x;
-#endif
-  }
-};
-
-/// a / b in five instructions: the product with the reciprocal, corrected by its exact remainder as
-/// in the GPU's own division. Its last bit can differ if `a` or the quotient is under 1e-30.
-struct steady_divide {
-  HEDDLE_DETAIL_INLINE float operator()(float a, float b) const {
-    const steady_divisor by(b);
-    const float dividend = a * by.scale;
-    const float rough = dividend * by.reciprocal;
-    const float remainder = std::fma(-rough, by.scaled, dividend);
-    // The test fails for 0 and for what is not finite, where the product is right as it is.
-    return std::fabs(remainder) < std::fabs(dividend) ? std::fma(remainder, by.reciprocal, rough)
-                                                      : rough;
-  }
-};
 
 template <>
 struct for_steady_operand<working_in<float, divide>>
@@ -208,17 +168,21 @@ struct sparing_quotient {
   }
 };
 
-/// A gradient is not rounded exactly in any case, so this leaves out the correction.
-struct steady_sparing_quotient {
-  HEDDLE_DETAIL_INLINE float operator()(float a, float b) const {
-    const steady_divisor by(b);
-    return a == 0 ? a : a * by.scale * by.reciprocal;
-  }
-};
-
 template <>
 struct for_steady_operand<working_in<float, sparing_quotient>>
     : std::type_identity<working_in<float, steady_sparing_quotient>> {};
+
+template <zeros Heeded>
+  requires(Heeded != zeros::neither)
+struct in_haste<sparing_product<Heeded>> : std::type_identity<multiply> {};
+template <>
+struct in_haste<sparing_quotient> : std::type_identity<divide> {};
+
+template <zeros Heeded>
+inline constexpr bool gives_nan_for_nan<sparing_product<Heeded>> = true;  // in haste
+template <class Function>
+  requires is_among<Function, add, subtract, negate, multiply, divide, sparing_quotient>
+inline constexpr bool gives_nan_for_nan<Function> = true;
 
 /// dy * slope and dy / slope, but 0 where `dy` is: nothing comes of a branch that was not taken.
 /// `where` would give those values too, but not their gradients.

@@ -28,6 +28,21 @@ struct extremum {
   }
 };
 
+/// 1 / x for a normal number whose inverse is normal too. For `float` on a GPU that is one
+/// instruction, and is off by at most one unit in the last place; past 2^126 it gives 0.
+template <class T>
+HEDDLE_DETAIL_INLINE T inverse_of_normal(T x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float>) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+  } else
+#endif
+  {
+    return 1 / x;
+  }
+}
+
 struct clamp_function {
   template <class T>
   HEDDLE_DETAIL_INLINE T operator()(T x, T low, T high) const {
@@ -83,7 +98,7 @@ HEDDLE_DETAIL_UNARY_FUNCTION(sqrt, real_type, std::sqrt(x))
 HEDDLE_DETAIL_UNARY_FUNCTION(exp, real_type, std::exp(x))
 HEDDLE_DETAIL_UNARY_FUNCTION(log, real_type, std::log(x))
 HEDDLE_DETAIL_UNARY_FUNCTION(tanh, real_type, std::tanh(x))
-HEDDLE_DETAIL_UNARY_FUNCTION(sigmoid, real_type, T{1} / (T{1} + std::exp(-x)))
+HEDDLE_DETAIL_UNARY_FUNCTION(sigmoid, real_type, inverse_of_normal(T{1} + std::exp(-x)))
 
 template <class A, class B>
   requires detail::operands<A, B>
@@ -126,6 +141,11 @@ namespace detail {
 
 template <>
 inline constexpr meaning meaning_of<exp_function> = meaning::exponential;
+
+template <class Function>
+  requires is_among<Function, abs_function, relu_function, exp_function, tanh_function,
+                    sigmoid_function>
+inline constexpr bool gives_nan_for_nan<Function> = true;
 
 template <>
 inline constexpr bool never_rounds<abs_function> = true;

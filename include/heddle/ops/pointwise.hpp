@@ -39,6 +39,17 @@ inline constexpr bool is_constant_in<working_in<Working, Function>, I> =
 template <class Working, class Function>
 inline constexpr meaning meaning_of<working_in<Working, Function>> = meaning_of<Function>;
 
+template <class T, class... Others>
+concept is_among = (std::is_same_v<T, Others> || ...);
+
+template <floating Working, class Function>
+inline constexpr bool gives_nan_for_nan<working_in<Working, Function>> =
+    gives_nan_for_nan<Function>;
+
+template <floating Working, class Function>
+struct in_haste<working_in<Working, Function>>
+    : std::type_identity<working_in<Working, typename in_haste<Function>::type>> {};
+
 /// A function that has nothing for a compiler to fuse or regroup is its own strict form.
 template <class Function>
 inline constexpr bool never_rounds = false;

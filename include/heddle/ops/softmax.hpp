@@ -21,6 +21,8 @@ struct unfused_difference {
 template <>
 inline constexpr meaning meaning_of<unfused_difference> = meaning::difference;
 template <>
+inline constexpr bool gives_nan_for_nan<unfused_difference> = true;
+template <>
 inline constexpr bool is_constant_in<unfused_difference, 1> = true;
 
 auto adjoint(unfused_difference, ordinal<0>, const auto& dy, const auto&...) { return dy; }

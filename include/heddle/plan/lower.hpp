@@ -15,6 +15,14 @@ struct stored_view
     : std::type_identity<decltype(packed_view("", std::declval<typename Node::value_type*>(),
                                               std::declval<typename Node::shape_type>()))> {};
 
+/// Whether both operands are one value that each use would compute for itself, as in `d * d`.
+constexpr bool has_one_operand(outline_view g, int id) {
+  if (g[id].what != kind::elementwise || g[id].arity != 2) return false;
+  const int first = behind_references(g, id + 1);
+  return first == behind_references(g, child_of(g, id, 1)) && g[first].mixed && !g[first].cut &&
+         g[first].arity > 0;
+}
+
 /// The type of the tree at a place.
 template <class Program, int Id, int Local, int Chain, int Rows = -1>
 struct lowered {
@@ -69,7 +77,11 @@ struct lowered {
       using policy = typename launched<typename self::policy_type>::type;
       using form = std::conditional_t<Program::graph.vertices[found.at.id].strict,
                                       strict_form<policy>, std::type_identity<policy>>;
-      return std::type_identity<decltype(with<typename form::type>(
+      using plain = typename form::type;
+      using chosen = std::conditional_t<has_one_operand(Program::graph.view(), found.at.id) &&
+                                            !is_users_own<plain>,
+                                        of_one_operand<plain>, plain>;
+      return std::type_identity<decltype(with<chosen>(
           std::make_integer_sequence<int, self::arity>{}))>{};
     }
   }
@@ -115,7 +127,7 @@ struct lowering {
     if constexpr (std::is_empty_v<Policy>) {
       return {};
     } else if constexpr (requires { typename Policy::original; }) {
-      return {planned.policy_at<typename Policy::original>(id)};
+      return {policy_at<typename Policy::original>(id)};
     } else if constexpr (requires { typename Policy::operation::loose; }) {
       using loose = reduction<typename Policy::operation::loose, decltype(Policy::extents)>;
       return {planned.policy_at<loose>(id).extents};

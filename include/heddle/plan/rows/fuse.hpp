@@ -34,7 +34,7 @@ class row_fusion {
     join_neighbours();
     for (const graph_step& step : graph_.steps) {
       const group& joined = groups_[step.group];
-      if (joined.steps < 2) continue;
+      if (joined.steps < 2 && !is_row_alone(joined)) continue;
       row_state& state = g_[step.root].rows;
       state.leader = graph_.steps[step.group].root;
       state.domain = joined.domain;
@@ -54,11 +54,12 @@ class row_fusion {
   struct group {
     bool open = false;  // it can be in a row launch
     axis_set domain = 0;
-    axis_set folded = 0;   // none, if it has no fold
-    axis_set crossed = 0;  // by its folds across the rows
-    char inner = '\0';     // the fastest axis of what it reads and writes over the whole domain
-    bool costly = false;   // it has a window that a schedule of its own does better
-    bool across = false;   // the step folds across the rows of its launch
+    axis_set folded = 0;    // none, if it has no fold
+    axis_set crossed = 0;   // by its folds across the rows
+    char inner = '\0';      // the fastest axis of what it reads and writes over the whole domain
+    bool costly = false;    // it has a window that a schedule of its own does better
+    bool across = false;    // the step folds across the rows of its launch
+    bool in_words = false;  // it folds views alone, and some have several elements in a word
     int steps = 1;
     int sources = 0;
     int bytes = 0;
@@ -111,15 +112,26 @@ class row_fusion {
     } else {
       own.inner = step.statement < 0 ? root.stage->fastest : outputs[step.statement].fastest;
     }
+    bool only_views = true;
     for (int i = step.first_read; i < step.end_read; ++i) {
-      if (!is_source(graph_.reads[i])) continue;
       const vertex& source = g_[graph_.reads[i].id];
+      only_views = only_views && (source.cut || source.arity == 0);
+      own.in_words = own.in_words && only_views;
+      if (!is_source(graph_.reads[i])) continue;
+      own.in_words = only_views && (own.in_words || source.stage->bytes < 4);
       ++own.sources;
       own.inner =
           source.stage->narrow ? several_axes : common_axis(own.inner, source.stage->fastest);
       own.costly = own.costly || (!source.cut && source.cost > most_recomputed_nodes &&
                                   step.fold < 0 && step.statement >= 0);
     }
+  }
+
+  /// Rows of narrow elements seldom start on a vector's boundary, which a row launch makes up for.
+  static constexpr bool is_row_alone(const group& own) {
+    return own.open && own.in_words && own.folded != own.domain && own.inner != several_axes &&
+           own.inner != '\0' && (bit_of(own.inner) & own.folded) != 0 &&
+           own.sources <= most_row_sources && own.bytes <= most_row_bytes;
   }
 
   /// Schedules of their own do such folds from tiles, or one axis at a time.

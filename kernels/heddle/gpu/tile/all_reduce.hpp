@@ -51,7 +51,6 @@ HEDDLE_DETAIL_INLINE Values merged_by(Operation operation, const Values& a, cons
 template <class Block, class Values, class Operation>
 HEDDLE_DETAIL_DEVICE Values warp_all_reduce(const Block& block, int columns, int span, Values mine,
                                             Operation operation) {
-  HEDDLE_DETAIL_UNROLL_BY(1)
   for (int distance = columns; distance < span; distance *= 2)
     mine = merged_by(operation, mine, block.exchange(mine, distance));
   return mine;

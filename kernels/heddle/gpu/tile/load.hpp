@@ -5,7 +5,7 @@
 #include <cstring>
 #include <heddle/gpu/tile/grid.hpp>
 #include <heddle/graph/overlap.hpp>
-#include <heddle/nodes/leaf.hpp>
+#include <heddle/nodes/haste.hpp>
 
 namespace heddle::detail {
 
@@ -79,8 +79,7 @@ struct dense_span {
     return {};
   }
 
-  [[nodiscard]] HEDDLE_DETAIL_INLINE bool holds(const void* first, int bytes) const {
-    const auto address = reinterpret_cast<std::uintptr_t>(first);
+  [[nodiscard]] HEDDLE_DETAIL_INLINE bool holds(std::uintptr_t address, int bytes) const {
     return address >= low && address + bytes <= high;
   }
 
@@ -110,7 +109,7 @@ HEDDLE_DETAIL_INLINE void start_load(unsigned char* place, const Node& n,
     const index step = lane_step(n.policy.strides, p);
     if constexpr (words<value, Lanes>::possible) {
       if (step == 1 && words<value, Lanes>::aligned(first) &&
-          (all(live) || span.holds(first, Lanes * size))) {
+          (all(live) || span.holds(reinterpret_cast<std::uintptr_t>(first), Lanes * size))) {
         return start_copy<Lanes * size>(place, first);
       }
     }
@@ -123,7 +122,7 @@ HEDDLE_DETAIL_INLINE void start_load(unsigned char* place, const Node& n,
       write_shared<value, Lanes>(place, evaluate(n, with(p, put<style_key>(scalar_loads{}))));
     }
   } else {
-    write_shared<value, Lanes>(place, evaluate(n, p));
+    write_shared<value, Lanes>(place, evaluate_hastily(n, p));
   }
 }
 

@@ -8,13 +8,39 @@
 namespace heddle::detail {
 
 inline constexpr int most_row_threads = 512;
-inline constexpr int least_row_blocks = 1;
 
 /// The packs that a thread adds up before it carries their sum into a total.
 inline constexpr int most_row_run = 64;
 
 /// The shared memory that a block can ask for on every supported GPU.
 inline constexpr int least_shared_limit = 64 << 10U;
+
+inline constexpr index most_accumulator_bytes = 32 << 10U;
+
+/// How a row of constant length lies in its team's registers, if `packs` is not 0.
+struct held_row {
+  int team_bits = 0;
+  int thread_bits = 0;
+  int packs = 0;  // of each member
+
+  [[nodiscard]] constexpr int least_blocks() const { return greater(384 >> thread_bits, 1); }
+};
+
+/// For a row of so many packs. Each takes `registers`, and `across_bytes` for its accumulators.
+constexpr held_row hold_row(index packs, int registers, int across_bytes) {
+  constexpr int most_registers = 96;
+  constexpr int most_packs = 6;
+  constexpr int least_bits = 7;
+  for (int bits = packs > 8 ? 2 : 0; (1 << bits) <= most_row_threads && packs % (1 << bits) == 0;
+       ++bits) {
+    const index each = packs >> bits;
+    const int thread_bits = greater(bits, least_bits);
+    if (each <= most_packs && each * registers <= most_registers &&
+        (each * across_bytes << thread_bits) <= most_accumulator_bytes)
+      return {bits, thread_bits, static_cast<int>(each)};
+  }
+  return {};
+}
 
 struct row_problem {
   index rows = 0;   // in packs, if the lanes lie across them
@@ -25,6 +51,7 @@ struct row_problem {
   int source_bytes = 0;   // the same for all sources
   index segment = 0;      // the packs after which a team combines its totals in the last pass, or 0
   int across_bytes = 0;   // of the accumulators for one pack
+  held_row held{};
 };
 
 struct row_config {
@@ -49,6 +76,7 @@ class row_tuner {
   }
 
   [[nodiscard]] row_config choose() const {
+    if (problem_.held.packs != 0) return held_rows();
     row_config config = problem_.along_row ? along_rows() : across_rows();
     const auto each = ceil_div<index>(problem_.packs, config.teams.members());
     const bool fits = each <= most_row_run &&
@@ -66,8 +94,19 @@ class row_tuner {
     return 1 << floor_bits(bounded(room / (2 * threads * greater(bytes, 1)), 1, wanted));
   }
 
+  /// The rows that are in work at once, if their blocks are so large that few overlap; else 0. A
+  /// block then asks the cache for the rows of the one that will take its place.
+  static int rows_ahead(const row_config& config, index shared_bytes) {
+    const index resident = (most_resident_bytes + (24 << 10U)) / greater<index>(shared_bytes, 1);
+    return resident > most_prefetching_blocks
+               ? 0
+               : static_cast<int>(multiprocessors * greater<index>(resident, 1) *
+                                  config.team_count());
+  }
+
  private:
   static constexpr int warp_bits = 5;
+  static constexpr index most_prefetching_blocks = 2;
   static constexpr index multiprocessors = 132;
   static constexpr index most_resident_bytes = 200 << 10U;
   /// Enough to fill the card twice.
@@ -75,13 +114,13 @@ class row_tuner {
   static constexpr int least_block_bits = 7;
   /// What a thread keeps of a row that lies along its lanes, or across them, and loads at a time of
   /// one that streams.
-  static constexpr int bytes_along = 128;
-  static constexpr int bytes_across = 384;
+  static constexpr int bytes_along = 256;
+  static constexpr int bytes_across = 256;
   static constexpr int chunk_bytes = 64;
   static constexpr int least_packs = 3;
   static constexpr int split_column_bits = 3;
+  static constexpr int split_bits = 8;
   static constexpr index least_split_packs = 8;
-  static constexpr index most_accumulator_bytes = 32 << 10U;
 
   static int floor_bits(index count) {
     return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(greater<index>(count, 1)))) -
@@ -107,9 +146,18 @@ class row_tuner {
     return within_segment(greater(bits_for(ceil_div(problem_.packs, packs)), for_few));
   }
 
+  [[nodiscard]] row_config held_rows() const {
+    row_config config{{0, problem_.held.team_bits}, problem_.held.thread_bits};
+    if (problem_.across_bytes != 0)
+      config.rounds = rounds_for(config, problem_.held.least_blocks());
+    return config;
+  }
+
+  /// Eight members read a cache line at a time.
   [[nodiscard]] row_config along_rows() const {
     row_config config;
-    config.teams.team_bits = bounded(team_bits_for(bytes_along), 1, most_bits_);
+    const int least = within_segment(lesser(floor_bits(problem_.packs / 2), 3));
+    config.teams.team_bits = bounded(team_bits_for(bytes_along), least, most_bits_);
     config.thread_bits = bounded(least_block_bits, config.teams.team_bits, most_bits_);
     return config;
   }
@@ -135,11 +183,14 @@ class row_tuner {
     constexpr index most_parts_each = 4;
     config.teams.column_bits =
         problem_.along_row ? 0 : lesser(split_column_bits, bits_for(problem_.rows));
-    config.teams.team_bits = within_segment(most_bits_ - config.teams.column_bits);
+    config.teams.team_bits =
+        within_segment(lesser(split_bits, most_bits_) - config.teams.column_bits);
     config.thread_bits =
         bounded(config.teams.column_bits + config.teams.team_bits, warp_bits, most_bits_);
     const index members = config.teams.members();
-    const index wanted = wanted_threads / config.threads() / row_blocks(config);
+    // One wave of blocks, unless the rows would share that unevenly.
+    const index wave = multiprocessors * (problem_.along_row ? 1024 : 512) / config.threads();
+    const index wanted = (row_blocks(config) * 8 <= wave ? wave : 4 * wave) / row_blocks(config);
     config.splits = bounded<index>(lesser(wanted, problem_.packs / (members * least_split_packs)),
                                    1, most_parts_each * members);
     config.last_splits = config.splits;
@@ -157,9 +208,13 @@ class row_tuner {
                         (problem_.pass_bytes + problem_.across_bytes);
     const auto resident =
         bounded<index>(most_resident_bytes / greater<index>(bytes, 1), 1, 1024 / config.threads());
-    config.rounds = static_cast<int>(bounded<index>(
-        ceil_div(row_blocks(config) * config.last_splits, multiprocessors * resident), 1,
-        most_row_run));
+    config.rounds = rounds_for(config, resident);
+  }
+
+  /// So that the blocks make whole waves.
+  [[nodiscard]] int rounds_for(const row_config& config, index resident) const {
+    const index all = ceil_div(row_blocks(config) * config.last_splits, multiprocessors * resident);
+    return greater(even_share(all, most_row_run), 1);
   }
 
   row_problem problem_;

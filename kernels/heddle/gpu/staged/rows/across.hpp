@@ -72,12 +72,12 @@ struct across_accumulators {
   HEDDLE_DETAIL_DEVICE void finish(const Step& step, const row_geometry<Program>& shape,
                                    const row_seat& seat, int part) const {
     HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int number = seat.team; number < seat.packs; number += shape.team_count()) {
+    for (int number = seat.team; number < seat.packs; number += seat.team_count()) {
       sums all = neutral_lanes<operation, total, lanes>();
       HEDDLE_DETAIL_UNROLL_BY(2)
-      for (int team = 0; team < shape.team_count(); ++team)
-        all = lanewise(operation{}, all, read(shape.teams.thread_of(team, seat.member), number));
-      const auto digits = shape.terms.locate(seat.first + (number << shape.teams.team_bits));
+      for (int team = 0; team < seat.team_count(); ++team)
+        all = lanewise(operation{}, all, read(seat.teams.thread_of(team, seat.member), number));
+      const auto digits = shape.terms.locate(seat.first + (number << seat.teams.team_bits));
       const auto p = flat_with(shape.located(digits, 0, typename Program::folded{}),
                                put<Program::part_axis>(part));
       destination_at(step.partials, with(p, put<live_key>(live_places(shape, p)))).store(all);

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <heddle/gpu/staged/rows/passes.hpp>
-#include <heddle/gpu/tile/all_reduce.hpp>
+#include <heddle/gpu/tuning/rows.hpp>
 
 namespace heddle::detail {
 
-/// A thread's place in its launch.
+/// A thread's place in its launch. It has the block's layout too, which may be constants.
 struct row_seat {
+  team_layout teams;
+  int thread_bits;
   int thread;
   int team;    // in its block
   int member;  // of that team
@@ -15,6 +17,15 @@ struct row_seat {
   int split;
   int first;  // its first pack of a row; the others follow a team apart
   int packs;
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int team_count() const {
+    return 1 << (thread_bits - teams.team_bits);
+  }
+
+  /// How many of its packs come before this one of the row.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int packs_before(int number) const {
+    return number <= first ? 0 : ((number - first - 1) >> teams.team_bits) + 1;
+  }
 };
 
 template <class Program>
@@ -41,38 +52,35 @@ struct row_geometry {
   unsigned steps[domain::rank];
   unsigned lead_mask;
 
-  template <class Block>
+  /// With `Held`, it is as `Program::held` says.
+  template <bool Held, class Block>
   [[nodiscard]] HEDDLE_DETAIL_DEVICE row_seat seat_of(const Block& block) const {
+    constexpr held_row held = Program::held;
+    const team_layout own = Held ? team_layout{0, held.team_bits} : teams;
     const auto thread = static_cast<int>(block.thread());
-    const unsigned number = last_block == 0 ? block.index() : last_block - block.index();
-    const auto [split, row_block] = row_blocks.divide(static_cast<int>(number));
-    const int member = teams.member_of(thread);
-    return {thread,
-            teams.team_of(thread),
-            member,
-            row_block,
-            split,
-            (split * share) + member,
-            packs_of(split, member)};
-  }
-
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE int packs_of(int split, int member) const {
-    const int left = lesser(share, terms.count - (split * share)) - member;
-    return left <= 0 ? 0 : ((left - 1) >> teams.team_bits) + 1;
-  }
-
-  /// How many of a thread's packs come before this one of the row.
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE int packs_before(const row_seat& seat, int number) const {
-    return number <= seat.first ? 0 : ((number - seat.first - 1) >> teams.team_bits) + 1;
-  }
-
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE int team_count() const {
-    return 1 << (thread_bits - teams.team_bits);
+    const int member = own.member_of(thread);
+    row_seat seat{own,       held.thread_bits,
+                  thread,    own.team_of(thread),
+                  member,    static_cast<int>(block.index()),
+                  0,         member,
+                  held.packs};
+    if constexpr (!Held) {
+      const unsigned number = last_block == 0 ? block.index() : last_block - block.index();
+      const auto [split, row_block] = row_blocks.divide(static_cast<int>(number));
+      seat.thread_bits = thread_bits;
+      seat.row_block = row_block;
+      seat.split = split;
+      seat.first += split * share;
+      seat.packs =
+          seat.packs_before((split * share) + lesser(share, terms.count - (split * share)));
+    }
+    return seat;
   }
 
   /// The number of a team's row. It may be past the last.
   [[nodiscard]] HEDDLE_DETAIL_DEVICE unsigned row_of(const row_seat& seat, int round) const {
-    return (((static_cast<unsigned>(seat.row_block) * rounds) + round) * team_count()) + seat.team;
+    return (((static_cast<unsigned>(seat.row_block) * rounds) + round) * seat.team_count()) +
+           seat.team;
   }
 
   template <class Digits, char... A>

@@ -1,14 +1,15 @@
 // The row kernel. A team of threads makes passes over its row, and after each pass all its members
 // get the results of that pass's folds. The row's sources are loaded into shared memory once if
-// they fit, and else by each pass, a chunk at a time.
+// they fit, and else by each pass, a chunk at a time. A short row of constant length is *held* in
+// registers instead, and the passes are unrolled, so that they share what they compute.
 //
 // Where blocks share a row, each pass is a launch of this same kernel. It leaves its folds' partial
 // results in workspace, and the later ones combine those in the place of that pass.
 #pragma once
 
 #include <heddle/gpu/staged/rows/across.hpp>
+#include <heddle/gpu/staged/rows/sources.hpp>
 #include <heddle/gpu/staged/rows/totals.hpp>
-#include <heddle/gpu/tuning/rows.hpp>
 
 namespace heddle::detail {
 
@@ -21,33 +22,8 @@ struct row_duties {
   bool zigzags = false;  // odd passes go backwards, and so start with what is still in the cache
 };
 
-/// Where a block keeps things in shared memory.
-template <class Program>
-struct row_memory {
-  int chunk = 0;  // the packs that a thread loads at a time
-  int wrap = 0;   // a mask for a pack's place: two chunks take turns, unless one holds all
-  step_set loads[Program::passes.last + 1] = {};
-  int sources[Program::source_count + 1] = {};  // equal sources have one place
-  int accumulators[Program::step_count] = {};
-};
-
-/// Goes through a chunk of a thread's packs: their numbers in the row, and their places on chip.
-struct chunk_walk {
-  int number;
-  int stride;
-  int place;
-  int end;
-  int threads;
-
-  [[nodiscard]] HEDDLE_DETAIL_INLINE bool has_more() const { return place < end; }
-  HEDDLE_DETAIL_INLINE void advance() {
-    number = wrapping_sum(number, stride);
-    place += threads;
-  }
-};
-
 /// With `Whole`, every pack is whole and aligned in each view, a row is one grid, and all steps
-/// have the same extents. That halves the instructions of a LayerNorm.
+/// have the same extents. That halves the instructions of a LayerNorm. Only then are rows held.
 template <class Program, bool Whole>
 struct row_kernel {
   using state = typename Program::step_values;
@@ -57,8 +33,9 @@ struct row_kernel {
   using each_step = std::make_integer_sequence<int, Program::step_count>;
   using each_source = std::make_integer_sequence<int, Program::source_count>;
 
-  static constexpr int most_threads = most_row_threads;
-  static constexpr int least_blocks = least_row_blocks;
+  static constexpr int held = Whole ? Program::held.packs : 0;
+  static constexpr int most_threads = held != 0 ? 1 << Program::held.thread_bits : most_row_threads;
+  static constexpr int least_blocks = held != 0 ? Program::held.least_blocks() : 1;
   static constexpr int lanes = Program::lanes;
   static constexpr int last_pass = Program::passes.last;
   template <int Pass>
@@ -70,8 +47,7 @@ struct row_kernel {
   template <int Pass, int S>
   static constexpr bool folds_in =
       has_row_total<step_type<S>, Program> && (goals<Pass> & step_of<S>) != 0;
-  template <int V>
-  static constexpr int pack_bytes = Program::pack_bytes[V];
+  using held_sources = pack<typename Program::source_values, greater(held, 1)>;
 
   Program program;
   row_geometry<Program> shape;
@@ -85,6 +61,7 @@ struct row_kernel {
     const row_seat& seat;
     state& values;
     folds& totals;
+    held_sources& sources;
     Point row;
     unsigned offset;
     int packs;
@@ -93,15 +70,16 @@ struct row_kernel {
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
-    const row_seat seat = shape.seat_of(block);
+    const row_seat seat = shape.template seat_of<held != 0>(block);
     if constexpr (!Program::accumulates) {
       take_row(block, seat, 0);
     } else {
-      for_each_across(block, each_step{}, [&](const auto& sums, const auto&) { sums.start(seat); });
+      for_each_across(block, seat, each_step{},
+                      [&](const auto& sums, const auto&) { sums.start(seat); });
       HEDDLE_DETAIL_UNROLL_BY(1)
       for (int round = 0; round < shape.rounds; ++round) take_row(block, seat, round);
       block.barrier();
-      for_each_across(block, each_step{}, [&](const auto& sums, const auto& step) {
+      for_each_across(block, seat, each_step{}, [&](const auto& sums, const auto& step) {
         sums.finish(step, shape, seat, duties.first_part + seat.row_block);
       });
     }
@@ -119,24 +97,66 @@ struct row_kernel {
     const auto at = shape.located(digits, offset, kept{});
     const auto row = flat_with(at, put<tiles_key>(static_cast<const state*>(&values)),
                                put<live_key>(both(wanted, shape.live_rows(at))));
-    take_passes(visit<Block, decltype(row)>{block, seat, values, totals, row, offset,
-                                            wanted ? seat.packs : 0},
-                std::make_integer_sequence<int, last_pass + 1>{});
+    held_sources sources;
+    const visit<Block, decltype(row)> v{block,   seat, values, totals,
+                                        sources, row,  offset, wanted ? seat.packs : 0};
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i != held; ++i)
+      sources.values[i] = sources_of(block).fetch(
+          point_of(v, seat.first + (i << seat.teams.team_bits)), each_source{});
+    if constexpr (held != 0) prefetch_next(v, number);
+    take_passes(v, number, std::make_integer_sequence<int, last_pass + 1>{});
+  }
+
+  template <class Block>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE row_loader<Program, Whole> sources_of(
+      const Block& block) const {
+    return {program, memory, block.shared()};
+  }
+
+  template <class Visit>
+  HEDDLE_DETAIL_DEVICE void prefetch_next([[maybe_unused]] const Visit& v,
+                                          [[maybe_unused]] unsigned number) const {
+    if constexpr (Program::along_row && (held == 0 || Program::accumulates)) {
+      number += memory.rows_ahead;
+      if (memory.rows_ahead == 0 || number >= static_cast<unsigned>(shape.rows.count)) return;
+      const auto row =
+          shape.located(shape.rows.locate(static_cast<int>(number)), 0, typename Program::kept{});
+      sources_of(v.block).prefetch_row(
+          shape.template pack_point<true>(flat_with(row, put<tiles_key>(0)), 0, 0), v.seat,
+          shape.terms.count, each_source{});
+    }
   }
 
   template <class Visit, int... Pass>
-  HEDDLE_DETAIL_DEVICE void take_passes(const Visit& v, std::integer_sequence<int, Pass...>) const {
-    (take_pass<Pass>(v, each_step{}), ...);
+  HEDDLE_DETAIL_DEVICE void take_passes(const Visit& v, unsigned number,
+                                        std::integer_sequence<int, Pass...>) const {
+    ((take_pass<Pass>(v, each_step{}), Pass == 0 && held == 0 ? prefetch_next(v, number) : void()),
+     ...);
+  }
+
+  /// Whether a step is in one of the duties' sets. With held rows, one launch has them all.
+  template <int S>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE static bool is_in(step_set steps) {
+    return held != 0 || (steps & step_of<S>) != 0;
   }
 
   template <int Pass, class Visit, int... S>
   HEDDLE_DETAIL_DEVICE void take_pass(const Visit& v, std::integer_sequence<int, S...>) const {
     (settle<S, (settled<Pass> & step_of<S>) != 0>(v), ...);
-    [[maybe_unused]] const bool works = ((duties.folding | duties.storing) & goals<Pass>) != 0;
+    const step_set wanted = Pass == last_pass ? duties.folding | duties.storing : duties.folding;
+    [[maybe_unused]] const bool works = (wanted & goals<Pass>) != 0;
     if constexpr (Pass == last_pass && Program::segmented) {
       if (works) sweep_segments(v, each_step{});
     } else if constexpr (goals<Pass> != 0) {
-      if (works) sweep<Pass>(v, each_step{});
+      if constexpr (held == 0) {
+        if (works) sweep<Pass>(v);
+      } else if (Pass != last_pass || v.packs != 0) {
+        HEDDLE_DETAIL_UNROLL
+        for (int i = 0; i < held; ++i)
+          take_pack<Pass>(v, v.sources.values[i], v.seat.first + (i << v.seat.teams.team_bits), i,
+                          each_step{});
+      }
       (end_pass<S, folds_in<Pass, S>>(v), ...);
     }
   }
@@ -149,13 +169,12 @@ struct row_kernel {
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int start = first - (first % shape.segment); start < end; start += shape.segment) {
       Visit part = v;
-      part.skipped = shape.packs_before(v.seat, start);
-      part.packs =
-          lesser(shape.packs_before(v.seat, start + shape.segment), v.packs) - part.skipped;
-      sweep<last_pass>(part, each_step{});
+      part.skipped = v.seat.packs_before(start);
+      part.packs = lesser(v.seat.packs_before(start + shape.segment), v.packs) - part.skipped;
+      sweep<last_pass>(part);
       const auto p = shape.segment_point(v.row, start);
-      const row_team<std::remove_cvref_t<decltype(v.block)>, decltype(p)> team{v.block, shape.teams,
-                                                                               v.seat.member, p};
+      const row_team<std::remove_cvref_t<decltype(v.block)>, decltype(p)> team{
+          v.block, v.seat.teams, v.seat.member, p};
       const int number = start >= first ? 0 : v.seat.split - (start / shape.share);
       (end_segment<S, folds_in<last_pass, S>>(v, team, number, start + shape.segment <= end), ...);
     }
@@ -167,87 +186,60 @@ struct row_kernel {
                                         [[maybe_unused]] int part,
                                         [[maybe_unused]] bool is_last) const {
     if constexpr (Needed) {
-      if ((duties.folding & step_of<S>) != 0)
+      if (is_in<S>(duties.folding))
         nth<S>(v.totals).end_segment(nth<S>(program.steps), team, part, is_last);
     }
   }
 
-  /// While it works on one chunk, the next is on its way.
-  template <int Pass, class Visit, int... S>
-  HEDDLE_DETAIL_DEVICE void sweep(const Visit& v, std::integer_sequence<int, S...>) const {
+  /// While it works on one chunk, the next is on its way. The first pass may load the sources of
+  /// all.
+  template <int Pass, class Visit>
+  HEDDLE_DETAIL_DEVICE void sweep(const Visit& v) const {
     const bool loads = memory.loads[Pass] != 0;
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int first = loads ? -memory.chunk : 0; first < v.packs; first += memory.chunk) {
       if (loads) {
-        HEDDLE_DETAIL_UNROLL_BY(1)
-        for (chunk_walk at = walk_from<Pass>(v, first + memory.chunk); at.has_more(); at.advance())
-          start_loads<Pass>(v, point_of(v, at), at.place, each_source{});
+        sources_of(v.block).template start_loads<Pass == 0 ? ~step_set{0} : body<Pass>>(
+            memory.loads[Pass], walk_from<Pass>(v, first + memory.chunk),
+            [&](int number) { return point_of(v, number); }, each_source{});
         await_earlier_copies();
         if (first < 0) continue;
       }
-      if (first != 0 && first % most_row_run == 0) (end_run<S, folds_in<Pass, S>>(v), ...);
+      if (first != 0 && first % most_row_run == 0) end_runs<Pass>(v, each_step{});
       HEDDLE_DETAIL_UNROLL_BY(1)
       for (chunk_walk at = walk_from<Pass>(v, first); at.has_more(); at.advance()) {
-        const auto sources = read_sources<Pass>(v, at.place, each_source{});
-        const auto p = flat_with(point_of(v, at), put<sources_key>(&sources));
-        (compute<S, (body<Pass> & step_of<S>) != 0, (goals<Pass> & step_of<S>) != 0>(v, p,
-                                                                                     at.number),
-         ...);
+        take_pack<Pass>(v, sources_of(v.block).template read<body<Pass>>(at.place, each_source{}),
+                        at.number, (at.number - v.seat.first) >> v.seat.teams.team_bits,
+                        each_step{});
       }
     }
+  }
+
+  /// `number` counts in the row, and `own` among the thread's packs.
+  template <int Pass, class Visit, int... S>
+  HEDDLE_DETAIL_DEVICE void take_pack(const Visit& v,
+                                      const typename Program::source_values& sources, int number,
+                                      int own, std::integer_sequence<int, S...>) const {
+    const auto p = flat_with(point_of(v, number), put<sources_key>(&sources));
+    (compute<S, (body<Pass> & step_of<S>) != 0, (goals<Pass> & step_of<S>) != 0>(v, p, own), ...);
   }
 
   /// The chunk that starts with this one of the thread's packs.
   template <int Pass, class Visit>
   [[nodiscard]] HEDDLE_DETAIL_DEVICE chunk_walk walk_from(const Visit& v, int first) const {
     const bool backwards = Pass % 2 == 1 && duties.zigzags;
-    const int members = shape.teams.members();
-    const int threads = 1 << shape.thread_bits;
+    const int members = v.seat.teams.members();
+    const int threads = 1 << v.seat.thread_bits;
     const int kept = (first & memory.wrap) + (memory.wrap < 0 ? v.skipped : 0);
-    const int place = (kept * threads) + v.seat.thread;
     const int own = v.skipped + (backwards ? v.packs - 1 - first : first);
     return {wrapping_sum(v.seat.first, wrapping_product(own, members)),
-            backwards ? -members : members, place,
-            place + (bounded(v.packs - first, 0, memory.chunk) * threads), threads};
+            backwards ? -members : members, (kept * threads) + v.seat.thread,
+            lesser(v.packs - first, memory.chunk), threads};
   }
 
   template <class Visit>
-  HEDDLE_DETAIL_DEVICE auto point_of(const Visit& v, const chunk_walk& at) const {
-    return shape.template pack_point<Whole>(v.row, v.offset, at.number);
-  }
-
-  template <int V, class Visit>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE unsigned char* place_of(const Visit& v, int place) const {
-    return v.block.shared() + (memory.sources[V] + (place * pack_bytes<V>));
-  }
-
-  /// The first pass may load the sources of all.
-  template <int Pass, class Visit, class Point, int... V>
-  HEDDLE_DETAIL_DEVICE void start_loads([[maybe_unused]] const Visit& v,
-                                        [[maybe_unused]] const Point& p, [[maybe_unused]] int place,
-                                        std::integer_sequence<int, V...>) const {
-    [[maybe_unused]] const auto q =
-        flat_with(p, put<style_key>(looping<typename Program::folded>{}));
-    (((Pass == 0 || (body<Pass> & source_of<V>) != 0) && (memory.loads[Pass] & source_of<V>) != 0
-          ? start_load<lanes, Whole>(place_of<V>(v, place), nth<V>(program.sources),
-                                     program.spans[V], q)
-          : void()),
-     ...);
-  }
-
-  template <int Pass, class Visit, int... V>
-  HEDDLE_DETAIL_DEVICE typename Program::source_values read_sources(
-      [[maybe_unused]] const Visit& v, [[maybe_unused]] int place,
-      std::integer_sequence<int, V...>) const {
-    return {{read_source<V, (body<Pass> & source_of<V>) != 0>(v, place)}...};
-  }
-
-  template <int V, bool Needed, class Visit>
-  HEDDLE_DETAIL_DEVICE auto read_source([[maybe_unused]] const Visit& v,
-                                        [[maybe_unused]] int place) const {
-    using value = typename nth_type<V, typename Program::source_types>::value_type;
-    if constexpr (Needed) return read_shared<value, lanes>(place_of<V>(v, place));
-    return pack<value, lanes>{};
+  HEDDLE_DETAIL_DEVICE auto point_of(const Visit& v, int number) const {
+    return shape.template pack_point<Whole>(v.row, v.offset, number);
   }
 
   /// Gives `to` the value of each of its lanes.
@@ -259,7 +251,7 @@ struct row_kernel {
   template <int S, bool Needed, bool IsGoal, class Visit, class Point>
   HEDDLE_DETAIL_DEVICE void compute([[maybe_unused]] const Visit& v,
                                     [[maybe_unused]] const Point& p,
-                                    [[maybe_unused]] int number) const {
+                                    [[maybe_unused]] int own_number) const {
     using step = step_type<S>;
     [[maybe_unused]] const step& own = nth<S>(program.steps);
     if constexpr (Needed && step::role == row_role::element) {
@@ -278,8 +270,7 @@ struct row_kernel {
       } else if constexpr (has_row_total<step, Program>) {
         nth<S>(v.totals).add(terms, always{});  // a dead lane is a row that nothing stores
       } else {
-        const int own_number = (number - v.seat.first) >> shape.teams.team_bits;
-        accumulators_of<S>(v.block).add(v.seat, own_number, terms, get<live_key>(p));
+        accumulators_of<S>(v.block, v.seat).add(v.seat, own_number, terms, get<live_key>(p));
       }
     }
   }
@@ -289,16 +280,24 @@ struct row_kernel {
   HEDDLE_DETAIL_DEVICE auto value_of([[maybe_unused]] step_set wanted, const Point& p) const {
     constexpr bool aligned = Whole && is_pointwise<typename step_type<S>::tree_type>;
     const auto style = put<style_key>(looping<typename Program::folded, aligned>{});
-    if constexpr (Whole) {
+    if constexpr (held != 0) {
       return evaluate(nth<S>(program.steps).tree, flat_with(p, style));
+    } else if constexpr (Whole) {
+      return evaluate_hastily(nth<S>(program.steps).tree, flat_with(p, style));
     } else {
-      return evaluate(nth<S>(program.steps).tree, flat_with(p, style, only_if<S>(wanted, p)));
+      return evaluate_hastily(nth<S>(program.steps).tree,
+                              flat_with(p, style, only_if<S>(wanted, p)));
     }
   }
 
   template <int S, class Point>
   HEDDLE_DETAIL_DEVICE static auto only_if(step_set steps, const Point& p) {
-    return restrict_to(p, (steps & step_of<S>) != 0);
+    return restrict_to(p, is_in<S>(steps));
+  }
+
+  template <int Pass, class Visit, int... S>
+  HEDDLE_DETAIL_DEVICE static void end_runs(const Visit& v, std::integer_sequence<int, S...>) {
+    (end_run<S, folds_in<Pass, S>>(v), ...);
   }
 
   template <int S, bool Needed, class Visit>
@@ -309,15 +308,14 @@ struct row_kernel {
   template <class Block, class Point>
   [[nodiscard]] HEDDLE_DETAIL_DEVICE row_team<Block, Point> team_of(
       const visit<Block, Point>& v) const {
-    return {v.block, shape.teams, v.seat.member, v.row};
+    return {v.block, v.seat.teams, v.seat.member, v.row};
   }
 
   template <int S, bool Needed, class Visit>
   HEDDLE_DETAIL_DEVICE void end_pass([[maybe_unused]] const Visit& v) const {
     if constexpr (Needed) {
-      nth<S>(v.totals).end_pass(nth<S>(program.steps), team_of(v),
-                                (duties.folding & step_of<S>) != 0,
-                                (duties.known & step_of<S>) != 0, duties.first_part + v.seat.split);
+      nth<S>(v.totals).end_pass(nth<S>(program.steps), team_of(v), is_in<S>(duties.folding),
+                                is_in<S>(duties.known), duties.first_part + v.seat.split);
     }
   }
 
@@ -330,9 +328,8 @@ struct row_kernel {
       const auto p = flat_with(v.row, only_if<S>(duties.known, v.row));
       auto& value = nth<S>(v.values);
       if constexpr (step::role == row_role::fold) {
-        const auto result = convert_lanes<typename step::result_type>(
-            nth<S>(v.totals).result(own, team_of(v), (duties.folding & step_of<S>) != 0,
-                                    (duties.known & step_of<S>) != 0, p));
+        const auto result = convert_lanes<typename step::result_type>(nth<S>(v.totals).result(
+            own, team_of(v), is_in<S>(duties.folding), is_in<S>(duties.known), p));
         if constexpr (Program::along_row) {
           set_lanes(value, evaluate(own.consumer, with(p, put<staged_key>(result.values[0]))));
         } else {
@@ -342,29 +339,30 @@ struct row_kernel {
         set_lanes(value, evaluate(own.tree, p));
       }
       if constexpr (step::stored) {
-        if ((duties.storing & step_of<S>) != 0 && v.seat.first == 0)
+        if (is_in<S>(duties.storing) && v.seat.first == 0)
           destination_at(own.out, v.row).store(value);
       }
     }
   }
 
   template <int S, class Block>
-  HEDDLE_DETAIL_DEVICE auto accumulators_of(const Block& block) const {
+  HEDDLE_DETAIL_DEVICE auto accumulators_of(const Block& block, const row_seat& seat) const {
     return across_accumulators<Program, step_type<S>>{block.shared() + memory.accumulators[S],
-                                                      shape.thread_bits};
+                                                      seat.thread_bits};
   }
 
   template <class Block, int... S, class F>
-  HEDDLE_DETAIL_DEVICE void for_each_across(const Block& block, std::integer_sequence<int, S...>,
-                                            const F& f) const {
-    (if_across<S>(block, f), ...);
+  HEDDLE_DETAIL_DEVICE void for_each_across(const Block& block, const row_seat& seat,
+                                            std::integer_sequence<int, S...>, const F& f) const {
+    (if_across<S>(block, seat, f), ...);
   }
 
   template <int S, class Block, class F>
   HEDDLE_DETAIL_DEVICE void if_across([[maybe_unused]] const Block& block,
+                                      [[maybe_unused]] const row_seat& seat,
                                       [[maybe_unused]] const F& f) const {
     if constexpr (step_type<S>::role == row_role::across) {
-      if ((duties.folding & step_of<S>) != 0) f(accumulators_of<S>(block), nth<S>(program.steps));
+      if (is_in<S>(duties.folding)) f(accumulators_of<S>(block, seat), nth<S>(program.steps));
     }
   }
 };

@@ -68,7 +68,8 @@ class row_launches {
   /// Whether the kernel for whole packs can serve all steps.
   [[nodiscard]] bool has_whole_packs(const Program& program) const {
     bool whole = shape_.width == lanes * at<inner>(arrange<domain>(rows_, terms_)) &&
-                 element_count("run", terms_) <= most_terms_;
+                 element_count("run", terms_) <= most_terms_ &&
+                 (Program::held.packs == 0 || problem().held.packs != 0);
     const auto check = [&]<class Node>([[maybe_unused]] const Node& n) {
       if constexpr (in_memory<Node> && has<typename Node::names, inner>) {
         whole = whole && index(at<inner>(n.policy.strides)) == 1 &&
@@ -84,10 +85,10 @@ class row_launches {
     return whole;
   }
 
-  /// Launches what computes these folds and stores these steps.
+  /// Launches what computes these folds and stores these steps. It `holds` the rows in registers.
   template <class Launch>
-  void launch(const Program& program, step_set folding, step_set storing, int shared_limit,
-              const Launch& launch) const {
+  void launch(const Program& program, step_set folding, step_set storing, bool holds,
+              int shared_limit, const Launch& launch) const {
     const bool is_last = storing != 0 || (folding & passes.across) != 0;
     const bool sweeps = folding != 0 || (storing & passes.goals[passes.last]) != 0;
     const index sweeping = is_last ? config_.last_splits : config_.splits;
@@ -103,7 +104,7 @@ class row_launches {
       if (term_part != 0 && !sweeps) return;
       k.shape.terms = terms;
       k.shape.share = static_cast<int>(ceil_div<index>(terms.count, splits));
-      const int bytes = lay_out(k, shared_limit);
+      const int bytes = lay_out(k, holds, shared_limit);
       int row_part = 0;
       for_each_row_grid(is_last, [&](const auto& rows) {
         const auto blocks = static_cast<int>(row_blocks(rows, is_last));
@@ -195,13 +196,12 @@ class row_launches {
   [[nodiscard]] row_problem problem() const {
     row_problem result{element_count("run", rows_),
                        lesser(element_count("run", terms_), most_terms_), Program::along_row};
-    int sweeps = 0;
-    for (int pass = 0; pass <= passes.last; ++pass) {
-      sweeps += int{passes.goals[pass] != 0};
+    for (int pass = 0; pass <= passes.last; ++pass)
       result.pass_bytes = greater(result.pass_bytes, bytes_of(passes.bodies[pass]));
-    }
+    if (result.packs == index{Program::held.packs} << Program::held.team_bits)
+      result.held = Program::held;
     result.segment = segment_packs();
-    result.revisits = sweeps > 1;
+    result.revisits = passes.sweeps() > 1;
     result.source_bytes = bytes_of(~step_set{0});
     for_each_across([&](int, int bytes) { result.across_bytes += bytes; });
     return result;
@@ -252,7 +252,7 @@ class row_launches {
   }
 
   /// Fills in the kernel's memory, and returns its bytes.
-  int lay_out(kernel& k, int shared_limit) const {
+  int lay_out(kernel& k, bool holds, int shared_limit) const {
     const int threads = config_.threads();
     const int packs = greater(ceil_div(k.shape.share, config_.teams.members()), 1);
     int bytes =
@@ -275,6 +275,13 @@ class row_launches {
       }
       return chosen;
     };
+    for_each_ordinal<Program::source_count>(
+        [&]<int I>(ordinal<I>) { k.memory.pack_steps[I] = pack_step(nth<I>(k.program.sources)); });
+    if (holds) {
+      k.memory.loads[0] = one_of_each(~step_set{0});
+      k.memory.rows_ahead = config_.team_count();
+      return bytes;
+    }
     // A source that this launch does not need is still read, so it has a place too.
     const int each = bytes_of(one_of_each(~step_set{0}));
     const int room = greater<int>(shared_limit, most_shared_bytes) - bytes;
@@ -291,7 +298,32 @@ class row_launches {
       const step_set first = pass == 0 ? ~step_set{0} : 0;
       k.memory.loads[pass] = one_of_each(k.duties.known & (resident ? first : passes.bodies[pass]));
     }
+    if (resident && config_.last_splits == 1)
+      k.memory.rows_ahead =
+          k.shape.rounds > 1 ? config_.team_count() : row_tuner::rows_ahead(config_, bytes);
     return bytes;
+  }
+
+  /// The elements from one pack of a row to the next, if that is always the same whole number of
+  /// packs.
+  template <class Source>
+  [[nodiscard]] index pack_step([[maybe_unused]] const Source& source) const {
+    if constexpr (in_memory<Source>) {
+      const auto& strides = source.policy.strides;
+      bool even = index(at<inner>(strides)) == 1 && element_count("run", terms_) <= most_terms_;
+      const auto steps = tabulate(folded{}, [&]<char A>(axis<A>) {
+        even = even && (at<A>(terms_) == 1 || shape_.steps[position<domain, A>] == 0);
+        return wrapping_product<index>(at<A>(strides), A == inner ? lanes : 1);
+      });
+      index step = 0;
+      for (index i = folded::rank - 1, packs = 1; i >= 0; packs *= terms_.values[i--]) {
+        if (terms_.values[i] == 1) continue;
+        if (packs == 1) step = steps.values[i];
+        even = even && steps.values[i] == wrapping_product(step, packs);
+      }
+      if (even && step % lanes == 0) return step;
+    }
+    return 0;
   }
 
   box<kept> rows_;

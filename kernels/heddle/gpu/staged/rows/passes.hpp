@@ -85,6 +85,13 @@ struct row_passes {
     }
   }
 
+  /// The passes that go through the row.
+  [[nodiscard]] constexpr int sweeps() const {
+    int count = 0;
+    for (int pass = 0; pass <= last; ++pass) count += int{goals[pass] != 0};
+    return count;
+  }
+
   /// The values that a launch must know to compute these folds and to store these steps, and the
   /// sources that it reads for them. Any other fold has been computed by an earlier launch.
   [[nodiscard]] constexpr step_set needs(step_set folding, step_set storing) const {

@@ -5,6 +5,7 @@
 #include <heddle/geometry/layout.hpp>
 #include <heddle/gpu/staged/rows/shifts.hpp>
 #include <heddle/gpu/tile/load.hpp>
+#include <heddle/gpu/tuning/rows.hpp>
 
 namespace heddle::detail {
 
@@ -50,6 +51,10 @@ inline constexpr int total_bytes = 0;
 template <has_fold Step, int Results>
 inline constexpr int total_bytes<Step, Results> =
     greater(Results, Step::fields) * sizeof(typename Step::total);
+
+template <class Step, int Lanes>
+inline constexpr int accumulator_bytes =
+    Step::role == row_role::across ? total_bytes<Step, Lanes> : 0;
 
 template <class Step>
 constexpr step_facts facts_of() {
@@ -160,6 +165,20 @@ struct row_program<Task, members<std::index_sequence<V...>, Sources...>,
   /// The rows that a thread works on at once.
   static constexpr int results = roles::along_row ? 1 : lanes;
   static constexpr int widest_result = std::max({total_bytes<nth_type<S, step_types>, results>...});
+
+  /// Rows of a constant length are kept in registers, if there are several passes over them.
+  static constexpr held_row held = [] {
+    using terms =
+        typename nth_type<std::countr_zero(passes.folds), step_types>::tree_type::shape_type;
+    constexpr index length =
+        static_stride<decltype(arrange<typename roles::folded>(std::declval<terms>()))>(-1);
+    if (!roles::along_row || segmented || passes.sweeps() < 2 || length <= 0 ||
+        static_at<terms, roles::inner> % lanes != 0)
+      return held_row{};
+    constexpr int across_bytes = (accumulator_bytes<nth_type<S, step_types>, lanes> + ...);
+    constexpr int live_values = lanes * greater(passes.sweeps() - 1, 1) * (lanes <= 2 ? 2 : 1);
+    return hold_row(length / lanes, ((0 + ... + pack_bytes[V]) / 8) + live_values, across_bytes);
+  }();
 
   /// A value in a thread's registers.
   template <class Node, class Names = typename Node::names>

@@ -52,7 +52,8 @@ class row_run {
     };
     const auto go = [&](const launches& over, step_set folding, step_set storing) {
       if ((folding | storing) != 0)
-        over.launch(program_, folding, storing, shared_limit, launch_either);
+        over.launch(program_, folding, storing, whole && program::held.packs != 0, shared_limit,
+                    launch_either);
     };
     if (is_one_launch()) {
       go(first_, passes.folds | passes.across, passes.stores);

@@ -1,0 +1,82 @@
+// Divisions in a loop whose divisor stays the same, as products with its reciprocal.
+#pragma once
+
+#include <cmath>
+#include <heddle/nodes/elementwise.hpp>
+
+namespace heddle::detail {
+
+/// What a division needs of its divisor alone. The scale keeps the reciprocal within range.
+struct steady_divisor {
+  float scale;
+  float scaled;
+  float reciprocal;
+
+  HEDDLE_DETAIL_INLINE explicit steady_divisor(float b)
+      : scale(scale_for(std::fabs(b))), scaled(b * scale), reciprocal(reciprocal_of(scaled)) {}
+
+  /// NaN for a divisor that would need a scale.
+  HEDDLE_DETAIL_INLINE static float hasty_reciprocal(float b) {
+    return scale_for(std::fabs(b)) == 1 ? reciprocal_of(b) : not_a_number<float>;
+  }
+
+ private:
+  HEDDLE_DETAIL_INLINE static float scale_for(float magnitude) {
+    const float shrink = magnitude > 0x1p100F ? 0x1p-32F : 1;
+    return magnitude < 0x1p-100F ? 0x1p32F : shrink;
+  }
+
+  /// The GPU's own division has a branch, which keeps it from being taken out of a loop.
+  HEDDLE_DETAIL_INLINE static float reciprocal_of(float x) {
+#ifdef __CUDA_ARCH__
+    const float rough = __fdividef(1, x);
+    const float error = std::fma(-x, rough, 1.0F);
+    return std::fabs(error) < 1 ? std::fma(error, rough, rough) : rough;
+#else
+    return 1 / x;
+#endif
+  }
+};
+
+/// a / b in five instructions: the product with the reciprocal, corrected by its exact remainder as
+/// in the GPU's own division. Its last bit can differ if `a` or the quotient is under 1e-30.
+struct steady_divide {
+  HEDDLE_DETAIL_INLINE float operator()(float a, float b) const {
+    const steady_divisor by(b);
+    const float dividend = a * by.scale;
+    const float rough = dividend * by.reciprocal;
+    const float remainder = std::fma(-rough, by.scaled, dividend);
+    // The test fails for 0 and for what is not finite, where the product is right as it is.
+    return std::fabs(remainder) < std::fabs(dividend) ? std::fma(remainder, by.reciprocal, rough)
+                                                      : rough;
+  }
+};
+
+/// A gradient is not rounded exactly in any case, so this leaves out the correction.
+struct steady_sparing_quotient {
+  HEDDLE_DETAIL_INLINE float operator()(float a, float b) const {
+    const steady_divisor by(b);
+    return a == 0 ? a : a * by.scale * by.reciprocal;
+  }
+};
+
+struct hasty_divide {
+  HEDDLE_DETAIL_INLINE float operator()(float a, float b) const {
+    const float reciprocal = steady_divisor::hasty_reciprocal(b);
+    const float rough = a * reciprocal;
+    return std::fma(-std::fma(rough, b, -a), reciprocal, rough);
+  }
+};
+
+struct hasty_quotient {
+  HEDDLE_DETAIL_INLINE float operator()(float a, float b) const {
+    return a * steady_divisor::hasty_reciprocal(b);
+  }
+};
+
+template <>
+struct in_haste<steady_divide> : std::type_identity<hasty_divide> {};
+template <>
+struct in_haste<steady_sparing_quotient> : std::type_identity<hasty_quotient> {};
+
+}  // namespace heddle::detail
