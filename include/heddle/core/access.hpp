@@ -171,12 +171,13 @@ HEDDLE_DETAIL_INLINE auto load(const T* data, const Strides& strides, const Poin
 #endif
   const T* first = data + shared_offset(strides, p);
   using style = slot_type<style_key, Point>;
-  constexpr bool loops = requires { typename style::looped; };
+  constexpr bool is_steady = requires { requires !has_any<names, typename style::looped>; };
   constexpr bool may_be_vector = lanes != 0 && words<T, greater(lanes, 1)>::possible &&
                                  may_be_unit<decltype(lane_step(strides, p))> &&
                                  !is_scattered<Point, names>;
   if constexpr (std::is_same_v<style, mergeable_loads> ||
-                (loops && !may_be_vector && std::is_same_v<decltype(live), const always>)) {
+                (loops<style> && (!may_be_vector || is_steady) &&
+                 std::is_same_v<decltype(live), const always>)) {
     return load_plainly<lanes>(first, strides, p);
   } else if constexpr (lanes == 0) {
     return load_if(any(live), 0, first);
@@ -184,7 +185,8 @@ HEDDLE_DETAIL_INLINE auto load(const T* data, const Strides& strides, const Poin
     [[maybe_unused]] const auto step = lane_step(strides, p);
     using vector = words<T, lanes>;
     // From device memory, scalar loads of wider elements are as fast, and need no branch.
-    constexpr bool as_vector = loops || (std::is_same_v<style, vector_loads> && sizeof(T) < 4);
+    constexpr bool as_vector =
+        loops<style> || (std::is_same_v<style, vector_loads> && sizeof(T) < 4);
     if constexpr (may_be_vector && requires { requires style::whole; }) {
       return vector::load(first).unpack();
     } else if constexpr (may_be_vector && as_vector) {

@@ -34,6 +34,9 @@ struct looping {
   static constexpr bool whole = Whole;
 };
 
+template <class Style>
+concept loops = requires { typename Style::looped; };
+
 /// One load a lane, which the compiler may merge with an equal one. A dead lane reads `zeros`.
 struct mergeable_loads {
   const void* zeros = nullptr;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <heddle/core/access.hpp>
+#include <heddle/geometry/layout.hpp>
 #include <heddle/geometry/stage.hpp>
-#include <heddle/graph/task.hpp>
 
 namespace heddle::detail {
 
@@ -84,6 +84,17 @@ struct epilogue {
     return static_cast<Index>(first<A>() + count<A>());
   }
 
+  /// How many tiles of so many outputs there are along an axis, and where one of them starts.
+  template <char A>
+  [[nodiscard]] index tile_count(int extent) const {
+    return ceil_div<index>(count<A>(), extent);
+  }
+
+  template <char A>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int tile_start(int tile, int extent) const {
+    return static_cast<int>(first<A>()) + (tile * extent);
+  }
+
   /// Applies the consumer to the anchor's values at `p`, and stores the live lanes. For `Whole`,
   /// see `destination::store_whole`.
   template <bool Whole = false, class Point, class Mask, class Values>
@@ -111,6 +122,17 @@ auto epilogue_of(const Task& work) {
   auto offsets = anchor_offsets(work.tree);
   return epilogue<typename Task::out_type, decltype(consumer), typename anchor_type<Task>::names,
                   decltype(offsets)>{work.out, consumer, offsets};
+}
+
+/// The anchor's name for the output's fastest axis.
+template <class Task>
+constexpr char anchor_inner() {
+  using end = decltype(epilogue_of(std::declval<Task>()));
+  char found = '\0';
+  for_each_axis(typename anchor_type<Task>::names{}, [&]<char A>(axis<A>) {
+    if (end::template target<A> == inner_axis<typename Task::out_type>) found = A;
+  });
+  return found;
 }
 
 }  // namespace heddle::detail

@@ -25,14 +25,15 @@ constexpr char favoured_axis() {
 }
 
 /// Lanes lie along `inner`, which comes last among the `summed` axes or the `kept` ones.
-template <class Anchor>
+template <class Anchor, char Inner = has_filter<Anchor>
+                                         ? last_letter<typename Anchor::policy_type::summed>
+                                         : favoured_axis<child_type<Anchor, 0>>()>
 struct reduce_axes {
   using policy = typename Anchor::policy_type;
   using total = total_type<Anchor>;
   using operation = typename policy::operation;
 
-  static constexpr char inner = has_filter<Anchor> ? last_letter<typename policy::summed>
-                                                   : favoured_axis<child_type<Anchor, 0>>();
+  static constexpr char inner = Inner;
   static constexpr bool sums_lanes = has<typename policy::summed, inner>;
 
   template <class Axes>

@@ -56,16 +56,6 @@ struct resampling : Epilogue {
     }
   }
 
-  template <char A>
-  [[nodiscard]] index tile_count(int extent) const {
-    return ceil_div<index>(this->template count<A>(), extent);
-  }
-
-  template <char A>
-  [[nodiscard]] HEDDLE_DETAIL_INLINE int tile_start(int tile, int extent) const {
-    return static_cast<int>(this->template first<A>()) + (tile * extent);
-  }
-
   /// The inputs that the outputs from `first` to before `end` read.
   template <char A>
   [[nodiscard]] HEDDLE_DETAIL_INLINE stretch cover(int first, int end) const {

@@ -162,17 +162,17 @@ struct sharing {
 
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
-    return evaluate(nth<1>(n.children), with(p, put<Key>(shared_value(n, p))));
+    return evaluate(nth<1>(n.children),
+                    with(p, put<Key>(evaluate(nth<0>(n.children), sharing_point<Node>(p)))));
   }
 
+  /// Where the first child is evaluated: in haste only if its NaN would show.
   template <class Node, class Point>
-  HEDDLE_DETAIL_INLINE static auto shared_value(const Node& n, const Point& p) {
+  HEDDLE_DETAIL_INLINE static decltype(auto) sharing_point(const Point& p) {
     if constexpr (Point::hasty) {
-      return evaluate(
-          nth<0>(n.children),
-          with(p, put<passes_nan_of<Key, child_type<Node, 1>> ? haste_key : calm_key>(true)));
+      return with(p, put<passes_nan_of<Key, child_type<Node, 1>> ? haste_key : calm_key>(true));
     } else {
-      return evaluate(nth<0>(n.children), p);
+      return p;
     }
   }
 };

@@ -56,13 +56,14 @@ HEDDLE_DETAIL_INLINE Values unless_nan(const Values& x, const Values& otherwise)
   }
 }
 
-/// `f(point)`, which evaluates a `Node`.
+/// `f(point)`, which evaluates a `Node`. The rare path has no `asm` for its loads, which would keep
+/// all others in the loop.
 template <class Node, class Point, class F>
 HEDDLE_DETAIL_INLINE auto hastily(const Point& p, const F& f) {
   if constexpr (is_hastened<Node, slot_type<style_key, Point>>) {
     auto values = f(with(p, put<haste_key>(true)));
     if (has_nan(values)) [[unlikely]]
-      values = unless_nan(values, f(with(p, put<style_key>(scalar_loads{}))));
+      values = unless_nan(values, f(with(p, put<style_key>(mergeable_loads{zero_element()}))));
     return values;
   } else {
     return f(p);

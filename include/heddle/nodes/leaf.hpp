@@ -297,8 +297,19 @@ struct known {
 
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto value_at(const Node&, const Point& p) {
-    return get<Key>(p);
+    if constexpr (requires { slot_type<Key, Point>::plane; }) {
+      return get<Key>(p).planes.values[get<slot_type<Key, Point>::plane>(p)];
+    } else {
+      return get<Key>(p);
+    }
   }
+};
+
+/// A known value for each coordinate of a short axis.
+template <char A, class Planes>
+struct by_plane {
+  static constexpr char plane = A;
+  Planes planes;
 };
 
 /// A leaf that stands for `original`, whose value the point will hold.

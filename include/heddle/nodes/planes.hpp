@@ -24,7 +24,13 @@ struct each_plane {
     } else if constexpr (std::is_same_v<policy, reshaping>) {
       return at(nth<0>(n.children), p);
     } else if constexpr (shares_one_value<Node>()) {
-      return at(nth<1>(n.children), with(p, put<policy::key>(policy::shared_value(n, p))));
+      return at(nth<1>(n.children),
+                with(p, put<policy::key>(evaluate(nth<0>(n.children),
+                                                  policy::template sharing_point<Node>(p)))));
+    } else if constexpr (requires { policy::shares; }) {
+      const auto planes = at(nth<0>(n.children), policy::template sharing_point<Node>(p));
+      return at(nth<1>(n.children),
+                with(p, put<policy::key>(by_plane<A, decltype(planes)>{planes})));
     } else if constexpr (requires { n.policy.function; } && !is_users_own<policy>) {
       return applied(n, p, std::make_index_sequence<Node::arity>{});
     } else if constexpr (requires { requires policy::template shares_work<A>; }) {
@@ -59,7 +65,8 @@ struct each_plane {
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static constexpr bool is_interleaved() {
     if constexpr (in_memory<Node> &&
-                  !std::is_same_v<slot_type<style_key, Point>, mergeable_loads>) {
+                  !std::is_same_v<slot_type<style_key, Point>, mergeable_loads> &&
+                  !loops<slot_type<style_key, Point>>) {
       return fastest_axis<decltype(view_of(std::declval<Node>()))> == A &&
              lanes_in<Node, Point> != 0;
     } else {

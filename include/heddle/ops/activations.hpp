@@ -143,9 +143,10 @@ HEDDLE_DETAIL_UNARY_FUNCTION(softplus, real_type, softplus_of(x))
 // The first slopes are functions of their own, for speed. Later ones are written in the language.
 namespace detail {
 
-template <class Function>
-  requires is_among<Function, silu_function, gelu_function>
-inline constexpr bool gives_nan_for_nan<Function> = true;
+template <>
+inline constexpr bool gives_nan_for_nan<silu_function> = true;
+template <>
+inline constexpr bool gives_nan_for_nan<gelu_function> = true;
 
 auto adjoint(silu_function, auto, const auto& dy, const auto&, const auto& x) {
   return times(dy, pointwise<real_type, silu_slope>("grad", x));

@@ -180,9 +180,18 @@ struct in_haste<sparing_quotient> : std::type_identity<divide> {};
 
 template <zeros Heeded>
 inline constexpr bool gives_nan_for_nan<sparing_product<Heeded>> = true;  // in haste
-template <class Function>
-  requires is_among<Function, add, subtract, negate, multiply, divide, sparing_quotient>
-inline constexpr bool gives_nan_for_nan<Function> = true;
+template <>
+inline constexpr bool gives_nan_for_nan<add> = true;
+template <>
+inline constexpr bool gives_nan_for_nan<subtract> = true;
+template <>
+inline constexpr bool gives_nan_for_nan<negate> = true;
+template <>
+inline constexpr bool gives_nan_for_nan<multiply> = true;
+template <>
+inline constexpr bool gives_nan_for_nan<divide> = true;
+template <>
+inline constexpr bool gives_nan_for_nan<sparing_quotient> = true;
 
 /// dy * slope and dy / slope, but 0 where `dy` is: nothing comes of a branch that was not taken.
 /// `where` would give those values too, but not their gradients.

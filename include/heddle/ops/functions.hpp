@@ -142,10 +142,16 @@ namespace detail {
 template <>
 inline constexpr meaning meaning_of<exp_function> = meaning::exponential;
 
-template <class Function>
-  requires is_among<Function, abs_function, relu_function, exp_function, tanh_function,
-                    sigmoid_function>
-inline constexpr bool gives_nan_for_nan<Function> = true;
+template <>
+inline constexpr bool gives_nan_for_nan<abs_function> = true;
+template <>
+inline constexpr bool gives_nan_for_nan<relu_function> = true;
+template <>
+inline constexpr bool gives_nan_for_nan<exp_function> = true;
+template <>
+inline constexpr bool gives_nan_for_nan<tanh_function> = true;
+template <>
+inline constexpr bool gives_nan_for_nan<sigmoid_function> = true;
 
 template <>
 inline constexpr bool never_rounds<abs_function> = true;

@@ -39,9 +39,6 @@ inline constexpr bool is_constant_in<working_in<Working, Function>, I> =
 template <class Working, class Function>
 inline constexpr meaning meaning_of<working_in<Working, Function>> = meaning_of<Function>;
 
-template <class T, class... Others>
-concept is_among = (std::is_same_v<T, Others> || ...);
-
 template <floating Working, class Function>
 inline constexpr bool gives_nan_for_nan<working_in<Working, Function>> =
     gives_nan_for_nan<Function>;

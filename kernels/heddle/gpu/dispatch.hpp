@@ -9,6 +9,7 @@
 #include <heddle/gpu/staged/chain/schedule.hpp>
 #include <heddle/gpu/staged/lines/schedule.hpp>
 #include <heddle/gpu/staged/reduce/filter.hpp>
+#include <heddle/gpu/staged/resample/folding.hpp>
 #include <heddle/gpu/staged/resample/schedule.hpp>
 #include <heddle/gpu/staged/resample/sweep.hpp>
 #include <heddle/gpu/staged/rows/schedule.hpp>
@@ -62,13 +63,12 @@ bool with_known_size(const Task& work, size_choices<Sizes...>, [[maybe_unused]] 
   return (attempt(constant<Sizes>{}) || ...);
 }
 
-/// `f(schedule, task)` for the strip kernel if that takes the task, and else `otherwise(given)`.
-template <class Task, class F, class Given, class Otherwise>
-void with_strips_or(const Task& work, const F& f, [[maybe_unused]] const Given& given,
-                    [[maybe_unused]] const Otherwise& otherwise) {
-  using schedule = strip_schedule<Task>;
-  if (schedule::is_wanted(work)) return f(schedule{}, work);
-  if constexpr (!schedule::certain) otherwise(given);
+/// `f(schedule, task)` if the schedule takes the task, and else `otherwise(given)`.
+template <class Schedule, class Task, class F, class Given, class Otherwise>
+void try_schedule(const Task& work, const F& f, [[maybe_unused]] const Given& given,
+                  [[maybe_unused]] const Otherwise& otherwise) {
+  if (Schedule::is_wanted(work)) return f(Schedule{}, work);
+  if constexpr (!Schedule::certain) otherwise(given);
 }
 
 template <class Task, class F>
@@ -85,8 +85,11 @@ void with_plain_schedule(const Task& work, const F& f) {
 
 template <class Task, class F>
 void with_sized_schedule(const Task& work, const F& f) {
+  [[maybe_unused]] const auto plainly = [&](const auto& same) { with_plain_schedule(same, f); };
   if constexpr (suits_strips<Task>()) {
-    with_strips_or(work, f, work, [&](const auto& same) { with_plain_schedule(same, f); });
+    try_schedule<strip_schedule<Task>>(work, f, work, plainly);
+  } else if constexpr (suits_folding_sweep<Task>()) {
+    try_schedule<folding_sweep_schedule<Task>>(work, f, work, plainly);
   } else {
     with_plain_schedule(work, f);
   }
@@ -215,7 +218,8 @@ struct gpu_backend {
   static void choose(const Executor&, const Chain& chain, const F& f) {
     const auto as_chain = [&]<class Same>(const Same& same) { f(chain_schedule<Same>{}, same); };
     if constexpr (chain_suits_strips<Chain>()) {
-      with_strips_or(as_one_task(chain), f, chain, as_chain);
+      try_schedule<strip_schedule<decltype(as_one_task(chain))>>(as_one_task(chain), f, chain,
+                                                                 as_chain);
     } else {
       as_chain(chain);
     }

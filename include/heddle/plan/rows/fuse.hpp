@@ -7,6 +7,7 @@
 // only at its own point, and no launch outside may lie on a path between two of them.
 #pragma once
 
+#include <bit>
 #include <heddle/plan/launch_graph.hpp>
 
 namespace heddle::detail {
@@ -32,9 +33,11 @@ class row_fusion {
     join_by_operands(true);
     join_by_operands(false);
     join_neighbours();
-    for (const graph_step& step : graph_.steps) {
+    for (int number = 0; number < graph_.steps.size(); ++number) {
+      graph_step& step = graph_.steps[number];
       const group& joined = groups_[step.group];
-      if (joined.steps < 2 && !is_row_alone(joined)) continue;
+      if (joined.sweeps && joined.open) step.group = number;
+      if (joined.sweeps || (joined.steps < 2 && !is_row_alone(joined))) continue;
       row_state& state = g_[step.root].rows;
       state.leader = graph_.steps[step.group].root;
       state.domain = joined.domain;
@@ -60,6 +63,7 @@ class row_fusion {
     bool costly = false;    // it has a window that a schedule of its own does better
     bool across = false;    // the step folds across the rows of its launch
     bool in_words = false;  // it folds views alone, and some have several elements in a word
+    bool sweeps = false;  // it only folds resampled planes, which a schedule of its own does better
     int steps = 1;
     int sources = 0;
     int bytes = 0;
@@ -113,12 +117,17 @@ class row_fusion {
       own.inner = step.statement < 0 ? root.stage->fastest : outputs[step.statement].fastest;
     }
     bool only_views = true;
+    bool only_blends = true;
     for (int i = step.first_read; i < step.end_read; ++i) {
       const vertex& source = g_[graph_.reads[i].id];
       only_views = only_views && (source.cut || source.arity == 0);
       own.in_words = own.in_words && only_views;
       if (!is_source(graph_.reads[i])) continue;
       own.in_words = only_views && (own.in_words || source.stage->bytes < 4);
+      only_blends = only_blends && !source.cut && source.stage->blended != 0 &&
+                    (source.stage->touched & own.folded) == 0;
+      own.sweeps = only_blends && std::has_single_bit(own.folded) &&
+                   std::popcount(source.stage->touched) == 2;
       ++own.sources;
       own.inner =
           source.stage->narrow ? several_axes : common_axis(own.inner, source.stage->fastest);
@@ -211,6 +220,7 @@ class row_fusion {
     both.steps += other.steps;
     both.sources += per_row ? 0 : other.sources;
     both.bytes += other.bytes;
+    both.sweeps = rows.sweeps && (per_row || other.sweeps);
     const bool fits =
         across ? may_cross(rows, other) : other.folded == rows.folded || other.folded == 0;
     if (!fits || !keeps_crossing(both, rows) || !keeps_crossing(both, other) ||

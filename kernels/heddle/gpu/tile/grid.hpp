@@ -71,19 +71,20 @@ void for_each_grid(const Box& box, index most, const F& f) {
   }
 }
 
-/// For a kernel that has a task `s` that can be tiled, an `order` and each tile's `extent<A>()`:
-/// how many tiles there are along each axis, and where one of them starts.
-template <class Kernel>
-auto tile_counts(const Kernel& k) {
+/// For a kernel that has an `order` and each tile's `extent<A>()`: how many tiles the outputs have
+/// along each axis, and where one of them starts.
+template <class Kernel, class Outputs>
+auto tile_counts(const Kernel& k, const Outputs& outputs) {
   return tabulate(typename Kernel::order{}, [&]<char A>(axis<A>) {
-    return k.s.template tile_count<A>(k.template extent<A>());
+    return outputs.template tile_count<A>(k.template extent<A>());
   });
 }
 
-template <class Kernel, class Digits, char... A>
-HEDDLE_DETAIL_DEVICE auto tile_corner(const Kernel& k, const Digits& digits, axes<A...>) {
-  return make_point<int>(put<A>(k.s.template tile_start<A>(digits.values[position<axes<A...>, A>],
-                                                           k.template extent<A>()))...);
+template <class Kernel, class Outputs, class Digits, char... A>
+HEDDLE_DETAIL_DEVICE auto tile_corner(const Kernel& k, const Outputs& outputs, const Digits& digits,
+                                      axes<A...>) {
+  return make_point<int>(put<A>(outputs.template tile_start<A>(
+      digits.values[position<axes<A...>, A>], k.template extent<A>()))...);
 }
 
 /// The bits of the least power of two that is at least `count`.

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <bit>
 #include <heddle/core/long_sum.hpp>
-#include <heddle/geometry/layout.hpp>
-#include <heddle/gpu/tile/grid.hpp>
+#include <heddle/geometry/reduce.hpp>
+#include <heddle/gpu/tuning/map.hpp>
 
 namespace heddle::detail {
 
@@ -26,6 +26,40 @@ struct reduce_blocking {
 
  private:
   static constexpr int loads_in_flight = 16;
+};
+
+/// Whether some view lacks all of these axes.
+template <class Node, class Axes>
+inline constexpr bool has_view_without = false;
+template <class Policy, class Value, class Shape, class... Children, class Axes>
+inline constexpr bool has_view_without<node<Policy, Value, Shape, Children...>, Axes> =
+    (in_memory<node<Policy, Value, Shape, Children...>> && Shape::rank > 0 &&
+     !has_any<typename Shape::names, Axes>) ||
+    (has_view_without<Children, Axes> || ...);
+
+/// Terms are *paired* if they join each output's own values with each of another operand's, and
+/// take a short reduction for that, as the distances between two clouds of points do. A thread then
+/// has several outputs, with all their planes, and keeps their values in registers.
+template <class Epilogue, class Anchor>
+struct reduce_layout {
+  using terms = child_type<Anchor, 0>;
+  using names = typename Anchor::names;
+  using usual = reduce_axes<Anchor>;
+  /// A consumer may have narrowed them.
+  static constexpr char found = few_planes<typename Anchor::shape_type, names>;
+  static constexpr bool has_all_planes =
+      static_value<decltype(std::declval<Epilogue>().template count<found>())> ==
+      static_at<typename Anchor::shape_type, found>;
+  static constexpr char few = has_all_planes ? found : no_plane;
+  static constexpr char along = last_letter<joined<axis<no_axis>, without<names, axis<few>>>>;
+  static constexpr bool paired = !has_filter<Anchor> && along != no_axis &&
+                                 prefers<terms, along>.blends &&
+                                 (usual::inner == few || !prefers<terms, usual::inner>.along) &&
+                                 has_view_without<terms, typename usual::summed>;
+  static constexpr char plane = paired ? few : no_plane;
+  static constexpr int planes =
+      plane == no_plane ? 1 : static_cast<int>(static_at<typename Anchor::shape_type, plane>);
+  using roles = reduce_axes<Anchor, paired ? along : usual::inner>;
 };
 
 /// Terms or outputs are counted in packs.

@@ -15,14 +15,15 @@ struct resample_blocking {
   static constexpr char column = Resampling::column;
 
   static constexpr bool interleaved = prefers<typename Resampling::producer_type, plane>.along;
+  /// Whether the input is itself blended, so that planes can share the work on its taps.
+  static constexpr bool bundles = !interleaved && plane != no_plane && row != no_row &&
+                                  prefers<typename Resampling::producer_type, row>.blends;
   /// The planes that one thread holds.
   static constexpr int held = [] {
-    if constexpr (interleaved) {
-      constexpr index count =
-          static_value<decltype(std::declval<Resampling>().template count<plane>())>;
-      return count > 1 && count <= 4 ? static_cast<int>(count) : 1;
-    }
-    return 1;
+    constexpr index count =
+        static_value<decltype(std::declval<Resampling>().template count<plane>())>;
+    if (count >= 1 && count <= 4) return interleaved || bundles ? static_cast<int>(count) : 1;
+    return bundles ? 4 : 1;
   }();
   /// Whether neighbouring threads take neighbouring planes, rather than columns.
   static constexpr bool planes_first = interleaved && held == 1;
@@ -34,7 +35,11 @@ struct resample_blocking {
   /// Odd in quads, so that banks do not conflict.
   static constexpr int pitch = ((held * quads) | 1) * quad;
   /// Input rows whose loads overlap; 8 were 15% slower.
-  static constexpr int batch = held > 1 ? 6 : 12;
+  static constexpr int batch = held == 1 ? 12 : 6 - (4 * int{bundles});
+  /// A batch of narrow pixels is too few bytes to hide the latency of device memory.
+  static constexpr bool prefetches = !planes_first &&
+                                     in_memory<typename Resampling::producer_type> &&
+                                     sizeof(typename Resampling::producer_type::value_type) < 4;
   static constexpr int table_rows = 72;
   static constexpr int helpers = 4;  // threads that work out the weights of one row
   static constexpr int least_threads = helpers * rows;
@@ -42,12 +47,23 @@ struct resample_blocking {
   /// from being split.
   static constexpr int usual_threads = 256;
   static constexpr int most_threads = held > 1 ? usual_threads : 320;
-  static constexpr int least_blocks = 3;
+  static constexpr int least_blocks = bundles ? 2 : 3;
 
   /// Where planes are adjacent in memory, a tile spans up to this many.
   static constexpr int most_planes = 8;
   /// Fewer output columns would have most of their inputs read again by the next tile.
   static constexpr int least_columns = 4;
 };
+
+/// For a reduction over the planes of a resampled image. More planes are shared among threads.
+inline constexpr index most_folded_planes = 256;
+inline constexpr int folded_rows = 16;
+inline constexpr int folding_threads = 128;
+
+/// The planes of one sweep, each of which holds so many bytes of rows.
+constexpr int folded_lanes(index planes, int bytes) {
+  const int most = 192 / bytes;
+  return planes <= 0 ? most / 3 : static_cast<int>(ceil_div(planes, ceil_div(planes, most)));
+}
 
 }  // namespace heddle::detail

@@ -43,7 +43,7 @@ constexpr int strip_lanes(std::initializer_list<strip_operand> windows, const st
                           int nodes) {
   constexpr int most_held = 72;
   constexpr int most_nodes = 600;
-  constexpr double row_cost = 8;
+  constexpr double row_cost = 16;
   constexpr double turn_cost = 2;
   int best = 0;
   double least = 0;
@@ -75,27 +75,27 @@ struct strip_config {
   int rows;  // of a strip
 };
 
-/// `bytes_for(config)` is the shared memory that it takes.
+/// A strip's rows are whole turns. `bytes_for(config)` is the shared memory that it takes.
 template <class Bytes>
-strip_config choose_strips(index height, index width, int lanes, int planes,
+strip_config choose_strips(index height, index width, int lanes, int turn, int planes,
                            const Bytes& bytes_for) {
-  constexpr int usual_groups = 2;
-  constexpr int usual_rows = 16;
-  constexpr int wanted_bytes = 44 << 10U;
+  constexpr int usual_groups = 4;
+  constexpr int usual_rows = 20;
+  constexpr int wanted_bytes = 46 << 10U;
   // Tiles of this many strips start at the same place in a vector.
   const int unit = vector_bytes / std::gcd(lanes, vector_bytes);
-  const int most = greater(strip_threads / usual_groups / planes, 1);
+  const int most = strip_threads / usual_groups / planes;
   strip_config c{};
-  c.strips = most < 2 * unit ? even_share(ceil_div<index>(width, lanes), most)
-                             : even_share(ceil_div<index>(width, lanes), most / unit * unit, unit);
-  c.groups = static_cast<int>(
-      lesser<index>(strip_threads / (c.strips * planes), ceil_div<index>(height, 4)));
-  for (int rows = usual_rows;; rows = rows * 3 / 4) {
-    c.rows = ceil_div(even_share(height, rows * c.groups), c.groups);
+  c.strips = even_share(ceil_div<index>(width, lanes), most < 2 * unit ? most : most / unit * unit,
+                        most < 2 * unit ? 1 : unit);
+  c.groups = static_cast<int>(lesser<index>(strip_threads / (c.strips * planes),
+                                            ceil_div<index>(height, greater(turn, 4))));
+  for (int rows = next_multiple(usual_rows, turn);; rows -= turn) {
+    c.rows = next_multiple(ceil_div(even_share(height, rows * c.groups), c.groups), turn);
     if (bytes_for(c) <= wanted_bytes) return c;
-    if (rows > 2) continue;
+    if (rows > turn) continue;
     (c.groups > 1 ? c.groups : c.strips) = ceil_div(c.groups > 1 ? c.groups : c.strips, 2);
-    rows = usual_rows;
+    rows += turn;
   }
 }
 

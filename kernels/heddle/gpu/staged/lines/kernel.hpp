@@ -56,7 +56,10 @@ struct line_kernel {
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
-    const auto corner = corner_of(tiles.locate(static_cast<int>(block.index())), order{});
+    // `evaluate_inside` needs an h, also where there is none.
+    const auto corner =
+        flat_with(tile_corner(*this, s.end, tiles.locate(static_cast<int>(block.index())), order{}),
+                  put<has<order, 'h'> ? no_axis : 'h'>(0));
     const auto thread = static_cast<int>(block.thread());
     auto* const tile = reinterpret_cast<total*>(block.shared());
     const auto [strip, own_plane] = planes.divide(thread / line_rows);
@@ -95,14 +98,6 @@ struct line_kernel {
     bool is_first;
     bool is_last;
   };
-
-  /// The tile's first output. `evaluate_inside` needs an h, also where there is none.
-  template <class Digits, char... A>
-  HEDDLE_DETAIL_DEVICE auto corner_of(const Digits& digits, axes<A...>) const {
-    return make_point<int>(put<has<order, 'h'> ? no_axis : 'h'>(0),
-                           put<A>(static_cast<int>(s.end.template first<A>()) +
-                                  (digits.values[position<order, A>] * extent<A>()))...);
-  }
 
   [[nodiscard]] HEDDLE_DETAIL_DEVICE int down_run() const {
     return down_line::weighted ? most_down_run : static_cast<int>(s.down.taps);
@@ -256,7 +251,7 @@ struct line_kernel {
       if (!any(live)) return;
       const auto value_in = [&](int y) {
         return convert<typename Lines::result_type>(
-            own[index{lesser(y, rows - 1) * s.down.stride * config.pitch}]);
+            own[place(lesser(y, rows - 1) * s.down.stride, config.pitch)]);
       };
       s.end.store(q, live, lanewise(value_in, ys));
     }

@@ -43,12 +43,6 @@ struct line_schedule {
             static_cast<int>(line_tile_size(config))};
   }
 
-  static auto tiles_of(const kernel& k) {
-    return tabulate(typename kernel::order{}, [&]<char A>(axis<A>) {
-      return ceil_div<index>(k.s.end.template count<A>(), k.template extent<A>());
-    });
-  }
-
   static void describe(const Task& work, plan::step& step) {
     const kernel k = shaped(work);
     step.schedule = "lines";
@@ -59,7 +53,7 @@ struct line_schedule {
   template <class Launch>
   static void for_each_launch(const Task& work, void*, index most_items, const Launch& launch) {
     kernel k = shaped(work);
-    for_each_grid<int>(tiles_of(k), most_items, [&](const auto& tiles) {
+    for_each_grid<int>(tile_counts(k, k.s.end), most_items, [&](const auto& tiles) {
       k.tiles = tiles;
       launch(k,
              launch_shape{static_cast<unsigned>(tiles.count),
@@ -112,7 +106,7 @@ struct line_rule<Task, Anchor> {
     const double loads = static_cast<double>(k.config.pitch) *
                          (line_rows + (static_cast<double>(k.s.down.taps) / 4));
     return repays_lines(taps, volume(work.out.shape),
-                        volume(line_schedule<Task>::tiles_of(k)) * runs * loads);
+                        volume(tile_counts(k, k.s.end)) * runs * loads);
   }
 };
 

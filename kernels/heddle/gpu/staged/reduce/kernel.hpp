@@ -10,6 +10,8 @@
 #include <heddle/geometry/reduce.hpp>
 #include <heddle/gpu/tile/all_reduce.hpp>
 #include <heddle/gpu/tuning/reduce.hpp>
+#include <heddle/nodes/haste.hpp>
+#include <heddle/nodes/planes.hpp>
 
 namespace heddle::detail {
 
@@ -23,7 +25,8 @@ struct reduce_shares {
 /// `Partials` is a view for the results of the splits, or `nullptr_t` if there is only ever one.
 template <class Epilogue, class Anchor, class Partials>
 struct reduce_kernel {
-  using roles = reduce_axes<Anchor>;
+  using layout = reduce_layout<Epilogue, Anchor>;
+  using roles = typename layout::roles;
   using kept = typename roles::kept;
   using summed = typename roles::summed;
   using total = typename roles::total;
@@ -32,10 +35,11 @@ struct reduce_kernel {
   static constexpr int most_threads = reduce_threads;
   static constexpr int least_blocks = 1;
   static constexpr reduce_blocking blocking{prefers<child_type<Anchor, 0>, roles::inner>};
-  static constexpr int lanes = blocking.lanes;
+  static constexpr int lanes = layout::paired ? lesser(blocking.lanes, 4) : blocking.lanes;
   static constexpr int batch = blocking.batch;
   static constexpr int run = most_run_terms / batch * batch;
-  using totals = pack<total, roles::sums_lanes ? 1 : lanes>;
+  static constexpr int results = roles::sums_lanes ? 1 : lanes;  // of a plane
+  using totals = pack<total, results * layout::planes>;
 
   Epilogue end;
   Anchor anchor;
@@ -67,13 +71,53 @@ struct reduce_kernel {
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (unsigned next = first + member;; earlier = mine) {
       const bool later = next >= first + team;
-      mine = add_terms(item, next, lesser(last, next + (run * team)), team);
+      const unsigned stop = lesser(last, next + (run * team));
+      if constexpr (!layout::paired) {
+        mine = add_terms(item, next, stop, team);
+      } else if (const auto live = roles::template live_outputs<lanes>(item, width); all(live)) {
+        mine = add_pairs(item, always{}, next, stop, team);
+      } else {
+        mine = add_pairs(item, live, next, stop, team);
+      }
       if (later) mine = lanewise(operation{}, earlier, mine);
       if (next >= last) break;
     }
     if (teams.spans_warps()) block.barrier();  // all are done with `earlier`
     mine = all_reduce(block, teams, mine, operation{}, block.shared());
-    if (wanted && member == 0) store(item, split, mine);
+    if (!wanted || member != 0) return;
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 0; k < layout::planes; ++k) {
+      auto own = item;
+      if constexpr (layout::planes > 1) own.values[position<kept, layout::plane>] += k;
+      store(own, split,
+            lanewise([&](int i) { return mine.values[(k * results) + i]; }, ramp<int, results>{0}));
+    }
+  }
+
+  /// A dead lane is an output that nothing stores.
+  template <class Item, class Mask>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE totals add_pairs(const Item& item, const Mask& live,
+                                                      unsigned& next, unsigned last,
+                                                      int team) const {
+    using child = child_type<Anchor, 0>;
+    const auto base = flat_with(roles::template output_point<lanes>(end, item, kept{}),
+                                put<live_key>(live), put<style_key>(looping<summed>{}));
+    totals sum = roles::template neutral_pack<total, lanes * layout::planes>();
+    [[maybe_unused]] constexpr int unrolled =
+        std::is_same_v<Mask, always> && layout::planes == 1 ? 2 : 1;
+    HEDDLE_DETAIL_UNROLL_BY(unrolled)
+    for (; next < last; next += team) {
+      const auto values = hastily<child>(
+          roles::template term_point<lanes>(base, terms.locate(static_cast<int>(next)), summed{}),
+          [&](const auto& p) {
+            return each_plane<layout::plane, layout::planes>::at(nth<0>(anchor.children), p);
+          });
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < lanes * layout::planes; ++i)
+        sum.values[i] =
+            operation{}(sum.values[i], convert<total>(lane(values.values[i / lanes], i % lanes)));
+    }
+    return sum;
   }
 
   template <class Item>
@@ -101,7 +145,7 @@ struct reduce_kernel {
 
   template <class Item>
   HEDDLE_DETAIL_DEVICE void store(const Item& item, [[maybe_unused]] int split,
-                                  const totals& result) const {
+                                  const pack<total, results>& result) const {
     const auto live = roles::template live_outputs<lanes>(item, width);
     if constexpr (is_view<Partials>) {
       if (first_split >= 0) {

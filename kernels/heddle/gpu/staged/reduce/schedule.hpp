@@ -15,7 +15,8 @@ void combine_partials(const Epilogue& end, const Partials& partials, index most_
 /// The launches of one reduction.
 template <class Epilogue, class Anchor, bool MaySplit>
 class reduce_launches {
-  using roles = reduce_axes<Anchor>;
+  using layout = reduce_layout<Epilogue, Anchor>;
+  using roles = typename layout::roles;
   using total = typename roles::total;
   using plain_kernel = reduce_kernel<Epilogue, Anchor, std::nullptr_t>;
   static constexpr int threads = plain_kernel::most_threads;
@@ -26,7 +27,7 @@ class reduce_launches {
         anchor_(anchor),
         most_items_(most_items),
         terms_(roles::terms_of(anchor, most_extent)),
-        outputs_(roles::outputs_of(end)),
+        outputs_(items_of(end)),
         width_(roles::pack_inner(terms_, outputs_, plain_kernel::lanes)),
         config_(choose_reduce({lesser(element_count("run", terms_), most_term_items()),
                                lesser(element_count("run", outputs_), most_items),
@@ -57,6 +58,13 @@ class reduce_launches {
   }
 
  private:
+  static auto items_of(const Epilogue& end) {
+    auto items = roles::outputs_of(end);
+    if constexpr (layout::planes > 1)
+      items.values[position<typename roles::kept, layout::plane>] = 1;
+    return items;
+  }
+
   /// Partial results are always few enough for one grid.
   [[nodiscard]] index most_term_items() const { return MaySplit ? most_items_ : INT32_MAX; }
 

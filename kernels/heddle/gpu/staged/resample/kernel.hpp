@@ -12,6 +12,7 @@
 #include <heddle/core/long_sum.hpp>
 #include <heddle/gpu/tile/grid.hpp>
 #include <heddle/gpu/tuning/resample.hpp>
+#include <heddle/nodes/haste.hpp>
 
 namespace heddle::detail {
 
@@ -60,7 +61,8 @@ struct resample_kernel {
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
-    const auto corner = tile_corner(*this, tiles.locate(static_cast<int>(block.index())), order{});
+    const auto corner =
+        tile_corner(*this, s, tiles.locate(static_cast<int>(block.index())), order{});
     auto& shared = *reinterpret_cast<memory*>(block.shared());
     const auto thread = static_cast<int>(block.thread());
     const auto [place, planes_on] = planes.divide(thread);
@@ -69,6 +71,10 @@ struct resample_kernel {
     const int end = lesser(get<column>(corner) + columns, s.template end<column>());
     const int x = get<column>(corner) + place;
     const stretch needed = s.template cover<column>(get<column>(corner), end);
+
+    if constexpr (blocking::prefetches) {
+      if (needed.first < needed.end) prefetch_inputs(corner, needed, thread);
+    }
 
     // The output's row and column are opaque below. Their weights would otherwise be worked out
     // before the loops, in the registers that let a batch of loads be in flight together.
@@ -89,7 +95,9 @@ struct resample_kernel {
     HEDDLE_DETAIL_UNROLL
     for (int c = 0; c < held; ++c) {
       s.store(with(base, put<plane>(get<plane>(base) + c), put<row>(y), put<column>(x)),
-              within(y, s.template end<row>()), totals.values[c]);
+              both(within(y, s.template end<row>()),
+                   !blocking::bundles || get<plane>(base) + c < s.template end<plane>()),
+              totals.values[c]);
     }
   }
 
@@ -142,7 +150,7 @@ struct resample_kernel {
       fill_table(opaque(get<row>(p)), skipped, thread, shared);
       block.barrier();
       more = false;
-      HEDDLE_DETAIL_UNROLL_BY(2)
+      HEDDLE_DETAIL_UNROLL_BY(blocking::bundles ? 1 : 2)
       for (int q = 0; q < quads; ++q) {
         const int first = shared.covers[q].first + skipped;
         const int count = shared.covers[q].end - first;
@@ -175,8 +183,34 @@ struct resample_kernel {
     }
   }
 
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto live_planes([[maybe_unused]] ramp<int, held> own) const {
+    if constexpr (blocking::bundles) {
+      return within(own, s.template end<plane>());
+    } else {
+      return always{};
+    }
+  }
+
+  /// Asks for the tile's input, a cache line at a time. Its loads would else wait for device memory
+  /// batch after batch.
+  template <class Corner>
+  HEDDLE_DETAIL_DEVICE void prefetch_inputs(const Corner& corner, stretch needed,
+                                            int thread) const {
+    constexpr int apart = 128 / (held * sizeof(typename Resampling::producer_type::value_type));
+    const int end = lesser(get<row>(corner) + rows, s.template end<row>());
+    const stretch lines = s.template cover<row>(get<row>(corner), end);
+    const int width = lesser(needed.end - needed.first, part_columns);
+    const int x = lesser(thread % (warp_size / 4) * apart, width - 1);
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    for (int y = lines.first + (thread / (warp_size / 4));
+         y < lesser(lines.end, lines.first + table_rows); y += part_columns / (warp_size / 4))
+      s.raw_input(with(corner, put<row>(y), put<column>(ramp<int, 1>{needed.first + x}),
+                       put<style_key>(prefetches{})),
+                  always{});
+  }
+
   /// A batch of input rows, of which the first `count` exist.
-  template <class Column>
+  template <bool Whole, class Column>
   HEDDLE_DETAIL_DEVICE auto load_rows(const Column& p, int first, int count) const {
     pack<pack<real, held>, batch> result;
     if constexpr (held == 1) {
@@ -185,11 +219,13 @@ struct resample_kernel {
       HEDDLE_DETAIL_UNROLL
       for (int k = 0; k < batch; ++k) result.values[k].values[0] = lane(values, k);
     } else {
+      const auto q = with(p, put<plane>(ramp<int, held>{get<plane>(p)}));
+      const auto live = live_planes(get<plane>(q));
       HEDDLE_DETAIL_UNROLL
       for (int k = 0; k < batch; ++k) {
-        const auto pixel = s.input(with(p, put<row>(first + lesser(k, count - 1)),
-                                        put<plane>(ramp<int, held>{get<plane>(p)})),
-                                   always{});
+        const auto pixel = hastily<typename Resampling::producer_type>(
+            with(q, put<row>(first + (Whole ? k : lesser(k, count - 1)))),
+            [&](const auto& at) { return s.input(at, live); });
         HEDDLE_DETAIL_UNROLL
         for (int c = 0; c < held; ++c) result.values[k].values[c] = lane(pixel, c);
       }
@@ -201,23 +237,34 @@ struct resample_kernel {
   HEDDLE_DETAIL_DEVICE void add_rows(const Column& p, int first, int count, const real* table,
                                      quad_sums& sum) const {
     using input = typename Resampling::producer_type::value_type;
+    // Rows past the last have weights of 0, so any that exist will do.
+    const int whole =
+        held > 1 && !blocking::bundles ? s.template band<row>().inputs() - first - batch : -1;
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int i = 0; i < count; i += batch) {
-      const auto inputs = load_rows(p, first + i, count - i);
+      const auto inputs = i <= whole ? load_rows<true>(p, first + i, batch)
+                                     : load_rows<false>(p, first + i, count - i);
+      const quad_sums hasty = with_batch<int>(sum, inputs, table + (index{i} * quad));
+      sum = floating<input> && has_nan(hasty)
+                ? with_batch<input>(sum, inputs, table + (index{i} * quad))
+                : hasty;
+    }
+  }
+
+  template <class Input, class Inputs>
+  HEDDLE_DETAIL_DEVICE static quad_sums with_batch(quad_sums sum, const Inputs& inputs,
+                                                   const real* table) {
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 0; k < batch; ++k) {
+      const auto weights = words<real, quad>::load(table + (index{k} * quad)).unpack();
       HEDDLE_DETAIL_UNROLL
-      for (int k = 0; k < batch; ++k) {
-        const auto weights = words<real, quad>::load(table + (index{i + k} * quad)).unpack();
-        HEDDLE_DETAIL_UNROLL
-        for (int j = 0; j < quad; ++j) {
-          const real weight = weights.values[j];
-          HEDDLE_DETAIL_UNROLL
-          for (int c = 0; c < held; ++c) {
-            real& so_far = sum.values[c].values[j];
-            so_far = with_tap<input>(so_far, weight, inputs.values[k].values[c]);
-          }
-        }
+      for (int j = 0; j < quad * held; ++j) {
+        real& so_far = sum.values[j % held].values[j / held];
+        so_far =
+            with_tap<Input>(so_far, weights.values[j / held], inputs.values[k].values[j % held]);
       }
     }
+    return sum;
   }
 
   /// Adds those of an output's columns that are in shared memory, where the first is `left`.

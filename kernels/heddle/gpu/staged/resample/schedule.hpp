@@ -79,7 +79,7 @@ struct resample_schedule {
   template <class Kernel, class Launch>
   static void launch_tiles(Kernel k, index most_items, const Launch& launch) {
     const int threads = threads_for(k.part_columns * static_cast<int>(k.planes.value));
-    for_each_grid<int>(tile_counts(k), most_items, [&](const auto& tiles) {
+    for_each_grid<int>(tile_counts(k, k.s), most_items, [&](const auto& tiles) {
       k.tiles = tiles;
       launch(k, launch_shape{static_cast<unsigned>(tiles.count), static_cast<unsigned>(threads),
                              sizeof(typename Kernel::memory)});

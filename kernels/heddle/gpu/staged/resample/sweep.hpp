@@ -7,43 +7,10 @@
 // Neighbouring threads take neighbours in memory: columns, or the channels of a pixel.
 #pragma once
 
-#include <heddle/geometry/layout.hpp>
-#include <heddle/geometry/resample.hpp>
-#include <heddle/gpu/tile/grid.hpp>
+#include <heddle/gpu/staged/resample/sweeping.hpp>
 #include <heddle/plan/report.hpp>
 
 namespace heddle::detail {
-
-/// Leads through elementwise nodes, without a broadcast, to such a banded node, whose input's
-/// fastest axis is `Inner`.
-template <char Inner>
-struct banded_path {
-  template <class Node>
-  static constexpr bool leads() {
-    if constexpr (requires(Node n) { n.policy.bands; }) {
-      using resized = typename Node::policy_type::summed;
-      return resized::rank == 2 &&
-             (Inner == last_letter<resized> || (Inner == 'c' && !has<resized, 'c'>)) &&
-             prefers<child_type<Node, 0>, Inner>.along;
-    } else {
-      return child<Node>() >= 0;
-    }
-  }
-
-  template <class Node>
-  static constexpr int child() {
-    constexpr int arity = Node::what == kind::elementwise ? Node::arity : 0;
-    return last_leading<Node>(std::make_integer_sequence<int, arity>{});
-  }
-
-  template <class Node, int... I>
-  static constexpr int last_leading(std::integer_sequence<int, I...>) {
-    return std::max(
-        {-1, (child_type<Node, I>::names::rank == Node::names::rank && leads<child_type<Node, I>>()
-                  ? I
-                  : -1)...});
-  }
-};
 
 /// For a task without an anchor.
 template <class Task>
@@ -84,37 +51,20 @@ struct resample_sweep_kernel {
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
     const unsigned thread = (block.index() * most_threads) + block.thread();
     if (thread >= static_cast<unsigned>(strips.count)) return;
-    const auto corner = tile_corner(*this, strips.locate(static_cast<int>(thread)), order{});
+    const auto corner = tile_corner(*this, s, strips.locate(static_cast<int>(thread)), order{});
     const auto xs = ramp_from<columns>(get<column>(corner), index{spacing});
     const mask<columns> live{opaque(within(xs, s.template end<column>()).bits)};
     const column_taps along =
         lanewise([&](int x) { return s.template band<column>().taps_of(x); }, xs);
 
-    const auto& down = s.template band<row>();
-    const int end = lesser(get<row>(corner) + height, s.template end<row>());
-    line held[taps] = {};  // the input rows before `coming`
-    int coming = down.taps_of(get<row>(corner)).first;
-    auto next = load_row(corner, coming, along);
-    HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int y = get<row>(corner); y < end; ++y) {
-      const auto wanted = down.taps_of(y);
-      HEDDLE_DETAIL_UNROLL_BY(1)
-      while (coming < wanted.first + taps) {
-        HEDDLE_DETAIL_UNROLL
-        for (int k = 1; k < taps; ++k) held[k - 1] = held[k];
-        held[taps - 1] = blended(along, next);
-        coming = greater(coming + 1, wanted.first);
-        next = load_row(corner, coming, along);
-      }
-      line sum{};
-      HEDDLE_DETAIL_UNROLL
-      for (int k = 0; k < taps; ++k) {
-        sum = lanewise(
-            [&](real so_far, real x) { return with_tap<input>(so_far, wanted.weights[k], x); }, sum,
-            held[k]);
-      }
-      s.store(with(corner, put<row>(y), put<column>(xs)), live, sum);
-    }
+    sweep_rows<input, taps, true>(
+        get<row>(corner), lesser(get<row>(corner) + height, s.template end<row>()),
+        [&](int y) { return s.template band<row>().taps_of(y); },
+        [&](int y) { return load_row(corner, y, along); },
+        [&](const auto& inputs) { return blended(along, inputs); },
+        [&](int y, const line& sum) {
+          s.store(with(corner, put<row>(y), put<column>(xs)), live, sum);
+        });
   }
 
   template <char A>
@@ -129,13 +79,8 @@ struct resample_sweep_kernel {
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < columns * taps; ++i) xs.values[i] = along.values[i / taps].inputs[i % taps];
     const int inside = bounded(y, 0, s.template band<row>().inputs() - 1);
-    const auto inputs = s.raw_input(with(corner, put<row>(inside), put<column>(xs)), always{});
-    if constexpr (std::is_integral_v<input> && sizeof(input) < sizeof(int)) {
-      // From a whole register, the conversion to `float` is four times as fast.
-      return lanewise([](int x) { return opaque(x); }, inputs);
-    } else {
-      return inputs;
-    }
+    return in_whole_registers(
+        s.raw_input(with(corner, put<row>(inside), put<column>(xs)), always{}));
   }
 
   template <class Inputs>
@@ -163,13 +108,8 @@ struct resample_sweep_schedule {
 
   /// The task with its banded node as the anchor.
   static auto resampling_of(const Task& work) {
-    const auto& n = staged_part<path>(work.tree);
-    using original = std::remove_cvref_t<decltype(n)>;
-    const banded<typename original::policy_type::summed, decltype(n.policy.bands), false> policy{
-        n.policy.bands};
-    const auto anchor =
-        make_node<typename original::operand_type>(policy, n.shape, nth<0>(n.children));
-    return make_resampling(make_task(work.out, with_part<path>(work.tree, anchor)));
+    return make_resampling(
+        make_task(work.out, with_part<path>(work.tree, as_anchor(staged_part<path>(work.tree)))));
   }
 
   using resampling_type = decltype(resampling_of(std::declval<Task>()));
@@ -186,7 +126,7 @@ struct resample_sweep_schedule {
     kernel k{resampling_of(work), {}, 0, 0};
     // An even height keeps the strips of one warp in step when the image is doubled.
     k.height = even_share(k.s.template count<kernel::row>(), kernel::rows, 2);
-    auto box = tile_counts(k);
+    auto box = tile_counts(k, k.s);
     index& threads_along = box.values[position<typename kernel::order, kernel::column>];
     threads_along = ceil_div(threads_along, kernel::columns);
     if (!planes_first && threads_along > warp_size)

@@ -47,7 +47,7 @@ struct row_kernel {
   template <int Pass, int S>
   static constexpr bool folds_in =
       has_row_total<step_type<S>, Program> && (goals<Pass> & step_of<S>) != 0;
-  using held_sources = pack<typename Program::source_values, greater(held, 1)>;
+  using held_sources = pack<typename Program::held_values, greater(held, 1)>;
 
   Program program;
   row_geometry<Program> shape;
@@ -100,11 +100,13 @@ struct row_kernel {
     held_sources sources;
     const visit<Block, decltype(row)> v{block,   seat, values, totals,
                                         sources, row,  offset, wanted ? seat.packs : 0};
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i != held; ++i)
-      sources.values[i] = sources_of(block).fetch(
-          point_of(v, seat.first + (i << seat.teams.team_bits)), each_source{});
-    if constexpr (held != 0) prefetch_next(v, number);
+    if constexpr (held != 0) {
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < held; ++i)
+        sources.values[i] = sources_of(block).fetch(
+            point_of(v, seat.first + (i << seat.teams.team_bits)), each_source{});
+      prefetch_next(v, number);
+    }
     take_passes(v, number, std::make_integer_sequence<int, last_pass + 1>{});
   }
 
@@ -216,10 +218,9 @@ struct row_kernel {
   }
 
   /// `number` counts in the row, and `own` among the thread's packs.
-  template <int Pass, class Visit, int... S>
-  HEDDLE_DETAIL_DEVICE void take_pack(const Visit& v,
-                                      const typename Program::source_values& sources, int number,
-                                      int own, std::integer_sequence<int, S...>) const {
+  template <int Pass, class Visit, class Sources, int... S>
+  HEDDLE_DETAIL_DEVICE void take_pack(const Visit& v, const Sources& sources, int number, int own,
+                                      std::integer_sequence<int, S...>) const {
     const auto p = flat_with(point_of(v, number), put<sources_key>(&sources));
     (compute<S, (body<Pass> & step_of<S>) != 0, (goals<Pass> & step_of<S>) != 0>(v, p, own), ...);
   }
@@ -256,7 +257,8 @@ struct row_kernel {
     [[maybe_unused]] const step& own = nth<S>(program.steps);
     if constexpr (Needed && step::role == row_role::element) {
       auto& value = nth<S>(v.values);
-      set_lanes(value, value_of<S>(duties.known, p));
+      set_lanes(value,
+                convert_lanes<typename step::tree_type::value_type>(value_of<S>(duties.known, p)));
       if constexpr (IsGoal && Whole) {
         destination_at(own.out, with(p, put<live_key>(mask<lanes>{}))).store_whole(value);
       } else if constexpr (IsGoal) {
@@ -280,9 +282,7 @@ struct row_kernel {
   HEDDLE_DETAIL_DEVICE auto value_of([[maybe_unused]] step_set wanted, const Point& p) const {
     constexpr bool aligned = Whole && is_pointwise<typename step_type<S>::tree_type>;
     const auto style = put<style_key>(looping<typename Program::folded, aligned>{});
-    if constexpr (held != 0) {
-      return evaluate(nth<S>(program.steps).tree, flat_with(p, style));
-    } else if constexpr (Whole) {
+    if constexpr (Whole) {
       return evaluate_hastily(nth<S>(program.steps).tree, flat_with(p, style));
     } else {
       return evaluate_hastily(nth<S>(program.steps).tree,

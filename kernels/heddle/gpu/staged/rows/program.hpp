@@ -56,6 +56,16 @@ template <class Step, int Lanes>
 inline constexpr int accumulator_bytes =
     Step::role == row_role::across ? total_bytes<Step, Lanes> : 0;
 
+/// Whether a tree gives the same for a half as for its value in `float`.
+template <class Node>
+inline constexpr bool converts_operands = false;
+template <class Policy, class Value, class Shape, class... Children>
+inline constexpr bool converts_operands<node<Policy, Value, Shape, Children...>> =
+    (Policy::what == kind::leaf ||
+     (Policy::what == kind::elementwise && !is_users_own<Policy> && !half_type<Value>) ||
+     is_conversion<node<Policy, Value, Shape, Children...>>) &&
+    (converts_operands<Children> && ...);
+
 template <class Step>
 constexpr step_facts facts_of() {
   step_facts facts{Step::role, Step::stored, reads_of<typename Step::tree_type>, 0};
@@ -185,6 +195,11 @@ struct row_program<Task, members<std::index_sequence<V...>, Sources...>,
   using held_as = lanes_type<typename Node::value_type, has<Names, roles::inner> ? lanes : 0>;
 
   using source_values = tuple<held_as<Sources>...>;
+  /// A compiler merges no two conversions from a half type, so a held row is converted first.
+  static constexpr bool widens =
+      (converts_operands<typename nth_type<S, step_types>::tree_type> && ...);
+  using held_values = tuple<std::conditional_t<half_type<typename Sources::value_type> && widens,
+                                               pack<float, lanes>, held_as<Sources>>...>;
   using step_values =
       tuple<held_as<typename Steps::tree_type, typename Steps::out_type::shape_type::names>...>;
 

@@ -81,8 +81,8 @@ struct row_loader {
 
   /// Straight from memory, for whole packs.
   template <class Point, int... V>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE values fetch([[maybe_unused]] const Point& p,
-                                                  std::integer_sequence<int, V...>) const {
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE typename Program::held_values fetch(
+      [[maybe_unused]] const Point& p, std::integer_sequence<int, V...>) const {
     return {{fetch_one<V>(p)}...};
   }
 
@@ -144,8 +144,9 @@ struct row_loader {
   [[nodiscard]] HEDDLE_DETAIL_DEVICE auto fetch_one(const Point& p) const {
     const auto q =
         flat_with(p, put<style_key>(looping<typename Program::folded, in_memory<source<V>>>{}));
-    return lanewise([](value<V> x, bool) { return x; }, evaluate(nth<V>(program.sources), q),
-                    pack<bool, lanes>{});
+    using held = lane_type<nth_type<V, typename Program::held_values>>;
+    return lanewise([](value<V> x, bool) { return convert<held>(x); },
+                    evaluate(nth<V>(program.sources), q), pack<bool, lanes>{});
   }
 
   template <int V, class Point>

@@ -76,7 +76,8 @@ struct picking_kernel {
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
-    const auto corner = tile_corner(*this, tiles.locate(static_cast<int>(block.index())), order{});
+    const auto corner =
+        tile_corner(*this, s, tiles.locate(static_cast<int>(block.index())), order{});
     const auto thread = static_cast<int>(block.thread());
     sum* shared = reinterpret_cast<sum*>(block.shared());
     load_tile(corner, thread, shared);

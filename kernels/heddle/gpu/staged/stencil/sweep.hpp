@@ -169,7 +169,7 @@ struct sweep_schedule {
     const auto s = make_stencil(work);
     const index rows = s.template count<kernel::row>();
     kernel k{s, {}, static_cast<int>(rows), 0};
-    const index parts = ceil_div(wanted_threads, element_count("run", tile_counts(k)));
+    const index parts = ceil_div(wanted_threads, element_count("run", tile_counts(k, k.s)));
     k.height = static_cast<int>(ceil_div(rows, bounded<index>(rows / least_height, 1, parts)));
     return k;
   }
@@ -184,7 +184,7 @@ struct sweep_schedule {
   template <class Launch>
   static void for_each_launch(const Task& work, void*, index most_items, const Launch& launch) {
     kernel k = shaped(work);
-    for_each_grid<int>(tile_counts(k), most_items, [&](const auto& strips) {
+    for_each_grid<int>(tile_counts(k, k.s), most_items, [&](const auto& strips) {
       k.strips = strips;
       k.split_strips = k.height >= least_height ? lesser(strips.count / 4, most_split_strips) : 0;
       const index threads = strips.count + (index{kernel::pieces - 1} * k.split_strips);

@@ -161,17 +161,16 @@ struct strip_kernel<Task, std::integer_sequence<int, N...>> {
     tuple<decltype(first_rows(nth<N>(windows), shared, base, own, y, x))...> held{
         {first_rows(nth<N>(windows), shared, base, own, y, x)}...};
     const auto p = flat_with(base, put<'w'>(ramp<int, lanes>{own.left + x}),
-                             put<live_key>(within(ramp<int, lanes>{x}, own.columns)),
                              put<tiles_key>(reader<decltype(held)>{&held}));
-    const int end = lesser(y + rows, own.rows);
+    const auto live = within(ramp<int, lanes>{x}, own.columns);
+    // A strip has whole turns, whose last rows may lie past the image.
     HEDDLE_DETAIL_UNROLL_BY(1)
-    while (y < end) {
+    for (const int end = lesser(y + rows, own.rows); y < end;) {
       HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < roles::unrolled; ++i) {
+      for (int i = 0; i < roles::unrolled; ++i, ++y) {
         (nth<N>(held).advance(), ...);
-        keep(results.cell(shared, get<plane>(base), y, x),
-             convert_lanes<value>(evaluate(body, flat_with(p, put<'h'>(own.top + y)))));
-        if (++y == end) break;
+        const auto q = flat_with(p, put<'h'>(own.top + y), put<live_key>(both(live, y < end)));
+        keep(results.cell(shared, get<plane>(base), y, x), convert_lanes<value>(evaluate(body, q)));
       }
     }
   }

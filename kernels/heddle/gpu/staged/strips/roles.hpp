@@ -61,7 +61,7 @@ struct strip_roles<Task, std::integer_sequence<int, N...>> {
       {operand<N>...},
       {sizeof(typename out_type::value_type), inner_axis<out_type> == plane ? likely_planes : 1},
       nodes);
-  static constexpr int tallest = std::max({1, operand<N>.rows...});
+  static constexpr int tallest = std::max({1, (line<N, 'h'>::span - line<N, 'h'>::step + 1)...});
   static constexpr int unrolled = unrolls_strip_rows(tallest, lanes, nodes) ? tallest : 1;
 
   template <int Number>

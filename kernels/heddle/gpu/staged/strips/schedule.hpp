@@ -99,7 +99,7 @@ struct strip_schedule {
       return lay_out(k, work);
     };
     bytes_for(choose_strips(at<'h'>(work.out.shape), at<'w'>(work.out.shape), kernel::lanes,
-                            k.results.count(), bytes_for));
+                            roles::unrolled, k.results.count(), bytes_for));
     return k;
   }
 

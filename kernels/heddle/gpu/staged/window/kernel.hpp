@@ -81,14 +81,17 @@ struct window_kernel {
 
   /// The outputs that a tile spans along an axis.
   template <char A>
-  static constexpr int extent = (A == 'h' ? blocking::tile_rows : 1) * (A == 'w' ? warp_size : 1) *
-                                (A == bundle ? bundled : 1);
+  [[nodiscard]] HEDDLE_DETAIL_INLINE static int extent() {
+    return (A == 'h' ? blocking::tile_rows : 1) * (A == 'w' ? warp_size : 1) *
+           (A == bundle ? bundled : 1);
+  }
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
     const auto thread = static_cast<int>(block.thread());
     const int warp = thread / warp_size;
-    const auto corner = corner_of(tiles.locate(static_cast<int>(block.index())), order{});
+    const auto corner =
+        tile_corner(*this, end, tiles.locate(static_cast<int>(block.index())), order{});
     // A thread past the end moves back, so that all its lanes are live. It stores only its own.
     const int last_row = end.template end<'h'>() - rows;
     const int top = lesser(get<'h'>(corner), last_row);
@@ -158,12 +161,6 @@ struct window_kernel {
                       ramp<int, rows>{0});
     }
   };
-
-  template <class Digits, char... A>
-  HEDDLE_DETAIL_DEVICE auto corner_of(const Digits& digits, axes<A...>) const {
-    return make_point<int>(put<A>(static_cast<int>(end.template first<A>()) +
-                                  (digits.values[position<order, A>] * extent<A>))...);
-  }
 
   template <class Point>
   HEDDLE_DETAIL_DEVICE static int first_of_bundle([[maybe_unused]] const Point& p) {

@@ -6,17 +6,6 @@
 
 namespace heddle::detail {
 
-/// The anchor's name for the output's fastest axis.
-template <class Task>
-constexpr char anchor_inner() {
-  using end = decltype(epilogue_of(std::declval<Task>()));
-  char found = '\0';
-  for_each_axis(typename anchor_type<Task>::names{}, [&]<char A>(axis<A>) {
-    if (end::template target<A> == inner_axis<typename Task::out_type>) found = A;
-  });
-  return found;
-}
-
 /// The taps are all kept or all folded, and the output is planes, or pixels of a few channels.
 template <class Task>
 constexpr bool suits_window() {
@@ -55,7 +44,7 @@ struct window_schedule {
   template <class Epilogue>
   static auto tiles_of(const Epilogue& end) {
     return tabulate(typename kernel::order{}, [&]<char A>(axis<A>) {
-      return ceil_div<index>(end.template count<A>(), kernel::template extent<A>);
+      return end.template tile_count<A>(kernel::template extent<A>());
     });
   }
 
