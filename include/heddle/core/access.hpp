@@ -109,7 +109,24 @@ HEDDLE_DETAIL_INLINE pack<T, Lanes> load_each(const T* first, const Strides& str
   return result;
 }
 
-/// The same for `Count` planes that are `apart`, and so share each lane's address and predicate.
+/// Whether the lanes of `Count` narrow planes that are `Apart` may be one stretch of whole words.
+template <class T, int Lanes, int Count, class Step, class Apart>
+inline constexpr bool are_pixel_words = sizeof(T) < 4 && words<T, Lanes * Count>::possible &&
+                                        (static_value<Apart> == 1 || static_value<Apart> == -1) &&
+                                        (static_value<Step> == Count || !fixed<Step>);
+
+/// Such a stretch, by plane.
+template <int Lanes, int Count, bool Reversed, class T>
+HEDDLE_DETAIL_INLINE auto planes_of_words(words<T, Lanes * Count> all) {
+  pack<pack<T, Lanes>, Count> result;
+  HEDDLE_DETAIL_UNROLL
+  for (int i = 0; i < Lanes * Count; ++i)
+    result.values[Reversed ? Count - 1 - (i % Count) : i % Count].values[i / Count] =
+        all.element(i);
+  return result;
+}
+
+/// `load_each` for `Count` planes that are `apart`, and so share each lane's address and predicate.
 template <int Lanes, int Count, class T, class Strides, class Point, class Apart>
 HEDDLE_DETAIL_INLINE auto load_planes(const T* data, const Strides& strides, const Point& p,
                                       Apart apart) {
@@ -120,6 +137,15 @@ HEDDLE_DETAIL_INLINE auto load_planes(const T* data, const Strides& strides, con
 #endif
   const auto step = lane_step(strides, p);
   const T* regular = opaque(data + shared_offset(strides, p));
+  if constexpr (are_pixel_words<T, Lanes, Count, std::remove_const_t<decltype(step)>, Apart> &&
+                std::is_same_v<slot_type<style_key, Point>, vector_loads> &&
+                !is_scattered<Point, typename Strides::names>) {
+    using vector = words<T, Lanes * Count>;
+    constexpr bool reversed = static_value<Apart> < 0;
+    if (const T* first = regular - (reversed ? Count - 1 : 0);
+        all(live) && index(step) == Count && vector::aligned(first))
+      return planes_of_words<Lanes, Count, reversed>(vector::load(first));
+  }
   HEDDLE_DETAIL_UNROLL
   for (int i = 0; i < Lanes; ++i) {
     if (i > 0) regular = stepped(regular, step);

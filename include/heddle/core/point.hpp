@@ -34,6 +34,13 @@ struct looping {
   static constexpr bool whole = Whole;
 };
 
+/// `looping` where no extent is 0, so that a filled border can read the nearest element and then
+/// drop it. No load needs a predicate then, and those that stay the same leave the loop.
+template <class Axes>
+struct clamped_loads : looping<Axes> {
+  static constexpr bool clamps = true;
+};
+
 template <class Style>
 concept loops = requires { typename Style::looped; };
 

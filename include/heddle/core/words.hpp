@@ -94,6 +94,26 @@ struct words {
     return result;
   }
 
+  /// One narrow element. As with `load_if`, an integer fills its register.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE T element(int i) {
+    const int byte = i * static_cast<int>(sizeof(T));
+#ifdef __CUDA_ARCH__
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+      constexpr unsigned fill = std::is_signed_v<T> ? 8 : 0;  // copies of a byte's sign, or zeros
+      const unsigned top = (byte + sizeof(T) - 1) % 4;
+      const unsigned rest = fill != 0 ? fill + top : 4;
+      const unsigned choice = (byte % 4) | ((sizeof(T) == 2 ? top : rest) << 4U) | (rest * 0x1100U);
+      int bits;
+      asm("prmt.b32 %0, %1, 0, %2;" : "=r"(bits) : "r"(word(byte)), "r"(choice));
+      __builtin_assume(static_cast<unsigned>(bits - lowest<T>) < (1U << (8 * sizeof(T))));
+      return static_cast<T>(bits);
+    } else
+#endif
+    {
+      return same_bits<T>(static_cast<bits_of<T>>(word(byte) >> (8 * (byte % 4))));
+    }
+  }
+
   HEDDLE_DETAIL_INLINE static words load(const T* pointer) {
     words result;
     HEDDLE_DETAIL_UNROLL

@@ -6,6 +6,7 @@
 //   weights(o)   a function that gives the weight of an input, which is 0 outside that stretch
 //   is_wide()    optionally, whether an output has very many weights; if not, `weights<false>(o)`
 //                does without the code for that
+//   is_costly    optionally, that the weights are worth a table; no output has over `most_taps()`
 //   reversed()   the band of the adjoint
 //   in_double()  the same band with weights in `double`, if they are in `float`
 //   fixed_taps   if not 0, `taps_of(o)` gives so many inputs and their weights

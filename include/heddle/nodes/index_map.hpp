@@ -36,6 +36,34 @@ HEDDLE_DETAIL_INLINE auto evaluate_or_zero(const Node& source, const Point& p, c
   }
 }
 
+template <class Point>
+concept reads_clamped = requires { requires slot_type<style_key, Point>::clamps; };
+
+/// `q` with its coordinates along these axes moved into a shape. Any that is outside may go
+/// anywhere.
+template <char... A, class Point, class Shape>
+HEDDLE_DETAIL_INLINE auto clamped(axes<A...>, const Point& q, [[maybe_unused]] const Shape& shape) {
+  using index_type = typename Point::index_type;
+  using natural = std::make_unsigned_t<index_type>;
+  const auto nearest = [](const auto& x, index extent) {
+    return lanewise(
+        [&](index_type i) { return static_cast<index_type>(lesser<natural>(i, extent - 1)); }, x);
+  };
+  return with(q, put<A>(nearest(get<A>(q), at<A>(shape)))...);
+}
+
+/// `x` on the lanes of `q` that lie in the shape. It tests lane by lane, with no bits of a mask.
+template <char... A, class Point, class Shape, class Values, class Fill>
+HEDDLE_DETAIL_INLINE auto filled_outside(axes<A...>, const Point& q, const Shape& shape,
+                                         const Values& x, const Fill& fill) {
+  const auto along = [](const auto& coordinate, index extent) {
+    return lanewise([&](auto i) { return within(i, extent); }, coordinate);
+  };
+  return lanewise([](auto value, auto outside,
+                     auto... in) { return (unsigned{in} & ...) != 0 ? value : outside; },
+                  x, fill, along(get<A>(q), at<A>(shape))...);
+}
+
 template <class T, class Fill>
 HEDDLE_DETAIL_INLINE T fill_as([[maybe_unused]] const Fill& fill) {
   if constexpr (std::is_same_v<Fill, zero>) {
@@ -141,21 +169,34 @@ struct index_map : Map {
   HEDDLE_DETAIL_INLINE static auto read([[maybe_unused]] const Map& map, const Child& child,
                                         const Point& p, const Slots&... slots) {
     const auto q = with(p, slots...);
-    if constexpr (fills) {
+    if constexpr (!fills) {
+      return evaluate(child, q);
+    } else if constexpr (reads_clamped<Point>) {
+      const auto fill = filling<typename Child::value_type>(map, p);
+      constexpr axes<Slots::key...> sets{};
+      return filled_outside(sets, q, child.shape, evaluate(child, clamped(sets, q, child.shape)),
+                            fill);
+    } else {
       const auto inside = both(within(slots.value, at<Slots::key>(child.shape))...);
       if constexpr (std::is_same_v<decltype(map.outside), zero>) {
         return evaluate_or_zero(child, q, inside);
       } else if constexpr (has_colour<Map>) {
         using value = typename Child::value_type;
         return lanewise([](bool on, value x, value colour) { return on ? x : colour; }, inside,
-                        evaluate(child, with(q, restrict_to(q, inside))),
-                        map.outside.template at_point<value>(p));
+                        evaluate(child, with(q, restrict_to(q, inside))), filling<value>(map, p));
       } else {
         return keep(inside, evaluate(child, with(q, restrict_to(q, inside))),
-                    fill_as<typename Child::value_type>(map.outside));
+                    filling<typename Child::value_type>(map, p));
       }
+    }
+  }
+
+  template <class Value, class Point>
+  HEDDLE_DETAIL_INLINE static auto filling(const Map& map, [[maybe_unused]] const Point& p) {
+    if constexpr (has_colour<Map>) {
+      return map.outside.template at_point<Value>(p);
     } else {
-      return evaluate(child, q);
+      return fill_as<Value>(map.outside);
     }
   }
 

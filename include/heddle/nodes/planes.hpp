@@ -115,7 +115,13 @@ struct each_plane {
     const child& below = nth<0>(n.children);
     const auto q =
         with(p, put<S>(n.policy.source(axis<S>{}, p, detail::at<S>(below.shape), operands...))...);
-    if constexpr (Node::policy_type::fills) {
+    if constexpr (Node::policy_type::fills && reads_clamped<Point>) {
+      const auto values = at(below, clamped(axes<S...>{}, q, below.shape));
+      const auto fill = fill_as<typename child::value_type>(n.policy.outside);
+      return planes_from([&](int i) {
+        return filled_outside(axes<S...>{}, q, below.shape, values.values[i], fill);
+      });
+    } else if constexpr (Node::policy_type::fills) {
       const auto inside = both(within(get<S>(q), detail::at<S>(below.shape))...);
       const auto values = at(below, with(q, restrict_to(q, inside)));
       if constexpr (std::is_same_v<decltype(n.policy.outside), zero> &&

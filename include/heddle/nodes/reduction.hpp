@@ -39,6 +39,20 @@ concept fold_operation = requires(int x) {
   { Operation{}(x, x) } -> std::same_as<int>;
 };
 
+template <char A, int Count>
+struct each_plane;
+
+/// Whether a tree reads narrow pixels whose channels lie side by side along `A`.
+template <char A, class Node>
+inline constexpr bool has_narrow_channels = false;
+template <char A, class Policy, class Value, class Shape, class... Children>
+inline constexpr bool has_narrow_channels<A, node<Policy, Value, Shape, Children...>> =
+    (Policy::what == kind::elementwise && (has_narrow_channels<A, Children> || ...)) || requires {
+      requires sizeof(Value) < 4 && Shape::rank > 1 && has<typename Shape::names, A> &&
+                       (static_at<typename Policy::strides_type, A> == 1 ||
+                        static_at<typename Policy::strides_type, A> == -1);
+    };
+
 /// The schedules need of a reduction only its `operation`, its `extents`, and the `term` at a point
 /// that has their coordinates too.
 template <fold_operation Operation, class Extents>
@@ -67,8 +81,19 @@ struct reduction {
     constexpr int lanes = lanes_along<Point, typename Node::names>;
     auto total = lanewise([](auto) { return Operation::template neutral<total_type<Node>>(); },
                           lanes_type<bool, lanes>{});
-    for_each_term<Extents>(
-        p, summed{}, [&](const auto& q) { total = lanewise(Operation{}, total, term(n, q)); });
+    constexpr char last = last_letter<summed>;
+    constexpr index count = static_at<Extents, last>;
+    if constexpr (summed::rank == 1 && count > 1 && count <= 4 &&
+                  std::is_same_v<slot_type<style_key, Point>, vector_loads> &&
+                  has_narrow_channels<last, child_type<Node, 0>>) {
+      const auto terms = each_plane<last, count>::at(nth<0>(n.children), p);
+      HEDDLE_DETAIL_UNROLL
+      for (const auto& one : terms.values)
+        total = lanewise(Operation{}, total, convert_lanes<total_type<Node>>(one));
+    } else {
+      for_each_term<Extents>(
+          p, summed{}, [&](const auto& q) { total = lanewise(Operation{}, total, term(n, q)); });
+    }
     return convert_lanes<typename Node::value_type>(total);
   }
 

@@ -16,17 +16,25 @@ namespace detail {
 /// A product of weights. Where one is 0, a gradient that is not finite passes the other by.
 auto weight_product(const auto& a, const auto& b) { return times<zeros::neither>(a, b); }
 
+/// A number that the compiler knows, so that an unrolled tap has nothing to choose.
+template <index Value>
+auto known_number() {
+  return make_expression(make_node<weak<int>>(constant_table<no_dims, Value>{}, no_dims{}));
+}
+
 /// The weight of the pixel `step` after the floor of a coordinate, which is `fraction` past it.
 template <char A, class Step, class Fraction>
 auto tap_weight(linear_method, const Step& step, const Fraction& fraction) {
-  return heddle::where(step == 0, 1 - fraction, fraction);
+  return heddle::where(step, fraction, 1 - fraction);
 }
 
 template <char A, class Step, class Fraction>
 auto tap_weight(cubic_method method, const Step& step, const Fraction& fraction) {
-  const auto x = under_name<A>(heddle::where(step <= 0, fraction - step, step - fraction));
+  const auto x =
+      under_name<A>(heddle::where(step <= known_number<0>(), fraction - step, step - fraction));
   const double a = method.a;
-  return weight_product(x - 1, heddle::where(step == 0 || step == 1, ((((a + 2) * x) - 1) * x) - 1,
+  // The steps 0 and 1 are their own squares.
+  return weight_product(x - 1, heddle::where(step == step * step, ((((a + 2) * x) - 1) * x) - 1,
                                              weight_product(a * (x - 2), x - 2)));
 }
 
@@ -103,8 +111,13 @@ struct sampler {
   template <char A>
   static auto steps() {
     constexpr int taps = Method::plain_taps;
-    return make_expression(make_node<int>(coordinate<A>{}, make_dims<axis<A>>(constant<taps>{}))) -
-           ((taps / 2) - 1);
+    auto places =
+        make_expression(make_node<int>(coordinate<A>{}, make_dims<axis<A>>(constant<taps>{})));
+    if constexpr (taps == 2) {
+      return places;
+    } else {
+      return places - known_number<(taps / 2) - 1>();
+    }
   }
 
   template <class X, class Rows, class Columns>

@@ -12,6 +12,7 @@
 #include <heddle/gpu/staged/resample/folding.hpp>
 #include <heddle/gpu/staged/resample/schedule.hpp>
 #include <heddle/gpu/staged/resample/sweep.hpp>
+#include <heddle/gpu/staged/resample/tiled.hpp>
 #include <heddle/gpu/staged/rows/schedule.hpp>
 #include <heddle/gpu/staged/stencil/picking.hpp>
 #include <heddle/gpu/staged/stencil/sweep.hpp>
@@ -90,6 +91,8 @@ void with_sized_schedule(const Task& work, const F& f) {
     try_schedule<strip_schedule<Task>>(work, f, work, plainly);
   } else if constexpr (suits_folding_sweep<Task>()) {
     try_schedule<folding_sweep_schedule<Task>>(work, f, work, plainly);
+  } else if constexpr (!has_anchor<typename Task::tree_type> && suits_tiled_sweep<Task>()) {
+    try_schedule<tiled_sweep_schedule<Task>>(work, f, work, plainly);
   } else {
     with_plain_schedule(work, f);
   }

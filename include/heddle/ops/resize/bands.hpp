@@ -59,6 +59,7 @@ struct interpolation {
   }
 
   [[nodiscard]] bool is_wide() const { return reach() > most_summed_reach; }
+  [[nodiscard]] int most_taps() const { return lesser(2 * reach(), line.in); }
 
   template <bool Wide = true>
   [[nodiscard]] HEDDLE_DETAIL_INLINE weighting weights(int output) const {

@@ -115,6 +115,7 @@ struct box_band {
   [[nodiscard]] HEDDLE_DETAIL_INLINE stretch cover(int output) const {
     return weights(output).pixels;
   }
+  [[nodiscard]] int most_taps() const { return (in / greater(out, 1)) + 3; }
   [[nodiscard]] searched_reverse<box_band> reversed() const { return {{*this}}; }
   [[nodiscard]] box_band<double, Pixels> in_double() const { return {pixels, in, out}; }
 

@@ -19,6 +19,7 @@ template <class Band>
 struct quantised_band {
   using real = int;
   static constexpr int fixed_taps = 0;
+  static constexpr bool is_costly = true;
 
   Band exact;
   double unit;
@@ -35,11 +36,10 @@ struct quantised_band {
   [[nodiscard]] HEDDLE_DETAIL_INLINE int inputs() const { return exact.inputs(); }
   [[nodiscard]] HEDDLE_DETAIL_INLINE int outputs() const { return exact.outputs(); }
   [[nodiscard]] HEDDLE_DETAIL_INLINE stretch cover(int output) const { return exact.cover(output); }
-  [[nodiscard]] bool is_wide() const { return detail::is_wide(exact); }
+  [[nodiscard]] int most_taps() const { return exact.most_taps(); }
 
-  template <bool Wide = true>
   [[nodiscard]] HEDDLE_DETAIL_INLINE weighting weights(int output) const {
-    return {weights_of<Wide>(exact, output), unit};
+    return {exact.weights(output), unit};
   }
 
   bool operator==(const quantised_band&) const = default;

@@ -14,14 +14,34 @@ enum class peer : std::uint8_t { pytorch, opencv, pillow, pillow13 };
 template <class Node>
 concept of_bytes = std::is_same_v<typename Node::operand_type, std::uint8_t>;
 
+/// One of two images, which differ in their rows.
+template <char Row>
+struct either_image {
+  static constexpr kind what = kind::index_map;
+  static constexpr bool fills = true;
+  using touched = axis<Row>;
+
+  bool second;
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
+    return n.policy.second ? evaluate(nth<1>(n.children), p) : evaluate(nth<0>(n.children), p);
+  }
+
+  bool operator==(const either_image&) const = default;
+};
+
 /// Pillow 13 takes the rows first if they lose more than twice as many pixels as the columns. That
-/// is known only at run time, so there is a pass for them here, and it or the last one only copies.
+/// is known only at run time, so there is a pass for them here. Either it has no rows, or the last
+/// one only copies.
 template <class Recipe, class Node, char Row, char Column, index... Static>
 auto with_early_rows(const Node& x, const dims<axes<Row, Column>, Static...>& out) {
   const index lost = at<Row>(x.shape) - at<Row>(out);
   const bool early = lost > greater<index>(2 * (at<Column>(x.shape) - at<Column>(out)), 0);
-  const auto rows = make_dims<axis<Row>>(at<Row>(x.shape) - (early ? lost : 0));
-  return Recipe::template node<false>(x, rows, rows, x.shape, half_pixel);
+  const auto rows = make_dims<axis<Row>>(early ? index(at<Row>(out)) : 0);
+  const auto shape = updated(x.shape, make_dims<axis<Row>>(at<Row>(x.shape) - (early ? lost : 0)));
+  return make_node<std::uint8_t>(either_image<Row>{early}, shape, x,
+                                 Recipe::template node<false>(x, rows, rows, x.shape, half_pixel));
 }
 
 /// A `Recipe` has `node<Given>(x, out, p, q, coordinates)`, as `resize_node` has them.

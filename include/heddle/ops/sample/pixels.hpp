@@ -15,6 +15,7 @@ template <class Added, class Border>
 struct pixel_map : Border {
   using sets = axes<'h', 'w'>;
   using uses = axes<>;
+  static constexpr bool samples = true;
 
   static constexpr char moves(char letter) {
     if (letter == last_letter<without<Added, axes<row_tap_axis, column_tap_axis>>>) return 'w';

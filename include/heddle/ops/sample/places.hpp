@@ -34,7 +34,7 @@ struct pixel_at {
       const bool next = (Round == rounding::up && x > low) ||
                         (Round == rounding::ties_up && past >= 0.5F) ||
                         (Round == rounding::ties_down && past > 0.5F);
-      return convert<int>(low) + int{next};
+      return static_cast<int>(low) + int{next};
     } else {
       return bounded(convert<int>(given), -farthest_place, farthest_place);
     }

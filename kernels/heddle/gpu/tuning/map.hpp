@@ -6,6 +6,7 @@
 #include <heddle/core/words.hpp>
 #include <heddle/geometry/layout.hpp>
 #include <heddle/gpu/tile/grid.hpp>
+#include <heddle/nodes/reduction.hpp>
 
 namespace heddle::detail {
 
@@ -22,6 +23,18 @@ consteval char find_few_planes() {
 template <class Shape, class Axes>
 inline constexpr char few_planes = find_few_planes<Shape, Axes>();
 
+/// Whether an output is planes of pixels whose few narrow channels lie side by side in the input.
+template <class Task>
+constexpr bool parts_channels() {
+  using out = typename Task::out_type;
+  constexpr char inner = inner_axis<out>;
+  constexpr char few =
+      few_planes<typename out::shape_type, without<typename out::shape_type::names, axis<inner>>>;
+  constexpr preference wishes = prefers<typename Task::tree_type, inner>;
+  return wishes.across == few && wishes.pixels_across == '\0' &&
+         has_narrow_channels<few, typename Task::tree_type>;
+}
+
 template <class Task>
 struct map_blocking {
   using out_type = typename Task::out_type;
@@ -31,7 +44,8 @@ struct map_blocking {
   static constexpr preference wishes = prefers<tree_type, inner>;
   using others = without<typename out_type::shape_type::names, axis<inner>>;
   static constexpr char plane =
-      few_planes<typename out_type::shape_type, axes_if<wishes.blends, others>>;
+      few_planes<typename out_type::shape_type,
+                 axes_if<wishes.blends || parts_channels<Task>(), others>>;
   static constexpr int planes =
       plane == no_plane ? 1 : static_cast<int>(static_at<typename out_type::shape_type, plane>);
   using outer = without<others, axis<plane>>;
@@ -49,7 +63,7 @@ struct map_blocking {
     // A loop keeps the loads of several packs from overlapping, so there one pack is longer.
     const int widest = greater<int>(sizeof(value_type), wishes.widest);
     int most = lesser((wishes.loops ? 2 : 1) * vector_bytes / widest, wishes.most_lanes);
-    if (planes > 1) most = lesser(most, most_bundled_lanes);
+    if (planes > 1 && wishes.blends) most = lesser(most, most_bundled_lanes);
     const index width = static_at<typename out_type::shape_type, inner>;
     return static_cast<int>(width == dynamic || may_be_flat ? most
                                                             : bounded<index>(width, 1, most));

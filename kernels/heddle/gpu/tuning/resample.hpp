@@ -4,6 +4,7 @@
 #include <heddle/core/words.hpp>
 #include <heddle/geometry/layout.hpp>
 #include <heddle/geometry/resample.hpp>
+#include <heddle/gpu/tuning/strips.hpp>
 
 namespace heddle::detail {
 
@@ -16,7 +17,8 @@ struct resample_blocking {
 
   static constexpr bool interleaved = prefers<typename Resampling::producer_type, plane>.along;
   /// Whether the input is itself blended, so that planes can share the work on its taps.
-  static constexpr bool bundles = !interleaved && plane != no_plane && row != no_row &&
+  static constexpr bool bundles = !interleaved && plane != no_plane &&
+                                  has<typename Resampling::resized, row> &&
                                   prefers<typename Resampling::producer_type, row>.blends;
   /// The planes that one thread holds.
   static constexpr int held = [] {
@@ -37,7 +39,7 @@ struct resample_blocking {
   /// Input rows whose loads overlap; 8 were 15% slower.
   static constexpr int batch = held == 1 ? 12 : 6 - (4 * int{bundles});
   /// A batch of narrow pixels is too few bytes to hide the latency of device memory.
-  static constexpr bool prefetches = !planes_first &&
+  static constexpr bool prefetches = !planes_first && has<typename Resampling::resized, row> &&
                                      in_memory<typename Resampling::producer_type> &&
                                      sizeof(typename Resampling::producer_type::value_type) < 4;
   static constexpr int table_rows = 72;
@@ -54,6 +56,26 @@ struct resample_blocking {
   /// Fewer output columns would have most of their inputs read again by the next tile.
   static constexpr int least_columns = 4;
 };
+
+inline constexpr int tiled_sweep_threads = strip_threads;
+
+/// A thread's columns, each of which holds so many bytes of weights.
+constexpr int tiled_sweep_lanes(int bytes) { return bounded(64 / bytes, 2, 8); }
+
+/// A tile of inputs pays if most of it is read, and if the threads have enough outputs.
+inline bool repays_tiled_sweep(double down, double along, int taps, index height, index width) {
+  return down <= taps + 1 && along <= taps + 3 && height * width >= 1024;
+}
+
+template <class Bytes>
+strip_config choose_tiled_sweep(index height, index width, int lanes, int planes,
+                                const Bytes& bytes_for) {
+  constexpr int sweep_groups = 1;
+  constexpr int group_rows = 32;
+  constexpr int sweep_bytes = 40 << 10U;
+  return fit_strips(height, width, lanes, 1, planes, {sweep_groups, group_rows, sweep_bytes},
+                    bytes_for);
+}
 
 /// For a reduction over the planes of a resampled image. More planes are shared among threads.
 inline constexpr index most_folded_planes = 256;

@@ -75,28 +75,41 @@ struct strip_config {
   int rows;  // of a strip
 };
 
+struct strip_wishes {
+  int groups;
+  int rows;
+  int most_bytes;
+};
+
 /// A strip's rows are whole turns. `bytes_for(config)` is the shared memory that it takes.
+template <class Bytes>
+strip_config fit_strips(index height, index width, int lanes, int turn, int planes,
+                        strip_wishes wishes, const Bytes& bytes_for) {
+  // Tiles of this many strips start at the same place in a vector.
+  const int unit = vector_bytes / std::gcd(lanes, vector_bytes);
+  const int most = strip_threads / wishes.groups / planes;
+  strip_config c{};
+  c.strips = even_share(ceil_div<index>(width, lanes), most < 2 * unit ? most : most / unit * unit,
+                        most < 2 * unit ? 1 : unit);
+  c.groups = static_cast<int>(lesser<index>(strip_threads / (c.strips * planes),
+                                            ceil_div<index>(height, greater(turn, 4))));
+  for (int rows = next_multiple(wishes.rows, turn);; rows -= turn) {
+    c.rows = next_multiple(ceil_div(even_share(height, rows * c.groups), c.groups), turn);
+    if (bytes_for(c) <= wishes.most_bytes) return c;
+    if (rows > turn) continue;
+    (c.groups > 1 ? c.groups : c.strips) = ceil_div(c.groups > 1 ? c.groups : c.strips, 2);
+    rows += turn;
+  }
+}
+
 template <class Bytes>
 strip_config choose_strips(index height, index width, int lanes, int turn, int planes,
                            const Bytes& bytes_for) {
   constexpr int usual_groups = 4;
   constexpr int usual_rows = 20;
   constexpr int wanted_bytes = 46 << 10U;
-  // Tiles of this many strips start at the same place in a vector.
-  const int unit = vector_bytes / std::gcd(lanes, vector_bytes);
-  const int most = strip_threads / usual_groups / planes;
-  strip_config c{};
-  c.strips = even_share(ceil_div<index>(width, lanes), most < 2 * unit ? most : most / unit * unit,
-                        most < 2 * unit ? 1 : unit);
-  c.groups = static_cast<int>(lesser<index>(strip_threads / (c.strips * planes),
-                                            ceil_div<index>(height, greater(turn, 4))));
-  for (int rows = next_multiple(usual_rows, turn);; rows -= turn) {
-    c.rows = next_multiple(ceil_div(even_share(height, rows * c.groups), c.groups), turn);
-    if (bytes_for(c) <= wanted_bytes) return c;
-    if (rows > turn) continue;
-    (c.groups > 1 ? c.groups : c.strips) = ceil_div(c.groups > 1 ? c.groups : c.strips, 2);
-    rows += turn;
-  }
+  return fit_strips(height, width, lanes, turn, planes, {usual_groups, usual_rows, wanted_bytes},
+                    bytes_for);
 }
 
 }  // namespace heddle::detail

@@ -81,8 +81,13 @@ struct resample_kernel {
     sums totals{};
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int left = needed.first; left < needed.end; left += part_columns) {
-      blend_rows(block, with(base, put<column>(left + place)),
-                 has_plane && left + place < needed.end, shared);
+      const auto own = with(base, put<column>(left + place));
+      if constexpr (has<typename Resampling::resized, row>) {
+        blend_rows(block, own, has_plane && left + place < needed.end, shared);
+      } else {
+        if (has_plane && left + place < needed.end) copy_rows(own, shared.columns[thread]);
+        block.barrier();
+      }
       if (has_plane && x < end) blend_columns(opaque(x), left, planes_on, shared, totals);
       if constexpr (Long) {
         end_run(totals, shared.columns[thread + (2 * long_threads)], left == needed.first,
@@ -174,6 +179,17 @@ struct resample_kernel {
     }
   }
 
+  /// The same for rows that are not resampled.
+  template <class Column>
+  HEDDLE_DETAIL_DEVICE void copy_rows(const Column& p, real* kept) const {
+    const auto inputs = load_rows<rows, false>(p, get<row>(p), s.template end<row>() - get<row>(p));
+    HEDDLE_DETAIL_UNROLL
+    for (int c = 0; c < held; ++c) {
+      words<real, rows>::from(lanewise([&](const auto& pixel) { return pixel.values[c]; }, inputs))
+          .template store<memory_space::shared>(kept + (c * rows));
+    }
+  }
+
   /// Moves the sums of one table of rows into the column's totals.
   HEDDLE_DETAIL_DEVICE static void carry_column(int thread, bool is_first, memory& shared) {
     HEDDLE_DETAIL_UNROLL_BY(1)
@@ -210,19 +226,19 @@ struct resample_kernel {
   }
 
   /// A batch of input rows, of which the first `count` exist.
-  template <bool Whole, class Column>
+  template <int Count, bool Whole, class Column>
   HEDDLE_DETAIL_DEVICE auto load_rows(const Column& p, int first, int count) const {
-    pack<pack<real, held>, batch> result;
+    pack<pack<real, held>, Count> result;
     if constexpr (held == 1) {
       const auto values =
-          s.input(with(p, put<row>(ramp<int, batch>{first})), within(ramp<int, batch>{0}, count));
+          s.input(with(p, put<row>(ramp<int, Count>{first})), within(ramp<int, Count>{0}, count));
       HEDDLE_DETAIL_UNROLL
-      for (int k = 0; k < batch; ++k) result.values[k].values[0] = lane(values, k);
+      for (int k = 0; k < Count; ++k) result.values[k].values[0] = lane(values, k);
     } else {
       const auto q = with(p, put<plane>(ramp<int, held>{get<plane>(p)}));
       const auto live = live_planes(get<plane>(q));
       HEDDLE_DETAIL_UNROLL
-      for (int k = 0; k < batch; ++k) {
+      for (int k = 0; k < Count; ++k) {
         const auto pixel = hastily<typename Resampling::producer_type>(
             with(q, put<row>(first + (Whole ? k : lesser(k, count - 1)))),
             [&](const auto& at) { return s.input(at, live); });
@@ -242,8 +258,8 @@ struct resample_kernel {
         held > 1 && !blocking::bundles ? s.template band<row>().inputs() - first - batch : -1;
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int i = 0; i < count; i += batch) {
-      const auto inputs = i <= whole ? load_rows<true>(p, first + i, batch)
-                                     : load_rows<false>(p, first + i, count - i);
+      const auto inputs = i <= whole ? load_rows<batch, true>(p, first + i, batch)
+                                     : load_rows<batch, false>(p, first + i, count - i);
       const quad_sums hasty = with_batch<int>(sum, inputs, table + (index{i} * quad));
       sum = floating<input> && has_nan(hasty)
                 ? with_batch<input>(sum, inputs, table + (index{i} * quad))

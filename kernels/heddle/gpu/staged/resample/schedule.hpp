@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heddle/gpu/staged/resample/kernel.hpp>
+#include <heddle/gpu/staged/resample/tables.hpp>
 #include <heddle/plan/report.hpp>
 
 namespace heddle::detail {
@@ -9,9 +10,22 @@ namespace heddle::detail {
 template <class Task>
 struct resample_schedule {
   using index_type = int;
+  static constexpr bool has_table = has_costly_band<anchor_type<Task>>;
+
+  static auto resampling_of(const Task& work, void* scratch) {
+    return make_resampling(with_anchor(work, tabulated(anchor_of(work), scratch)));
+  }
+
+  static index scratch_bytes([[maybe_unused]] const Task& work, index) {
+    if constexpr (has_table)
+      return nth<0>(resampling_of(work, nullptr).anchor.policy.bands).entries() *
+             index{sizeof(typename kernel::real)};
+    return 0;
+  }
+
   // Long windows have a kernel of their own, since their code would cost the others 6%.
   template <bool Long>
-  using kernel_for = resample_kernel<decltype(make_resampling(std::declval<Task>())), Long>;
+  using kernel_for = resample_kernel<decltype(resampling_of(std::declval<Task>(), nullptr)), Long>;
   using kernel = kernel_for<false>;
 
   /// About the most inputs that so many neighbouring outputs read.
@@ -32,9 +46,13 @@ struct resample_schedule {
   }
 
   template <class F>
-  static void with_kernel(const Task& work, const F& f) {
-    const auto s = make_resampling(work);
-    if (is_long(s.template band<kernel::row>()) || is_long(s.template band<kernel::column>())) {
+  static void with_kernel(const Task& work, void* scratch, const F& f) {
+    const auto s = resampling_of(work, scratch);
+    // Integers need no runs.
+    if constexpr (!floating<typename kernel::real>) {
+      f(shaped<false>(s));
+    } else if (is_long(s.template band<kernel::row>()) ||
+               is_long(s.template band<kernel::column>())) {
       f(shaped<true>(s));
     } else {
       f(shaped<false>(s));
@@ -66,14 +84,19 @@ struct resample_schedule {
 
   static void describe(const Task& work, plan::step& step) {
     step.schedule = "resample";
-    with_kernel(work, [&](const auto& k) {
+    with_kernel(work, nullptr, [&](const auto& k) {
       step.tile = text(k.template extent<kernel::plane>(), "x", kernel::rows, "x", k.columns);
     });
   }
 
   template <class Launch>
-  static void for_each_launch(const Task& work, void*, index most_items, const Launch& launch) {
-    with_kernel(work, [&](const auto& k) { launch_tiles(k, most_items, launch); });
+  static void for_each_launch(const Task& work, void* scratch, index most_items,
+                              const Launch& launch) {
+    if constexpr (has_table) {
+      const auto band = nth<0>(resampling_of(work, scratch).anchor.policy.bands);
+      launch(band, thread_each(band.entries(), band.most_threads));
+    }
+    with_kernel(work, scratch, [&](const auto& k) { launch_tiles(k, most_items, launch); });
   }
 
   template <class Kernel, class Launch>
