@@ -19,7 +19,8 @@ cases = {
     'sums', 'functions',
   ],
   'gpu': [
-    'chain_random', 'chain', 'lines', 'map', 'pixels', 'reduce_schedule', 'rows', 'rows_across', 'rows_shifted',
+    'chain_random', 'chain', 'lines', 'map', 'pixels', 'reduce_schedule', 'rows', 'rows_across', 'rows_held', 'rows_shifted',
+    'resample', 'samples',
     'stencil_held', 'stencil_layouts', 'stencil_sizes', 'stencil_steps', 'strips', 'transpose', 'window',
   ],
   'compat': ['torch7_conv', 'torch7_map', 'torch7_revger', 'caffe2', 'nd4j', 'paddle'],

@@ -57,6 +57,16 @@ TEST_CASE("pixels: planes become pixels of two halves") {
   });
 }
 
+TEST_CASE("pixels: channels are parted into planes, and summed, as words where those are aligned") {
+  for_each_size([](int height, int width, placement where) {
+    const auto x = image<const i8, 3>(height, width, where);
+    check<"nchw", i16>(hd::flip<"c">(x.view), oracle::flip(x.values(), "c"));
+    const auto y = image<const i16, 2>(height, width, where, 2 + (height % 2));
+    check<"nhw">(hd::sum<"c">(y.view * hd::iota<"c">(2_c) + y.view),
+                 oracle::sum((y.values() * oracle::iota('c', 2)) + y.values(), "c"));
+  });
+}
+
 TEST_CASE("pixels: a quarter turn of bytes and of floats") {
   const auto turn = [](const auto& x) { return hd::flip<"w">(hd::rename<"hw", "wh">(x)); };
   for_each_size([&](int height, int width, placement where) {

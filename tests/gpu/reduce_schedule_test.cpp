@@ -73,5 +73,20 @@ TEST_CASE("reduce schedule: a long sum of positive floats is accurate, and repea
   }
 }
 
+TEST_CASE("reduce schedule: all pairs of two clouds, for one value or a few planes of them") {
+  for (const oracle::list& counts :
+       std::vector<oracle::list>{{1, 1}, {6, 0}, {37, 300}, {1030, 21}, {3, 40'000}}) {
+    auto p = input<"ik">(counts[0], 3_c);
+    auto q = input<"jk">(counts[1], 3_c);
+    p.randomise(-2, 2);
+    q.randomise(-2, 2);
+    const auto d = hd::let<"d">(p.view - q.view);
+    const oracle::array apart = p.values() - q.values();
+    const oracle::array squares = oracle::sum(apart * apart, "k");
+    check<"i">(hd::sum<"j">(hd::sum<"k">(d * d)), oracle::sum(squares, "j"));
+    check<"ik">(hd::sum<"j">(d * hd::sum<"k">(d * d)), oracle::sum(apart * squares, "j"));
+  }
+}
+
 }  // namespace
 }  // namespace test

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <vector>
 
-#include "../support/check.hpp"
+#include "../support/frames.hpp"
 
 namespace test {
 namespace {
@@ -11,18 +11,6 @@ using oracle::array;
 
 // From smaller than a window to several tiles each way.
 const std::vector<oracle::list> sides{{1, 1}, {2, 7}, {3, 40}, {41, 5}, {37, 192}, {70, 391}};
-
-// Interleaved pixels whose rows have some padding, and start so far past a vector's boundary.
-template <class T, class Channels>
-auto frames(const oracle::list& side, Channels channels, int padding, int offset) {
-  const int count = static_cast<int>(channels);
-  const int pitch = (side[1] * count) + padding;
-  return make_operand<"nhwc", T>(
-      {2, side[0], side[1], count}, {side[0] * pitch, pitch, count, 1}, offset, [&](T* origin) {
-        return hd::view<"nhwc">(origin, hd::size(2, side[0], side[1], channels),
-                                hd::strides(side[0] * pitch, pitch, channels, 1_c));
-      });
-}
 
 template <class View, class Expression>
 void check_strips(operand<View>& out, const Expression& e, const array& expected,

@@ -84,8 +84,20 @@ std::vector<job> make_jobs() {
                                expected_stretch<false>),
       make_job<"nchw", "nchw">({"a resize with antialias", "resample", "", 1, 2e-3},
                                stretch(hd::antialias), expected_stretch<true>),
+      make_job<"nchw", "nhw", float>(
+          {"the sum of resized planes", "resample", "c", 1, 1e-4},
+          [](auto x) { return hd::sum<"c">(stretch()(x)); },
+          [](const array& x) { return oracle::sum(expected_stretch<false>(x), "c"); }),
+      make_job<"nchw", "nchw">(
+          {"a small pool of narrow pixels", "strips", ""},
+          [](auto x) {
+            return hd::amax<"rs">(hd::im2col(hd::cast<i16>(x), hd::window(3_c), hd::same));
+          },
+          [](const array& x) {
+            return oracle::amax(oracle::im2col(x, {"rs", {3, 3}}, oracle::same), "rs");
+          }),
       make_job<"nchw", "nch", float>(
-          {"sums of rows", "reduce", "w"}, [](auto x) { return hd::sum<"w">(x); },
+          {"sums of rows", "reduce", "w"}, [](auto x) { return hd::sum<"w">(hd::pad<"w">(x)); },
           [](const array& x) { return oracle::sum(x, "w"); }),
       make_job<"nchw", "cw", float>(
           {"sums of columns", "reduce", "nh"}, [](auto x) { return hd::sum<"nh">(x); },

@@ -71,8 +71,10 @@ struct elementwise {
       constexpr bool real_values = !std::is_same_v<slot_type<style_key, Point>, prefetches>;
       return guarded(n.policy.function, both(real_values, get<live_key>(p)),
                      evaluate(nth<I>(n.children), p)...);
-    } else {
+    } else if constexpr (Point::hasty || loops<slot_type<style_key, Point>>) {
       return lanewise(function_at<Point>(n), evaluate(nth<I>(n.children), p)...);
+    } else {
+      return lanewise(n.policy.function, evaluate(nth<I>(n.children), p)...);
     }
   }
 

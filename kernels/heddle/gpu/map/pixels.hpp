@@ -27,21 +27,12 @@ struct pixel_kernel {
   static constexpr int most_threads = blocking::threads;
   static constexpr int least_blocks = 1;
 
-  Task work;
+  typename Task::tree_type tree;
+  result_tile<typename Task::out_type, channel, row, column> results;
   grid<index_type, order::rank> tiles;
   pixel_tile tile;
   index_type height;
   index_type width;
-  divisor<> row_vectors;  // that a row of the tile may reach into
-
-  [[nodiscard]] HEDDLE_DETAIL_INLINE static int pitch_of(const pixel_tile& t) {
-    // An odd number of vectors, so that rows start in different banks.
-    return (((lanes * channels << t.pack_bits) / vector_lanes<value>) | 1) * vector_lanes<value>;
-  }
-
-  static std::size_t shared_bytes(const pixel_tile& t) {
-    return sizeof(value) * ((pitch_of(t) << t.row_bits) + (2 * vector_lanes<value>));
-  }
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
@@ -49,14 +40,13 @@ struct pixel_kernel {
     digits.values[order::rank - 2] <<= tile.row_bits;
     digits.values[order::rank - 1] *= lanes << tile.pack_bits;
     const auto corner = flat_with(point_at(order{}, digits), put<channel>(index_type{0}));
-    value* const shared = reinterpret_cast<value*>(block.shared()) + vector_lanes<value>;
     const auto thread = static_cast<int>(block.thread());
     const part own{
         static_cast<int>(lesser<index_type>(1 << tile.row_bits, height - get<row>(corner))),
         static_cast<int>(lesser<index_type>(lanes << tile.pack_bits, width - get<column>(corner)))};
-    compute(corner, own, shared, thread);
+    compute(corner, own, results.cell(block.shared(), 0, 0, 0), thread);
     block.barrier();
-    store(corner, own, shared, thread);
+    results.store(block.shared(), corner, own.rows, own.columns, thread);
   }
 
  private:
@@ -80,7 +70,7 @@ struct pixel_kernel {
         const int item = thread + ((first + k) * most_threads);
         const int y = blocking::turns ? item & ((1 << tile.row_bits) - 1) : item >> tile.pack_bits;
         const int x = blocking::turns ? item >> tile.row_bits : item & ((1 << tile.pack_bits) - 1);
-        places[k] = (y * pitch_of(tile)) + (x * lanes * channels);
+        places[k] = (y * results.pitch) + (x * lanes * channels);
         units[k] = pixels_at(corner, own, y, x * lanes);
       }
       HEDDLE_DETAIL_UNROLL
@@ -96,47 +86,18 @@ struct pixel_kernel {
     const auto p = flat_with(corner, put<row>(get<row>(corner) + y),
                              put<column>(ramp<index_type, lanes>{get<column>(corner) + x}),
                              put<style_key>(vector_loads{}), put<live_key>(live));
-    const auto planes = each_plane<channel, channels>::at(work.tree, p);
+    const auto planes = each_plane<channel, channels>::at(tree, p);
     pack<value, lanes * channels> interleaved;
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < lanes * channels; ++i)
       interleaved.values[i] = lane(planes.values[i % channels], i / channels);
     return unit::from(interleaved);
   }
-
-  template <class Corner>
-  HEDDLE_DETAIL_DEVICE void store(const Corner& corner, part own, const value* shared,
-                                  int thread) const {
-    const int count = own.columns * channels;
-    value* const first = work.out.pointer + shared_offset(work.out.strides, corner);
-    const index row_step = at_or<row>(work.out.strides, 0);
-    const index pixel_step = at<column>(work.out.strides);
-    const index channel_step = at<channel>(work.out.strides);
-    if (pixel_step == channels && channel_step == 1) {
-      HEDDLE_DETAIL_UNROLL_BY(1)
-      for (int item = thread; item < own.rows * static_cast<int>(row_vectors.value);
-           item += most_threads) {
-        const auto [y, number] = row_vectors.divide(item);
-        store_vector_of_row(first + (y * row_step), shared + (y * pitch_of(tile)), count, number);
-      }
-      return;
-    }
-    const int row_length = lanes * channels << tile.pack_bits;
-    HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int item = thread; item < own.rows * row_length; item += most_threads) {
-      const int y = item / (lanes * channels) >> tile.pack_bits;
-      const int i = item - (y * row_length);
-      if (i >= count) continue;
-      first[(y * row_step) + (i / channels * pixel_step) + (i % channels * channel_step)] =
-          shared[(y * pitch_of(tile)) + i];
-    }
-  }
 };
 
 template <class Task>
 struct pixel_schedule {
   using kernel = pixel_kernel<Task>;
-  using value = typename kernel::value;
   using index_type = typename kernel::index_type;
   static constexpr char row = kernel::row;
   static constexpr char column = kernel::column;
@@ -163,21 +124,18 @@ struct pixel_schedule {
     auto box = domain;
     box.values[box.rank - 2] = ceil_div(at<row>(domain), index{1} << tile.row_bits);
     box.values[box.rank - 1] = ceil_div<index>(at<column>(domain), columns);
-    const int vectors = (columns * kernel::channels /
-                         vector_lanes<value>)+int{!rows_start_vectors(work.out, domain)};
+    kernel k{work.tree,
+             decltype(kernel::results)(work.out),
+             {},
+             tile,
+             static_cast<index_type>(at<row>(domain)),
+             static_cast<index_type>(at<column>(domain))};
+    const int bytes = k.results.place(0, 1 << tile.row_bits, columns, kernel::most_threads, domain);
     for_each_grid<index_type>(box, most_items, [&](const auto& tiles) {
-      launch(kernel{work, tiles, tile, static_cast<index_type>(at<row>(domain)),
-                    static_cast<index_type>(at<column>(domain)), divisor<>(vectors)},
-             launch_shape{static_cast<unsigned>(tiles.count), kernel::most_threads,
-                          kernel::shared_bytes(tile)});
+      k.tiles = tiles;
+      launch(k, launch_shape{static_cast<unsigned>(tiles.count), kernel::most_threads,
+                             static_cast<std::size_t>(bytes)});
     });
-  }
-
- private:
-  template <class Domain>
-  static bool rows_start_vectors(const typename Task::out_type& out, Domain domain) {
-    domain.values[Domain::rank - 1] = 1;  // as is the channels' extent, which it lacks
-    return rows_aligned<column>(out, domain, vector_lanes<value>);
   }
 };
 

@@ -1,0 +1,85 @@
+// The resample schedules for narrow pixels, for folds of planes, and for an input that is blended.
+#include <cmath>
+#include <vector>
+
+#include "../support/frames.hpp"
+#include "../support/oracle_composed.hpp"
+
+namespace test {
+namespace {
+
+using oracle::array;
+using oracle::kernel;
+
+array resized(const array& x, int height, int width, oracle::interpolation how = {}) {
+  return oracle::interpolate(x, "hw", {height, width}, {x.extent('h'), x.extent('w')}, how);
+}
+
+// The input's sides and then the output's: from fewer pixels than taps to several tiles each way.
+const std::vector<oracle::list> sides{{1, 1, 30, 40},     {3, 2, 33, 47},   {20, 130, 71, 333},
+                                      {90, 500, 37, 170}, {64, 64, 64, 64}, {40, 300, 3, 9}};
+
+TEST_CASE("resample: interleaved bytes with few taps, at any pitch and address") {
+  int skew = 0;
+  for (const oracle::list& side : sides) {
+    const auto x = frames<const u8>(side, 3_c, skew, skew);
+    auto out = frames<float>({side[2], side[3]}, 3_c, skew % 3, skew);
+    check_into(out, hd::resize(x.view, hd::size(side[2], side[3]), hd::cubic),
+               resized(x.values(), side[2], side[3], {.shape = kernel::cubic}), 3e-5);
+    skew += 5;
+  }
+}
+
+TEST_CASE("resample: pixels of any number of channels to planes, with a consumer") {
+  int channels = 0;
+  for (const oracle::list& side : sides) {
+    const auto x = frames<const u16>(side, 1 + (++channels % 5), 1, 3);
+    const auto gain = filter<"w">(side[3]);
+    check<"nchw">(hd::resize(x.view, hd::size(side[2], side[3]), hd::linear) * gain.view / 3,
+                  resized(x.values(), side[2], side[3]) * gain.values() / 3,
+                  {.where = {1, 2}, .tolerance = 1e-5});
+  }
+}
+
+TEST_CASE("resample: a fold over few planes of a resized image, or over many") {
+  const oracle::list planes{1, 8, 19, 3, 0, 300};
+  for (std::size_t i = 0; i < sides.size(); ++i) {
+    const oracle::list& side = sides[i];
+    const auto x = input<"chw">(planes[i], side[0], side[1]);
+    const auto level = input<"hw">(side[2], side[3]);
+    const auto e = hd::sum<"c">(
+        hd::relu(hd::resize(x.view, hd::size(side[2], side[3]), hd::linear) - level.view));
+    const array expected =
+        oracle::sum(oracle::relu(resized(x.values(), side[2], side[3]) - level.values()), "c");
+    check<"hw">(e, expected, {.tolerance = 1e-4});
+    CHECK(count_steps(plan_of<"hw">(e, expected), "resample") ==
+          int{planes[i] > 0 && planes[i] < 300});
+  }
+}
+
+TEST_CASE("resample: the best class of enlarged logits, one of which is infinite") {
+  auto x = input<"chw">(19_c, 9, 11);
+  x.store(x.values() + oracle::apply(oracle::iota('c', 19) + (oracle::iota('h', 9) * 19) +
+                                         (oracle::iota('w', 11) * 171),
+                                     [](double i) { return i == 500 ? INFINITY : 0; }));
+  const auto e =
+      hd::argmax<"c">(hd::resize(x.view, hd::size(33, 41), hd::linear, hd::align_corners));
+  const array expected = oracle::argmax(
+      resized(x.values(), 33, 41, {.mapping = oracle::coordinates::align_corners}), "c");
+  check<"hw", u8>(e, expected);
+  CHECK(count_steps(plan_of<"hw", u8>(e, expected), "resample") == 1);
+}
+
+TEST_CASE("resample: planes share the taps of an input that is resized too") {
+  for (const int planes : {1, 4, 7}) {
+    const auto x = input<"chw">(planes, 9, 21);
+    const auto large = hd::resize(x.view, hd::size(31, 70), hd::linear);
+    check<"chw">(
+        hd::resize(hd::relu(large), hd::size(11, 17), hd::area),
+        resized(oracle::relu(resized(x.values(), 31, 70)), 11, 17, {.shape = kernel::area}),
+        {.tolerance = 1e-5});
+  }
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,31 @@
+// The samples schedule: tiles of any size, borders, and images without pixels.
+#include <vector>
+
+#include "../support/frames.hpp"
+#include "../support/oracle_composed.hpp"
+
+namespace test {
+namespace {
+
+TEST_CASE("samples: interleaved bytes, from inside their image and around it") {
+  int skew = 0;
+  // The image's sides, and then the result's.
+  for (const oracle::list& side : std::vector<oracle::list>{
+           {1, 1, 1, 1}, {0, 9, 5, 3}, {9, 0, 2, 70}, {2, 3, 300, 2}, {20, 31, 41, 263}}) {
+    const auto x = frames<const u8>(side, 3_c, skew, skew);
+    auto ys = input<"hw">(side[2], side[3]);
+    auto xs = input<"nw">(2, side[3]);
+    ys.randomise(-8, (4 * side[0]) + 4);
+    xs.randomise(-8, (4 * side[1]) + 4);
+    auto out = frames<u8>({side[2], side[3]}, 3_c, skew % 3, skew);
+    const auto e = hd::sample(x.view, ys.view / 4, xs.view / 4, hd::linear, hd::fill(77));
+    check_into(out, e,
+               oracle::sample(x.values(), ys.values() / 4, xs.values() / 4, oracle::linear_weight,
+                              oracle::border::fill, 77));
+    CHECK(count_steps(hd::explain(device(), hd::assign(out.view, e)), "samples") == 1);
+    skew += 5;
+  }
+}
+
+}  // namespace
+}  // namespace test
