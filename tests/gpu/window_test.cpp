@@ -21,7 +21,7 @@ void check_tiled(const Expression& e, const array& expected, double tolerance = 
 
 TEST_CASE("window: a pool in place, with a stride, and a consumer that narrows it") {
   for (const oracle::list& side : sides) {
-    const auto x = input<"nhw", i8>(2, (2 * side[0]) + 3, (2 * side[1]) + 2);
+    const auto x = input<"nhw", i32>(2, (2 * side[0]) + 3, (2 * side[1]) + 2);
     const auto pooled = hd::min_pool(x.view, hd::window(3_c), hd::stride(2_c), hd::padding(1_c));
     const array padded = oracle::pad(x.values(), "hw", {1}, {1}, oracle::border::fill, 127);
     const array least = oracle::amin(oracle::im2col(padded, {"rs", {3, 3}}, {.stride = {2}}), "rs");

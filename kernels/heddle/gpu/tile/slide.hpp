@@ -47,15 +47,20 @@ HEDDLE_DETAIL_INLINE slide_half<T> slide_taps(Taps taps, [[maybe_unused]] Weight
     const slide_half<T> held = next;
     next = load(first + done + slide_batch);
     if (done < 0) continue;
-    pack<T, quad> some{};
-    HEDDLE_DETAIL_UNROLL
-    for (int t = 0; t < slide_batch; ++t) {
-      if (done + t >= count) break;  // a weight of 0 would turn an infinity into NaN
-      if constexpr (std::is_pointer_v<Weights>) {
-        if (t % quad == 0) some = words<T, quad>::load(weights + done + t).unpack();
+    const auto add_taps = [&](int left) {
+      pack<T, quad> some{};
+      HEDDLE_DETAIL_UNROLL
+      for (int t = 0; t < slide_batch; ++t) {
+        if (t >= left) break;  // a weight of 0 would turn an infinity into NaN
+        if constexpr (std::is_pointer_v<Weights>) {
+          if (t % quad == 0) some = words<T, quad>::load(weights + done + t).unpack();
+        }
+        add_tap<Operation, std::is_pointer_v<Weights>>(totals, held, next, t,
+                                                       some.values[t % quad]);
       }
-      add_tap<Operation, std::is_pointer_v<Weights>>(totals, held, next, t, some.values[t % quad]);
-    }
+    };
+    std::is_pointer_v<Weights>&& count - done >= slide_batch ? add_taps(slide_batch)
+                                                             : add_taps(count - done);
   }
   return totals;
 }

@@ -7,7 +7,7 @@
 
 namespace heddle::detail {
 
-inline constexpr int most_line_threads = 384;
+inline constexpr int most_line_threads = 320;
 inline constexpr int least_line_blocks = 2;
 inline constexpr int line_rows = slide_outputs;
 
@@ -22,27 +22,27 @@ struct line_problem {
   int bytes;  // of a total
 };
 
-/// In shared memory a row has `pitch` totals: columns of `planes` each.
+/// The totals that a row of the tile has room for. It is a constant, so that all places are too.
+constexpr int line_pitch(int bytes) { return (most_line_threads * 4 / bytes) + 1; }
+
+/// Threads read up to two batches past the last row.
+constexpr int line_tile_size(int bytes) {
+  return next_multiple((line_rows * line_pitch(bytes)) + ((slide_outputs + slide_batch) * 8), 4);
+}
+
+/// In shared memory a row has `inputs` totals: columns of `planes` each.
 struct line_config {
   int planes;
   int outputs;  // along a row
   int strips;   // of `slide_outputs` columns, which have those outputs and what a stride skips
   int run;      // the taps along a row that one tile of inputs serves
-  int pitch;
+  int inputs;
   int threads;
 };
 
-/// Threads read up to two batches past the last row.
-inline index line_tile_size(const line_config& c) {
-  return next_multiple((line_rows * c.pitch) + ((slide_outputs + slide_batch) * c.planes), 4);
-}
-
 inline line_config choose_lines(const line_problem& problem) {
   constexpr int most_strips = 8;  // each of which a warp takes
-  constexpr int weights = 2 * most_down_run;
-  const int room = lesser<int>(
-      most_line_threads,
-      (((int{most_shared_bytes} / problem.bytes) - weights - (48 * most_strips)) / line_rows) - 1);
+  const int room = line_pitch(problem.bytes) - 1;
   // A short window has little halo, so its blocks can be small, and more of them overlap.
   const int wanted = problem.taps <= 17 ? most_strips / 2 : most_strips;
   line_config c{};
@@ -60,9 +60,8 @@ inline line_config choose_lines(const line_problem& problem) {
   c.outputs = even_share(problem.width, static_cast<int>(((most - 1) / problem.stride) + 1));
   const auto dense = static_cast<int>(((c.outputs - 1) * problem.stride) + 1);
   c.strips = ceil_div(dense, slide_outputs);
-  const int inputs = (dense + c.run - 1) * c.planes;
-  c.pitch = inputs | 1;
-  c.threads = greater(next_multiple(inputs, warp_size), c.strips * c.planes * line_rows);
+  c.inputs = (dense + c.run - 1) * c.planes;
+  c.threads = greater(next_multiple(c.inputs, warp_size), c.strips * c.planes * line_rows);
   return c;
 }
 

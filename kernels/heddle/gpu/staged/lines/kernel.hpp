@@ -26,6 +26,10 @@ struct line_kernel {
   static constexpr int most_threads = most_line_threads;
   static constexpr int least_blocks = least_line_blocks;
 
+  static constexpr int pitch = line_pitch(sizeof(total));
+  static constexpr int tile_size = line_tile_size(sizeof(total));
+  static constexpr std::size_t shared_bytes = sizeof(total) * (tile_size + (2 * most_down_run));
+
   /// Any tile has room for so many taps.
   static constexpr bool has_one_run =
       static_value<typename Lines::deep_line::taps_type> == 1 &&
@@ -40,18 +44,17 @@ struct line_kernel {
   int row_shift;  // from one row of a tile to the next, in outputs along w; 0 unless they are
                   // stretches
   window_source<typename Lines::producer_type, row, total> source;
-  int tile_size;
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int plane_count() const {
+    return plane == no_plane ? 1 : static_cast<int>(planes.value);
+  }
 
   /// The outputs that a tile spans along an axis.
   template <char A>
   [[nodiscard]] HEDDLE_DETAIL_INLINE int extent() const {
     if (A == 'w') return config.outputs * (row_shift == 0 ? 1 : line_rows);
     if (A == row) return row_shift == 0 ? rows : 1;
-    return A == plane ? static_cast<int>(planes.value) : 1;
-  }
-
-  static std::size_t shared_bytes(const line_config& c) {
-    return sizeof(total) * (line_tile_size(c) + (index{2} * most_down_run));
+    return A == plane ? plane_count() : 1;
   }
 
   template <class Block>
@@ -64,8 +67,8 @@ struct line_kernel {
     auto* const tile = reinterpret_cast<total*>(block.shared());
     const auto [strip, own_plane] = planes.divide(thread / line_rows);
     const bool slides = strip < config.strips;
-    total* const own = tile + (thread % line_rows * config.pitch) + own_plane +
-                       (strip * slide_outputs * static_cast<int>(planes.value));
+    total* const own =
+        tile + (thread % line_rows * pitch) + own_plane + (strip * slide_outputs * plane_count());
 
     [[maybe_unused]] spilled_fold<operation, total, has_one_run ? 1 : slide_batch> earlier[2];
     for_each_run([&](const tap_run& now) {
@@ -204,13 +207,13 @@ struct line_kernel {
         [&](int first, const slide_half<total>& values) {
           HEDDLE_DETAIL_UNROLL
           for (int i = 0; i < slide_batch; ++i)
-            tile[((first + i) * config.pitch) + thread] = values.values[i];
+            tile[((first + i) * pitch) + thread] = values.values[i];
         });
   }
 
   HEDDLE_DETAIL_DEVICE void slide_along(const tap_run& now, const total* own, const total* weights,
                                         slide_half<total> (&results)[2]) const {
-    const auto step = static_cast<int>(planes.value);
+    const auto step = plane_count();
     slide<operation, total>(
         taps_in(s.along, now.along, config.run), weights_at<along_line>(weights),
         [&](int first) {
@@ -220,15 +223,15 @@ struct line_kernel {
         [&](int first, const slide_half<total>& values) { results[first / slide_batch] = values; });
   }
 
-  /// The last strip may be longer than the row.
+  /// The last strip may be longer than the row, which has room for that if it is one plane.
   HEDDLE_DETAIL_DEVICE void put_back(total* own, int strip,
                                      const slide_half<total> (&results)[2]) const {
-    const int count = ((config.outputs - 1) * s.along.stride) + 1 - (strip * slide_outputs);
+    [[maybe_unused]] const int count =
+        ((config.outputs - 1) * s.along.stride) + 1 - (strip * slide_outputs);
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < slide_outputs; ++i) {
-      if (i < count)
-        own[place(i, static_cast<int>(planes.value))] =
-            results[i / slide_batch].values[i % slide_batch];
+      if (plane == no_plane || i < count)
+        own[place(i, plane_count())] = results[i / slide_batch].values[i % slide_batch];
     }
   }
 
@@ -238,8 +241,7 @@ struct line_kernel {
     const auto [column, own_plane] = planes.divide(thread);
     const int p = get<plane>(corner) + own_plane;
     if (column >= config.outputs || p >= s.end.template end<plane>()) return;
-    const total* own =
-        tile + (column * s.along.stride * static_cast<int>(planes.value)) + own_plane;
+    const total* own = tile + (column * s.along.stride * plane_count()) + own_plane;
     const auto base = flat_with(corner, put<plane>(p));
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int first = 0; first < rows; first += lanes) {
@@ -251,7 +253,7 @@ struct line_kernel {
       if (!any(live)) return;
       const auto value_in = [&](int y) {
         return convert<typename Lines::result_type>(
-            own[place(lesser(y, rows - 1) * s.down.stride, config.pitch)]);
+            own[place(lesser(y, rows - 1) * s.down.stride, pitch)]);
       };
       s.end.store(q, live, lanewise(value_in, ys));
     }

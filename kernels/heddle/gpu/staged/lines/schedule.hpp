@@ -28,9 +28,9 @@ struct line_schedule {
       const line_config other = config_for(ceil_div<index>(width, line_rows));
       // In either case a tile costs about as much as its inputs.
       stretches = s.down.stride == 1 && s.down.before == 0 && s.along.stride == 1 &&
-                  height * ceil_div<index>(width, index{other.outputs} * line_rows) * other.pitch <
+                  height * ceil_div<index>(width, index{other.outputs} * line_rows) * other.inputs <
                       ceil_div<index>(height, line_rows) * ceil_div<index>(width, config.outputs) *
-                          config.pitch;
+                          config.inputs;
       if (stretches) config = other;
     }
     return {s,
@@ -39,8 +39,7 @@ struct line_schedule {
             decltype(kernel::planes)(config.planes),
             ((line_rows - 1) / s.down.stride) + 1,
             stretches ? config.outputs : 0,
-            {s.producer, s.outside},
-            static_cast<int>(line_tile_size(config))};
+            {s.producer, s.outside}};
   }
 
   static void describe(const Task& work, plan::step& step) {
@@ -55,9 +54,8 @@ struct line_schedule {
     kernel k = shaped(work);
     for_each_grid<int>(tile_counts(k, k.s.end), most_items, [&](const auto& tiles) {
       k.tiles = tiles;
-      launch(k,
-             launch_shape{static_cast<unsigned>(tiles.count),
-                          static_cast<unsigned>(k.config.threads), kernel::shared_bytes(k.config)});
+      launch(k, launch_shape{static_cast<unsigned>(tiles.count),
+                             static_cast<unsigned>(k.config.threads), kernel::shared_bytes});
     });
   }
 };
@@ -103,7 +101,7 @@ struct line_rule<Task, Anchor> {
     const auto k = line_schedule<Task>::shaped(work);
     const auto runs =
         static_cast<double>(ceil_div<index>(k.s.along.taps, k.config.run) * k.s.deep.taps);
-    const double loads = static_cast<double>(k.config.pitch) *
+    const double loads = static_cast<double>(k.config.inputs) *
                          (line_rows + (static_cast<double>(k.s.down.taps) / 4));
     return repays_lines(taps, volume(work.out.shape),
                         volume(tile_counts(k, k.s.end)) * runs * loads);

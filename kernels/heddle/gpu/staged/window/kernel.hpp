@@ -43,8 +43,9 @@ struct window_roles<Task, std::integer_sequence<int, N...>> : window_axes<Task> 
   };
 
   static tuple<source<N>...> sources_of(const Task& work) {
+    const auto body = axes::body_of(work);
     const auto each = [&]<int Number>(ordinal<Number>) {
-      const auto& n = tap_search::found<Number>(axes::body_of(work));
+      const auto& n = tap_search::found<Number>(body);
       return source<Number>{{nth<0>(n.children), outside_of(n)},
                             static_cast<int>(at<'h'>(n.policy.window.before)),
                             static_cast<int>(at<'w'>(n.policy.window.before))};
@@ -155,8 +156,9 @@ struct window_kernel {
       using own = tile<Number>;
       const auto* first =
           own::at(shared, own::layers > 1 ? get<local_plane>(p) : 0, y * int{own::down::stride},
-                  (x * int{own::along::stride}) + (get<'s'>(p) * int{own::along::gap}));
-      const int tap = get<'r'>(p) * int{own::down::gap};
+                  (x * int{own::along::stride}) +
+                      (own::along::taps == 1 ? 0 : get<'s'>(p) * int{own::along::gap}));
+      const int tap = own::down::taps == 1 ? 0 : get<'r'>(p) * int{own::down::gap};
       return lanewise([&](int i) { return first[((i * own::down::stride) + tap) * own::width]; },
                       ramp<int, rows>{0});
     }

@@ -51,7 +51,7 @@ struct window_schedule {
   /// A consumer may have narrowed the taps.
   static bool is_wanted(const Task& work) {
     const auto end = epilogue_of(work);
-    const auto& shape = roles::body_of(work).shape;
+    const auto shape = roles::body_of(work).shape;
     const bool all_taps =
         !roles::keeps_taps || (end.template count<'r'>() == at_or<'r'>(shape, 1) &&
                                end.template count<'s'>() == at_or<'s'>(shape, 1));
@@ -60,10 +60,19 @@ struct window_schedule {
                                                 static_cast<double>(at_or<roles::depth>(shape, 1)));
   }
 
+  /// Of the first window that the task itself has.
+  static auto taps_of(const Task& work) {
+    if constexpr (roles::folds) {
+      return tap_search::found<0>(nth<0>(anchor_of(work).children)).policy.window.taps;
+    } else {
+      return tap_search::found<0>(work.tree).policy.window.taps;
+    }
+  }
+
   static void describe(const Task& work, plan::step& step) {
     step.schedule = "window";
     step.tile = text(kernel::bundled, "x", kernel::blocking::tile_rows, "x", warp_size);
-    step.unrolled = constant_size(tap_search::found<0>(roles::body_of(work)).policy.window.taps);
+    step.unrolled = constant_size(taps_of(work));
   }
 
   template <class Launch>

@@ -25,14 +25,49 @@ constexpr int most_folded_taps() {
   }
 }
 
+/// A window of one tap, which gives an operand a tile.
+struct single_tap {
+  static constexpr kind what = kind::index_map;
+  using sets = plane_axes;
+  using ones = decltype(uniform_dims<plane_axes>(one{}));
+  using zeros = decltype(uniform_dims<plane_axes>(zero{}));
+
+  sliding_window<ones, ones, ones, zeros> window{uniform_dims<plane_axes>(one{}),
+                                                 uniform_dims<plane_axes>(one{}),
+                                                 uniform_dims<plane_axes>(one{}),
+                                                 {}};
+  zero outside;
+};
+
+/// The tree with such a window over each view that has these axes and no taps.
+template <class Axes, class Node>
+auto with_single_taps(const Node& n) {
+  if constexpr (in_memory<Node> && has_all<typename Node::names, Axes> &&
+                !has_any<typename Node::names, plane_taps>) {
+    return make_node<typename Node::operand_type>(single_tap{}, n.shape, n);
+  } else if constexpr (Node::what == kind::elementwise) {
+    return with_children(n, [](auto, const auto& child) { return with_single_taps<Axes>(child); });
+  } else {
+    return n;
+  }
+}
+
 /// A body, which is folded if the task has an anchor.
 template <class Task>
 struct window_axes {
   using anchor = anchor_type<Task>;
   static constexpr bool folds = anchor::what == kind::reduction;
 
-  static const auto& body_of(const Task& work) {
-    if constexpr (folds) {
+  /// Where the taps are kept, every warp reads the same pixels of the other operands.
+  static auto body_of(const Task& work) {
+    if constexpr (folds && has_all<typename anchor::names, plane_taps>) {
+      const auto& terms = nth<0>(anchor_of(work).children);
+      if constexpr (tap_search::count<child_type<anchor, 0>>() > 0) {
+        return with_single_taps<joined<plane_axes, typename anchor::policy_type::summed>>(terms);
+      } else {
+        return terms;
+      }
+    } else if constexpr (folds) {
       return nth<0>(anchor_of(work).children);
     } else {
       return work.tree;
