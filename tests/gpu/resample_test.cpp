@@ -70,6 +70,23 @@ TEST_CASE("resample: the best class of enlarged logits, one of which is infinite
   CHECK(count_steps(plan_of<"hw", u8>(e, expected), "resample") == 1);
 }
 
+TEST_CASE("resample: a large job takes its weights from tables") {
+  const auto x = frames<const u8>({170, 220}, 3_c, 1, 1);
+  const array expected = resized(x.values(), 40, 50, {.shape = kernel::area});
+  for (const int copies : {1, 560}) {
+    auto out = output<"mnhwc">(copies, 2, 40, 50, 3_c);
+    const auto statement = hd::assign(
+        out.view,
+        hd::resize(hd::broadcast<"m">(x.view, hd::size(copies)), hd::size(40, 50), hd::area));
+    CHECK(hd::explain(device(), statement).launches == (copies == 1 ? 1 : 2));
+#ifndef __CUDACC__
+    if (copies > 1) continue;  // it would take a minute; the presets' cases have tables too
+#endif
+    hd::run(device(), statement);
+    out.require(expected + (oracle::iota('m', copies) * 0), 1e-5);
+  }
+}
+
 TEST_CASE("resample: planes share the taps of an input that is resized too") {
   for (const int planes : {1, 4, 7}) {
     const auto x = input<"chw">(planes, 9, 21);

@@ -42,6 +42,13 @@ struct resample_blocking {
   static constexpr bool prefetches = !planes_first && has<typename Resampling::resized, row> &&
                                      in_memory<typename Resampling::producer_type> &&
                                      sizeof(typename Resampling::producer_type::value_type) < 4;
+  /// Whether each row of a quad loads its own inputs. If they load them together, three of four
+  /// weights are 0 where windows overlap little, and for narrow pixels that arithmetic is the
+  /// limit.
+  static constexpr bool rows_apart =
+      held > 1 && !bundles && sizeof(typename Resampling::producer_type::value_type) < 4 &&
+      overlaps_little_in<
+          std::remove_cvref_t<decltype(std::declval<Resampling>().template band<row>())>>;
   static constexpr int table_rows = 72;
   static constexpr int helpers = 4;  // threads that work out the weights of one row
   static constexpr int least_threads = helpers * rows;
@@ -56,6 +63,11 @@ struct resample_blocking {
   /// Fewer output columns would have most of their inputs read again by the next tile.
   static constexpr int least_columns = 4;
 };
+
+/// Whether a launch for a table of weights pays, in a job of so many outputs.
+inline bool repays_table(double outputs, int along_band, int taps) {
+  return outputs * taps >= 1 << 25 && outputs >= 64.0 * along_band * taps;
+}
 
 inline constexpr int tiled_sweep_threads = strip_threads;
 

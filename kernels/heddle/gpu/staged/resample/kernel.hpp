@@ -5,8 +5,9 @@
 // weights from a table. Those columns meet in shared memory. Then a thread takes one output column,
 // and blends the columns under it, for all the rows at once. Weights are thus worked out once for
 // each row and column. A window of any size is taken in parts. Where a pixel has a few interleaved
-// channels, a thread holds them all, and they share the weights and the addresses. For a `Long`
-// window, each part is a run of core/long_sum.hpp, whose other halves are in shared memory.
+// channels, a thread of the first phase holds them all, and they share the weights and the
+// addresses. For a `Long` window, each part is a run of core/long_sum.hpp, whose other halves are
+// in shared memory.
 #pragma once
 
 #include <heddle/core/long_sum.hpp>
@@ -43,7 +44,7 @@ struct resample_kernel {
 
   /// With a long window a thread has three columns: its own, a run for that, and its totals.
   static constexpr int long_threads = [] {
-    constexpr int room = int{most_shared_bytes} - (quads * (table_rows + 1) * vector_bytes);
+    constexpr int room = int{most_shared_bytes} - (quads * (table_rows + 3) * vector_bytes);
     return lesser(room / (3 * pitch * int{sizeof(real)}) / warp_size * warp_size, usual_threads);
   }();
 
@@ -51,6 +52,7 @@ struct resample_kernel {
     real columns[Long ? 3 * long_threads : most_threads][pitch];
     real table[quads][table_rows][quad];
     stretch covers[quads];
+    stretch owns[rows];  // if the rows are apart
   };
 
   Resampling s;
@@ -69,7 +71,6 @@ struct resample_kernel {
     const auto base = with(corner, put<plane>(get<plane>(corner) + planes_on));
     const bool has_plane = get<plane>(base) < s.template end<plane>() && place < part_columns;
     const int end = lesser(get<column>(corner) + columns, s.template end<column>());
-    const int x = get<column>(corner) + place;
     const stretch needed = s.template cover<column>(get<column>(corner), end);
 
     if constexpr (blocking::prefetches) {
@@ -88,22 +89,38 @@ struct resample_kernel {
         if (has_plane && left + place < needed.end) copy_rows(own, shared.columns[thread]);
         block.barrier();
       }
-      if (has_plane && x < end) blend_columns(opaque(x), left, planes_on, shared, totals);
+      HEDDLE_DETAIL_UNROLL
+      for (int k = 0; k < held; ++k) {
+        const auto [x, c] = output_of(corner, thread, k);
+        if (x < end && get<plane>(corner) + c < s.template end<plane>())
+          blend_columns(opaque(x), left, c, shared, totals.values[k]);
+      }
       if constexpr (Long) {
         end_run(totals, shared.columns[thread + (2 * long_threads)], left == needed.first,
                 left + part_columns >= needed.end);
       }
       if (left + part_columns < needed.end) block.barrier();
     }
-    if (!has_plane || x >= end) return;
     const ramp<int, rows> y{get<row>(corner)};
     HEDDLE_DETAIL_UNROLL
-    for (int c = 0; c < held; ++c) {
-      s.store(with(base, put<plane>(get<plane>(base) + c), put<row>(y), put<column>(x)),
-              both(within(y, s.template end<row>()),
-                   !blocking::bundles || get<plane>(base) + c < s.template end<plane>()),
-              totals.values[c]);
+    for (int k = 0; k < held; ++k) {
+      const auto [x, c] = output_of(corner, thread, k);
+      if (x >= end || get<plane>(corner) + c >= s.template end<plane>()) continue;
+      s.store(with(corner, put<plane>(get<plane>(corner) + c), put<row>(y), put<column>(x)),
+              within(y, s.template end<row>()), totals.values[k]);
     }
+  }
+
+  /// The column of one of a thread's outputs, and its plane in the tile. Planes that a thread held
+  /// together go to several, since a tile that shrinks has fewer outputs than threads.
+  template <class Corner>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE division<int> output_of(const Corner& corner, int thread,
+                                                             int k) const {
+    const unsigned item = thread + (k * part_columns);
+    const division<int> found =
+        held == 1 ? planes.divide(thread)
+                  : division<int>{static_cast<int>(item / held), static_cast<int>(item % held)};
+    return {get<column>(corner) + found.quotient, found.remainder};
   }
 
   template <char A>
@@ -133,14 +150,29 @@ struct resample_kernel {
     const int first = top + (q * quad);
     const int y = first + (thread % quad);
     const int end = lesser(first + quad, s.template end<row>());
-    const stretch inputs = first < end ? s.template cover<row>(first, end) : stretch{0, 0};
-    if (thread == q * quad) shared.covers[q] = inputs;
     const auto& band = s.template band<row>();
-    const auto weight = weights_of<Long>(band, lesser(y, s.template end<row>() - 1));
+    const int own = lesser(y, s.template end<row>() - 1);
+    stretch inputs = first < end ? s.template cover<row>(first, end) : stretch{0, 0};
+    const auto weight = weights_of<Long>(band, own);
+    if constexpr (blocking::rows_apart) {
+      int most = 0;
+      HEDDLE_DETAIL_UNROLL_BY(1)
+      for (int i = first; i < end; ++i)
+        most = greater(most, band.cover(i).end - band.cover(i).first);
+      // A cover has room for any fraction, so its ends often have no weight.
+      const stretch all = band.cover(own);
+      const int start = all.first + int{weight(all.first) == 0};
+      inputs = {start, start + most};
+      if (thread < rows)
+        shared.owns[thread] = {start + skipped, all.end - int{weight(all.end - 1) == 0}};
+    }
+    if (thread == q * quad) shared.covers[q] = inputs;
     const int count = inputs.end - inputs.first - skipped;
     for (int i = thread / rows; i < lesser(next_multiple(greater(count, 0), batch), table_rows);
          i += helpers) {
-      shared.table[q][i][thread % quad] = i < count ? weight(inputs.first + skipped + i) : 0;
+      shared.table[q][i][thread % quad] = i < count && inputs.first + skipped + i < band.inputs()
+                                              ? weight(inputs.first + skipped + i)
+                                              : 0;
     }
   }
 
@@ -167,7 +199,12 @@ struct resample_kernel {
         for (int c = 0; c < held; ++c) {
           if (skipped != 0) sum.values[c] = words<real, quad>::load(kept + (c * rows)).unpack();
         }
-        add_rows(p, first, lesser(count, table_rows), shared.table[q][0], sum);
+        if constexpr (blocking::rows_apart) {
+          add_rows_apart(p, shared.owns + (q * quad), lesser(count, table_rows), shared.table[q][0],
+                         sum);
+        } else {
+          add_rows(p, first, lesser(count, table_rows), shared.table[q][0], sum);
+        }
         HEDDLE_DETAIL_UNROLL
         for (int c = 0; c < held; ++c) {
           words<real, quad>::from(sum.values[c])
@@ -267,6 +304,37 @@ struct resample_kernel {
     }
   }
 
+  template <class Column>
+  HEDDLE_DETAIL_DEVICE void add_rows_apart(const Column& p, const stretch* owns, int most,
+                                           const real* table, quad_sums& sum) const {
+    using input = typename Resampling::producer_type::value_type;
+    constexpr int pair = 2;
+    int count = 0;
+    HEDDLE_DETAIL_UNROLL
+    for (int j = 0; j < quad; ++j)
+      count = greater(count, lesser(owns[j].end - owns[j].first, most));
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    for (int i = 0; i < count; i += pair) {
+      pack<pack<pack<real, held>, pair>, quad> inputs;
+      HEDDLE_DETAIL_UNROLL
+      for (int j = 0; j < quad; ++j) {
+        const int first = lesser(owns[j].first + i, s.template band<row>().inputs() - 1);
+        inputs.values[j] =
+            load_rows<pair, false>(p, first, s.template band<row>().inputs() - first);
+      }
+      HEDDLE_DETAIL_UNROLL
+      for (int k = 0; k < pair; ++k) {
+        const auto weights = words<real, quad>::load(table + (index{i + k} * quad)).unpack();
+        HEDDLE_DETAIL_UNROLL
+        for (int j = 0; j < quad * held; ++j) {
+          real& so_far = sum.values[j % held].values[j / held];
+          so_far = with_tap<input>(so_far, weights.values[j / held],
+                                   inputs.values[j / held].values[k].values[j % held]);
+        }
+      }
+    }
+  }
+
   template <class Input, class Inputs>
   HEDDLE_DETAIL_DEVICE static quad_sums with_batch(quad_sums sum, const Inputs& inputs,
                                                    const real* table) {
@@ -284,22 +352,36 @@ struct resample_kernel {
   }
 
   /// Adds those of an output's columns that are in shared memory, where the first is `left`.
-  HEDDLE_DETAIL_DEVICE void blend_columns(int x, int left, int planes_on, const memory& shared,
-                                          sums& totals) const {
+  HEDDLE_DETAIL_DEVICE void blend_columns(int x, int left, int own_plane, const memory& shared,
+                                          pack<real, rows>& totals) const {
     const auto& band = s.template band<column>();
     const stretch inputs = band.cover(x);
     const int end = lesser(inputs.end, left + part_columns);
     if (greater(inputs.first, left) >= end) return;
     const auto weights = weights_of<Long>(band, x);
-    HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int i = greater(inputs.first, left); i < end; ++i) {
+    const int first = greater(inputs.first, left);
+    if constexpr (requires { weights.listed; }) {
+      if (weights.listed != nullptr)
+        return add_columns<4>({first, end}, left, own_plane, shared, totals,
+                              [&](int i) { return weights.listed[i - inputs.first]; });
+    }
+    add_columns<1>({first, end}, left, own_plane, shared, totals, weights);
+  }
+
+  template <int Unrolled, class Weights>
+  HEDDLE_DETAIL_DEVICE void add_columns(stretch inputs, int left, int own_plane,
+                                        const memory& shared, pack<real, rows>& totals,
+                                        const Weights& weights) const {
+    using input = typename Resampling::producer_type::value_type;
+    HEDDLE_DETAIL_UNROLL_BY(Unrolled)
+    for (int i = inputs.first; i < inputs.end; ++i) {
       const real weight = weights(i);
-      if (weight == 0) continue;
-      const real* kept = shared.columns[((i - left) * static_cast<int>(planes.value)) + planes_on];
-      const auto values = words<real, held * rows>::load(kept).unpack();
-      HEDDLE_DETAIL_UNROLL
-      for (int j = 0; j < held * rows; ++j)
-        totals.values[j / rows].values[j % rows] += weight * values.values[j];
+      const real* kept =
+          held == 1 ? shared.columns[((i - left) * static_cast<int>(planes.value)) + own_plane]
+                    : shared.columns[i - left] + (own_plane * rows);
+      totals =
+          lanewise([&](real so_far, real value) { return with_tap<input>(so_far, weight, value); },
+                   totals, words<real, rows>::load(kept).unpack());
     }
   }
 };

@@ -10,16 +10,20 @@ namespace heddle::detail {
 template <class Task>
 struct resample_schedule {
   using index_type = int;
-  static constexpr bool has_table = has_costly_band<anchor_type<Task>>;
+  static constexpr bool has_tables = may_have_tables<anchor_type<Task>>;
 
   static auto resampling_of(const Task& work, void* scratch) {
     return make_resampling(with_anchor(work, tabulated(anchor_of(work), scratch)));
   }
 
+  static auto tables_of(const Task& work, void* scratch) {
+    auto bands = resampling_of(work, scratch).anchor.policy.bands;
+    return table_kernel<decltype(bands)>{bands};
+  }
+
   static index scratch_bytes([[maybe_unused]] const Task& work, index) {
-    if constexpr (has_table)
-      return nth<0>(resampling_of(work, nullptr).anchor.policy.bands).entries() *
-             index{sizeof(typename kernel::real)};
+    if constexpr (has_tables)
+      return tables_of(work, nullptr).entries() * index{sizeof(typename kernel::real)};
     return 0;
   }
 
@@ -92,9 +96,9 @@ struct resample_schedule {
   template <class Launch>
   static void for_each_launch(const Task& work, void* scratch, index most_items,
                               const Launch& launch) {
-    if constexpr (has_table) {
-      const auto band = nth<0>(resampling_of(work, scratch).anchor.policy.bands);
-      launch(band, thread_each(band.entries(), band.most_threads));
+    if constexpr (has_tables) {
+      if (const auto tables = tables_of(work, scratch); tables.entries() != 0)
+        launch(tables, thread_each(tables.entries(), tables.most_threads));
     }
     with_kernel(work, scratch, [&](const auto& k) { launch_tiles(k, most_items, launch); });
   }

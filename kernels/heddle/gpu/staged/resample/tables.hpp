@@ -1,7 +1,9 @@
-// Weights that are costly to work out come from a table in workspace, which a launch fills first.
+// A table of a band's weights in workspace, which a launch fills first. It spares every block the
+// work on them, which leaves most of its threads waiting.
 #pragma once
 
 #include <heddle/gpu/tile/grid.hpp>
+#include <heddle/gpu/tuning/resample.hpp>
 #include <heddle/nodes/banded.hpp>
 
 namespace heddle::detail {
@@ -9,59 +11,103 @@ namespace heddle::detail {
 template <class Band>
 concept is_costly_band = requires { requires Band::is_costly; };
 
+/// A band whose weights are not costly may do without its table, and then `taps` is 0.
 template <class Band>
 struct tabulated_band {
   using real = typename Band::real;
   static constexpr int fixed_taps = 0;
-  static constexpr int most_threads = 128;
-  static constexpr int least_blocks = 1;
+  static constexpr bool overlaps_little = overlaps_little_in<Band>;
 
   Band band;
   real* table;  // each output's weights, from the first input that it covers
-  int taps = band.most_taps();
+  int taps;
 
+  template <class Own>
   struct weighting {
-    const real* own;
+    const real* listed;
     stretch inputs;
+    Own own;
 
     HEDDLE_DETAIL_INLINE real operator()(int input) const {
-      return input >= inputs.first && input < inputs.end ? own[input - inputs.first] : 0;
+      if constexpr (!is_costly_band<Band>) {
+        if (listed == nullptr) return own(input);
+      }
+      return input >= inputs.first && input < inputs.end ? listed[input - inputs.first] : 0;
     }
   };
 
   [[nodiscard]] HEDDLE_DETAIL_INLINE int inputs() const { return band.inputs(); }
   [[nodiscard]] HEDDLE_DETAIL_INLINE int outputs() const { return band.outputs(); }
   [[nodiscard]] HEDDLE_DETAIL_INLINE stretch cover(int output) const { return band.cover(output); }
-  [[nodiscard]] HEDDLE_DETAIL_INLINE weighting weights(int output) const {
-    return {table + (index{output} * taps), cover(output)};
+  [[nodiscard]] HEDDLE_DETAIL_INLINE index entries() const { return index{outputs()} * taps; }
+  [[nodiscard]] bool is_wide() const { return detail::is_wide(band); }
+
+  template <bool Wide = true>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE auto weights(int output) const {
+    using result = weighting<decltype(weights_of<Wide>(band, output))>;
+    if constexpr (!is_costly_band<Band>) {
+      if (taps == 0) return result{nullptr, {}, weights_of<Wide>(band, output)};
+    }
+    return result{table + (index{output} * taps), cover(output), {}};
   }
 
-  [[nodiscard]] HEDDLE_DETAIL_INLINE index entries() const { return index{outputs()} * taps; }
-
-  /// The kernel that fills the table, with a thread for each entry.
-  template <class Block>
-  HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
-    const index entry = (index{block.index()} * most_threads) + block.thread();
-    if (entry >= entries()) return;
+  HEDDLE_DETAIL_INLINE void fill(index entry) const {
+    if (entry < 0 || entry >= entries()) return;
     const auto output = static_cast<int>(entry / taps);
     const stretch covered = cover(output);
     const auto input = static_cast<int>(covered.first + (entry % taps));
-    if (input < covered.end) table[entry] = band.weights(output)(input);
+    if (input < covered.end) table[entry] = weights_of<is_costly_band<Band>>(band, output)(input);
   }
 };
 
-/// Only a node that resamples one axis has such a band.
+/// It has a thread for each entry of the tables.
+template <class Bands>
+struct table_kernel {
+  static constexpr int most_threads = 128;
+  static constexpr int least_blocks = 1;
+
+  Bands bands;
+
+  [[nodiscard]] index entries() const {
+    return nth<0>(bands).entries() +
+           (Bands::count > 1 ? nth<Bands::count - 1>(bands).entries() : 0);
+  }
+
+  template <class Block>
+  HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
+    const index entry = (index{block.index()} * most_threads) + block.thread();
+    nth<0>(bands).fill(entry);
+    if constexpr (Bands::count > 1) nth<1>(bands).fill(entry - nth<0>(bands).entries());
+  }
+};
+
 template <class Node>
-concept has_costly_band = Node::policy_type::summed::rank == 1 &&
-                          is_costly_band<nth_type<0, decltype(Node::policy_type::bands)>>;
+concept may_have_tables = requires(const Node& n) {
+  nth<0>(n.policy.bands).most_taps();
+  nth<decltype(n.policy.bands)::count - 1>(n.policy.bands).most_taps();
+};
 
 template <class Node>
 auto tabulated(const Node& n, [[maybe_unused]] void* scratch) {
-  if constexpr (has_costly_band<Node>) {
-    using band = tabulated_band<nth_type<0, decltype(n.policy.bands)>>;
-    return banded_node<typename Node::operand_type, typename Node::policy_type::summed>(
-        n.shape, nth<0>(n.children),
-        band{nth<0>(n.policy.bands), static_cast<typename band::real*>(scratch)});
+  if constexpr (may_have_tables<Node>) {
+    using real = typename nth_type<0, decltype(n.policy.bands)>::real;
+    index used = 0;
+    const auto listed = [&]<class Band>(const Band& band) {
+      const bool wanted =
+          is_costly_band<Band> ||
+          (!is_wide(band) && repays_table(volume(n.shape), band.outputs(), band.most_taps()));
+      const tabulated_band<Band> result{
+          band, scratch == nullptr ? nullptr : static_cast<real*>(scratch) + used,
+          wanted ? band.most_taps() : 0};
+      used += result.entries();
+      return result;
+    };
+    return with_ordinals<decltype(n.policy.bands)::count>([&]<int... I>(ordinal<I>...) {
+      const tuple<decltype(listed(nth<I>(n.policy.bands)))...> bands{
+          {listed(nth<I>(n.policy.bands))}...};
+      return banded_node<typename Node::operand_type, typename Node::policy_type::summed>(
+          n.shape, nth<0>(n.children), nth<I>(bands)...);
+    });
   } else {
     return n;
   }
