@@ -54,6 +54,11 @@ some_on_gpu = ['interop/mdspan', 'interop/reader', 'interop/thrust', 'plan/limit
 root_arg = '-DHEDDLE_TEST_ROOT="@0@"'.format(meson.project_source_root())
 test_deps = [heddle_dep, doctest_dep, dependency('threads')]
 
+# Cases spend their time in the compiler, a third of it on collecting its garbage and on the
+# sections of functions that other files might share.
+lighter = cpp.get_id() == 'gcc' ? ['--param=ggc-min-heapsize=1500000', '-fwhole-program'] : []
+lighter_under_nvcc = cpp.get_id() == 'gcc' ? ['-Xcompiler=' + lighter[0]] : []
+
 # The oracle's loops would take most of the time if they were not optimised.
 support = static_library('support',
   'compiler/compiler.cpp',
@@ -123,7 +128,7 @@ if have_cuda
     endif
     foreach prefix, arguments : builds
       programs += executable(prefix + area, sources,
-        cuda_args: arguments + (area in with_tensor_cores ? [] : ['-DHEDDLE_NO_TENSOR_CORES']),
+        cuda_args: arguments + lighter_under_nvcc + (area in with_tensor_cores ? [] : ['-DHEDDLE_NO_TENSOR_CORES']),
         dependencies: test_deps,
         link_with: support,
         objects: [device_memory] + (area in jobs ? [job_cases] : []),
@@ -192,7 +197,7 @@ foreach kind : ['plain', 'dense']
     cpp_args: [
       '-DHEDDLE_TEST_COMPILER="@0@"'.format(' '.join(cpp.cmd_array())),
       root_arg,
-    ] + (kind == 'dense' ? [] : ['-DHEDDLE_NO_TENSOR_CORES']),
+    ] + lighter + (kind == 'dense' ? [] : ['-DHEDDLE_NO_TENSOR_CORES']),
     cpp_pch: 'pch/host.hpp',
     dependencies: test_deps,
     build_by_default: false,

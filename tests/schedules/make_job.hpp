@@ -6,6 +6,13 @@
 #include "../support/check.hpp"
 #include "job.hpp"
 
+// g++ builds the cases with -fwhole-program.
+#if defined(__clang__) || defined(__CUDACC__)
+#define HEDDLE_TEST_EXPORTED
+#else
+#define HEDDLE_TEST_EXPORTED [[gnu::externally_visible]]
+#endif
+
 namespace test {
 
 // The last stride is always 1.

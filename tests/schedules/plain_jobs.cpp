@@ -130,11 +130,11 @@ std::vector<job> make_jobs() {
 
 }  // namespace
 
-const std::vector<job>& jobs() {
+HEDDLE_TEST_EXPORTED const std::vector<job>& jobs() {
   static const std::vector<job> all = make_jobs();
   return all;
 }
 
-bool emulated() { return on_emulator; }
+HEDDLE_TEST_EXPORTED bool emulated() { return on_emulator; }
 
 }  // namespace test

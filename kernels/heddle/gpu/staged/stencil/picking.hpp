@@ -211,7 +211,7 @@ struct picking_schedule {
                               const Launch& launch) {
     auto k = shaped(work);
     if (!k) return stencil_schedule<Task>::for_each_launch(work, scratch, most_items, launch);
-    for_each_grid<int>(tile_counts(*k), most_items, [&](const auto& tiles) {
+    for_each_grid<int>(tile_counts(*k, k->s), most_items, [&](const auto& tiles) {
       k->tiles = tiles;
       launch(*k, launch_shape{static_cast<unsigned>(tiles.count), kernel::most_threads,
                               static_cast<std::size_t>(k->inputs.count) * vector_bytes});
