@@ -30,12 +30,12 @@ TEST_CASE("resample: interleaved bytes with few taps, at any pitch and address")
   }
 }
 
-TEST_CASE("resample: pixels of any number of channels to planes, with a consumer") {
+TEST_CASE("resample: pixels of any number of channels, with a consumer") {
   int channels = 0;
   for (const oracle::list& side : sides) {
     const auto x = frames<const u16>(side, 1 + (++channels % 5), 1, 3);
     const auto gain = filter<"w">(side[3]);
-    check<"nchw">(hd::resize(x.view, hd::size(side[2], side[3]), hd::linear) * gain.view / 3,
+    check<"nhwc">(hd::resize(x.view, hd::size(side[2], side[3]), hd::linear) * gain.view / 3,
                   resized(x.values(), side[2], side[3]) * gain.values() / 3,
                   {.where = {1, 2}, .tolerance = 1e-5});
   }

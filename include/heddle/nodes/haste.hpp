@@ -34,14 +34,23 @@ inline constexpr bool is_hastened =
     floating<typename Node::value_type> && !half_type<typename Node::value_type> &&
     gains_from_haste<Node, Style>();
 
+/// One comparison tests two lanes.
 template <class Values>
 HEDDLE_DETAIL_INLINE bool has_nan(const Values& x) {
   if constexpr (lanes_of<Values> == 0) {
     return is_nan(x);
   } else {
+    constexpr bool nests = lanes_of<lane_type<Values>> != 0;
     unsigned found = 0;
     HEDDLE_DETAIL_UNROLL
-    for (const auto& value : x.values) found |= unsigned{has_nan(value)};
+    for (int i = 0; i < lanes_of<Values>; i += nests ? 1 : 2) {
+      if constexpr (nests) {
+        found |= unsigned{has_nan(x.values[i])};
+      } else {
+        const auto other = x.values[lesser(i + 1, lanes_of<Values> - 1)];
+        found |= unsigned{!(x.values[i] <= other || x.values[i] > other)};
+      }
+    }
     return found != 0;
   }
 }

@@ -193,6 +193,16 @@ inline constexpr bool gives_nan_for_nan<divide> = true;
 template <>
 inline constexpr bool gives_nan_for_nan<sparing_quotient> = true;
 
+template <zeros Heeded>
+inline constexpr zero_with zero_rule<sparing_product<Heeded>> =
+    Heeded == zeros::neither ? zero_with::none : zero_with::first;
+template <>
+inline constexpr zero_with zero_rule<sparing_quotient> = zero_with::first;
+template <>
+inline constexpr zero_with zero_rule<negate> = zero_with::first;
+template <>
+inline constexpr zero_with zero_rule<add> = zero_with::all;
+
 /// dy * slope and dy / slope, but 0 where `dy` is: nothing comes of a branch that was not taken.
 /// `where` would give those values too, but not their gradients.
 template <zeros Heeded = zeros::first, class Dy, class Slope>

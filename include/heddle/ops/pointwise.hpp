@@ -3,6 +3,7 @@
 
 #include <heddle/nodes/elementwise.hpp>
 #include <heddle/nodes/expression.hpp>
+#include <heddle/nodes/sparse.hpp>
 #include <heddle/nodes/strict.hpp>
 
 namespace heddle::detail {
@@ -42,6 +43,9 @@ inline constexpr meaning meaning_of<working_in<Working, Function>> = meaning_of<
 template <floating Working, class Function>
 inline constexpr bool gives_nan_for_nan<working_in<Working, Function>> =
     gives_nan_for_nan<Function>;
+
+template <floating Working, class Function>
+inline constexpr zero_with zero_rule<working_in<Working, Function>> = zero_rule<Function>;
 
 template <floating Working, class Function>
 struct in_haste<working_in<Working, Function>>

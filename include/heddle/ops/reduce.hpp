@@ -54,7 +54,7 @@ template <class Axes, class Dy, class Y, class X>
 auto shared_among_ties(const Dy& dy, const Y& y, const X& x) {
   const auto wins = make_expression(annotated<note::exact>(x)) == make_expression(y);
   const auto ties = sum_node<Axes>(wins.root);
-  return heddle::where(wins, make_expression(dy) / make_expression(ties), 0).root;
+  return for_winners(wins, make_expression(dy) / make_expression(ties)).root;
 }
 
 template <bool Largest, class Extents>

@@ -15,9 +15,9 @@ struct steady_divisor {
   HEDDLE_DETAIL_INLINE explicit steady_divisor(float b)
       : scale(scale_for(std::fabs(b))), scaled(b * scale), reciprocal(reciprocal_of(scaled)) {}
 
-  /// NaN for a divisor that would need a scale.
+  /// NaN for a divisor that would need a scale. A choice of the result would be a branch.
   HEDDLE_DETAIL_INLINE static float hasty_reciprocal(float b) {
-    return scale_for(std::fabs(b)) == 1 ? reciprocal_of(b) : not_a_number<float>;
+    return reciprocal_of(scale_for(std::fabs(b)) == 1 ? b : not_a_number<float>);
   }
 
  private:

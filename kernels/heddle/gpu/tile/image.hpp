@@ -76,13 +76,13 @@ class image_tile : public planes_of<Node, Plane> {
       : planes_of<Node, Plane>(at_or<Plane>(image.shape, 1)), source{image, outside} {}
 
   /// Makes room for boxes up to this size from a byte on, and returns the end of that.
-  int place(int first_byte, int rows, int columns, int threads) {
+  int place(int first_byte, int rows, int columns, int threads, row_groups groups = {}) {
     const auto congruent = [](int least, index stride) {
       return least + static_cast<int>(static_cast<std::uint64_t>(stride - least) % lanes);
     };
     const int length = (columns * this->step()) + lanes - 1;
     start = first_byte;
-    pitch = congruent(length, stride<'h'>());
+    pitch = groups.pitch_from(congruent(length, stride<'h'>()), this->step(), sizeof(value));
     layer_pitch = congruent(rows * pitch, stride<Plane>());
     vectors_ = {ceil_div(length, lanes), threads};
     return start + next_multiple(((this->layers() * layer_pitch) + lanes) * int{sizeof(value)},

@@ -1,6 +1,7 @@
 // How a tile in shared memory holds a few planes of an image, and how threads move its rows.
 #pragma once
 
+#include <heddle/core/words.hpp>
 #include <heddle/gpu/tile/grid.hpp>
 
 namespace heddle::detail {
@@ -33,6 +34,27 @@ struct tile_planes {
   /// Whether a view's rows lie as the tile's do.
   [[nodiscard]] HEDDLE_DETAIL_INLINE bool match(index pixel_stride, index plane_stride) const {
     return pixel_stride == step() && (step() == 1 || plane_stride == 1);
+  }
+};
+
+/// Groups of threads that lie side by side in a warp, and so many rows apart in a tile.
+struct row_groups {
+  int rows = 0;
+  int columns = 0;  // that the threads of one span
+
+  /// A pitch of whole vectors more than this one, at which a group starts in the bank where the one
+  /// before it ends.
+  [[nodiscard]] int pitch_from(int least, int step, int bytes) const {
+    constexpr int line = warp_size * 4;
+    const auto miss = [&](int pitch) {
+      const int off = (((pitch * rows) - (columns * step)) * bytes) & (line - 1);
+      return lesser(off, line - off);
+    };
+    int best = least;
+    for (int pitch = least; rows != 0 && (pitch - least) * bytes < line;
+         pitch += vector_bytes / bytes)
+      best = miss(pitch) + 4 < miss(best) ? pitch : best;
+    return best;
   }
 };
 

@@ -45,15 +45,17 @@ class result_tile : public tile_planes<has<typename Out::shape_type::names, Plan
   /// Makes room for boxes up to this size from a byte on, and returns the end of that. `Domain` has
   /// the extents over which their corners range.
   template <class Domain>
-  int place(int first_byte, int rows, int columns, int threads, const Domain& domain) {
+  int place(int first_byte, int rows, int columns, int threads, const Domain& domain,
+            row_groups groups = {}) {
     const int length = columns * this->step();
     const bool planes_start = this->layers() == 1 || at_or<Plane>(out_.strides, 0) % lanes == 0;
     aligned_ = rows_aligned<Column>(out_, domain, lanes) && planes_start &&
                (length % lanes == 0 || at<Column>(domain) <= columns);
     vectors_ = {lies_alike() ? ceil_div(length + (aligned_ ? 0 : lanes - 1), lanes) : length,
                 threads};
-    // An odd number of vectors, so that rows start in different banks.
-    pitch = (ceil_div(length, lanes) | 1) * lanes;
+    // Without groups it is an odd number of vectors, so that rows start in different banks.
+    pitch = groups.pitch_from((ceil_div(length, lanes) | int{groups.rows == 0}) * lanes,
+                              this->step(), sizeof(value));
     start = first_byte + vector_bytes;
     return start + vector_bytes + (rows * this->layers() * pitch * int{sizeof(value)});
   }

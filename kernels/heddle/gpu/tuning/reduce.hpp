@@ -68,6 +68,7 @@ struct reduce_problem {
   index outputs;
   bool sums_lanes;
   bool may_split;
+  int planes = 1;  // of a pack of outputs
 };
 
 struct reduce_config {
@@ -103,7 +104,9 @@ inline reduce_config choose_reduce(const reduce_problem& problem) {
   const index each = ceil_div(problem.terms, team);
   if (blocks < wanted_reduce_blocks / 4)
     config.splits = bounded<index>(each / least_split_terms, 1, wanted_reduce_blocks / blocks);
-  const index for_balance = lesser(ceil_div(each, most_terms), 8 * wanted_reduce_blocks / blocks);
+  // This bounds the workspace for partial results.
+  const index most_blocks = 8 * wanted_reduce_blocks / problem.planes;
+  const index for_balance = lesser(ceil_div(each, most_terms), most_blocks / blocks);
   config.splits = std::max({config.splits, for_balance, ceil_div(each, most_accurate_terms)});
   return config;
 }

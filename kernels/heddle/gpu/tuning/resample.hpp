@@ -56,7 +56,7 @@ struct resample_blocking {
   /// from being split.
   static constexpr int usual_threads = 256;
   static constexpr int most_threads = held > 1 ? usual_threads : 320;
-  static constexpr int least_blocks = bundles ? 2 : 3;
+  static constexpr int least_blocks = held > 1 && !bundles ? 4 : 3;
 
   /// Where planes are adjacent in memory, a tile spans up to this many.
   static constexpr int most_planes = 8;
@@ -72,7 +72,7 @@ inline bool repays_table(double outputs, int along_band, int taps) {
 inline constexpr int tiled_sweep_threads = strip_threads;
 
 /// A thread's columns, each of which holds so many bytes of weights.
-constexpr int tiled_sweep_lanes(int bytes) { return bounded(64 / bytes, 2, 8); }
+constexpr int tiled_sweep_lanes(int bytes) { return bounded(64 / bytes, 2, 4); }
 
 /// A tile of inputs pays if most of it is read, and if the threads have enough outputs.
 inline bool repays_tiled_sweep(double down, double along, int taps, index height, index width) {
@@ -83,8 +83,8 @@ template <class Bytes>
 strip_config choose_tiled_sweep(index height, index width, int lanes, int planes,
                                 const Bytes& bytes_for) {
   constexpr int sweep_groups = 1;
-  constexpr int group_rows = 32;
-  constexpr int sweep_bytes = 40 << 10U;
+  constexpr int group_rows = 48;
+  constexpr int sweep_bytes = 43 << 10U;
   return fit_strips(height, width, lanes, 1, planes, {sweep_groups, group_rows, sweep_bytes},
                     bytes_for);
 }

@@ -41,7 +41,7 @@ struct strip_operand {
 /// is the work that the windows leave for each output.
 constexpr int strip_lanes(std::initializer_list<strip_operand> windows, const strip_operand& out,
                           int nodes) {
-  constexpr int most_held = 72;
+  constexpr int most_held = 84;
   constexpr int most_nodes = 600;
   constexpr double row_cost = 16;
   constexpr double turn_cost = 2;

@@ -31,7 +31,7 @@ class reduce_launches {
         width_(roles::pack_inner(terms_, outputs_, plain_kernel::lanes)),
         config_(choose_reduce({lesser(element_count("run", terms_), most_term_items()),
                                lesser(element_count("run", outputs_), most_items),
-                               roles::sums_lanes, MaySplit})) {
+                               roles::sums_lanes, MaySplit, layout::planes})) {
     if (MaySplit) for_each_term_grid([&](const auto&) { partial_count_ += config_.splits; });
   }
 

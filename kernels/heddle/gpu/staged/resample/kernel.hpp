@@ -79,15 +79,22 @@ struct resample_kernel {
 
     // The output's row and column are opaque below. Their weights would otherwise be worked out
     // before the loops, in the registers that let a batch of loads be in flight together.
-    sums totals{};
+    // Between the parts of a wide window the totals wait in local memory.
+    volatile real waiting[held * rows];
+    sums totals;
     HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int left = needed.first; left < needed.end; left += part_columns) {
+    for (int left = needed.first;; left += part_columns) {
       const auto own = with(base, put<column>(left + place));
       if constexpr (has<typename Resampling::resized, row>) {
         blend_rows(block, own, has_plane && left + place < needed.end, shared);
       } else {
         if (has_plane && left + place < needed.end) copy_rows(own, shared.columns[thread]);
         block.barrier();
+      }
+      totals = {};
+      if (left != needed.first) {
+        HEDDLE_DETAIL_UNROLL
+        for (int j = 0; j < held * rows; ++j) totals.values[j / rows].values[j % rows] = waiting[j];
       }
       HEDDLE_DETAIL_UNROLL
       for (int k = 0; k < held; ++k) {
@@ -99,7 +106,10 @@ struct resample_kernel {
         end_run(totals, shared.columns[thread + (2 * long_threads)], left == needed.first,
                 left + part_columns >= needed.end);
       }
-      if (left + part_columns < needed.end) block.barrier();
+      if (left + part_columns >= needed.end) break;
+      HEDDLE_DETAIL_UNROLL
+      for (int j = 0; j < held * rows; ++j) waiting[j] = totals.values[j / rows].values[j % rows];
+      block.barrier();
     }
     const ramp<int, rows> y{get<row>(corner)};
     HEDDLE_DETAIL_UNROLL
@@ -291,16 +301,13 @@ struct resample_kernel {
                                      quad_sums& sum) const {
     using input = typename Resampling::producer_type::value_type;
     // Rows past the last have weights of 0, so any that exist will do.
-    const int whole =
-        held > 1 && !blocking::bundles ? s.template band<row>().inputs() - first - batch : -1;
+    const int whole = s.template band<row>().inputs() - first - batch;
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int i = 0; i < count; i += batch) {
-      const auto inputs = i <= whole ? load_rows<batch, true>(p, first + i, batch)
-                                     : load_rows<batch, false>(p, first + i, count - i);
-      const quad_sums hasty = with_batch<int>(sum, inputs, table + (index{i} * quad));
-      sum = floating<input> && has_nan(hasty)
-                ? with_batch<input>(sum, inputs, table + (index{i} * quad))
-                : hasty;
+      const auto inputs = held > 1 && !blocking::bundles && i <= whole
+                              ? load_rows<batch, true>(p, first + i, batch)
+                              : load_rows<batch, false>(p, first + i, count - i);
+      sum = with_batch<input>(sum, inputs, table + (index{i} * quad));
     }
   }
 

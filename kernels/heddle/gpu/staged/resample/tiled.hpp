@@ -3,7 +3,7 @@
 // The taps of a block's rows are worked out once, into a table.
 #pragma once
 
-#include <heddle/gpu/staged/resample/sweeping.hpp>
+#include <heddle/gpu/staged/resample/sweep.hpp>
 #include <heddle/gpu/tile/image.hpp>
 #include <heddle/gpu/tile/store.hpp>
 #include <heddle/gpu/tuning/resample.hpp>
@@ -15,27 +15,20 @@ template <class Task>
 struct tiled_sweep_roles {
   using tree = typename Task::tree_type;
   using out_type = typename Task::out_type;
-  using path =
-      std::conditional_t<banded_path<'c'>::leads<tree>(), banded_path<'c'>, banded_path<'w'>>;
+  using path = banded_path<inner_axis<out_type>>;
   using resized = std::remove_cvref_t<decltype(staged_part<path>(std::declval<tree>()))>;
 };
 
-/// For a task without an anchor. Input and output are each planar, or have a few channels.
+/// For a task without an anchor. Input and output are both planar, or both have a few channels.
 template <class Task>
 constexpr bool suits_tiled_sweep() {
-  using tree = typename Task::tree_type;
-  using shape = typename Task::out_type::shape_type;
-  if constexpr (tree::names::rank == shape::rank &&
-                (banded_path<'c'>::leads<tree>() || banded_path<'w'>::leads<tree>())) {
+  if constexpr (suits_resample_sweep<Task>()) {
     using resized = typename tiled_sweep_roles<Task>::resized;
     using image = child_type<resized, 0>;
-    constexpr char inner = inner_axis<typename Task::out_type>;
-    constexpr index channels = static_at<shape, 'c'>;
     return std::is_same_v<typename resized::policy_type::summed, plane_axes> &&
            in_memory<unpadded_type<image>> && is_narrow_pixel<typename image::value_type> &&
-           (inner == 'w' || inner == 'c') &&
-           ((inner == 'w' && prefers<image, 'w'>.along) || channels == dynamic ||
-            channels <= most_channels);
+           (inner_axis<typename Task::out_type> == 'w' ||
+            static_at<typename image::shape_type, 'c'> <= most_channels);
   } else {
     return false;
   }
@@ -48,8 +41,7 @@ struct tiled_sweep_kernel {
   using image = child_type<resized, 0>;
   using real = typename resized::value_type;
   using value = typename roles::out_type::value_type;
-  static constexpr char plane =
-      inner_axis<typename roles::out_type> == 'c' || prefers<image, 'c'>.along ? 'c' : no_plane;
+  static constexpr char plane = inner_axis<typename roles::out_type> == 'c' ? 'c' : no_plane;
   using order = joined<without<typename resized::names, axes<plane, 'h', 'w'>>, plane_axes>;
   static constexpr int taps = resized::policy_type::template band_type<'h'>::fixed_taps;
   static constexpr int lanes = tiled_sweep_lanes(taps * sizeof(real));
@@ -91,9 +83,11 @@ struct tiled_sweep_kernel {
     const auto [number, own_plane] = results.planes.divide(thread);
     const auto [group, column] = spacing.divide(number);
     const auto xs = ramp_from<lanes>(column, index{spacing.value});
-    const auto along = lanewise(
+    auto along = lanewise(
         [&](int x) { return taps_in(nth<1>(bands), left + lesser(x, own.columns - 1), box.left); },
         xs);
+    HEDDLE_DETAIL_UNROLL
+    for (taps_from& each : along.values) each.first = opaque(each.first * inputs.step());
     await_copies();
     block.barrier();
 
@@ -158,7 +152,7 @@ struct tiled_sweep_kernel {
       real sum = -real{0};  // which a compiler need not add
       HEDDLE_DETAIL_UNROLL
       for (int k = 0; k < taps; ++k)
-        sum += own.weights[k] * convert<real>(*(row + ((own.first + k) * inputs.step())));
+        sum += own.weights[k] * convert<real>(*(row + own.first + (k * inputs.step())));
       return sum;
     };
     return lanewise(of_column, along);

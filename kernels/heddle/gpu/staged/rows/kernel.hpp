@@ -208,7 +208,9 @@ struct row_kernel {
         if (first < 0) continue;
       }
       if (first != 0 && first % most_row_run == 0) end_runs<Pass>(v, each_step{});
-      HEDDLE_DETAIL_UNROLL_BY(1)
+      // Without sources, the loads of several packs have to overlap here.
+      [[maybe_unused]] constexpr int unrolled = Program::source_count == 0 && Whole ? 4 : 1;
+      HEDDLE_DETAIL_UNROLL_BY(unrolled)
       for (chunk_walk at = walk_from<Pass>(v, first); at.has_more(); at.advance()) {
         take_pack<Pass>(v, sources_of(v.block).template read<body<Pass>>(at.place, each_source{}),
                         at.number, (at.number - v.seat.first) >> v.seat.teams.team_bits,

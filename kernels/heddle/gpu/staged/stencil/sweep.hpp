@@ -55,7 +55,7 @@ struct sweep_kernel {
     const bool split = thread >= whole;
     const int piece = split ? static_cast<int>(thread - whole) / split_strips : 0;
     const auto corner = tile_corner(
-        *this, strips.locate(static_cast<int>(thread - (piece * split_strips))), order{});
+        *this, s, strips.locate(static_cast<int>(thread - (piece * split_strips))), order{});
     const int rows = split ? ceil_div(height, pieces) : height;
     const int top = get<row>(corner) + (piece * rows);
     const int bottom = lesser(lesser(top + rows, get<row>(corner) + height), s.template end<row>());

@@ -107,18 +107,24 @@ struct strip_schedule {
   static int lay_out(kernel& k, const Task& work) {
     const image_box outputs{0, 0, k.rows * k.groups,
                             static_cast<int>(k.strips.value) * kernel::lanes};
-    int bytes = k.results.place(0, outputs.rows, outputs.columns, kernel::most_threads,
-                                domain_of<typename kernel::order>(work.out));
+    const bool straddles =
+        k.results.layers() == 1 && k.strips.value * k.results.count() % warp_size != 0;
+    const int apart = straddles && k.groups > 1 ? k.rows : 0;
+    int bytes =
+        k.results.place(0, outputs.rows, outputs.columns, kernel::most_threads,
+                        domain_of<typename kernel::order>(work.out), {apart, outputs.columns});
     for_each_ordinal<decltype(k.windows)::count>([&]<int I>(ordinal<I>) {
       auto& window = nth<I>(k.windows);
+      using type = std::remove_reference_t<decltype(window)>;
       int start = bytes;
       for_each_ordinal<I>([&]<int J>(ordinal<J>) {
         if (have_one_tile(window, nth<J>(k.windows), outputs)) start = nth<J>(k.windows).tile.start;
       });
       window.loads = start == bytes;
       const image_box inputs = window.inputs_of(outputs);
-      bytes = greater(bytes,
-                      window.tile.place(start, inputs.rows, inputs.columns, kernel::most_threads));
+      bytes = greater(bytes, window.tile.place(
+                                 start, inputs.rows, inputs.columns, kernel::most_threads,
+                                 {apart * type::down::step, outputs.columns * type::along::step}));
     });
     return bytes;
   }
