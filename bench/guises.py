@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from bench.spec import Job, Operand, Row, Size, bf16, f16, f32, f64, u8, u16
+from bench.spec import C, Job, Operand, Row, Size, bf16, f16, f32, f64, u8, u16
 
 OTHER_TYPE = {f32: f16, f16: f32, bf16: f32, f64: f32, u8: f16, u16: f32}
 
 ODD = ("smaller", "larger")
-VARIED = ("layout", "type", "run-time", "larger", "one")
+CHANNELS = {"grey": 1, "rgba": 4}
+VARIED = ("layout", "type", "run-time", "larger", "one", *CHANNELS)
 
 
 def in_other_layout(x: Operand) -> Operand:
@@ -27,6 +28,18 @@ def in_other_type(x: Operand) -> Operand:
 
 def at_run_time(x: Operand) -> Operand:
     return replace(x, shape=tuple(map(int, x.shape)))
+
+
+def with_channels(x: Operand, count: int) -> Operand:
+    extents = zip(x.axes, x.shape, strict=True)
+    return replace(x, shape=tuple(C(count) if axis == "c" else e for axis, e in extents))
+
+
+def takes_any_colours(job: Job) -> bool:
+    """Whether it has frames of three bytes a pixel, and treats all their channels alike."""
+    frames = any(x.dtype == u8 and x.layout[-1] == "c" and x.shape[-1] == 3 for x in job.operands)
+    images = [x for x in job.operands if "w" in x.axes and not x.make]
+    return frames and all("c" in x.axes for x in images) and not job.include
 
 
 def with_each(job: Job, change: Callable[[Operand], Operand]) -> Job:
@@ -58,6 +71,10 @@ def guise(row: Row, name: str, size: Size) -> Job | None:
         other = row.job(replace(size, most_batch=1))
     elif own.runs_itself:
         return None
+    elif name in CHANNELS:
+        if not takes_any_colours(own):
+            return None
+        other = with_each(own, lambda x: with_channels(x, CHANNELS[name]))
     elif name == "type":
         other = retyped(own)
     else:

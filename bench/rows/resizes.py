@@ -209,7 +209,7 @@ def _(s: Size) -> Job:
     return Job(
         {"x": tensor("nhwc", n, 4 * h, 4 * w, C(3), dtype=u8)},
         {f"resize(x, size(rt({h}), rt({w})), area)": y},
-        lambda x: x.float().reshape(n, h, 4, w, 4, 3).mean((2, 4)),
+        lambda x: x.float().reshape(n, h, 4, w, 4, -1).mean((2, 4)),
         cvcuda=cvcuda.resize("AREA"),
     )
 

@@ -7,7 +7,7 @@ import torch
 
 from bench import data, report
 from bench.compiler import RowError
-from bench.guises import VARIED, guise
+from bench.guises import CHANNELS, VARIED, guise
 from bench.library import source_of
 from bench.rows import ROWS
 from bench.spec import Job, Size, f16, tensor
@@ -51,13 +51,20 @@ class Check(unittest.TestCase):
 
 class Guises(unittest.TestCase):
     def test_each_changes_only_its_own_thing(self) -> None:
-        images = {name: guise_of("B4", name).inputs["x"] for name in VARIED}
+        images = {name: guise_of("B4", name).inputs["x"] for name in VARIED if name not in CHANNELS}
         own = ROWS["B4"].job(Size()).inputs["x"]
         self.assertEqual(images["layout"], replace(own, layout="nchw"))
         self.assertEqual((own.dtype, images["type"]), (f16, replace(own, dtype=torch.float32)))
         self.assertEqual(images["larger"].shape, (128, 59, 59, 96))
         self.assertEqual(images["one"].shape, (1, 56, 56, 96))
         self.assertNotIn("96_c", source_of(guise_of("B4", "run-time"))[0])
+
+    def test_frames_get_other_channels_unless_the_job_names_their_colours(self) -> None:
+        shapes = [x.shape for x in guise_of("to-planes", "rgba").operands]
+        self.assertEqual(shapes, [(16, 1080, 1920, 4), (16, 4, 1080, 1920)])
+        self.assertEqual(guise_of("warp-u8", "grey").inputs["x"].shape, (16, 1080, 1920, 1))
+        for row in "grey-u8", "nv12-rgb", "D2", "B4":
+            self.assertIsNone(guise(ROWS[row], "rgba", Size()))
 
     def test_one_that_changes_nothing_is_left_out(self) -> None:
         self.assertIsNone(guise(ROWS["sobel-u8"], "layout", Size()))

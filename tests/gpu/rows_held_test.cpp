@@ -1,4 +1,4 @@
-// Rows of a constant length, which stay in registers, and the values that haste must get right.
+// Rows of a constant length, which stay in registers, and the rare values that they must get right.
 #include <cmath>
 #include <vector>
 

@@ -15,11 +15,6 @@ struct steady_divisor {
   HEDDLE_DETAIL_INLINE explicit steady_divisor(float b)
       : scale(scale_for(std::fabs(b))), scaled(b * scale), reciprocal(reciprocal_of(scaled)) {}
 
-  /// NaN for a divisor that would need a scale. A choice of the result would be a branch.
-  HEDDLE_DETAIL_INLINE static float hasty_reciprocal(float b) {
-    return reciprocal_of(scale_for(std::fabs(b)) == 1 ? b : not_a_number<float>);
-  }
-
  private:
   HEDDLE_DETAIL_INLINE static float scale_for(float magnitude) {
     const float shrink = magnitude > 0x1p100F ? 0x1p-32F : 1;
@@ -59,24 +54,5 @@ struct steady_sparing_quotient {
     return a == 0 ? a : a * by.scale * by.reciprocal;
   }
 };
-
-struct hasty_divide {
-  HEDDLE_DETAIL_INLINE float operator()(float a, float b) const {
-    const float reciprocal = steady_divisor::hasty_reciprocal(b);
-    const float rough = a * reciprocal;
-    return std::fma(-std::fma(rough, b, -a), reciprocal, rough);
-  }
-};
-
-struct hasty_quotient {
-  HEDDLE_DETAIL_INLINE float operator()(float a, float b) const {
-    return a * steady_divisor::hasty_reciprocal(b);
-  }
-};
-
-template <>
-struct in_haste<steady_divide> : std::type_identity<hasty_divide> {};
-template <>
-struct in_haste<steady_sparing_quotient> : std::type_identity<hasty_quotient> {};
 
 }  // namespace heddle::detail

@@ -102,13 +102,10 @@ constexpr context passed_down(graph_view g, int id, int operand, int place) {
   const bool is_hoisted = (v.names & ~below.names & ~here.looped) == 0;
   const int copies = lesser(here.copies * (is_hoisted ? 1 : below.copies), many_copies);
   const bool same_point = keeps_point(v) || (v.what == kind::index_map && place > 0 && !is_filter);
-  // The taps of a resampled volume are few enough to take at once.
-  const bool blends_on =
-      v.stage->blended != 0 && below.stage->blended == 2 && v.stage->blended <= 4;
   context passed{here.launch,
                  same_point ? here.scope : operand,
                  here.consumer && keeps_tiles(v, below),
-                 (v.repeats && !blends_on) || is_filter ? many_copies : copies,
+                 v.repeats || is_filter ? many_copies : copies,
                  keeps_point(v) ? here.looped & below.names : 0,
                  same_point ? here.loop : -1};
   if (v.terms != 0) {

@@ -5,7 +5,6 @@
 #include <cstring>
 #include <heddle/gpu/tile/grid.hpp>
 #include <heddle/graph/overlap.hpp>
-#include <heddle/nodes/haste.hpp>
 
 namespace heddle::detail {
 
@@ -122,7 +121,7 @@ HEDDLE_DETAIL_INLINE void start_load(unsigned char* place, const Node& n,
       write_shared<value, Lanes>(place, evaluate(n, with(p, put<style_key>(scalar_loads{}))));
     }
   } else {
-    write_shared<value, Lanes>(place, evaluate_hastily(n, p));
+    write_shared<value, Lanes>(place, evaluate(n, p));
   }
 }
 

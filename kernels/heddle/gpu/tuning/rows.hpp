@@ -184,8 +184,7 @@ class row_tuner {
     config.teams.column_bits =
         problem_.along_row ? 0 : lesser(split_column_bits, bits_for(problem_.rows));
     config.teams.team_bits =
-        within_segment(lesser(problem_.along_row ? split_bits : split_bits + 1, most_bits_) -
-                       config.teams.column_bits);
+        within_segment(lesser(split_bits, most_bits_) - config.teams.column_bits);
     config.thread_bits =
         bounded(config.teams.column_bits + config.teams.team_bits, warp_bits, most_bits_);
     const index members = config.teams.members();

@@ -285,10 +285,9 @@ struct row_kernel {
     constexpr bool aligned = Whole && is_pointwise<typename step_type<S>::tree_type>;
     const auto style = put<style_key>(looping<typename Program::folded, aligned>{});
     if constexpr (Whole) {
-      return evaluate_hastily(nth<S>(program.steps).tree, flat_with(p, style));
+      return evaluate(nth<S>(program.steps).tree, flat_with(p, style));
     } else {
-      return evaluate_hastily(nth<S>(program.steps).tree,
-                              flat_with(p, style, only_if<S>(wanted, p)));
+      return evaluate(nth<S>(program.steps).tree, flat_with(p, style, only_if<S>(wanted, p)));
     }
   }
 

@@ -3,7 +3,6 @@
 
 #include <heddle/gpu/staged/rows/geometry.hpp>
 #include <heddle/gpu/staged/rows/program.hpp>
-#include <heddle/nodes/haste.hpp>
 
 namespace heddle::detail {
 
