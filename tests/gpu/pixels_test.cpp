@@ -1,7 +1,7 @@
 // The pixels schedule: interleaved outputs of any width, pitch and offset.
 #include <vector>
 
-#include "../support/check.hpp"
+#include "../support/frames.hpp"
 #include "../support/sparse.hpp"
 
 namespace test {
@@ -78,6 +78,19 @@ TEST_CASE("pixels: a quarter turn of bytes and of floats") {
     check_pixels(floats, hd::narrow<"c">(turn(x.view), hd::start(1), hd::size(3_c)),
                  oracle::narrow(expected, "c", {1}, {3}));
   });
+}
+
+TEST_CASE("pixels: bytes whose channels are known only at run time") {
+  for (int channels = 0; channels <= 5; ++channels) {
+    CAPTURE(channels);
+    const auto x = frames<const u8>({37, 70}, channels, channels % 2, channels % 3);
+    auto out = frames<u8>({70, 37}, channels, channels, 1);
+    const auto turned = hd::flip<"c">(hd::rename<"hw", "wh">(x.view));
+    check_into(out, turned, oracle::flip(oracle::rename(x.values(), "hw", "wh"), "c"));
+    if (channels == 3 || channels == 4)
+      CHECK(count_steps(hd::explain(device(), hd::assign(out.view, turned)), "pixels") == 1);
+    check<"nchw", f16>(x.view * 2, x.values() * 2);
+  }
 }
 
 TEST_CASE("pixels: an elementwise launch has an axis of any length" *

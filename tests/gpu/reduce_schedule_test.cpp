@@ -2,7 +2,7 @@
 // are split over two launches.
 #include <vector>
 
-#include "../support/check.hpp"
+#include "../support/frames.hpp"
 
 namespace test {
 namespace {
@@ -70,6 +70,23 @@ TEST_CASE("reduce schedule: a long sum of positive floats is accurate, and repea
     auto column_sums = output<"w">(2);
     check_repeatable(column_sums, hd::sum<"h">(columns.view), oracle::sum(columns.values(), "h"),
                      5e-6);
+  }
+}
+
+TEST_CASE("reduce schedule: each channel of interleaved pixels, at any width, pitch and offset") {
+  int skew = 0;
+  for (const oracle::list& side : std::vector<oracle::list>{
+           {40, 64}, {1, 1}, {0, 5}, {3, 7}, {9, 33}, {2, 1031}, {150, 200}}) {
+    const auto bytes = frames<const u8>(side, 3_c, skew % 2 * skew, skew);
+    const auto reals = frames<const float>(side, 2_c, skew % 3, skew);
+    const auto weights = input<"hw">(side[0], side[1]);
+    check<"nc">(hd::sum<"hw">(bytes.view), oracle::sum(bytes.values(), "hw"));
+    check<"c">(hd::sum<"nhw">(reals.view * weights.view),
+               oracle::sum(reals.values() * weights.values(), "nhw"));
+    if (side[0] != 0)
+      check<"nhc">(hd::amin<"w">(hd::flip<"c">(bytes.view)),
+                   oracle::amin(oracle::flip(bytes.values(), "c"), "w"));
+    ++skew;
   }
 }
 

@@ -27,5 +27,23 @@ TEST_CASE("samples: interleaved bytes, from inside their image and around it") {
   }
 }
 
+TEST_CASE("samples: one channel, and channels that are known only at run time") {
+  auto ys = input<"hw">(19, 140);
+  auto xs = input<"hw">(19, 140);
+  ys.randomise(-2, 22);
+  xs.randomise(-2, 33);
+  const auto check_with = [&](auto channels, int steps) {
+    const auto x = frames<const u8>({20, 31}, channels, 1, 2);
+    auto out = frames<u8>({19, 140}, channels, 2, 3);
+    const auto e = hd::sample(x.view, ys.view, xs.view, hd::linear, hd::fill(77));
+    check_into(out, e,
+               oracle::sample(x.values(), ys.values(), xs.values(), oracle::linear_weight,
+                              oracle::border::fill, 77));
+    CHECK(count_steps(hd::explain(device(), hd::assign(out.view, e)), "samples") == steps);
+  };
+  check_with(1_c, 1);
+  for (const int channels : {2, 3, 4, 5}) check_with(channels, int{channels == 3 || channels == 4});
+}
+
 }  // namespace
 }  // namespace test

@@ -32,14 +32,17 @@ struct preference {
 
 inline constexpr int many_loads = 64;
 
-/// An axis whose constant extent is from 2 to this may be the channels of interleaved pixels.
+/// An axis whose constant extent is from 2 to this may be the channels of interleaved pixels. So
+/// may an axis c of bytes.
 inline constexpr index most_channels = 4;
 
 template <class Node>
 constexpr preference preference_of_view(char letter) {
   constexpr char fastest = fastest_axis<decltype(view_of(std::declval<Node>()))>;
   constexpr index extent = static_at<typename Node::shape_type, fastest>;
-  constexpr bool interleaves = extent > 1 && extent <= most_channels;
+  constexpr bool interleaves = extent == dynamic
+                                   ? fastest == 'c' && sizeof(typename Node::value_type) == 1
+                                   : extent > 1 && extent <= most_channels;
   const char pixels =
       interleaves ? last_letter<without<typename Node::names, axis<fastest>>> : fastest;
   preference result;

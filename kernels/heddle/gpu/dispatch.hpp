@@ -4,7 +4,7 @@
 #include <heddle/gpu/batch.hpp>
 #include <heddle/gpu/contracts.hpp>
 #include <heddle/gpu/gemm/schedule.hpp>
-#include <heddle/gpu/map/choose.hpp>
+#include <heddle/gpu/map/channels.hpp>
 #include <heddle/gpu/scatter/schedule.hpp>
 #include <heddle/gpu/staged/chain/schedule.hpp>
 #include <heddle/gpu/staged/lines/schedule.hpp>
@@ -80,6 +80,11 @@ void with_plain_schedule(const Task& work, const F& f) {
   }
   if constexpr (!rule::certain && suits_window<Task>()) {
     if (window_schedule<Task>::is_wanted(work)) return f(window_schedule<Task>{}, work);
+  }
+  if constexpr (!rule::certain && !has_anchor<typename Task::tree_type>) {
+    if constexpr (!suits_resample_sweep<Task>() && gains_from_known_channels<Task>()) {
+      if (try_channels<3>(work, f) || try_channels<4>(work, f)) return;
+    }
   }
   if constexpr (!rule::certain) f(schedule_for<Task>(), work);
 }

@@ -37,6 +37,24 @@ inline constexpr bool has_view_without<node<Policy, Value, Shape, Children...>, 
      !has_any<typename Shape::names, Axes>) ||
     (has_view_without<Children, Axes> || ...);
 
+/// The one of these axes along which the pixels of a tree's views lie side by side, each with its
+/// `Channel`s; or `no_axis`.
+template <class Node, char Channel, class Axes>
+consteval char find_pixel_axis() {
+  char found = no_axis;
+  for_each_axis(Axes{}, [&]<char A>(axis<A>) {
+    constexpr index extent = static_at<typename Node::shape_type, A>;
+    constexpr preference wishes = prefers<Node, A>;
+    if (wishes.across == Channel && wishes.pixels_across == '\0' &&
+        (extent == dynamic || extent >= warp_size))
+      found = A;
+  });
+  return found;
+}
+
+/// Terms are *interleaved* if the outputs are the few channels of pixels, which do not fill
+/// vectors. A thread then takes several pixels at a time, and has a total for each channel.
+///
 /// Terms are *paired* if they join each output's own values with each of another operand's, and
 /// take a short reduction for that, as the distances between two clouds of points do. A thread then
 /// has several outputs, with all their planes, and keeps their values in registers.
@@ -56,10 +74,15 @@ struct reduce_layout {
                                  prefers<terms, along>.blends &&
                                  (usual::inner == few || !prefers<terms, usual::inner>.along) &&
                                  has_view_without<terms, typename usual::summed>;
-  static constexpr char plane = paired ? few : no_plane;
+  static constexpr char pixels = find_pixel_axis<terms, few, typename usual::summed>();
+  static constexpr bool interleaved =
+      !has_filter<Anchor> && !paired && usual::inner == few && pixels != no_axis &&
+      static_at<typename Anchor::shape_type, few> * prefers<terms, few>.widest % vector_bytes != 0;
+  static constexpr char plane = paired || interleaved ? few : no_plane;
   static constexpr int planes =
       plane == no_plane ? 1 : static_cast<int>(static_at<typename Anchor::shape_type, plane>);
-  using roles = reduce_axes<Anchor, paired ? along : usual::inner>;
+  static constexpr char unpaired = interleaved ? pixels : usual::inner;
+  using roles = reduce_axes<Anchor, paired ? along : unpaired>;
 };
 
 /// Terms or outputs are counted in packs.

@@ -20,7 +20,7 @@ constexpr bool suits_samples() {
   constexpr char few = few_planes<shape, without<names, axes<'h', 'w'>>>;
   constexpr char inner = inner_axis<typename Task::out_type>;
   return has_samples<typename Task::tree_type> && has_all<names, axes<'h', 'w'>> &&
-         (inner == 'w' || inner == few) && without<names, axis<few>>::rank <= 3 &&
+         (inner == 'w' || inner == few) && without<names, axes<few, 'c'>>::rank <= 3 &&
          (!has<names, 'c'> || few == 'c' || static_at<shape, 'c'> == 1);
 }
 

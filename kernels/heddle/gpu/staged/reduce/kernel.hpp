@@ -75,7 +75,9 @@ struct reduce_kernel {
     for (unsigned next = first + member;; earlier = mine) {
       const bool later = next >= first + team;
       const unsigned stop = lesser(last, next + (run * team));
-      if constexpr (!layout::paired) {
+      if constexpr (layout::interleaved) {
+        mine = add_pixels(item, next, stop, team);
+      } else if constexpr (!layout::paired) {
         mine = add_terms(item, next, stop, team);
       } else if (const auto live = roles::template live_outputs<lanes>(item, width); all(live)) {
         mine = add_pairs(item, always{}, next, stop, team);
@@ -95,6 +97,36 @@ struct reduce_kernel {
       store(own, split,
             lanewise([&](int i) { return mine.values[(k * results) + i]; }, ramp<int, results>{0}));
     }
+  }
+
+  template <class Item>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE totals add_pixels(const Item& item, unsigned& next,
+                                                       unsigned last, int team) const {
+    const auto base = flat_with(roles::template output_point<lanes>(end, item, kept{}),
+                                put<style_key>(vector_loads{}));
+    totals sum = roles::template neutral_pack<total, layout::planes>();
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    for (; next < last; next += team) {
+      const auto term = terms.locate(static_cast<int>(next));
+      const auto p = roles::template term_point<lanes>(base, term, summed{});
+      const auto add = [&](const auto& live) {
+        const auto values = each_plane<layout::plane, layout::planes>::at(
+            nth<0>(anchor.children), with(p, put<live_key>(live)));
+        HEDDLE_DETAIL_UNROLL
+        for (int k = 0; k < layout::planes; ++k) {
+          const auto own = keep(live, convert_lanes<total>(values.values[k]),
+                                operation::template neutral<total>());
+          sum.values[k] = operation{}(sum.values[k], roles::settled(own).values[0]);
+        }
+      };
+      const auto live = roles::template live_lanes<lanes>(item, term, width);
+      if (all(live)) {
+        add(always{});
+      } else {
+        add(live);
+      }
+    }
+    return sum;
   }
 
   /// A dead lane is an output that nothing stores.
