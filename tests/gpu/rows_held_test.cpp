@@ -27,13 +27,15 @@ TEST_CASE("held rows: a LayerNorm's gradients, for any number of rows at any add
     auto dx = tokens<float>(given[0], 0);
     auto dgain = output<"c">(96_c);
     const auto y = hd::let<"y">(standardised<"c">(hd::let<"x">(x.view)) * hd::let<"g">(gain.view));
+    const array expected = standardised_gradient(x.values(), dy.values() * gain.values(), "c");
+    const array sums = oracle::sum(dy.values() * standardised(x.values(), "c"), "n");
     on_each_executor([&](const auto& executor) {
       dx.poison(0.5);
       dgain.poison(0.5);
       hd::run(executor, hd::assign(dx.view, hd::grad<"x">(y, dy.view)),
               hd::assign(dgain.view, hd::grad<"g">(y, dy.view)));
-      dx.require(standardised_gradient(x.values(), dy.values() * gain.values(), "c"), 2e-6);
-      dgain.require(oracle::sum(dy.values() * standardised(x.values(), "c"), "n"), 1e-4);
+      dx.require(expected, 2e-6);
+      dgain.require(sums, 1e-4);
     });
   }
 }

@@ -51,9 +51,10 @@ struct sample_blocking {
         greater(even_share(ceil_div(at<'w'>(domain), lanes), warp_size, vector_bytes / lanes), 1);
     const int groups = threads / spacing;
     const int row_bytes =
-        planes * next_multiple<int>(
-                     (spacing * lanes * sizeof(typename Task::out_type::value_type)) + vector_bytes,
-                     vector_bytes);
+        planes *
+        next_multiple(
+            (spacing * lanes * int{sizeof(typename Task::out_type::value_type)}) + vector_bytes,
+            vector_bytes);
     const auto turns =
         static_cast<int>(bounded<double>(volume(domain) / lanes / wanted_threads, 1, most_turns));
     return {spacing, greater(even_share(at<'h'>(domain),

@@ -72,7 +72,7 @@ struct folding_sweep_kernel {
     const auto along = image.policy.template band<column>().taps_of(get<column>(corner));
     const auto planes = static_cast<int>(at<plane>(image.shape));
     const int top = get<row>(corner);
-    total* const waiting = reinterpret_cast<total*>(block.shared());
+    auto* const waiting = reinterpret_cast<total*>(block.shared());
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int first = 0; first < planes; first += lanes) {
       const ramp<int, lanes> own{first};

@@ -77,9 +77,9 @@ struct resample_kernel {
       if (needed.first < needed.end) prefetch_inputs(corner, needed, thread);
     }
 
-    // The output's row and column are opaque below. Their weights would otherwise be worked out
-    // before the loops, in the registers that let a batch of loads be in flight together.
-    // Between the parts of a wide window the totals wait in local memory.
+    // A batch of loads needs many registers to be in flight together. So the totals wait in local
+    // memory between the parts of a wide window, and the output's row and column are opaque below,
+    // or their weights would be worked out before the loops.
     volatile real waiting[held * rows];
     sums totals;
     HEDDLE_DETAIL_UNROLL_BY(1)
@@ -111,6 +111,12 @@ struct resample_kernel {
       for (int j = 0; j < held * rows; ++j) waiting[j] = totals.values[j / rows].values[j % rows];
       block.barrier();
     }
+    store_totals(corner, thread, end, totals);
+  }
+
+  template <class Corner>
+  HEDDLE_DETAIL_DEVICE void store_totals(const Corner& corner, int thread, int end,
+                                         const sums& totals) const {
     const ramp<int, rows> y{get<row>(corner)};
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < held; ++k) {
@@ -204,11 +210,7 @@ struct resample_kernel {
         more = more || count > table_rows;
         if (!wanted) continue;
         real* kept = shared.columns[thread + (Long ? long_threads : 0)] + (index{q} * quad);
-        quad_sums sum{};
-        HEDDLE_DETAIL_UNROLL
-        for (int c = 0; c < held; ++c) {
-          if (skipped != 0) sum.values[c] = words<real, quad>::load(kept + (c * rows)).unpack();
-        }
+        quad_sums sum = sums_so_far(kept, skipped != 0);
         if constexpr (blocking::rows_apart) {
           add_rows_apart(p, shared.owns + (q * quad), lesser(count, table_rows), shared.table[q][0],
                          sum);
@@ -226,7 +228,16 @@ struct resample_kernel {
     }
   }
 
-  /// The same for rows that are not resampled.
+  HEDDLE_DETAIL_DEVICE static quad_sums sums_so_far(const real* kept, bool any_yet) {
+    quad_sums sum{};
+    HEDDLE_DETAIL_UNROLL
+    for (int c = 0; c < held; ++c) {
+      if (any_yet) sum.values[c] = words<real, quad>::load(kept + (c * rows)).unpack();
+    }
+    return sum;
+  }
+
+  /// As `blend_rows`, for rows that are not resampled.
   template <class Column>
   HEDDLE_DETAIL_DEVICE void copy_rows(const Column& p, real* kept) const {
     const auto inputs = load_rows<rows, false>(p, get<row>(p), s.template end<row>() - get<row>(p));

@@ -53,14 +53,11 @@ struct resample_schedule {
   static void with_kernel(const Task& work, void* scratch, const F& f) {
     const auto s = resampling_of(work, scratch);
     // Integers need no runs.
-    if constexpr (!floating<typename kernel::real>) {
-      f(shaped<false>(s));
-    } else if (is_long(s.template band<kernel::row>()) ||
-               is_long(s.template band<kernel::column>())) {
-      f(shaped<true>(s));
-    } else {
-      f(shaped<false>(s));
+    if constexpr (floating<typename kernel::real>) {
+      if (is_long(s.template band<kernel::row>()) || is_long(s.template band<kernel::column>()))
+        return f(shaped<true>(s));
     }
+    f(shaped<false>(s));
   }
 
   /// As many output columns as have their inputs in one part, and no more threads than those need.

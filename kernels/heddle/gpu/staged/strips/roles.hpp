@@ -76,9 +76,10 @@ struct strip_roles<Task, std::integer_sequence<int, N...>> {
     if constexpr (has_anchor<body> || !(is_small<N> && ...)) {
       return false;
     } else {
+      // `dynamic` is negative, and so passes.
       return ((!has_window<N> || is_narrow_pixel<typename image<N>::value_type>) && ...) &&
              (has_window<N> || ...) && channels::rank <= 1 && plane != 'h' &&
-             (planes == dynamic || planes <= most_channels) && lanes != 0;
+             planes <= most_channels && lanes != 0;
     }
   }
 };
@@ -96,11 +97,10 @@ constexpr bool suits_strips() {
   using tree = typename Task::tree_type;
   if constexpr (!reads_narrow_pixels<tree> || !has_all<typename tree::names, plane_axes>) {
     return false;
-  } else if constexpr (constexpr int count = strip_search::count<tree>();
-                       count == 0 || count > most_strip_images) {
-    return false;
   } else {
-    return strip_roles<Task>::suits();
+    constexpr int count = strip_search::count<tree>();
+    if constexpr (count > 0 && count <= most_strip_images) return strip_roles<Task>::suits();
+    return false;
   }
 }
 
