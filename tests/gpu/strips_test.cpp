@@ -73,7 +73,7 @@ TEST_CASE("strips: two filters, of one image or of two") {
 
 TEST_CASE("strips: a pool of an expression, and an operand without a window") {
   for (const oracle::list& side : sides) {
-    const auto x = input<"chw", i8>(3_c, side[0], side[1]);
+    const auto x = input<"nchw", i8>(2, 3_c, side[0], side[1]);
     auto out = frames<i32>(side, 3_c, 1, 3);
     const array padded =
         oracle::pad(oracle::flip(x.values(), "w"), "hw", {2}, {2}, oracle::border::fill, -128);
