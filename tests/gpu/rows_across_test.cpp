@@ -60,6 +60,24 @@ TEST_CASE("rows: a fold across rows that lie side by side, also of another tenso
   }
 }
 
+TEST_CASE("rows: a fold across the rows of another tensor leaves the first one's alone") {
+  const auto x = input<"nc", i16>(70, 300);
+  const auto y = input<"nc", i16>(9, 40);
+  auto centred = output<"nc">(70, 300);
+  auto sums = output<"c">(40);
+  const array expected = x.values() - oracle::amax(x.values(), "c");
+  const auto first = hd::assign(centred.view, x.view - hd::amax<"c">(x.view));
+  const auto second = hd::assign(sums.view, hd::sum<"n">(y.view + 5));
+  CHECK(hd::explain(device(), first, second).steps.size() == 1);
+  on_each_executor([&](const auto& executor) {
+    centred.poison(expected);
+    sums.poison(0.5);
+    hd::run(executor, first, second);
+    centred.require(expected);
+    sums.require(oracle::sum(y.values() + 5, "n"));
+  });
+}
+
 TEST_CASE("rows: the three gradients of a GroupNorm, whose gain has a value for each segment") {
   for (const oracle::list& extents : std::vector<oracle::list>{{0, 2, 3, 5},
                                                                {2, 1, 1, 1},

@@ -272,8 +272,8 @@ struct row_kernel {
       if constexpr (has_row_total<step, Program> && Program::along_row) {
         nth<S>(v.totals).add(terms, get<live_key>(p));
       } else if constexpr (has_row_total<step, Program>) {
-        nth<S>(v.totals).add(terms, always{});  // a dead lane is a row that nothing stores
-      } else {
+        nth<S>(v.totals).add(terms, always{});         // a dead lane is a row that nothing stores
+      } else if (Whole || is_in<S>(duties.folding)) {  // else the launch has no room for them
         accumulators_of<S>(v.block, v.seat).add(v.seat, own_number, terms, get<live_key>(p));
       }
     }
