@@ -6,6 +6,7 @@
 #include <bit>
 #include <heddle/core/long_sum.hpp>
 #include <heddle/geometry/reduce.hpp>
+#include <heddle/gpu/tile/all_reduce.hpp>
 #include <heddle/gpu/tuning/map.hpp>
 
 namespace heddle::detail {
@@ -132,6 +133,12 @@ inline reduce_config choose_reduce(const reduce_problem& problem) {
   const index for_balance = lesser(ceil_div(each, most_terms), most_blocks / blocks);
   config.splits = std::max({config.splits, for_balance, ceil_div(each, most_accurate_terms)});
   return config;
+}
+
+/// The teams that add up so many of a block's sums, all at once if they can.
+inline team_layout teams_for_sums(int sums, int threads) {
+  const auto members = static_cast<unsigned>(bounded(threads / sums, 1, warp_size));
+  return {0, std::countr_zero(std::bit_floor(members))};
 }
 
 /// The tiles that a block of a filter's gradient takes, if so many blocks go through each. Many

@@ -65,10 +65,12 @@ class filter_grad_launches {
       const stencil_loader<stencil_type, blocking> loader(s_, tile_);
       const thread_places<blocking> places(tile_);
       const int threads = threads_for(places, loader);
+      const team_layout teams =
+          teams_for_sums(tile_.filter_planes * blocking::planes * blocking::row_taps, threads);
       for_each_grid<int>(blocks(splits_), most_items, [&](const auto& grid) {
         launch(kernel{s_, nth<1>(anchor_of(*work_).children), partials, tile_, grid,
                       box_of(tiles_along(typename kernel::walked{})), static_cast<int>(share_),
-                      places, loader, threads},
+                      places, loader, threads, teams},
                launch_shape{static_cast<unsigned>(grid.count), static_cast<unsigned>(threads),
                             kernel::shared_bytes(tile_)});
       });
@@ -78,7 +80,7 @@ class filter_grad_launches {
 
  private:
   /// So that the sums stay accurate. A thread adds a term for each of its rows of a tile, and at
-  /// the end the threads' sums are added one by one.
+  /// the end the threads' sums are added, at worst one by one.
   [[nodiscard]] index most_tiles() const {
     if constexpr (std::is_same_v<sum, double>) return INT32_MAX;
     return (most_running_terms - blocking::working_threads) /

@@ -47,6 +47,7 @@ struct filter_grad_kernel {
   thread_places<blocking> places;
   stencil_loader<Stencil, blocking> loader;
   int threads;
+  team_layout teams;  // that add up the threads' sums, each within a warp
 
   static std::size_t shared_bytes(const stencil_tile& tile) {
     return sizeof(sum) *
@@ -167,14 +168,19 @@ struct filter_grad_kernel {
         shared[(slot * slot_pitch) + i] = totals[i / row_taps][i % row_taps];
     }
     block.barrier();
+    const auto thread = static_cast<int>(block.thread());
+    const int items = tile.filter_planes * planes * row_taps;
+    const int member = teams.member_of(thread);
     HEDDLE_DETAIL_UNROLL_BY(1)
-    for (auto item = static_cast<int>(block.thread());
-         item < tile.filter_planes * planes * row_taps; item += threads) {
+    for (int first = 0; first < items; first += threads >> teams.team_bits) {
+      const int item = first + teams.team_of(thread);
       const int p = item / (planes * row_taps);
       const int i = item % (planes * row_taps);
-      sum total = 0;
-      for (int m = 0; m < members; ++m) total += shared[(((p * members) + m) * slot_pitch) + i];
-      if (i % row_taps < now.count_r) {
+      pack<sum, 1> own{};
+      for (int m = member; item < items && m < members; m += teams.members())
+        own.values[0] += shared[(((p * members) + m) * slot_pitch) + i];
+      const sum total = warp_all_reduce(block, 1, teams.members(), own, summing{}).values[0];
+      if (item < items && member == 0 && i % row_taps < now.count_r) {
         const auto taps = with(base, put<'t'>(now.depth_tap),
                                put<'r'>(now.first_r + (i % row_taps * tile.down.period)),
                                put<'s'>(now.first_s + (u * tile.along.period)));
