@@ -2,6 +2,7 @@
 #include <cmath>
 #include <vector>
 
+#include "../support/frames.hpp"
 #include "../support/norms.hpp"
 
 namespace test {
@@ -44,6 +45,21 @@ TEST_CASE("shifted sums: a variance keeps its digits far from 0, and after an ou
     check<"h">(hd::sum<"w">(d * d), oracle::sum(distances * distances, "w"), {.tolerance = 2e-6});
     check<"h">(hd::var<"w">(x.view), squares_about_mean(x.values(), x.values(), "w") / extents[1],
                {.tolerance = 2e-6});
+  }
+}
+
+TEST_CASE("shifted sums: the statistics of interleaved colours read their pixels once") {
+  for (const oracle::list& side : std::vector<oracle::list>{{1, 1}, {7, 5}, {201, 390}}) {
+    const auto x = frames<const float>(side, 3_c, 1, 2);
+    const auto pixels = hd::let<"x">(x.view);
+    const auto spread =
+        hd::var<"hw">(pixels) / (hd::amax<"hw">(pixels) - hd::amin<"hw">(pixels) + 1);
+    const array expected = squares_about_mean(x.values(), x.values(), "hw") / (side[0] * side[1]) /
+                           (oracle::amax(x.values(), "hw") - oracle::amin(x.values(), "hw") + 1);
+    check<"nc">(spread, expected, {.tolerance = 2e-6});
+    const hd::plan plan = plan_of<"nc">(spread, expected);
+    CHECK(plan.steps.size() == 1);
+    CHECK(plan.launches <= 2);
   }
 }
 

@@ -130,10 +130,17 @@ class row_fusion {
                    std::popcount(source.stage->touched) == 2;
       ++own.sources;
       own.inner =
-          source.stage->narrow ? several_axes : common_axis(own.inner, source.stage->fastest);
+          fills_lanes(source, own) ? common_axis(own.inner, source.stage->fastest) : several_axes;
       own.costly = own.costly || (!source.cut && source.cost > most_recomputed_nodes &&
                                   step.fold < 0 && step.statement >= 0);
     }
+  }
+
+  /// A pixel's few channels do, as rows side by side, if each is a word that is only loaded.
+  static constexpr bool fills_lanes(const vertex& source, const group& own) {
+    const stage_traits& stage = *source.stage;
+    return !stage.narrow || ((stage.in_memory || source.cut) && stage.bytes >= 4 &&
+                             own.folded != 0 && (bit_of(stage.fastest) & own.folded) == 0);
   }
 
   /// Rows of narrow elements seldom start on a vector's boundary, which a row launch makes up for.

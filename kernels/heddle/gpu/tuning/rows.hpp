@@ -46,6 +46,7 @@ struct row_problem {
   index rows = 0;   // in packs, if the lanes lie across them
   index packs = 0;  // in a row
   bool along_row = true;
+  index columns = 1;      // if not: the packs of rows that lie side by side
   bool revisits = false;  // there are several passes
   int pass_bytes = 0;     // of one pack of each source that the busiest pass reads
   int source_bytes = 0;   // the same for all sources
@@ -167,7 +168,7 @@ class row_tuner {
     row_config config;
     team_layout& teams = config.teams;
     teams.team_bits = team_bits_for(bytes_across);
-    teams.column_bits = lesser(greater(warp_bits - teams.team_bits, 3), bits_for(problem_.rows));
+    teams.column_bits = lesser(greater(warp_bits - teams.team_bits, 3), bits_for(problem_.columns));
     const index column = problem_.packs * problem_.pass_bytes;
     while (teams.column_bits > 1 && problem_.revisits && 2 * column <= most_resident_bytes &&
            column << teams.column_bits > most_resident_bytes / 3) {
@@ -182,7 +183,7 @@ class row_tuner {
   void split(row_config& config) const {
     constexpr index most_parts_each = 4;
     config.teams.column_bits =
-        problem_.along_row ? 0 : lesser(split_column_bits, bits_for(problem_.rows));
+        problem_.along_row ? 0 : lesser(split_column_bits, bits_for(problem_.columns));
     config.teams.team_bits =
         within_segment(lesser(split_bits, most_bits_) - config.teams.column_bits);
     config.thread_bits =

@@ -195,7 +195,8 @@ class row_launches {
   /// It does not depend on addresses, so neither do the workspace and the order of sums.
   [[nodiscard]] row_problem problem() const {
     row_problem result{element_count("run", rows_),
-                       lesser(element_count("run", terms_), most_terms_), Program::along_row};
+                       lesser(element_count("run", terms_), most_terms_), Program::along_row,
+                       at_or<inner>(rows_, 1)};
     for (int pass = 0; pass <= passes.last; ++pass)
       result.pass_bytes = greater(result.pass_bytes, bytes_of(passes.bodies[pass]));
     if (result.packs == index{Program::held.packs} << Program::held.team_bits)
