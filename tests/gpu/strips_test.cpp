@@ -36,6 +36,23 @@ TEST_CASE("strips: a separable filter with a border, on interleaved bytes") {
   }
 }
 
+TEST_CASE("strips: a separable filter is one launch, however many channels there turn out to be") {
+  const auto down = filter<"r">(5_c);
+  const auto along = filter<"s">(4_c);
+  int channels = 0;
+  for (const oracle::list& side : sides) {
+    const auto x = frames<const u8>(side, ++channels, 2, 3);
+    const array expected = oracle::conv(x.values(), down.values() * along.values(),
+                                        {.stride = {2, 1}, .mode = oracle::padding::same});
+    auto out = pitched<"nhwc", i32>(expected.form().ordered("nhwc").extents, {1, 2});
+    const auto e = hd::conv(x.view, along.view * down.view, hd::stride(2_c, 1_c), hd::same);
+    check_into(out, e, expected);
+    const hd::plan plan = hd::explain(device(), hd::assign(out.view, e));
+    CHECK(plan.launches == 1);
+    CHECK(count_steps(plan, "strips") == int{channels <= 4});
+  }
+}
+
 TEST_CASE("strips: a stride and a dilation, from pixels of any few channels to planes") {
   const auto f = filter<"rs">(3_c, 2_c);
   int channels = 0;

@@ -35,22 +35,6 @@ inline constexpr axis_set set_of<axes<A...>> = (axis_set{0} | ... | bit_of(A));
 
 inline constexpr axis_set plane_set = set_of<plane_axes>;
 
-/// Whether a shape has h and w, and neighbours along w lie together in a tensor of it: w comes
-/// last, or before a few interleaved channels.
-template <class Shape>
-consteval bool find_planar() {
-  using names = typename Shape::names;
-  if (!has_all<names, plane_axes>) return false;
-  index between = 1;
-  for (int i = position<names, 'w'> + 1; i < names::rank; ++i) {
-    if (Shape::statics[i] == dynamic) return false;
-    between = lesser<index>(between * lesser<index>(Shape::statics[i], many_copies), many_copies);
-  }
-  return between < many_copies;
-}
-template <class Shape>
-inline constexpr bool is_planar = find_planar<Shape>();
-
 /// What a node's type says.
 struct stage_traits {
   axis_reach reach[2];  // along h and w
@@ -80,9 +64,6 @@ struct stage_traits {
 
 /// Each thread unrolls all of a stage's products, and with more the code outgrows its cache.
 inline constexpr int most_chained_taps = 81;
-
-/// A thread's lanes would mostly be idle along a shorter axis, such as that of colours.
-inline constexpr index least_wide_axis = many_copies;
 
 /// A node's own view, or that of a tensor of it, as far as `fastest_axis` looks.
 template <class Shape, class Strides>

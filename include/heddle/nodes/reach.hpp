@@ -26,6 +26,25 @@ HEDDLE_DETAIL_INLINE stretch taps_within(index low, index high, index gap, int c
 
 using plane_axes = axes<'h', 'w'>;
 
+/// A thread's lanes would mostly be idle along a shorter axis, such as that of colours.
+inline constexpr index least_wide_axis = 5;
+
+/// Whether a shape has h and w, and neighbours along w lie together in a tensor of it: w comes
+/// last, or before a few interleaved channels.
+template <class Shape>
+consteval bool find_planar() {
+  using names = typename Shape::names;
+  if (!has_all<names, plane_axes>) return false;
+  index between = 1;
+  for (int i = position<names, 'w'> + 1; i < names::rank; ++i) {
+    if (Shape::statics[i] == dynamic) return false;
+    between = lesser(between * lesser(Shape::statics[i], least_wide_axis), least_wide_axis);
+  }
+  return between < least_wide_axis;
+}
+template <class Shape>
+inline constexpr bool is_planar = find_planar<Shape>();
+
 /// Every `up` outputs move on by `down` inputs, and each output reads within `span` of them.
 struct axis_reach {
   index up = 1;  // or `dynamic`, like the next two

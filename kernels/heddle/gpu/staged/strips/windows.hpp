@@ -10,6 +10,7 @@
 
 #include <heddle/gpu/tile/source.hpp>
 #include <heddle/gpu/tile/windows.hpp>
+#include <heddle/nodes/product_filter.hpp>
 
 namespace heddle::detail {
 
@@ -36,6 +37,13 @@ concept is_separated_filter =
     is_small_line<Node, 'w'> && is_small_line<child_type<Node, 0>, 'h'> &&
     std::is_same_v<typename Node::value_type, typename child_type<Node, 0>::value_type> &&
     is_computed<child_type<child_type<Node, 0>, 0>>;
+
+/// One that `conv` has left whole, since its types do not show that the channels are few.
+template <class Node>
+concept is_separable_filter =
+    is_small_filter<Node> && is_product_of_lines<child_type<Node, 1>> &&
+    (filter_taps_along<Node, 'h'>::count * filter_taps_along<Node, 'w'>::count >
+     most_unseparated_taps);
 
 template <class Node>
 concept is_folded_rectangle =
@@ -219,10 +227,26 @@ strip_window<Placing, Rule> ruled(const Placing& placed, const Rule& rule) {
   return {placed, rule};
 }
 
+template <class Sum, class Window, class Filter>
+auto filter_rule_for(const Window&, const Filter& filter) {
+  return filter_rule<tap_line<Window, 'h', false>, tap_line<Window, 'w', false>, Sum, Filter>{
+      filter};
+}
+
 template <class Node>
 auto filter_rule_of(const Node& n) {
-  return filter_rule<filter_taps_along<Node, 'h'>, filter_taps_along<Node, 'w'>,
-                     typename Node::value_type, child_type<Node, 1>>{nth<1>(n.children)};
+  return filter_rule_for<typename Node::value_type>(n.policy.how.window, nth<1>(n.children));
+}
+
+template <char A, class Node>
+auto factor_rule_of(const Node& n) {
+  return filter_rule_for<typename Node::value_type>(window_along<A>(n.policy.how.window),
+                                                    factor_along<A>(nth<1>(n.children)));
+}
+
+template <class First, class Second>
+separated_rule<First, Second> separated(const First& first, const Second& second) {
+  return {first, second};
 }
 
 struct strip_finder {
@@ -245,8 +269,10 @@ auto strip_window_of(const Node& n) {
   } else if constexpr (is_separated_filter<Node>) {
     const auto& inner = nth<0>(n.children);
     return ruled(placing(nth<0>(inner.children), {}, inner.policy.how.window, n.policy.how.window),
-                 separated_rule<decltype(filter_rule_of(n)), decltype(filter_rule_of(inner))>{
-                     filter_rule_of(n), filter_rule_of(inner)});
+                 separated(filter_rule_of(n), filter_rule_of(inner)));
+  } else if constexpr (is_separable_filter<Node>) {
+    return ruled(placing(nth<0>(n.children), {}, n.policy.how.window, n.policy.how.window),
+                 separated(factor_rule_of<'w'>(n), factor_rule_of<'h'>(n)));
   } else if constexpr (has_filter<Node>) {
     return ruled(placing(nth<0>(n.children), {}, n.policy.how.window, n.policy.how.window),
                  filter_rule_of(n));
