@@ -93,7 +93,8 @@ consteval stage_traits find_stage_traits() {
       .bytes = sizeof(typename Node::value_type),
       .copies =
           copies_in<Shape, without<typename Shape::names, typename touched_axes<policy>::type>>()};
-  found.moves = found.planar && found.reach[0].is_bounded() && found.reach[1].is_bounded();
+  found.moves = found.planar && found.touched != 0 && (found.touched & ~plane_set) == 0 &&
+                found.reach[0].is_bounded() && found.reach[1].is_bounded();
   found.ends_tiles = Node::what == kind::reduction && !has_filter<Node> &&
                      (found.touched & plane_set) == plane_set;
   found.combines = requires { typename policy::operation; };

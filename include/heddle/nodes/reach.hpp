@@ -1,8 +1,9 @@
-// Which inputs a stretch of outputs reads along h or w, where the types bound that. Such a node can
-// be a stage of a chain, whose tiles stay on chip; see plan/chain/.
+// A node's footprint along any axis of its first child: which inputs a stretch of outputs reads. It
+// is a point along an axis that the node does not touch, a window where the types bound it, and
+// else unbounded: the whole axis, or what an index says.
 //
-// A policy says so with `reach<A>`, and gives `first_input(axis, output, extent)`: the input where
-// that output's span starts. `extent` is the child's.
+// A policy gives its windows with `reach<A>`, and with `first_input(axis, output, extent)`: the
+// input where that output's span starts. `extent` is the child's.
 #pragma once
 
 #include <heddle/core/node.hpp>
@@ -82,20 +83,14 @@ struct axis_reach {
 
 inline constexpr axis_reach unbounded_reach{.up = dynamic};
 
-template <class Policy, class Touched>
-concept has_reach = Touched::rank > 0 && has_all<plane_axes, Touched>&& requires {
-  Policy::template reach<letter_at<Touched, 0>>;
-};
-
 template <class Policy, char A>
 consteval axis_reach find_reach() {
-  using touched = typename touched_axes<Policy>::type;
-  if constexpr (!has_reach<Policy, touched>) {
-    return unbounded_reach;
-  } else if constexpr (has<touched, A>) {
+  if constexpr (!has<typename touched_axes<Policy>::type, A>) {
+    return {};
+  } else if constexpr (requires { Policy::template reach<A>; }) {
     return Policy::template reach<A>;
   } else {
-    return {};
+    return unbounded_reach;
   }
 }
 
