@@ -54,6 +54,49 @@ TEST_CASE("held rows: a gradient of 0 stays 0 beside an infinite slope, whatever
   CHECK(count_steps(hd::explain(device(), hd::assign(out.view, e)), "rows") == 1);
 }
 
+// Notes, in the executor's memory, whether it has been given less than 100.
+struct expects_hundreds {
+  int* saw_less;
+
+  HEDDLE_HOST_DEVICE float operator()(float value) const {
+    if (value < 100) *saw_less = 1;
+    return value;
+  }
+};
+
+TEST_CASE("held rows: a functor sees only real elements, though a block has rows to spare") {
+  const auto x = input<"nc">(3, 32_c);
+  auto bias = input<"n">(3);
+  bias.store_list({100, 100, 100});
+  auto flag = output<"i", i32>(1);
+  flag.store_list({0});
+  const auto z = hd::let<"z">(hd::map(expects_hundreds{static_cast<int*>(flag.origin())},
+                                      x.view - (hd::amin<"c">(x.view) - bias.view)));
+  const array raised = x.values() - oracle::amin(x.values(), "c") + 100;
+  check<"nc">(z - hd::sum<"c">(z), raised - oracle::sum(raised, "c"));
+  flag.require(expected_row({0}));
+}
+
+#ifndef __CUDACC__
+TEST_CASE("held rows: long, misaligned ones of many sources fit the least shared memory") {
+  const auto misaligned = [] {
+    return make_operand<"nc", const float>({2, 8192}, {8192, 1}, 1, [](const float* origin) {
+      return hd::view<"nc">(origin, 2, 8192_c);
+    });
+  };
+  const auto a = misaligned();
+  const auto b = misaligned();
+  const auto c = misaligned();
+  const auto d = misaligned();
+  auto out = output<"nc">(2, 8192_c);
+  const auto total = hd::let<"total">(a.view + b.view + c.view + d.view);
+  hd::run(hd::testing::emulator{.shared_limit = 64 << 10U},
+          hd::assign(out.view, total - hd::amax<"c">(total)));
+  const array sums = a.values() + b.values() + c.values() + d.values();
+  out.require(sums - oracle::amax(sums, "c"));
+}
+#endif
+
 TEST_CASE("rows: one fold of narrow elements, whose rows start anywhere") {
   for (const oracle::list& extents :
        std::vector<oracle::list>{{3, 1, 1}, {300, 7, 7}, {70, 3, 40}, {2, 300, 301}}) {

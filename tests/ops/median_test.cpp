@@ -71,6 +71,15 @@ TEST_CASE("median: a filter of pixels, on images larger and smaller than its win
   }
 }
 
+TEST_CASE("median: of a mask, whose neighbouring pixels share an instruction") {
+  const auto x = input<"hw", i8>(9, 37);
+  const array taps = oracle::im2col(oracle::apply(x.values(), [](double v) { return v > 0; }),
+                                    {"rs", {3, 3}}, oracle::same);
+  const array last({"hwrs", {9, 37, 3, 3}}, [&](const oracle::point& at) { return taps[at]; });
+  check<"hw", u8>(hd::median<"rs">(hd::im2col(x.view > 0, hd::window(3_c), hd::same)),
+                  middles(last, x.values().form(), 9));
+}
+
 TEST_CASE("median: equal elements share its gradient, also where its row uses it again") {
   auto x = input<"nc">(40, 7_c);
   x.randomise(-2, 2);

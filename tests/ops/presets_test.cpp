@@ -76,6 +76,19 @@ TEST_CASE("presets: 8-bit pixels are rounded and clipped after each pass, in the
                                             3, 52,  95,  232, 135, 83, 143, 134, 34, 128});
 }
 
+TEST_CASE("presets: Pillow's takes a broadcast image, and computes a filtered one once") {
+  auto line = input<"w", u8>(20);
+  line.store(oracle::iota('w', 20) * 0 + 77);
+  const auto image = hd::broadcast<"h">(line.view, hd::size(20));
+  const array grey({"hw", {9, 9}}, [](const oracle::point&) { return 77; });
+  check<"hw">(hd::resize(image, hd::size(9, 9), hd::pillow::bilinear), grey);
+
+  const auto f = filter<"rs">(3, 3);
+  const auto filtered =
+      hd::resize(hd::cast<u8>(hd::conv(image, f.view)), hd::size(9, 9), hd::pillow::bilinear);
+  CHECK(count_steps(plan_of<"hw">(filtered, grey), "stencil") == 1);
+}
+
 TEST_CASE("presets: OpenCV's 8-bit linear truncates, and its halving rounds ties up") {
   check_bytes(hd::opencv::linear, 3, 7, {0,  179, 245, 127, 5,   63, 242, 66,  74, 191, 130,
                                          17, 52,  101, 234, 143, 86, 135, 136, 45, 150});

@@ -42,6 +42,17 @@ TEST_CASE("limits: a chain whose plan is too much for one of nvcc's constant exp
   CHECK(plan_of<"hw", double>(y, expected).launches <= filters / 2);
 }
 
+TEST_CASE("limits: a chain of bytes whose stages together are deeper than a launch may be") {
+  const auto x = input<"hw", u8>(9, 40);
+  const auto f = filter<"rs">(3_c, 3_c);
+  const auto layer = [&](const auto& e) {
+    return repeated<26>([](const auto& sum) { return sum + 1; }, hd::conv(e, f.view, hd::same));
+  };
+  array expected = x.values();
+  for (int i = 0; i < 3; ++i) expected = oracle::conv(expected, f.values(), oracle::same) + 26;
+  check<"hw">(layer(hd::let<"b">(layer(hd::let<"a">(layer(x.view))))), expected);
+}
+
 TEST_CASE("limits: a view with all 52 letters") {
   const auto x = input<"hw">(2, 3);
   const auto all = [&]<std::size_t... I>(std::index_sequence<I...>) {

@@ -85,7 +85,9 @@ struct paired {
   HEDDLE_DETAIL_INLINE static paired of(int low, int high) {
     return {__byte_perm(low, high, 0x5410)};
   }
-  HEDDLE_DETAIL_INLINE T half(int i) const { return static_cast<T>(bits >> (16 * i)); }
+  HEDDLE_DETAIL_INLINE T half(int i) const {
+    return static_cast<T>(static_cast<std::uint16_t>(bits >> (16 * i)));
+  }
 };
 
 template <class T>

@@ -25,23 +25,44 @@ struct either_image {
 
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
-    return n.policy.second ? evaluate(nth<1>(n.children), p) : evaluate(nth<0>(n.children), p);
+    const auto on_all_lanes = [&](const auto& image) {
+      return lanewise([](std::uint8_t pixel, bool) { return pixel; }, evaluate(image, p),
+                      lanes_type<bool, lanes_along<Point, typename Node::names>>{});
+    };
+    return n.policy.second ? on_all_lanes(nth<1>(n.children)) : on_all_lanes(nth<0>(n.children));
   }
 
   bool operator==(const either_image&) const = default;
 };
 
+/// Such a tree can stand in two places.
+template <class Node>
+inline constexpr bool needs_no_launch = false;
+template <class Policy, class Value, class Shape, class... Children>
+inline constexpr bool needs_no_launch<node<Policy, Value, Shape, Children...>> =
+    (Policy::what == kind::leaf || Policy::what == kind::reference ||
+     Policy::what == kind::elementwise || Policy::what == kind::index_map) &&
+    (needs_no_launch<Children> && ...);
+
 /// Pillow 13 takes the rows first if they lose more than twice as many pixels as the columns. That
-/// is known only at run time, so there is a pass for them here. Either it has no rows, or the last
-/// one only copies.
+/// is known only at run time, so there is a pass for them here, and it or the last one only copies.
+/// An image that needs no launch is read where it is instead, and this pass then has no rows.
 template <class Recipe, class Node, char Row, char Column, index... Static>
 auto with_early_rows(const Node& x, const dims<axes<Row, Column>, Static...>& out) {
   const index lost = at<Row>(x.shape) - at<Row>(out);
   const bool early = lost > greater<index>(2 * (at<Column>(x.shape) - at<Column>(out)), 0);
-  const auto rows = make_dims<axis<Row>>(early ? index(at<Row>(out)) : 0);
-  const auto shape = updated(x.shape, make_dims<axis<Row>>(at<Row>(x.shape) - (early ? lost : 0)));
-  return make_node<std::uint8_t>(either_image<Row>{early}, shape, x,
-                                 Recipe::template node<false>(x, rows, rows, x.shape, half_pixel));
+  const auto pass = [&](index count) {
+    const auto rows = make_dims<axis<Row>>(count);
+    return Recipe::template node<false>(x, rows, rows, x.shape, half_pixel);
+  };
+  const index left = at<Row>(x.shape) - (early ? lost : 0);
+  if constexpr (needs_no_launch<Node>) {
+    return make_node<std::uint8_t>(either_image<Row>{early},
+                                   updated(x.shape, make_dims<axis<Row>>(left)), x,
+                                   pass(early ? left : 0));
+  } else {
+    return pass(left);
+  }
 }
 
 /// A `Recipe` has `node<Given>(x, out, p, q, coordinates)`, as `resize_node` has them.

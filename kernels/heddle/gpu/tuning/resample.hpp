@@ -69,10 +69,17 @@ inline bool repays_table(double outputs, int along_band, int taps) {
   return outputs * taps >= 1 << 25 && outputs >= 64.0 * along_band * taps;
 }
 
+/// In a sweep, a row's inputs and their weights take 64 bytes of registers each. The rows repay the
+/// work on the columns' taps; 64 were no faster.
+constexpr int sweep_columns(int bytes) { return 64 / bytes; }
+inline constexpr int swept_rows = 32;
+inline constexpr int sweep_threads = 128;
+inline constexpr int least_sweep_blocks = 5;
+
 inline constexpr int tiled_sweep_threads = strip_threads;
 
 /// A thread's columns, each of which holds so many bytes of weights.
-constexpr int tiled_sweep_lanes(int bytes) { return bounded(64 / bytes, 2, 4); }
+constexpr int tiled_sweep_lanes(int bytes) { return bounded(sweep_columns(bytes), 2, 4); }
 
 /// A tile of inputs pays if most of it is read, and if the threads have enough outputs.
 inline bool repays_tiled_sweep(double down, double along, int taps, index height, index width) {
@@ -93,6 +100,7 @@ strip_config choose_tiled_sweep(index height, index width, int lanes, int planes
 inline constexpr index most_folded_planes = 256;
 inline constexpr int folded_rows = 16;
 inline constexpr int folding_threads = 128;
+inline constexpr int least_folding_blocks = 4;
 
 /// The planes of one sweep, each of which holds so many bytes of rows.
 constexpr int folded_lanes(index planes, int bytes) {

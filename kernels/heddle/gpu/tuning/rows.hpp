@@ -14,6 +14,8 @@ inline constexpr int most_row_run = 64;
 
 /// The shared memory that a block can ask for on every supported GPU.
 inline constexpr int least_shared_limit = 64 << 10U;
+/// Of that, for sources and accumulators. The rest is for the all-reduce.
+inline constexpr int least_row_room = least_shared_limit * 13 / 16;
 
 inline constexpr index most_accumulator_bytes = 32 << 10U;
 
@@ -27,7 +29,9 @@ struct held_row {
 };
 
 /// For a row of so many packs. Each takes `registers`, and `across_bytes` for its accumulators.
-constexpr held_row hold_row(index packs, int registers, int across_bytes) {
+/// Rows that turn out misaligned go through shared memory, so two packs of `source_bytes` must fit
+/// there.
+constexpr held_row hold_row(index packs, int registers, int source_bytes, int across_bytes) {
   constexpr int most_registers = 96;
   constexpr int most_packs = 6;
   constexpr int least_bits = 7;
@@ -36,7 +40,8 @@ constexpr held_row hold_row(index packs, int registers, int across_bytes) {
     const index each = packs >> bits;
     const int thread_bits = greater(bits, least_bits);
     if (each <= most_packs && each * registers <= most_registers &&
-        (each * across_bytes << thread_bits) <= most_accumulator_bytes)
+        (each * across_bytes << thread_bits) <= most_accumulator_bytes &&
+        (((each * across_bytes) + (index{2} * source_bytes)) << thread_bits) <= least_row_room)
       return {bits, thread_bits, static_cast<int>(each)};
   }
   return {};
@@ -72,8 +77,8 @@ class row_tuner {
   explicit row_tuner(const row_problem& problem) : problem_(problem) {
     // One pack of all sources must fit twice, beside the accumulators.
     const int bytes = greater((2 * problem.source_bytes) + problem.across_bytes, 1);
-    most_bits_ = lesser(bits_for(most_row_threads),
-                        greater(floor_bits(least_shared_limit * 13 / 16 / bytes), warp_bits));
+    most_bits_ =
+        lesser(bits_for(most_row_threads), greater(floor_bits(least_row_room / bytes), warp_bits));
   }
 
   [[nodiscard]] row_config choose() const {
@@ -200,9 +205,9 @@ class row_tuner {
   /// A block takes many rows, so that its partial results are few beside them.
   void fit_accumulators(row_config& config) const {
     const index per_pack = index{config.threads()} * problem_.across_bytes;
-    const auto room = lesser<index>(
-        most_accumulator_bytes,
-        (least_shared_limit * 13 / 16) - (index{2} * config.threads() * problem_.source_bytes));
+    const auto room =
+        lesser<index>(most_accumulator_bytes,
+                      least_row_room - (index{2} * config.threads() * problem_.source_bytes));
     const auto each = ceil_div<index>(problem_.packs, config.teams.members());
     config.last_splits = greater(config.splits, ceil_div(each, greater<index>(room / per_pack, 1)));
     const index bytes = ceil_div(each, config.last_splits) * config.threads() *

@@ -3,7 +3,7 @@
 // planes. If the planes take several sweeps, its totals wait in shared memory.
 #pragma once
 
-#include <heddle/gpu/staged/resample/sweeping.hpp>
+#include <heddle/gpu/staged/resample/sweep_parts.hpp>
 #include <heddle/gpu/tile/fold.hpp>
 #include <heddle/gpu/tuning/resample.hpp>
 #include <heddle/plan/report.hpp>
@@ -55,7 +55,7 @@ struct folding_sweep_kernel {
   static constexpr int lanes = folded_lanes(all_planes, taps * sizeof(real));
   static constexpr int rows = folded_rows;
   static constexpr int most_threads = folding_threads;
-  static constexpr int least_blocks = 4;
+  static constexpr int least_blocks = least_folding_blocks;
   static constexpr std::size_t shared_bytes =
       all_planes == lanes ? 0 : sizeof(total) * rows * most_threads;
 

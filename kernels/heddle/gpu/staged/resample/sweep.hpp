@@ -7,7 +7,8 @@
 // Neighbouring threads take neighbours in memory: columns, or the channels of a pixel.
 #pragma once
 
-#include <heddle/gpu/staged/resample/sweeping.hpp>
+#include <heddle/gpu/staged/resample/sweep_parts.hpp>
+#include <heddle/gpu/tuning/resample.hpp>
 #include <heddle/plan/report.hpp>
 
 namespace heddle::detail {
@@ -32,12 +33,10 @@ struct resample_sweep_kernel {
   static constexpr int taps =
       std::remove_cvref_t<decltype(std::declval<Resampling>().template band<row>())>::fixed_taps;
 
-  /// A row's inputs and their weights take 64 bytes of registers each. The rows repay the work on
-  /// the columns' taps; 64 were no faster.
-  static constexpr int columns = 64 / (taps * static_cast<int>(sizeof(real)));
-  static constexpr int rows = 32;
-  static constexpr int most_threads = 128;
-  static constexpr int least_blocks = 5;
+  static constexpr int columns = sweep_columns(taps * sizeof(real));
+  static constexpr int rows = swept_rows;
+  static constexpr int most_threads = sweep_threads;
+  static constexpr int least_blocks = least_sweep_blocks;
 
   using column_taps = pack<weighted_taps<real, taps>, columns>;
   using line = pack<real, columns>;

@@ -46,7 +46,7 @@ struct tiled_sweep_kernel {
   static constexpr int taps = resized::policy_type::template band_type<'h'>::fixed_taps;
   static constexpr int lanes = tiled_sweep_lanes(taps * sizeof(real));
   static constexpr int most_threads = tiled_sweep_threads;
-  static constexpr int least_blocks = 5;
+  static constexpr int least_blocks = least_sweep_blocks;
 
   /// Taps that follow each other.
   struct alignas(vector_bytes) taps_from {

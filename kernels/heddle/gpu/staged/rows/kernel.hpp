@@ -153,7 +153,7 @@ struct row_kernel {
     } else if constexpr (goals<Pass> != 0) {
       if constexpr (held == 0) {
         if (works) sweep<Pass>(v);
-      } else if (Pass != last_pass || v.packs != 0) {
+      } else if ((Pass != last_pass && Program::may_fold_any) || v.packs != 0) {
         HEDDLE_DETAIL_UNROLL
         for (int i = 0; i < held; ++i)
           take_pack<Pass>(v, v.sources.values[i], v.seat.first + (i << v.seat.teams.team_bits), i,

@@ -66,6 +66,12 @@ inline constexpr bool converts_operands<node<Policy, Value, Shape, Children...>>
      is_conversion<node<Policy, Value, Shape, Children...>>) &&
     (converts_operands<Children> && ...);
 
+template <class Node>
+inline constexpr bool has_users_functor = false;
+template <class Policy, class Value, class Shape, class... Children>
+inline constexpr bool has_users_functor<node<Policy, Value, Shape, Children...>> =
+    is_users_own<Policy> || (has_users_functor<Children> || ...);
+
 template <class Step>
 constexpr step_facts facts_of() {
   step_facts facts{Step::role, Step::stored, reads_of<typename Step::tree_type>, 0};
@@ -187,8 +193,12 @@ struct row_program<Task, members<std::index_sequence<V...>, Sources...>,
       return held_row{};
     constexpr int across_bytes = (accumulator_bytes<nth_type<S, step_types>, lanes> + ...);
     constexpr int live_values = lanes * greater(passes.sweeps() - 1, 1) * (lanes <= 2 ? 2 : 1);
-    return hold_row(length / lanes, ((0 + ... + pack_bytes[V]) / 8) + live_values, across_bytes);
+    constexpr int source_bytes = (0 + ... + pack_bytes[V]);
+    return hold_row(length / lanes, (source_bytes / 8) + live_values, source_bytes, across_bytes);
   }();
+
+  /// Whether a team past the last row may fold made-up values, which spares all teams a branch.
+  static constexpr bool may_fold_any = !(has_users_functor<typename Steps::tree_type> || ...);
 
   /// A value in a thread's registers.
   template <class Node, class Names = typename Node::names>

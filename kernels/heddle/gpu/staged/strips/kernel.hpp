@@ -32,6 +32,16 @@ struct tiled_strip_window {
   }
 };
 
+/// A cell past the image may have any bits, which a `bool` may not.
+template <class T>
+HEDDLE_DETAIL_INLINE T read_cell(const T* cell) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return *reinterpret_cast<const unsigned char*>(cell) != 0;
+  } else {
+    return *cell;
+  }
+}
+
 /// What a thread holds of one window.
 template <class Tiled, int Lanes, class Weights>
 class held_rows {
@@ -68,8 +78,8 @@ class held_rows {
       HEDDLE_DETAIL_UNROLL
       for (int y = 1; y < rows; ++y) held_.values[y - 1] = held_.values[y];
       held_.values[rows - 1] = rule::template along<Lanes>(
-          weights_,
-          lanewise([&](int x) { return *(next_ + (x * step_)); }, ramp<int, lanes_of<inputs>>{0}));
+          weights_, lanewise([&](int x) { return read_cell(next_ + (x * step_)); },
+                             ramp<int, lanes_of<inputs>>{0}));
     }
   }
 

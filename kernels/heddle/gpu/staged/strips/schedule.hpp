@@ -31,10 +31,21 @@ template <class Indices, class... Parts>
 inline constexpr bool any_reads_narrow_pixels<members<Indices, Parts...>> =
     (reads_narrow_pixels<typename Parts::tree_type> || ...);
 
+template <class Trees>
+inline constexpr int total_depth = 0;
+template <class Indices, class... Parts>
+inline constexpr int total_depth<members<Indices, Parts...>> = (0 + ... + Parts::tree_type::depth);
+
+/// The plan bounds the depth of each stage, but a compiler has to nest all of them in one tree.
+inline constexpr int most_written_depth = 40;
+
 template <class Chain>
 constexpr bool chain_suits_strips() {
   if constexpr (Chain::epilogue_types::count == 1 &&
                 Chain::stage_types::count <= 3 * most_strip_images &&
+                total_depth<typename Chain::stage_types> +
+                        total_depth<typename Chain::epilogue_types> <=
+                    most_written_depth &&
                 any_reads_narrow_pixels<typename Chain::stage_types>) {
     return suits_strips<decltype(as_one_task(std::declval<Chain>()))>();
   } else {
