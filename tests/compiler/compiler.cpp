@@ -29,11 +29,18 @@ std::vector<std::string> lines_of(std::istream&& stream) {
   return lines;
 }
 
-// The source with one misuse, which keeps its line number.
+// The source with one misuse, which keeps its line number. The functions that hold the others are
+// left out, since they would take most of the time.
 void write_alone(const std::vector<std::string>& lines, std::size_t kept, const fs::path& path) {
   std::ofstream file(path);
+  std::size_t skipped_to = 0;
   for (std::size_t i = 0; i < lines.size(); ++i) {
-    if (i == kept || !contains(lines[i], marker)) file << lines[i];
+    if (lines[i].starts_with("void ") && !lines[i - 1].starts_with("template")) {
+      std::size_t end = i;
+      while (lines.at(end) != "}") ++end;
+      if (kept < i || kept > end) skipped_to = end + 1;
+    }
+    if (i == kept || (i >= skipped_to && !contains(lines[i], marker))) file << lines[i];
     file << '\n';
   }
 }

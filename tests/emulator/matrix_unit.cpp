@@ -6,6 +6,7 @@
 #include <cstring>
 #include <stdexcept>
 #include <utility>
+#include <vector>
 
 namespace heddle::testing {
 namespace {
@@ -37,27 +38,45 @@ barrier_state& state_at(int barrier) { return barriers.at(barrier / sizeof(std::
 // A row's or a column's terms of one step.
 using terms = std::array<float, slab_rows>;
 
-terms read_terms(const unsigned char* lines, const matrix_unit::line_form& form, int place) {
-  const auto [type, columns, width, transposed] = form;
+const std::vector<float> all_halves = [] {
+  std::vector<float> values(1U << 16U);
+  for (unsigned bits = 0; bits < values.size(); ++bits)
+    values[bits] = binary16_to_float(static_cast<std::uint16_t>(bits));
+  return values;
+}();
+
+template <matrix_type Type>
+float term_at(const unsigned char* element) {
+  std::conditional_t<Type == matrix_type::tf32, std::uint32_t, std::uint16_t> bits = 0;
+  std::memcpy(&bits, element, sizeof(bits));
+  if constexpr (Type == matrix_type::f16) return all_halves[bits];
+  if constexpr (Type == matrix_type::bf16) return same_bits<float>(std::uint32_t{bits} << 16U);
+  return same_bits<float>(bits & 0xffffe000U);
+}
+
+template <matrix_type Type>
+terms terms_of_type(const unsigned char* lines, const matrix_unit::line_form& form, int place) {
+  constexpr std::ptrdiff_t size = Type == matrix_type::tf32 ? 4 : 2;
+  constexpr int lanes = vector_bytes / size;
   terms result{};
-  const int size = type == matrix_type::tf32 ? 4 : 2;
-  const int lanes = vector_bytes / size;
-  for (int term = 0; term < lanes * width; ++term) {
-    const int line = transposed ? (place / slab_rows * slab_rows) + term : place;
-    const int along = transposed ? place % slab_rows : term;
-    const unsigned char* element =
-        lines + unit_offset(line, along / lanes) + (std::ptrdiff_t{along % lanes} * size);
-    const std::uint32_t low = element[0] + (element[1] * 256U);
-    if (type == matrix_type::f16) {
-      result[term] = binary16_to_float(static_cast<std::uint16_t>(low));
-    } else if (type == matrix_type::bf16) {
-      result[term] = same_bits<float>(low << 16U);
-    } else {
-      result[term] =
-          same_bits<float>((low & 0xe000U) + ((element[2] + (element[3] * 256U)) << 16U));
-    }
+  if (form.transposed) {
+    const int along = place % slab_rows;
+    const unsigned char* first = lines + (along % lanes * size);
+    for (int term = 0; term < lanes * form.width; ++term)
+      result[term] = term_at<Type>(first + unit_offset(place - along + term, along / lanes));
+    return result;
+  }
+  for (int unit = 0; unit < form.width; ++unit) {
+    const unsigned char* first = lines + unit_offset(place, unit);
+    for (int i = 0; i < lanes; ++i) result[(unit * lanes) + i] = term_at<Type>(first + (i * size));
   }
   return result;
+}
+
+terms read_terms(const unsigned char* lines, const matrix_unit::line_form& form, int place) {
+  if (form.type == matrix_type::f16) return terms_of_type<matrix_type::f16>(lines, form, place);
+  if (form.type == matrix_type::bf16) return terms_of_type<matrix_type::bf16>(lines, form, place);
+  return terms_of_type<matrix_type::tf32>(lines, form, place);
 }
 
 // It is most of a test's time, and reads only arrays of its own size.
