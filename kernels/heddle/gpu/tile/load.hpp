@@ -5,6 +5,7 @@
 #include <cstring>
 #include <heddle/gpu/tile/grid.hpp>
 #include <heddle/graph/overlap.hpp>
+#include <heddle/nodes/leaf.hpp>
 
 namespace heddle::detail {
 

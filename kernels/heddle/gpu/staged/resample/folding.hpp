@@ -6,6 +6,7 @@
 #include <heddle/gpu/staged/resample/sweep_parts.hpp>
 #include <heddle/gpu/tile/fold.hpp>
 #include <heddle/gpu/tuning/resample.hpp>
+#include <heddle/nodes/contraction.hpp>
 #include <heddle/plan/report.hpp>
 
 namespace heddle::detail {

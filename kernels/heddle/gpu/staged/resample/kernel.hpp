@@ -73,9 +73,7 @@ struct resample_kernel {
     const int end = lesser(get<column>(corner) + columns, s.template end<column>());
     const stretch needed = s.template cover<column>(get<column>(corner), end);
 
-    if constexpr (blocking::prefetches) {
-      if (needed.first < needed.end) prefetch_inputs(corner, needed, thread);
-    }
+    if constexpr (blocking::prefetches) prefetch_inputs(corner, needed, thread);
 
     // A batch of loads needs many registers to be in flight together. So the totals wait in local
     // memory between the parts of a wide window, and the output's row and column are opaque below,
@@ -270,6 +268,7 @@ struct resample_kernel {
   template <class Corner>
   HEDDLE_DETAIL_DEVICE void prefetch_inputs(const Corner& corner, stretch needed,
                                             int thread) const {
+    if (needed.first >= needed.end) return;
     constexpr int apart = 128 / (held * sizeof(typename Resampling::producer_type::value_type));
     const int end = lesser(get<row>(corner) + rows, s.template end<row>());
     const stretch lines = s.template cover<row>(get<row>(corner), end);
