@@ -19,6 +19,8 @@ PLOTTED = {
     "box61": "61x61 mean",
     "bilateral7": "7x7 bilateral filter",
     "maxpool": "3x3 max pool",
+    "layernorm-grad": "LayerNorm's gradients",
+    "batchnorm-relu": "BatchNorm and relu",
     "roi-align": "RoIAlign",
     "histogram-u8": "histogram",
     "E2": "gradient of SSIM",
@@ -69,7 +71,7 @@ def plot(gpu: str, rows: dict[str, Result]) -> str:
     parts = [text(8, 14, gpu), text(WIDTH - 8, 14, "microseconds", "end")]
     parts += [dot(AXIS_LEFT + 10, 14), text(AXIS_LEFT + 22, 14, "heddle", colour=BLUE)]
     parts += [diamond(AXIS_LEFT + 95, 14)]
-    parts += [text(AXIS_LEFT + 109, 14, "the fastest peer that was timed", colour=ORANGE)]
+    parts += [text(AXIS_LEFT + 109, 14, "the fastest peer", colour=ORANGE)]
     parts += columns(TOP - LINE, "floor", "heddle", "peer")
     for octave in range(math.ceil(low), math.floor(high) + 1):
         x, is_floor = x_of(2.0**octave), octave == 0

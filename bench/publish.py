@@ -21,6 +21,7 @@ from bench.plot import plot  # noqa: E402
 from bench.report import (  # noqa: E402
     Result,
     best_peer,
+    families_of,
     figure,
     lacks_peer,
     misses,
@@ -121,6 +122,16 @@ def refreshed(page: str, run: Result) -> str:
     return text
 
 
+def against_all_peers(run: Result) -> Result:
+    """A time that was measured apart counts too, so that no ratio flatters heddle."""
+    rows = {
+        name: row
+        | {"peers": row["peers"] | {f"{k}, apart": us for k, us in row.get("apart", {}).items()}}
+        for name, row in run["rows"].items()
+    }
+    return run | {"rows": rows, "families": families_of(rows)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="write nothing, and fail if stale")
@@ -131,6 +142,7 @@ def main() -> None:
     run = json.loads(read(RUN))
     if wrong := [name for name, row in run["rows"].items() if "failure" in row]:
         sys.exit(f"publish: in {RUN} these rows failed: {', '.join(wrong)}")
+    run = against_all_peers(run)
     fresh = {page: refreshed(page, run) for page in PAGES} | {PLOT: plot(run["gpu"], run["rows"])}
     stale = [name for name in fresh if fresh[name] != read(name)]
     if only_check and stale:

@@ -131,6 +131,7 @@ row.add(
     "depthwise 3x3 of 128x56x56x144, f16",
     lambda s: each_channel(s, "nhwc", f16, 128, 144, 56, 3),
     95,
+    apart={"Eager": 97},
 )
 row.add(
     "depthwise3-s2",
@@ -178,7 +179,7 @@ def _(s: Size) -> Job:
     return Job({"x": x, "dy": x}, outputs, peer, operations=98 * x.size, compiles=False)
 
 
-@row("convnext", "a ConvNeXt block on 128x28x28x192, f16", 400)
+@row("convnext", "a ConvNeXt block on 128x28x28x192, f16", 400, apart={"Compiled": 489})
 def _(s: Size) -> Job:
     def peer(x: Tensor, f: Tensor, a: Tensor, b: Tensor) -> Tensor:
         z = functional.layer_norm(interleaved(depthwise(planar(x), f, padding=(3, 3))), [192])
@@ -225,7 +226,13 @@ row.add(
     partial(causal, backward=False),
     100,
 )
-row.add("causal-conv-grad", "both its gradients", partial(causal, backward=True), 180)
+row.add(
+    "causal-conv-grad",
+    "both its gradients",
+    partial(causal, backward=True),
+    180,
+    apart={"Compiled": 544},
+)
 
 
 @row("linear", "a linear layer and relu, 8192x768 to 3072, f16", 90)

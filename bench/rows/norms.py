@@ -45,12 +45,12 @@ def tokens(s: Size) -> dict[str, Operand]:
     return {"x": tensor("nc", s(65536), C(768), dtype=f16), "g": gain, "b": gain}
 
 
-@row("layernorm", "LayerNorm of 65536x768, f16", 73)
+@row("layernorm", "LayerNorm of 65536x768, f16", 73, apart={"Compiled": 70})
 def _(s: Size) -> Job:
     return Job(tokens(s), {"z * g + b": tokens(s)["x"]}, layer_norm, standardised("x", "c"))
 
 
-@row("layernorm-grad", "its three gradients", 135)
+@row("layernorm-grad", "its three gradients", 135, apart={"Compiled": 214})
 def _(s: Size) -> Job:
     result = 'const auto y = let<"y">(z * let<"g">(g) + let<"b">(b));'
     return Job(
