@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "../support/norms.hpp"
+#include "../support/watchful.hpp"
 
 namespace test {
 namespace {
@@ -54,23 +55,13 @@ TEST_CASE("held rows: a gradient of 0 stays 0 beside an infinite slope, whatever
   CHECK(count_steps(hd::explain(device(), hd::assign(out.view, e)), "rows") == 1);
 }
 
-// Notes, in the executor's memory, whether it has been given less than 100.
-struct expects_hundreds {
-  int* saw_less;
-
-  HEDDLE_HOST_DEVICE float operator()(float value) const {
-    if (value < 100) *saw_less = 1;
-    return value;
-  }
-};
-
 TEST_CASE("held rows: a functor sees only real elements, though a block has rows to spare") {
   const auto x = input<"nc">(3, 32_c);
   auto bias = input<"n">(3);
   bias.store_list({100, 100, 100});
   auto flag = output<"i", i32>(1);
   flag.store_list({0});
-  const auto z = hd::let<"z">(hd::map(expects_hundreds{static_cast<int*>(flag.origin())},
+  const auto z = hd::let<"z">(hd::map(watchful{100, static_cast<int*>(flag.origin())},
                                       x.view - (hd::amin<"c">(x.view) - bias.view)));
   const array raised = x.values() - oracle::amin(x.values(), "c") + 100;
   check<"nc">(z - hd::sum<"c">(z), raised - oracle::sum(raised, "c"));

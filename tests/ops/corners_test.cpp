@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "../support/check.hpp"
+#include "../support/watchful.hpp"
 
 namespace test {
 namespace {
@@ -57,23 +58,13 @@ TEST_CASE("pad: an empty axis that wraps can be padded again") {
       expected_row({7, 7}));
 }
 
-// Notes, in the executor's memory, whether it has been given a 0.
-struct watchful {
-  int* saw_zero;
-
-  HEDDLE_HOST_DEVICE float operator()(float value) const {
-    if (value == 0) *saw_zero = 1;
-    return value;
-  }
-};
-
 TEST_CASE("map: a functor sees only real elements, also where later tiles are prefetched") {
   auto x = input<"chw">(410, 6, 33);
   x.randomise(1, 9);
   const auto f = filter<"rs">(5_c, 1_c);
   auto flag = output<"i", i32>(1);
   flag.store_list({0});
-  check<"chw">(hd::conv(hd::map(watchful{static_cast<int*>(flag.origin())}, x.view), f.view),
+  check<"chw">(hd::conv(hd::map(watchful{1, static_cast<int*>(flag.origin())}, x.view), f.view),
                oracle::conv(x.values(), f.values()));
   flag.require(expected_row({0}));
 }

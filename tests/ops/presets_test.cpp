@@ -78,7 +78,7 @@ TEST_CASE("presets: 8-bit pixels are rounded and clipped after each pass, in the
 
 TEST_CASE("presets: Pillow's takes a broadcast image, and computes a filtered one once") {
   auto line = input<"w", u8>(20);
-  line.store(oracle::iota('w', 20) * 0 + 77);
+  line.store(77);
   const auto image = hd::broadcast<"h">(line.view, hd::size(20));
   const array grey({"hw", {9, 9}}, [](const oracle::point&) { return 77; });
   check<"hw">(hd::resize(image, hd::size(9, 9), hd::pillow::bilinear), grey);

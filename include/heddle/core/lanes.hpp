@@ -122,9 +122,10 @@ HEDDLE_DETAIL_INLINE auto lanewise(const F& f, const T&... x) {
   }
 }
 
+/// `x` with a value for each of so many lanes, also where it is uniform.
 template <int Lanes, class T>
-HEDDLE_DETAIL_INLINE pack<T, Lanes> filled(T value) {
-  return lanewise([&](bool) { return value; }, pack<bool, Lanes>{});
+HEDDLE_DETAIL_INLINE auto filled(const T& x) {
+  return lanewise([](auto value, bool) { return value; }, x, lanes_type<bool, Lanes>{});
 }
 
 template <class To>

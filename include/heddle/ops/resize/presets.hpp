@@ -25,11 +25,9 @@ struct either_image {
 
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
-    const auto on_all_lanes = [&](const auto& image) {
-      return lanewise([](std::uint8_t pixel, bool) { return pixel; }, evaluate(image, p),
-                      lanes_type<bool, lanes_along<Point, typename Node::names>>{});
-    };
-    return n.policy.second ? on_all_lanes(nth<1>(n.children)) : on_all_lanes(nth<0>(n.children));
+    constexpr int lanes = lanes_along<Point, typename Node::names>;
+    return n.policy.second ? filled<lanes>(evaluate(nth<1>(n.children), p))
+                           : filled<lanes>(evaluate(nth<0>(n.children), p));
   }
 
   bool operator==(const either_image&) const = default;

@@ -45,7 +45,7 @@ struct channel_units {
     const auto x = evaluate_or_zero(
         n, with(p, put<'c'>(shifted(own, get<'c'>(p))), put<style_key>(vector_loads{})),
         both(live, within(own, channels.value)));
-    return lanewise([](auto value, bool) { return value; }, x, pack<bool, Lanes>{});
+    return filled<Lanes>(x);
   }
 
  private:

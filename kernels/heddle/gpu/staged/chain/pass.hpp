@@ -125,15 +125,10 @@ class chain_pass_of {
     if constexpr (Node::what == kind::contraction) {
       return unrolled_filter<Node, along, lanes, Careful>::at(n, p);
     } else if constexpr (is_careful && !Careful) {
-      return spread(evaluate_inside(n, p));
+      return filled<lanes>(evaluate_inside(n, p));
     } else {
-      return spread(evaluate(n, guarded<Careful>(p, n.shape)));
+      return filled<lanes>(evaluate(n, guarded<Careful>(p, n.shape)));
     }
-  }
-
-  template <class Values>
-  HEDDLE_DETAIL_DEVICE static auto spread(const Values& values) {
-    return lanewise([](auto value, bool) { return value; }, values, pack<bool, lanes>{});
   }
 
   template <bool Careful, class Point, class Shape>
