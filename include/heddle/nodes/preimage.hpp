@@ -65,7 +65,7 @@ struct preimage : Inverse {
   template <class Sum, class Node, class Point, char... A>
   HEDDLE_DETAIL_INLINE static void add_readers(Sum& sum, const Node& n, const Point& p,
                                                axes<A...>) {
-    add_batches<sizeof...(A)>(sum, nth<0>(n.children), p, first_batch<A>(n.policy, get<A>(p))...);
+    add_batches(sum, nth<0>(n.children), p, first_batch<A>(n.policy, get<A>(p))...);
   }
 
   template <char A, class Coordinate>
@@ -74,21 +74,30 @@ struct preimage : Inverse {
     return batch_of<A, decltype(lists)>{lists, 0};
   }
 
-  /// Loops over the batches of `Left` more axes. Only inside all those loops are the taps unrolled.
-  template <int Left, class Sum, class Child, class Point, char A, class Lists, class... Batches>
+  /// As a rule the first batch is the only one, so it is outside the loop and its carries.
+  template <class Sum, class Child, class Point, class... Batches>
   HEDDLE_DETAIL_INLINE static void add_batches(Sum& sum, const Child& child, const Point& p,
-                                               batch_of<A, Lists> batch, const Batches&... others) {
-    if constexpr (Left == 0) {
-      add_taps(sum.run, child, p, always{}, batch, others...);
-    } else {
-      const auto has_more = [&](const auto& list) { return batch.first < list.count; };
-      HEDDLE_DETAIL_UNROLL_BY(1)
-      for (;; sum.end_run()) {
-        add_batches<Left - 1>(sum, child, p, others..., batch);
-        batch.first += Inverse::template batch<A>;
-        if (!any(both(get<live_key>(p), mask_of(lanewise(has_more, batch.lists))))) break;
-      }
+                                               Batches... batches) {
+    add_taps(sum.run, child, p, always{}, batches...);
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    while (advance(get<live_key>(p), batches...)) {
+      sum.end_run();
+      add_taps(sum.run, child, p, always{}, batches...);
     }
+  }
+
+  /// To the next batch, with the last axis the fastest. Returns whether there is one.
+  template <class Mask, char A, class Lists, class... Batches>
+  HEDDLE_DETAIL_INLINE static bool advance(const Mask& live, batch_of<A, Lists>& batch,
+                                           Batches&... faster) {
+    if constexpr (sizeof...(Batches) != 0) {
+      if (advance(live, faster...)) return true;
+    }
+    batch.first += Inverse::template batch<A>;
+    const auto has_more = [&](const auto& list) { return batch.first < list.count; };
+    if (any(both(live, mask_of(lanewise(has_more, batch.lists))))) return true;
+    batch.first = 0;
+    return false;
   }
 
   template <class Sum, class Child, class Point, class Mask, char A, class Lists, class... Batches>
