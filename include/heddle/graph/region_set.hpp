@@ -26,6 +26,7 @@ class region_set {
   void reserve(std::size_t count) {
     items_.reserve(count);
     entries_.reserve(count);
+    numbers_.reserve(count * 2 * usual_rank);
   }
 
   struct entry {
@@ -52,6 +53,8 @@ class region_set {
   }
 
  private:
+  static constexpr std::size_t usual_rank = 4;
+
   /// An entry's bytes lie from `low` to `high`, perhaps modulo a stride.
   struct item {
     std::uintptr_t low;

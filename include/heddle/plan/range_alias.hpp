@@ -17,6 +17,8 @@ struct statement_place {
   }
 };
 
+/// It is a template, so that only a file with a range pays for compiling the search.
+template <class Executor>
 class run_memory {
  public:
   void reserve(std::size_t regions) { regions_.reserve(regions); }
@@ -27,14 +29,14 @@ class run_memory {
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       if (const char letter = self_overlap(outputs[i]); letter != '\0')
         fail("run", "the output of ", places[i].name(), " overlaps itself along axis ", letter);
-      regions_.add(outputs[i], true, places[i]);
+      regions_.add(outputs[i], true, {places[i]});
     }
     for (int id = 0; id < planned.size(); ++id) {
       if (!planned.reads_memory(id) || planned.g[id].uses == 0) continue;
       const region input = planned.region_at(id);
       const int owner = planned.g[id].owner;
       if (owner < 0 || !identical(outputs[owner], input))
-        regions_.add(input, false, places.size() == 1 ? places[0] : statement_place{});
+        regions_.add(input, false, {places.size() == 1 ? places[0] : statement_place{}});
     }
   }
 
@@ -50,7 +52,6 @@ class run_memory {
     });
   }
 
-  template <class Executor>
   void check_reach(const Executor& executor, const void* workspace, std::size_t bytes) {
     const auto workspace_bytes = static_cast<index>(bytes);
     const index unit = 1;
@@ -69,14 +70,15 @@ class run_memory {
   }
 
  private:
-  using entry = region_set<statement_place>::entry;
+  struct label : statement_place {};
+  using entry = typename region_set<label>::entry;
 
   static std::string name_of(const entry& e) {
     return text(e.written ? "the output \"" : "the input \"", e.memory.letters, "\"",
                 e.label.number == 0 ? "" : " of " + e.label.name());
   }
 
-  region_set<statement_place> regions_;
+  region_set<label> regions_;
 };
 
 }  // namespace heddle::detail

@@ -118,7 +118,7 @@ plan explain_program(const Executor& executor, const Program& source,
 template <class Executor, class... Arguments>
 plan explain_ranges(const Executor& executor, const Arguments&... arguments) {
   auto parts = (run_parts<Executor>{executor} + ... + arguments);
-  run_memory memory;
+  run_memory<Executor> memory;
   plan result;
   result.workspace_bytes = parts.check(memory);
   parts.for_each([&](auto& part) {

@@ -32,17 +32,14 @@ class range_part {
       : executor_(executor), all_(all), first_number_(first_number) {}
 
   /// Returns the bytes of workspace. Statements that need none are enqueued on the way.
-  index check(run_memory& memory) {
+  index check(run_memory<Executor>& memory) {
     index bytes = 0;
     for (std::size_t i = 0; i < all_.size(); ++i) {
       const statement_place place{first_number_ + static_cast<index>(i), static_cast<index>(i)};
       const auto source = make_program<Executor>(all_[i]);
       memory.add(source.planned(), source.output_regions(), {&place, 1});
       try {
-        const auto layout = prepare(executor_, source);
-        const auto own = static_cast<index>(layout.bytes);
-        bytes = has_batches<Executor> ? checked_sum("run", bytes, own) : greater(bytes, own);
-        if (has_batches<Executor> && bytes == 0) enqueue(source, layout.at(nullptr));
+        bytes = check_next(source, bytes);
       } catch (const error& problem) {
         throw error(text(problem.what(), ", in ", place.name()));
       }
@@ -79,6 +76,26 @@ class range_part {
   }
 
  private:
+  /// Given the bytes of workspace so far, returns those with this statement's.
+  template <class Program>
+  index check_next(const Program& source, index bytes) {
+    if constexpr (has_batches<Executor> && Program::graph.step_count == 1) {
+      // A lone task reads no workspace, so it is put together only once.
+      for_each_task(source, workspace_map{}, [&](const auto& work, int step) {
+        bytes = checked_sum("run", bytes, whole_units(backend<Executor>::check(executor_, work)));
+        if (bytes == 0) backend<Executor>::enqueue(executor_, batches_, work, nullptr, step);
+      });
+      enqueued_ += int{bytes == 0};
+      return bytes;
+    } else {
+      const auto layout = prepare(executor_, source);
+      const auto own = static_cast<index>(layout.bytes);
+      bytes = has_batches<Executor> ? checked_sum("run", bytes, own) : greater(bytes, own);
+      if (has_batches<Executor> && bytes == 0) enqueue(source, layout.at(nullptr));
+      return bytes;
+    }
+  }
+
   void enqueue_rest(void* workspace) {
     auto* next = static_cast<unsigned char*>(workspace);
     for_each_program(
@@ -120,7 +137,7 @@ class joint_part {
   // NOLINTNEXTLINE(modernize-pass-by-value): a move of it is a second copy
   joint_part(const Executor& executor, const placed& given) : executor_(executor), given_(given) {}
 
-  index check(run_memory& memory) const {
+  index check(run_memory<Executor>& memory) const {
     index bytes = 0;
     for_each_program([&](const auto& source, const auto& layout) {
       memory.add(source.planned(), source.output_regions(), given_.places);
@@ -190,7 +207,7 @@ struct run_parts {
   }
 
   /// Returns the bytes of workspace, which the parts use one after another.
-  std::size_t check(run_memory& memory) {
+  std::size_t check(run_memory<Executor>& memory) {
     index bytes = 0;
     memory.reserve(2 * static_cast<std::size_t>(count));
     for_each([&](auto& part) { bytes = greater(bytes, part.check(memory)); });
@@ -202,7 +219,7 @@ struct run_parts {
 template <class Executor, class... Arguments>
 void run_ranges(const Executor& executor, const Arguments&... arguments) {
   auto parts = (run_parts<Executor>{executor} + ... + arguments);
-  run_memory memory;
+  run_memory<Executor> memory;
   const std::size_t bytes = parts.check(memory);
   const scratch<Executor> workspace(executor, bytes);
   memory.check_reach(executor, workspace.data(), bytes);
