@@ -41,6 +41,33 @@ TEST_CASE("resample: pixels of any number of channels, with a consumer") {
   }
 }
 
+TEST_CASE("resample: narrow pixels with many taps, up to windows that fit no tile") {
+  const oracle::interpolation how{.shape = kernel::cubic, .antialias = true};
+  int skew = 0;
+  for (const oracle::list& side : std::vector<oracle::list>{{1, 1, 3, 5},
+                                                            {90, 500, 19, 104},
+                                                            {37, 700, 37, 41},
+                                                            {11, 9, 20, 301},
+                                                            {150, 40, 9, 7},
+                                                            {200, 300, 3, 2}}) {
+    // The consumer takes all channels but the first.
+    const auto x = frames<const u8>(side, 2 + (skew % 4), skew % 2 * skew, skew);
+    const int channels = 1 + (skew % 4);
+    check<"nhwc">(
+        hd::narrow<"c">(hd::resize(x.view, hd::size(side[2], side[3]), hd::cubic, hd::antialias),
+                        hd::start(1), hd::size(channels)),
+        oracle::narrow(resized(x.values(), side[2], side[3], how), "c", {1}, {channels}),
+        {.tolerance = 5e-5});
+    auto y = pitched<"hw", const f16>({side[0], side[1]}, {skew % 2, skew});
+    y.store(y.values() + oracle::apply(oracle::iota('w', side[1]),
+                                       [](double w) { return w == 5 ? INFINITY : 0; }));
+    check<"hw">(hd::resize<"w">(y.view, hd::size(side[3]), hd::area),
+                oracle::interpolate(y.values(), "w", {side[3]}, {side[1]}, {.shape = kernel::area}),
+                {.tolerance = 5e-5});
+    ++skew;
+  }
+}
+
 TEST_CASE("resample: a fold over few planes of a resized image, or over many") {
   const oracle::list planes{1, 8, 19, 3, 0, 300};
   for (std::size_t i = 0; i < sides.size(); ++i) {

@@ -38,6 +38,17 @@ TEST_CASE("rows: over several axes, with an operand that has only some of them")
   }
 }
 
+TEST_CASE("rows: groups of ten interleaved channels, whose packs are narrow") {
+  for (const int offset : {0, 1}) {
+    const auto x = make_operand<"wgc", const f16>(
+        {77, 3, 10}, {30, 10, 1}, offset,
+        [](const f16* origin) { return hd::view<"wgc">(origin, 77, 3_c, 10_c); });
+    const auto gain = input<"gc">(3_c, 10_c);
+    check<"wgc">(standardised<"wc">(x.view) * gain.view,
+                 standardised(x.values(), "wc") * gain.values(), {.tolerance = 2e-5});
+  }
+}
+
 TEST_CASE("rows: sources that are computed, narrow, or strided in any way") {
   for (const oracle::list& strides :
        std::vector<oracle::list>{{45, 1}, {1, 6}, {-50, -1}, {3, 0}}) {

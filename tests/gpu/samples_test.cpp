@@ -45,5 +45,40 @@ TEST_CASE("samples: one channel, and channels that are known only at run time") 
   for (const int channels : {2, 3, 4, 5}) check_with(channels, int{channels == 3 || channels == 4});
 }
 
+// Its pixels are `step` elements apart.
+template <class T, int Channels>
+auto spaced_pixels(int width, int step, int offset) {
+  const int pitch = width * step;
+  return make_operand<"hwc", const T>(
+      {9, width, Channels}, {pitch, step, 1}, offset, [&](const T* origin) {
+        return hd::view<"hwc">(origin, hd::size(9, width, hd::constant<Channels>{}),
+                               hd::strides(pitch, step, 1_c));
+      });
+}
+
+TEST_CASE("samples: rows that are inside the image, up to the first that is not") {
+  // Eighths of a pixel. The rows run out of the image at the bottom, and the columns reach its
+  // sides.
+  const oracle::array ys = (oracle::iota('h', 24) * 3) + 1;
+  auto rows = input<"h">(24);
+  rows.store(ys);
+  for (const int width : {3, 6, 7, 8, 12}) {
+    auto columns = input<"w">((8 * width) - 7);
+    columns.store(oracle::iota('w', (8 * width) - 7));
+    for (const int offset : {0, 1, 2, 3}) {
+      const auto bytes = spaced_pixels<u8, 3>(width, offset == 2 ? 4 : 3, offset);
+      check<"chw">(hd::sample(bytes.view, rows.view / 8, columns.view / 8, hd::linear),
+                   oracle::sample(bytes.values(), ys / 8, columns.values() / 8,
+                                  oracle::linear_weight, oracle::border::fill, 0),
+                   {.tolerance = 1e-6});
+      const auto shorts = spaced_pixels<i16, 2>(width, 2, offset);
+      check<"hwc">(hd::sample(shorts.view, rows.view / 8, columns.view / 8, hd::cubic, hd::reflect),
+                   oracle::sample(shorts.values(), ys / 8, columns.values() / 8,
+                                  oracle::cubic_weight, oracle::border::reflect, 0),
+                   {.tolerance = 3e-5});
+    }
+  }
+}
+
 }  // namespace
 }  // namespace test

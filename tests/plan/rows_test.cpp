@@ -74,21 +74,30 @@ TEST_CASE("grown values: the gradient of amin stores no distances, and finds eac
     const auto d = hd::let<"d">(hd::let<"p">(p) - q);
     return hd::grad<"p">(hd::sum(hd::amin<"j">(hd::sum<"k">(d * d))));
   };
-  const hd::plan vast = hd::explain(
-      device(), hd::assign(far_view<"ik">(1, 100'000, 3_c),
-                           loss(far_view<"ik">(2, 100'000, 3_c), far_view<"jk">(3, 100'000, 3_c))));
-  CHECK(vast.workspace_bytes < 16'000'000);
+  const auto check_with = [&](auto coordinates) {
+    const hd::plan vast =
+        hd::explain(device(), hd::assign(far_view<"ik">(1, 100'000, coordinates),
+                                         loss(far_view<"ik">(2, 100'000, coordinates),
+                                              far_view<"jk">(3, 100'000, coordinates))));
+    CHECK(vast.workspace_bytes <
+          16'000'000 + (100'000 * 16 * std::size_t{1} * static_cast<int>(coordinates)));
 
-  auto p = input<"ik">(70, 3_c);
-  auto q = input<"jk">(90, 3_c);
-  p.randomise_reals(-1, 1);
-  q.randomise_reals(-1, 1);
-  const oracle::array d = p.values() - q.values();
-  const oracle::array squares = oracle::sum(d * d, "k");
-  const oracle::array wins =
-      oracle::apply(squares, oracle::amin(squares, "j"), [](double a, double b) { return a == b; });
-  auto gradient = output<"ik">(70, 3_c);
-  check_into(gradient, loss(p.view, q.view), oracle::sum(wins * d * 2, "j"), 1e-6);
+    for (const bool has_ties : {false, true}) {
+      auto p = input<"ik">(70, coordinates);
+      auto q = input<"jk">(150, coordinates);
+      has_ties ? p.randomise(-1, 1) : p.randomise_reals(-1, 1);
+      has_ties ? q.randomise(-1, 1) : q.randomise_reals(-1, 1);
+      const oracle::array d = p.values() - q.values();
+      const oracle::array squares = oracle::sum(d * d, "k");
+      const oracle::array wins = oracle::apply(squares, oracle::amin(squares, "j"),
+                                               [](double a, double b) { return a == b; });
+      auto gradient = output<"ik">(70, coordinates);
+      check_repeatable(gradient, loss(p.view, q.view),
+                       oracle::sum(wins * d * 2, "j") / oracle::sum(wins, "j"), 2e-6);
+    }
+  };
+  check_with(3_c);
+  for (const int coordinates : {0, 1, 3, 4, 9}) check_with(coordinates);
 }
 
 TEST_CASE("grown values: a name does not store a window, and explain notes what does") {

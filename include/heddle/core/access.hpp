@@ -72,6 +72,13 @@ HEDDLE_DETAIL_INLINE const T* scattered(const T* pointer,
   return reinterpret_cast<const T*>(reinterpret_cast<const char*>(pointer) + bytes);
 }
 
+/// The whole offset of a lane that is live.
+template <class Point, char... A, index... Static>
+HEDDLE_DETAIL_INLINE index lane_offset(const dims<axes<A...>, Static...>& strides, const Point& p,
+                                       int i) {
+  return (index{0} + ... + (widen(lane(get<A>(p), i)) * at<A>(strides)));
+}
+
 template <class Point, class Axes>
 inline constexpr bool is_scattered = false;
 template <class Point, char... A>

@@ -36,9 +36,16 @@ struct looping {
 
 /// `looping` where no extent is 0, so that a filled border can read the nearest element and then
 /// drop it. No load needs a predicate then, and those that stay the same leave the loop.
-template <class Axes>
+///
+/// With `Interior` a sampler has no border. If its taps are not all in its image, and `Margin`
+/// columns from the sides, it moves them there and sets `near_border`: the value is then wrong.
+template <class Axes, int Margin, bool Interior>
 struct clamped_loads : looping<Axes> {
   static constexpr bool clamps = true;
+  static constexpr bool interior = Interior;
+  static constexpr int margin = Margin;
+
+  bool* near_border;
 };
 
 template <class Style>

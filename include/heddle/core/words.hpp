@@ -114,6 +114,22 @@ struct words {
     }
   }
 
+  /// One narrow element as a `Real`. An unsigned one becomes the low bits of 2^23 in one
+  /// instruction, which leaves the rest to the floating-point units.
+  template <class Real>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE Real element_as(int i) {
+#ifdef __CUDA_ARCH__
+    if constexpr (std::is_same_v<Real, float> && std::is_unsigned_v<T>) {
+      const int byte = i * static_cast<int>(sizeof(T));
+      const unsigned choice = (byte % 4) | ((sizeof(T) == 2 ? (byte % 4) + 1 : 4) << 4U) | 0x7400U;
+      return __fadd_rn(__uint_as_float(__byte_perm(word(byte), 0x4b000000U, choice)), -0x1p23F);
+    } else
+#endif
+    {
+      return convert<Real>(element(i));
+    }
+  }
+
   HEDDLE_DETAIL_INLINE static words load(const T* pointer) {
     words result;
     HEDDLE_DETAIL_UNROLL
@@ -132,6 +148,23 @@ struct words {
       const std::uint64_t next = i + 1 < size / 4 || shift != 0 ? source[i + 1].values[0] : 0;
       result.word(4 * i) =
           static_cast<std::uint32_t>(((next << 32U) | source[i].values[0]) >> shift);
+    }
+    return result;
+  }
+
+  /// The elements from any place on. It reads as many aligned words as they could lie in, and so up
+  /// to three bytes before them and six after.
+  HEDDLE_DETAIL_INLINE static words load_around(const T* first) {
+    const auto lead = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(first) % 4);
+    const auto* source =
+        reinterpret_cast<const word_group<1>*>(reinterpret_cast<const char*>(first) - lead);
+    words result;
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < ceil_div(size, 4); ++i) {
+      const bool has_next = 4 * (i + 1) < size + 4 - int{sizeof(T)};
+      const std::uint64_t next = has_next ? source[i + 1].values[0] : 0;
+      result.word(4 * i) =
+          static_cast<std::uint32_t>(((next << 32U) | source[i].values[0]) >> (8 * lead));
     }
     return result;
   }
@@ -226,6 +259,29 @@ HEDDLE_DETAIL_INLINE T opaque(T value) {
   if constexpr (std::is_pointer_v<T>) __builtin_assume(__isGlobal(value));
 #endif
   return value;
+}
+
+/// A pointer so many elements on, which need not point to anything.
+template <class T>
+HEDDLE_DETAIL_INLINE T* moved_by(T* pointer, index elements) {
+#ifdef __CUDA_ARCH__
+  return pointer + elements;
+#else
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a sum of pointers must stay in its array
+  return reinterpret_cast<T*>(reinterpret_cast<std::uintptr_t>(pointer) + (elements * sizeof(T)));
+#endif
+}
+
+/// `opaque` for a place in shared memory, whose start nvcc would else look up in each turn of a
+/// loop.
+template <class T>
+HEDDLE_DETAIL_INLINE T* opaque_shared(T* place) {
+#ifdef __CUDA_ARCH__
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(place));
+  return static_cast<T*>(__cvta_shared_to_generic(opaque(address)));
+#else
+  return place;
+#endif
 }
 
 }  // namespace heddle::detail

@@ -70,6 +70,7 @@ struct vertex {
   int terms = 0;               // of a reduction that is evaluated in place
   bool folds = false;          // it is a plain reduction that is not evaluated in place
   bool lengthened = false;     // though it is short; see plan/rows/short_rows.hpp
+  bool looped = false;         // it is evaluated in place, though long; see plan/pair_sums.hpp
   bool is_inner_line = false;  // see plan/lines.hpp
   note says = note::none;
   int copies = 1;         // that its parent broadcasts it to, up to `many_copies`
@@ -106,6 +107,8 @@ struct vertex {
   growth grown;
   chain_state chain;
   row_state rows;
+
+  [[nodiscard]] constexpr bool is_repeatable() const { return stage->repeatable || looped; }
 };
 
 /// One step: it computes the vertex `id`, for a statement or else (-1) into workspace.

@@ -49,6 +49,7 @@ struct stage_traits {
   int bytes = 0;             // of an element
   int copies = 1;            // its coordinates along the touched axes, up to `many_copies`
   bool combines = false;     // it is a reduction by a `fold_operation`
+  bool sums = false;         // and that adds
   bool repeatable = false;   // it has a strict form
   bool accumulates = false;  // it reads its second child, the old contents, only if it has to
   char fastest = '\0';       // its fastest axis in memory, or in a tensor of it
@@ -98,6 +99,7 @@ consteval stage_traits find_stage_traits() {
   found.ends_tiles = Node::what == kind::reduction && !has_filter<Node> &&
                      (found.touched & plane_set) == plane_set;
   found.combines = requires { typename policy::operation; };
+  found.sums = requires { requires std::is_same_v<typename policy::operation, summing>; };
   found.repeatable = has_strict_form<policy>;
   found.accumulates = requires { requires policy::accumulates; };
   constexpr char fastest = fastest_axis<decltype(stored_form<Node, Shape>())>;

@@ -8,7 +8,6 @@
 //                does without the code for that
 //   most_taps()  optionally, the most inputs that an output covers
 //   is_costly    optionally, that the weights are always worth a table
-//   overlaps_little  optionally, that about two outputs at most read each input
 //   reversed()   the band of the adjoint
 //   in_double()  the same band with weights in `double`, if they are in `float`
 //   fixed_taps   if not 0, `taps_of(o)` gives so many inputs and their weights
@@ -25,9 +24,6 @@ struct weighted_taps {
   int inputs[Count];
   Real weights[Count];
 };
-
-template <class Band>
-inline constexpr bool overlaps_little_in = requires { requires Band::overlaps_little; };
 
 template <class Band>
 bool is_wide([[maybe_unused]] const Band& band) {

@@ -112,6 +112,12 @@ template <class Policy>
 inline constexpr bool is_users_own =
     requires { requires decltype(Policy::function)::live_lanes_only; };
 
+template <class Node>
+inline constexpr bool has_users_functor = false;
+template <class Policy, class Value, class Shape, class... Children>
+inline constexpr bool has_users_functor<node<Policy, Value, Shape, Children...>> =
+    is_users_own<Policy> || (has_users_functor<Children> || ...);
+
 template <class Function, int I>
 inline constexpr bool is_constant_in<elementwise<Function>, I> = is_constant_in<Function, I>;
 

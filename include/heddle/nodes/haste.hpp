@@ -35,13 +35,18 @@ inline constexpr bool is_hastened =
 /// One comparison tests two lanes.
 template <class T, int Lanes>
 HEDDLE_DETAIL_INLINE bool has_nan(const pack<T, Lanes>& x) {
-  unsigned found = 0;
+  bool found = false;
   HEDDLE_DETAIL_UNROLL
   for (int i = 0; i < Lanes; i += 2) {
+    const T one = x.values[i];
     const T other = x.values[lesser(i + 1, Lanes - 1)];
-    found |= unsigned{!(x.values[i] <= other || x.values[i] > other)};
+#ifdef __CUDA_ARCH__
+    found = found | (one != one) | (other != other);
+#else
+    found = found || is_nan(one) || is_nan(other);
+#endif
   }
-  return found != 0;
+  return found;
 }
 
 /// `f(point)`, which evaluates a `Node`. The rare path has no `asm` for its loads, which would keep

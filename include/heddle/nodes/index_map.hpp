@@ -39,6 +39,14 @@ HEDDLE_DETAIL_INLINE auto evaluate_or_zero(const Node& source, const Point& p, c
 template <class Point>
 concept reads_clamped = requires { requires slot_type<style_key, Point>::clamps; };
 
+template <class Map>
+concept is_sampling = requires { requires Map::samples; };
+
+/// Whether a map gives only coordinates that are in range at this point, whatever its border.
+template <class Map, class Point>
+concept reads_interior =
+    is_sampling<Map> && requires { requires slot_type<style_key, Point>::interior; };
+
 /// `q` with its coordinates along these axes moved into a shape. Any that is outside may go
 /// anywhere.
 template <char... A, class Point, class Shape>
@@ -169,7 +177,7 @@ struct index_map : Map {
   HEDDLE_DETAIL_INLINE static auto read([[maybe_unused]] const Map& map, const Child& child,
                                         const Point& p, const Slots&... slots) {
     const auto q = with(p, slots...);
-    if constexpr (!fills) {
+    if constexpr (!fills || reads_interior<Map, Point>) {
       return evaluate(child, q);
     } else if constexpr (reads_clamped<Point>) {
       const auto fill = filling<typename Child::value_type>(map, p);

@@ -5,6 +5,7 @@
 #include <heddle/nodes/banded.hpp>
 #include <heddle/nodes/elementwise.hpp>
 #include <heddle/nodes/index_map.hpp>
+#include <heddle/nodes/pixel_words.hpp>
 #include <heddle/nodes/reduction.hpp>
 
 namespace heddle::detail {
@@ -35,7 +36,7 @@ struct each_plane {
       return applied(n, p, std::make_index_sequence<Node::arity>{});
     } else if constexpr (requires { requires policy::template shares_work<A>; }) {
       return policy::template planes_at<A, Count>(n, p);
-    } else if constexpr (requires { typename policy::operation; }) {
+    } else if constexpr (requires { typename policy::operation; } && terms_in_place<policy> != 0) {
       return reduced(n, p);
     } else if constexpr (is_interleaved<Node, Point>()) {
       return load_planes<lanes_in<Node, Point>, Count>(
@@ -115,7 +116,13 @@ struct each_plane {
     const child& below = nth<0>(n.children);
     const auto q =
         with(p, put<S>(n.policy.source(axis<S>{}, p, detail::at<S>(below.shape), operands...))...);
-    if constexpr (Node::policy_type::fills && reads_clamped<Point>) {
+    using policy = typename Node::policy_type;
+    if constexpr (reads_interior<policy, Point> && samples_words<Node, A, Count>() &&
+                  std::is_same_v<slot_type<live_key, Point>, always>) {
+      return load_pixel_words<Count>(n, with(q, put<A>(typename Point::index_type{0})));
+    } else if constexpr (reads_interior<policy, Point>) {
+      return at(below, q);
+    } else if constexpr (Node::policy_type::fills && reads_clamped<Point>) {
       const auto values = at(below, clamped(axes<S...>{}, q, below.shape));
       const auto fill = fill_as<typename child::value_type>(n.policy.outside);
       return planes_from([&](int i) {

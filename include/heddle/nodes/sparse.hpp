@@ -52,19 +52,19 @@ constexpr bool vanishes_with() {
   }
 }
 
-/// Whether there is such a condition, and it lacks the axis `Plane`.
-template <class Node, char Plane>
+/// Whether there is such a condition.
+template <class Node>
 constexpr bool is_rarely_other_than_zero() {
   using policy = typename Node::policy_type;
   if constexpr (std::is_same_v<policy, elementwise<if_winning>>) {
-    return !has<typename child_type<Node, 0>::names, Plane>;
+    return true;
   } else if constexpr (requires { policy::shares; }) {
     return vanishes_with<policy::key, child_type<Node, 1>>() &&
-           is_rarely_other_than_zero<child_type<Node, 0>, Plane>();
+           is_rarely_other_than_zero<child_type<Node, 0>>();
   } else if constexpr (std::is_same_v<policy, reshaping> || requires {
                          requires zero_rule<decltype(policy::function)> == zero_with::first;
                        }) {
-    return is_rarely_other_than_zero<child_type<Node, 0>, Plane>();
+    return is_rarely_other_than_zero<child_type<Node, 0>>();
   } else {
     return false;
   }

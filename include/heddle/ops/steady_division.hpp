@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <heddle/core/rounded.hpp>
 #include <heddle/nodes/elementwise.hpp>
 
 namespace heddle::detail {
@@ -25,25 +26,27 @@ struct steady_divisor {
   HEDDLE_DETAIL_INLINE static float reciprocal_of(float x) {
 #ifdef __CUDA_ARCH__
     const float rough = __fdividef(1, x);
-    const float error = std::fma(-x, rough, 1.0F);
-    return std::fabs(error) < 1 ? std::fma(error, rough, rough) : rough;
+    const float refined = std::fma(std::fma(-x, rough, 1.0F), rough, rough);
+    return is_nan(refined) ? rough : refined;  // for 0 and infinity
 #else
     return 1 / x;
 #endif
   }
 };
 
-/// a / b in five instructions: the product with the reciprocal, corrected by its exact remainder as
-/// in the GPU's own division. Its last bit can differ if `a` or the quotient is under 1e-30.
+/// The product with the reciprocal, corrected by its exact remainder as in the GPU's own division.
+HEDDLE_DETAIL_INLINE float corrected_quotient(float a, float b, float reciprocal) {
+  const float rough = a * reciprocal;
+  const float corrected = std::fma(std::fma(-rough, b, a), reciprocal, rough);
+  // The test fails for 0 and for what is not finite, where the product is right as it is.
+  return std::fabs(corrected) > 0 ? corrected : rough;
+}
+
+/// a / b in six instructions. Its last bit can differ if `a` or the quotient is under 1e-30.
 struct steady_divide {
   HEDDLE_DETAIL_INLINE float operator()(float a, float b) const {
     const steady_divisor by(b);
-    const float dividend = a * by.scale;
-    const float rough = dividend * by.reciprocal;
-    const float remainder = std::fma(-rough, by.scaled, dividend);
-    // The test fails for 0 and for what is not finite, where the product is right as it is.
-    return std::fabs(remainder) < std::fabs(dividend) ? std::fma(remainder, by.reciprocal, rough)
-                                                      : rough;
+    return corrected_quotient(a * by.scale, by.scaled, by.reciprocal);
   }
 };
 

@@ -64,7 +64,8 @@ constexpr cut_reason reason_to_cut(graph_view g, const vertex& v) {
   using enum cut_reason;
   if (v.forced) return v.says == note::materialized ? asked : compared;
   if (v.mixed && !is_recomputed(v)) return shared;
-  if (v.what == kind::axis_window) return v.from.copies == many_copies ? repeated : none;
+  if (v.what == kind::axis_window)
+    return v.from.copies == many_copies && !v.looped ? repeated : none;
   if (!is_anchor(v.what)) return none;
   if (!v.from.consumer) return buried_anchor;
   return g[v.from.launch].anchored ? second_anchor : none;
@@ -146,7 +147,7 @@ constexpr void place_cuts(graph_view g, const output_traits* outputs) {
     if (is_anchor(v.what)) g[v.here.launch].anchored = true;
     g.for_each_operand(id, [&](int operand, int place) {
       add_use(g[operand], passed_down(g, id, operand, place));
-      g[operand].strict = g[operand].strict || (v.strict && g[operand].stage->repeatable);
+      g[operand].strict = g[operand].strict || (v.strict && g[operand].is_repeatable());
     });
   });
 }

@@ -42,7 +42,7 @@ constexpr void measure_growth(graph_view g, int id) {
   growth own = new_growth(g, id);
   const bool is_cheap = passes_on || v.what == kind::leaf || v.what == kind::index_map;
   own.nodes = is_cheap ? int{v.target < 0} : most_grown_nodes + 1;
-  own.repeatable = v.stage->repeatable;
+  own.repeatable = v.is_repeatable();
   g.for_each_operand(id, [&](int operand, int) {
     const growth& theirs = g[operand].cut ? growth{} : g[operand].grown;
     own.nodes += greater(v.terms, 1) * greater(theirs.nodes, 1);

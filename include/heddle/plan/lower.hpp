@@ -5,6 +5,7 @@
 
 #include <heddle/graph/workspace.hpp>
 #include <heddle/nodes/elementwise.hpp>
+#include <heddle/nodes/looped_sum.hpp>
 #include <heddle/plan/program.hpp>
 #include <heddle/plan/rows/outline.hpp>
 
@@ -69,6 +70,9 @@ struct lowered {
       return std::type_identity<decltype(with<sharing<key>>(std::integer_sequence<int, 0, 1>{}))>{};
     } else if constexpr (Program::graph.vertices[found.at.id].lengthened) {
       return std::type_identity<decltype(with<lengthened<typename self::policy_type>>(
+          std::integer_sequence<int, 0>{}))>{};
+    } else if constexpr (Program::graph.vertices[found.at.id].looped) {
+      return std::type_identity<decltype(with<looped_sum<typename self::policy_type>>(
           std::integer_sequence<int, 0>{}))>{};
     } else if constexpr (Program::graph.vertices[found.at.id].is_inner_line) {
       return std::type_identity<decltype(with<inner_line<typename self::policy_type>>(

@@ -4,6 +4,7 @@
 #include <heddle/plan/chain/choose.hpp>
 #include <heddle/plan/lines.hpp>
 #include <heddle/plan/order.hpp>
+#include <heddle/plan/pair_sums.hpp>
 #include <heddle/plan/rows/fuse.hpp>
 #include <heddle/plan/rows/short_rows.hpp>
 
@@ -42,11 +43,17 @@ struct planned_graph : Graph {
     const graph_view g = this->view();
     for (int task = 0; task < Tasks; ++task) g[g.roots[g.bindings + task]].statement = task;
     bool has_short_rows = false;
+    bool has_extremes = false;
+    bool has_pair_sums = false;
     g.upwards([&](int id) {
       if (g[id].says == note::saved) g[id].arity = 1;  // its formula was only for gradients
       has_short_rows = has_short_rows || may_be_row(g[id]);
+      has_extremes = has_extremes || is_extreme(g[id]);
+      has_pair_sums = has_pair_sums || may_be_pair_sum(g[id]);
     });
     if (fuses && has_short_rows) lengthen_short_rows(g);
+    has_pair_sums = has_pair_sums && has_extremes;
+    if (fuses && has_pair_sums) loop_pair_sums(g);
     cut_at_anchors(g, outputs);
     if (fuses && join_lines(g)) place_cuts(g, outputs);
     g.upwards([&](int id) {
@@ -54,7 +61,7 @@ struct planned_graph : Graph {
       has_filters = has_filters || (fuses && g[id].stage->filters());
       has_folds = has_folds || (fuses && g[id].folds);
     });
-    go_on(slice_work - ((has_short_rows ? 250 : 200) * Graph::size));
+    go_on(slice_work - ((200 + (50 * (has_short_rows + has_pair_sums))) * Graph::size));
   }
 
   constexpr void go_on(int work = slice_work) {

@@ -9,8 +9,9 @@
 #include <heddle/gpu/staged/chain/schedule.hpp>
 #include <heddle/gpu/staged/lines/schedule.hpp>
 #include <heddle/gpu/staged/reduce/filter.hpp>
+#include <heddle/gpu/staged/reduce/sparse.hpp>
 #include <heddle/gpu/staged/resample/folding.hpp>
-#include <heddle/gpu/staged/resample/schedule.hpp>
+#include <heddle/gpu/staged/resample/narrow_schedule.hpp>
 #include <heddle/gpu/staged/resample/sweep.hpp>
 #include <heddle/gpu/staged/resample/tiled.hpp>
 #include <heddle/gpu/staged/rows/schedule.hpp>
@@ -36,7 +37,8 @@ auto schedule_for() {
   } else if constexpr (anchor::what == kind::reduction && has_filter<anchor>) {
     return filter_grad_schedule<Task>{};
   } else if constexpr (anchor::what == kind::reduction) {
-    return reduce_schedule<Task>{};
+    return std::conditional_t<suits_sparse_sum<anchor>(), sparse_sum_schedule<Task>,
+                              reduce_schedule<Task>>{};
   } else if constexpr (anchor::what == kind::scatter) {
     return scatter_schedule<Task>{};
   } else if constexpr (anchor::what == kind::banded) {
@@ -96,6 +98,8 @@ void with_sized_schedule(const Task& work, const F& f) {
     try_schedule<strip_schedule<Task>>(work, f, work, plainly);
   } else if constexpr (suits_folding_sweep<Task>()) {
     try_schedule<folding_sweep_schedule<Task>>(work, f, work, plainly);
+  } else if constexpr (suits_narrow_resample<Task>()) {
+    try_schedule<narrow_resample_schedule<Task>>(work, f, work, plainly);
   } else if constexpr (!has_anchor<typename Task::tree_type> && suits_tiled_sweep<Task>()) {
     try_schedule<tiled_sweep_schedule<Task>>(work, f, work, plainly);
   } else {

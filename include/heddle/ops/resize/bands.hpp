@@ -21,7 +21,6 @@ struct interpolation {
   using real = Real;
   using kernel_type = decltype(Method{}.template shaped<Real>(1));
   static constexpr int fixed_taps = Taps;
-  static constexpr bool overlaps_little = Method::plain_taps <= 2;
   static constexpr axis_reach bounds{.up = Up, .down = Down, .span = Taps, .rises = false};
 
   general_line<Limbs> line;

@@ -105,7 +105,6 @@ template <class Real, class Pixels>
 struct box_band {
   using real = Real;
   static constexpr int fixed_taps = 0;
-  static constexpr bool overlaps_little = true;
 
   Pixels pixels;
   int in;

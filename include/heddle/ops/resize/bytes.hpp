@@ -20,7 +20,6 @@ struct quantised_band {
   using real = int;
   static constexpr int fixed_taps = 0;
   static constexpr bool is_costly = true;
-  static constexpr bool overlaps_little = overlaps_little_in<Band>;
 
   Band exact;
   double unit;

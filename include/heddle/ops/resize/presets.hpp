@@ -30,6 +30,24 @@ struct either_image {
                            : filled<lanes>(evaluate(nth<0>(n.children), p));
   }
 
+  /// Where both are views, a schedule may take the chosen one in its place.
+  template <class Node, char... A>
+    requires in_memory<child_type<Node, 0>> && in_memory<child_type<Node, 1>>
+  static auto decided(const Node& n, axes<A...>) {
+    const auto& first = nth<0>(n.children).policy;
+    const auto& other = nth<1>(n.children).policy;
+    const auto stride = [&]<char B>(axis<B>) {
+      if constexpr (std::is_same_v<decltype(at<B>(first.strides)),
+                                   decltype(at<B>(other.strides))>) {
+        return n.policy.second ? at<B>(other.strides) : at<B>(first.strides);
+      } else {
+        return n.policy.second ? index(at<B>(other.strides)) : index(at<B>(first.strides));
+      }
+    };
+    return memory_node(make_view(n.policy.second ? other.data : first.data, n.shape,
+                                 make_dims<axes<A...>>(stride(axis<A>{})...)));
+  }
+
   bool operator==(const either_image&) const = default;
 };
 

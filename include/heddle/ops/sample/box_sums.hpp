@@ -45,7 +45,7 @@ struct pixels_of_cell {
     add_weighted(
         sum, taps.steps, [&](int step) { return side.weight(taps, step); },
         [&](int step) {
-          return term(pixel_map<axes<>, Border>::placed(side.place(taps, step), extent));
+          return term(pixel_map<axes<>, Border, 0>::placed(side.place(taps, step), extent));
         });
     return sum.value();
   }
@@ -93,13 +93,13 @@ struct box_sums {
   static constexpr kind what = kind::axis_window;
   static constexpr bool repeats = true;
   static constexpr bool blends = true;
-  using reader = index_map<pixel_map<axes<>, Border>>;
+  using reader = index_map<pixel_map<axes<>, Border, 0>>;
   using summed = plane_axes;
   using touched = typename reader::touched;
 
   Cells rows;
   Cells columns;
-  pixel_map<axes<>, Border> border;
+  pixel_map<axes<>, Border, 0> border;
 
   /// The fewest that an output has, since the boxes are not known yet.
   template <char A>

@@ -121,8 +121,10 @@ struct projection {
   template <class T>
   HEDDLE_DETAIL_INLINE static T quotient(T a, T b) {
 #ifdef __CUDA_ARCH__
-    // The row and the column then share one reciprocal.
-    if constexpr (!Nearest && std::is_same_v<T, float>) return steady_divide{}(a, b);
+    // The row and the column then share one reciprocal. It is 0 for a `b` over 2^126, and infinite
+    // for one under 2^-128, where the numerators of an image's places are no normal numbers either.
+    if constexpr (!Nearest && std::is_same_v<T, float>)
+      return corrected_quotient(a, b, __fdividef(1, b));
 #endif
     return Nearest ? rounded_quotient(a, b) : a / b;
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <heddle/gpu/map/choose.hpp>
+#include <heddle/gpu/tile/image.hpp>
 
 namespace heddle::detail {
 
@@ -36,6 +37,7 @@ constexpr bool gains_from_known_channels() {
     constexpr bool writes_bytes = inner_axis<out> == 'c' && sizeof(typename out::value_type) == 1;
     constexpr bool may_be_flat = may_fold<tree, 'c', 'w'>() && !is_transposing<Task>() &&
                                  !pixel_axes<known>::turns && !reverses_channels<tree>;
+    if (reads_narrow_pixels<tree> && suits_samples<known>()) return true;
     return (reads_bytes || writes_bytes) && (suits_samples<known>() || parts_channels<known>() ||
                                              (suits_pixels<known>() && !may_be_flat));
   }

@@ -1,4 +1,5 @@
-// The pixels schedule, for an output that has a few interleaved channels.
+// The pixels schedule, for an output that has a few interleaved channels, or that has those of
+// an input as planes.
 //
 // A thread computes all channels of a few neighbouring pixels, which share their coordinates and
 // weights, and packs them into words. Those meet in a tile in shared memory, whose rows are stored
@@ -50,7 +51,8 @@ struct pixel_kernel {
   }
 
  private:
-  using unit = words<value, lanes * channels>;
+  static constexpr int layers = blocking::parts ? channels : 1;
+  using unit = pack<words<value, lanes * channels / layers>, layers>;
 
   /// How much of a tile lies in the output.
   struct part {
@@ -70,12 +72,13 @@ struct pixel_kernel {
         const int item = thread + ((first + k) * most_threads);
         const int y = blocking::turns ? item & ((1 << tile.row_bits) - 1) : item >> tile.pack_bits;
         const int x = blocking::turns ? item >> tile.row_bits : item & ((1 << tile.pack_bits) - 1);
-        places[k] = (y * results.pitch) + (x * lanes * channels);
+        places[k] = results.place_of(0, y, x * lanes);
         units[k] = pixels_at(corner, own, y, x * lanes);
       }
       HEDDLE_DETAIL_UNROLL
-      for (int k = 0; k < blocking::batch; ++k)
-        units[k].template store<memory_space::shared>(shared + places[k]);
+      for (int i = 0; i < blocking::batch * layers; ++i)
+        units[i / layers].values[i % layers].template store<memory_space::shared>(
+            shared + places[i / layers] + results.place_of(i % layers, 0, 0));
     }
   }
 
@@ -87,11 +90,15 @@ struct pixel_kernel {
                              put<column>(ramp<index_type, lanes>{get<column>(corner) + x}),
                              put<style_key>(vector_loads{}), put<live_key>(live));
     const auto planes = each_plane<channel, channels>::at(tree, p);
-    pack<value, lanes * channels> interleaved;
+    unit result;
     HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < lanes * channels; ++i)
-      interleaved.values[i] = lane(planes.values[i % channels], i / channels);
-    return unit::from(interleaved);
+    for (int layer = 0; layer < layers; ++layer) {
+      constexpr int step = channels / layers;
+      result.values[layer] = lane_type<unit>::from(
+          lanewise([&](int i) { return lane(planes.values[layer + (i % step)], i / step); },
+                   ramp<int, lanes * step>{0}));
+    }
+    return result;
   }
 };
 

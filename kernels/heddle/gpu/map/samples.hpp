@@ -4,6 +4,9 @@
 // column, a matrix or a box leaves that loop, since the results go to shared memory. Its columns
 // lie apart, so that a warp reads under one short stretch of a row, which meets few rows of the
 // image.
+//
+// A thread reads its rows as if all their taps were inside the image. From the first for which that
+// turns out wrong, it reads them with the border.
 #pragma once
 
 #include <heddle/gpu/tile/store.hpp>
@@ -33,6 +36,7 @@ struct sample_kernel {
   int height;
   int width;
   bool has_empty_part;  // which has no nearest element
+  bool has_interior;
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
@@ -56,20 +60,39 @@ struct sample_kernel {
             tree, flat_with(tile, put<plane>(i % planes), put<'h'>(top + y), put<'w'>(left + x)));
       }
     } else if (group < groups) {
-      HEDDLE_DETAIL_UNROLL_BY(1)
-      for (int y = group; y < own_rows; y += groups) {
-        const auto values = each_plane<plane, planes>::at(
-            tree, flat_with(tile, put<'h'>(top + y), put<'w'>(xs),
-                            put<style_key>(clamped_loads<axis<'h'>>{})));
-        HEDDLE_DETAIL_UNROLL
-        for (int i = 0; i < lanes * planes; ++i)
-          *results.cell(block.shared(), i % planes, y, column + (i / planes * apart)) =
-              lane(values.values[i % planes], i / planes);
+      const auto cells = lanewise(
+          [&](int i) {
+            return opaque_shared(results.cell(block.shared(), 0, 0, column + (i * apart)));
+          },
+          ramp<int, lanes>{0});
+      const auto row_at = [&](int y) { return flat_with(tile, put<'h'>(top + y), put<'w'>(xs)); };
+      int y = group;
+      if constexpr (blocking::tries_interior) {
+        HEDDLE_DETAIL_UNROLL_BY(1)
+        for (const int end = has_interior ? own_rows : 0; y < end; y += groups) {
+          if (take_row<true>(row_at(y), cells, y)) break;
+        }
       }
+      HEDDLE_DETAIL_UNROLL_BY(1)
+      for (; y < own_rows; y += groups) take_row<false>(row_at(y), cells, y);
     }
     block.barrier();
     results.store(block.shared(), flat_with(tile, put<plane>(0), put<'h'>(top), put<'w'>(left)),
                   own_rows, own_columns, thread);
+  }
+
+  /// With `Interior`, it returns whether that was wrong.
+  template <bool Interior, class Point>
+  HEDDLE_DETAIL_DEVICE bool take_row(const Point& p, const pack<value*, lanes>& cells,
+                                     int y) const {
+    bool near_border = false;
+    const clamped_loads<axis<'h'>, blocking::margin, Interior> style{{}, &near_border};
+    const auto values = each_plane<plane, planes>::at(tree, flat_with(p, put<style_key>(style)));
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < lanes * planes; ++i)
+      *(cells.values[i / planes] + results.place_of(i % planes, y, 0)) =
+          lane(values.values[i % planes], i / planes);
+    return near_border;
   }
 };
 
@@ -80,6 +103,22 @@ struct sample_schedule {
 
   static sample_tile tile_of(const Task& work) {
     return kernel::blocking::choose(domain_of<typename kernel::order>(work.out));
+  }
+
+  /// For a sampler, whether its taps fit its image, and its pixels lie as it would load them.
+  template <class Node>
+  static bool has_interior([[maybe_unused]] const Node& n) {
+    if constexpr (is_sampling<typename Node::policy_type>) {
+      const auto& image = unconverted(nth<0>(n.children));
+      if constexpr (samples_words<Node, kernel::plane, kernel::planes>()) {
+        if (at<'w'>(image.policy.strides) != kernel::planes) return false;
+      }
+      constexpr int taps = Node::policy_type::taps;
+      return at<'h'>(image.shape) >= taps &&
+             at<'w'>(image.shape) >= taps + (2 * kernel::blocking::margin);
+    } else {
+      return true;
+    }
   }
 
   static void describe(const Task& work, plan::step& step) {
@@ -100,9 +139,12 @@ struct sample_schedule {
              tile.rows,
              static_cast<int>(at<'h'>(box)),
              static_cast<int>(at<'w'>(box)),
-             false};
-    for_each_node(work.tree,
-                  [&](const auto& n) { k.has_empty_part = k.has_empty_part || is_empty(n.shape); });
+             false,
+             true};
+    for_each_node(work.tree, [&](const auto& n) {
+      k.has_empty_part = k.has_empty_part || is_empty(n.shape);
+      k.has_interior = k.has_interior && has_interior(n);
+    });
     const int bytes =
         k.results.place(0, tile.rows, tile.spacing * kernel::lanes, kernel::most_threads, box);
     box.values[box.rank - 2] = ceil_div(k.height, tile.rows);

@@ -13,6 +13,9 @@ inline constexpr int warp_size = 32;
 /// The shared memory that a block gets on every architecture without asking for more.
 inline constexpr std::size_t most_shared_bytes = std::size_t{48} << 10U;
 
+/// The shared memory that a block can ask for on every supported GPU.
+inline constexpr int least_shared_limit = 64 << 10U;
+
 /// The longest axis of a kernel with 32-bit coordinates. It leaves room for padding and halos.
 inline constexpr index most_extent = index{1} << 30;
 

@@ -15,6 +15,13 @@ namespace heddle::detail {
 template <class T>
 concept is_narrow_pixel = std::is_integral_v<T> && sizeof(T) < 4 && !std::is_same_v<T, bool>;
 
+template <class Node>
+inline constexpr bool reads_narrow_pixels = false;
+template <class Policy, class Value, class Shape, class... Children>
+inline constexpr bool reads_narrow_pixels<node<Policy, Value, Shape, Children...>> =
+    (is_narrow_pixel<strong<Value>> && has_all<typename Shape::names, plane_axes>) ||
+    (reads_narrow_pixels<Children> || ...);
+
 /// The node under any borders.
 template <class Node>
 HEDDLE_DETAIL_INLINE const auto& unpadded(const Node& n) {
@@ -84,7 +91,7 @@ class image_tile : public planes_of<Node, Plane> {
     start = first_byte;
     pitch = groups.pitch_from(congruent(length, stride<'h'>()), this->step(), sizeof(value));
     layer_pitch = congruent(rows * pitch, stride<Plane>());
-    vectors_ = {ceil_div(length, lanes), threads};
+    vectors_ = {ceil_div(length, lanes), threads, lanes / std::gcd(pitch, lanes)};
     return start + next_multiple(((this->layers() * layer_pitch) + lanes) * int{sizeof(value)},
                                  vector_bytes);
   }
@@ -189,15 +196,31 @@ class image_tile : public planes_of<Node, Plane> {
                                          block_share mine) const {
     const value* data = unpadded(source.image).policy.data;
     const int last = lesser(to.elements.end - lanes, (box.columns * this->step()) - 1);
-    vectors_.for_each(
-        mine.thread, this->layers(), to.rows.first, to.rows.end, [&](int layer, int y, int number) {
-          const int row = to.lead + place_of(layer, y, 0);
-          const int element = (number * lanes) - (row & (lanes - 1));
-          const index from =
-              offset + (layer * stride<Plane>()) + (widen(y) * stride<'h'>()) + element;
-          if (element >= to.elements.first && element <= last)
-            start_copy<vector_bytes>(to.memory + (row + element), data + from);
-        });
+    vectors_.for_each_run(mine.thread, this->layers(), to.rows.first, to.rows.end, [&](auto run) {
+      int row = to.lead + place_of(run.layer, run.first, 0);
+      const value* from = moved_by(
+          data, offset + (run.layer * stride<Plane>()) + (widen(run.first) * stride<'h'>()));
+      const int step = run.step * pitch;
+      const auto element_in = [&](int start) {
+        return (run.column * lanes) - (start & (lanes - 1));
+      };
+      const auto is_wanted = [&](int element) {
+        return element >= to.elements.first && element <= last;
+      };
+      if (step % lanes == 0) {  // all its rows start at the same place in a vector
+        if (const int element = element_in(row); is_wanted(element))
+          start_copies<vector_bytes>(to.memory + (row + element), step, moved_by(from, element),
+                                     run.step * stride<'h'>(), run.count);
+        return;
+      }
+      value* const memory = opaque_shared(to.memory);
+      HEDDLE_DETAIL_UNROLL_BY(1)
+      for (; run.count > 0; --run.count, row += step) {
+        if (const int element = element_in(row); is_wanted(element))
+          start_copy<vector_bytes>(memory + (row + element), moved_by(from, element));
+        from = opaque(moved_by(from, run.step * stride<'h'>()));
+      }
+    });
   }
 
   template <class Base>

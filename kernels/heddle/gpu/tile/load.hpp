@@ -9,12 +9,14 @@
 
 namespace heddle::detail {
 
-/// Both places are aligned to `Bytes`, which is 4, 8 or 16.
+/// Both places are aligned to `Bytes`, which is 4, 8 or 16. Unless `is_cached`, a whole vector
+/// bypasses the first-level cache.
 template <int Bytes>
-HEDDLE_DETAIL_INLINE void start_copy(void* shared, const void* global) {
+HEDDLE_DETAIL_INLINE void start_copy(void* shared, const void* global,
+                                     [[maybe_unused]] bool is_cached = false) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
   const auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
-  if constexpr (Bytes == vector_bytes) {
+  if (Bytes == vector_bytes && !is_cached) {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(global)
                  : "memory");
   } else {
@@ -24,6 +26,25 @@ HEDDLE_DETAIL_INLINE void start_copy(void* shared, const void* global) {
 #else
   *static_cast<word_group<Bytes / 4>*>(shared) = *static_cast<const word_group<Bytes / 4>*>(global);
 #endif
+}
+
+/// So many copies, whose places are evenly spaced.
+template <int Bytes, class To, class From>
+HEDDLE_DETAIL_INLINE void start_copies(To* shared, int shared_step, const From* global,
+                                       index global_step, int count, bool is_cached = false) {
+  constexpr int batch = 4;
+  const auto copy_next = [&](bool cached) {
+    start_copy<Bytes>(shared, global, cached);
+    shared = opaque_shared(moved_by(shared, shared_step));
+    global = opaque(moved_by(global, global_step));
+  };
+  HEDDLE_DETAIL_UNROLL_BY(1)
+  for (; count >= batch && !is_cached; count -= batch) {
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < batch; ++i) copy_next(false);
+  }
+  HEDDLE_DETAIL_UNROLL_BY(1)
+  for (; count > 0; --count) copy_next(is_cached);
 }
 
 /// Closes the thread's batch of copies, and waits for all batches before it.

@@ -62,28 +62,44 @@ struct row_groups {
 class vector_columns {
  public:
   vector_columns() = default;
-  vector_columns(int count, int threads)
-      : count_(count), width_(lesser(count, threads)), rows_(threads / lesser(count, threads)) {}
+  /// A thread's rows are a multiple of `period` apart, if that leaves most threads at work.
+  vector_columns(int count, int threads, int period)
+      : count_(count),
+        width_(lesser(count, threads)),
+        rows_(rows_for(threads / lesser(count, threads), period)) {}
 
-  /// `f(layer, row, column)` for the rows from `first` to before `end`.
+  /// The rows that a thread has of one column: so many, `step` apart.
+  struct run {
+    int layer;
+    int column;
+    int first;
+    int step;
+    int count;
+  };
+
+  /// `f(run)` for the rows from `first` to before `end`.
   template <class F>
-  HEDDLE_DETAIL_DEVICE void for_each(int thread, int layers, int first, int end, const F& f) const {
+  HEDDLE_DETAIL_DEVICE void for_each_run(int thread, int layers, int first, int end,
+                                         const F& f) const {
     auto [row, column] = width_.divide(thread);
-    if (row >= rows_) return;
+    const auto step = static_cast<int>(rows_.value);
+    if (row >= lesser(step, end - first)) return;
+    const int count = rows_.divide(end - first - row - 1).quotient + 1;
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (; column < count_; column += static_cast<int>(width_.value)) {
       HEDDLE_DETAIL_UNROLL_BY(1)
-      for (int layer = 0; layer < layers; ++layer) {
-        HEDDLE_DETAIL_UNROLL_BY(1)
-        for (int y = first + row; y < end; y += rows_) f(layer, y, column);
-      }
+      for (int layer = 0; layer < layers; ++layer) f(run{layer, column, first + row, step, count});
     }
   }
 
  private:
+  static int rows_for(int most, int period) {
+    return most < period ? most : most / period * period;
+  }
+
   int count_ = 0;
   divisor<> width_;
-  int rows_ = 0;  // at a time
+  divisor<> rows_;  // at a time
 };
 
 }  // namespace heddle::detail

@@ -135,6 +135,21 @@ inline reduce_config choose_reduce(const reduce_problem& problem) {
   return config;
 }
 
+inline constexpr int sparse_sum_threads = 128;
+inline constexpr int least_sparse_sum_blocks = 4;
+inline constexpr int sparse_sum_lanes = 4;
+
+/// Enough to fill the card, but their totals take at most 12 MB.
+inline index sparse_sum_splits(double terms, double outputs, index planes) {
+  constexpr double wanted_threads = 132 * 2048;
+  constexpr double most_totals = 3 << 19U;
+  constexpr double least_terms = 64;
+  const double each = greater(outputs, 1.0);
+  const double wanted = wanted_threads * sparse_sum_lanes * static_cast<double>(planes) / each;
+  return static_cast<index>(
+      greater(std::min({wanted, most_totals / each, terms / least_terms, 1024.0}), 1.0));
+}
+
 /// The teams that add up so many of a block's sums, all at once if they can.
 inline team_layout teams_for_sums(int sums, int threads) {
   const auto members = static_cast<unsigned>(bounded(threads / sums, 1, warp_size));

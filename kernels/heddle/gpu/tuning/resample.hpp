@@ -42,13 +42,6 @@ struct resample_blocking {
   static constexpr bool prefetches = !planes_first && has<typename Resampling::resized, row> &&
                                      in_memory<typename Resampling::producer_type> &&
                                      sizeof(typename Resampling::producer_type::value_type) < 4;
-  /// Whether each row of a quad loads its own inputs. If they load them together, three of four
-  /// weights are 0 where windows overlap little, and for narrow pixels that arithmetic is the
-  /// limit.
-  static constexpr bool rows_apart =
-      held > 1 && !bundles && sizeof(typename Resampling::producer_type::value_type) < 4 &&
-      overlaps_little_in<
-          std::remove_cvref_t<decltype(std::declval<Resampling>().template band<row>())>>;
   static constexpr int table_rows = 72;
   static constexpr int helpers = 4;  // threads that work out the weights of one row
   static constexpr int least_threads = helpers * rows;
@@ -63,6 +56,17 @@ struct resample_blocking {
   /// Fewer output columns would have most of their inputs read again by the next tile.
   static constexpr int least_columns = 4;
 };
+
+/// For narrow pixels. The rows of a tile's input are so many bytes, or fewer if the tile would be
+/// too large, and a thread has a few words of one at a time.
+inline constexpr int narrow_resample_threads = 128;
+inline constexpr int least_narrow_resample_blocks = 4;
+inline constexpr int narrow_resample_words = 4;
+constexpr int narrow_resample_rows(bool blends_rows) { return blends_rows ? 8 : 16; }
+inline constexpr int narrow_resample_bytes = 512;
+inline constexpr int least_narrow_resample_bytes = 256;
+/// Four such blocks fit a multiprocessor.
+inline constexpr std::size_t narrow_resample_room = 55 << 10U;
 
 /// Whether a launch for a table of weights pays, in a job of so many outputs.
 inline bool repays_table(double outputs, int along_band, int taps) {
@@ -91,7 +95,7 @@ strip_config choose_tiled_sweep(index height, index width, int lanes, int planes
                                 const Bytes& bytes_for) {
   constexpr int sweep_groups = 1;
   constexpr int group_rows = 48;
-  constexpr int sweep_bytes = 43 << 10U;
+  constexpr int sweep_bytes = 37 << 10U;
   return fit_strips(height, width, lanes, 1, planes, {sweep_groups, group_rows, sweep_bytes},
                     bytes_for);
 }
@@ -105,7 +109,7 @@ inline constexpr int least_folding_blocks = 4;
 /// The planes of one sweep, each of which holds so many bytes of rows.
 constexpr int folded_lanes(index planes, int bytes) {
   const int most = 192 / bytes;
-  return planes <= 0 ? most / 3 : static_cast<int>(ceil_div(planes, ceil_div(planes, most)));
+  return planes <= 0 ? most / 2 : static_cast<int>(ceil_div(planes, ceil_div(planes, most)));
 }
 
 }  // namespace heddle::detail

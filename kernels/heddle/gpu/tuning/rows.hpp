@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <heddle/gpu/tile/all_reduce.hpp>
+#include <numeric>
 
 namespace heddle::detail {
 
@@ -12,12 +13,18 @@ inline constexpr int most_row_threads = 512;
 /// The packs that a thread adds up before it carries their sum into a total.
 inline constexpr int most_row_run = 64;
 
-/// The shared memory that a block can ask for on every supported GPU.
-inline constexpr int least_shared_limit = 64 << 10U;
-/// Of that, for sources and accumulators. The rest is for the all-reduce.
+/// Of `least_shared_limit`, for sources and accumulators. The rest is for the all-reduce.
 inline constexpr int least_row_room = least_shared_limit * 13 / 16;
 
 inline constexpr index most_accumulator_bytes = 32 << 10U;
+
+/// A short line of constant length, such as the channels of one group, is better off in narrower
+/// packs that are whole and aligned.
+constexpr int lanes_for_line(index length, int usual, int element_bytes) {
+  if (length == dynamic || length > index{4} * usual) return usual;
+  const auto whole = static_cast<int>(std::gcd(length, usual));
+  return whole > 1 && whole * element_bytes >= 4 ? whole : usual;
+}
 
 /// How a row of constant length lies in its team's registers, if `packs` is not 0.
 struct held_row {
@@ -66,7 +73,8 @@ struct row_config {
   index splits = 1;       // the blocks that share a row while they fold it
   index last_splits = 1;  // and in the last pass
   int rounds = 1;
-  bool streams = false;  // a row is too long for any GPU's shared memory, or is read only once
+  bool is_scattered = false;  // a team reads less than a cache line at a time
+  bool streams = false;       // a row is too long for any GPU's shared memory, or is read only once
 
   [[nodiscard]] int threads() const { return 1 << thread_bits; }
   [[nodiscard]] int team_count() const { return threads() >> teams.team_bits; }
@@ -91,6 +99,7 @@ class row_tuner {
     const bool few = row_blocks(config) * config.threads() < wanted_threads / 2;
     if (few && (!fits || (config.streams && each > 2 * least_split_packs))) split(config);
     if (problem_.across_bytes != 0) fit_accumulators(config);
+    config.is_scattered = problem_.along_row && config.teams.team_bits < 3;
     return config;
   }
 
@@ -122,7 +131,7 @@ class row_tuner {
   /// one that streams.
   static constexpr int bytes_along = 256;
   static constexpr int bytes_across = 256;
-  static constexpr int chunk_bytes = 64;
+  static constexpr int chunk_bytes = 128;
   static constexpr int least_packs = 3;
   static constexpr int split_column_bits = 3;
   static constexpr int split_bits = 8;
@@ -159,10 +168,12 @@ class row_tuner {
     return config;
   }
 
-  /// Eight members read a cache line at a time.
+  /// Eight members read a cache line at a time. A short row that is only read is better off with
+  /// one, which reads through the first-level cache.
   [[nodiscard]] row_config along_rows() const {
     row_config config;
-    const int least = within_segment(lesser(floor_bits(problem_.packs / 2), 3));
+    const bool alone = !problem_.revisits && problem_.packs <= 8;
+    const int least = alone ? 0 : within_segment(lesser(floor_bits(problem_.packs / 2), 3));
     config.teams.team_bits = bounded(team_bits_for(bytes_along), least, most_bits_);
     config.thread_bits = bounded(least_block_bits, config.teams.team_bits, most_bits_);
     return config;
@@ -195,7 +206,7 @@ class row_tuner {
         bounded(config.teams.column_bits + config.teams.team_bits, warp_bits, most_bits_);
     const index members = config.teams.members();
     // One wave of blocks, unless the rows would share that unevenly.
-    const index wave = multiprocessors * (problem_.along_row ? 1024 : 512) / config.threads();
+    const index wave = multiprocessors * 512 / config.threads();
     const index wanted = (row_blocks(config) * 8 <= wave ? wave : 4 * wave) / row_blocks(config);
     config.splits = bounded<index>(lesser(wanted, problem_.packs / (members * least_split_packs)),
                                    1, most_parts_each * members);

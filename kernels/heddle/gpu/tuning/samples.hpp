@@ -3,6 +3,7 @@
 #pragma once
 
 #include <heddle/gpu/tuning/map.hpp>
+#include <heddle/nodes/pixel_words.hpp>
 
 namespace heddle::detail {
 
@@ -10,7 +11,24 @@ template <class Node>
 inline constexpr bool has_samples = false;
 template <class Policy, class Value, class Shape, class... Children>
 inline constexpr bool has_samples<node<Policy, Value, Shape, Children...>> =
-    requires { requires Policy::samples; } || (has_samples<Children> || ...);
+    is_sampling<Policy> || (has_samples<Children> || ...);
+
+/// An image that is computed takes so many registers that a second path for its interior is slower.
+template <class Node>
+constexpr bool samples_only_views() {
+  if constexpr (is_sampling<typename Node::policy_type>) {
+    if (!in_memory<sampled_image<Node>>) return false;
+  }
+  return with_ordinals<Node::arity>(
+      []<int... I>(ordinal<I>...) { return (samples_only_views<child_type<Node, I>>() && ...); });
+}
+
+template <class Node, char Plane, int Count>
+inline constexpr bool has_sampled_words = false;
+template <class Policy, class Value, class Shape, class... Children, char Plane, int Count>
+inline constexpr bool has_sampled_words<node<Policy, Value, Shape, Children...>, Plane, Count> =
+    samples_words<node<Policy, Value, Shape, Children...>, Plane, Count>() ||
+    (has_sampled_words<Children, Plane, Count> || ...);
 
 /// The output is images of one plane or a few.
 template <class Task>
@@ -37,9 +55,17 @@ struct sample_blocking {
   static constexpr int planes = plane == no_plane ? 1 : static_cast<int>(static_at<shape, plane>);
   using order = joined<without<others, axis<plane>>, axes<'h', 'w'>>;
 
-  static constexpr int lanes = prefers<typename Task::tree_type, 'w'>.loads > 32 ? 2 : 4;
+  /// A user's functor must see no wrong values.
+  static constexpr bool tries_interior = samples_only_views<typename Task::tree_type>() &&
+                                         !has_users_functor<typename Task::tree_type>;
+  static constexpr int margin =
+      tries_interior && has_sampled_words<typename Task::tree_type, plane, planes>
+          ? pixel_word_margin
+          : 0;
+  static constexpr int lanes =
+      prefers<typename Task::tree_type, 'w'>.loads > 32 || margin != 0 ? 2 : 4;
   static constexpr int threads = 128;
-  static constexpr int least_blocks = 4;
+  static constexpr int least_blocks = margin != 0 ? 6 : 4;
 
   /// A thread's rows repay the work on its columns, unless the tiles would then be too few.
   template <class Domain>

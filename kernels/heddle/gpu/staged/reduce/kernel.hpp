@@ -11,7 +11,6 @@
 #include <heddle/gpu/tile/all_reduce.hpp>
 #include <heddle/gpu/tuning/reduce.hpp>
 #include <heddle/nodes/planes.hpp>
-#include <heddle/nodes/sparse.hpp>
 
 namespace heddle::detail {
 
@@ -33,9 +32,6 @@ struct reduce_kernel {
   using operation = typename roles::operation;
 
   static constexpr int most_threads = reduce_threads;
-  static constexpr bool is_sparse =
-      std::is_same_v<typename roles::operation, summing> &&
-      is_rarely_other_than_zero<child_type<Anchor, 0>, layout::plane>();
   static constexpr int least_blocks = layout::paired ? 2 : 1;
   static constexpr reduce_blocking blocking{prefers<child_type<Anchor, 0>, roles::inner>};
   static constexpr int lanes = layout::paired ? lesser(blocking.lanes, 4) : blocking.lanes;
@@ -138,16 +134,11 @@ struct reduce_kernel {
                                 put<live_key>(live), put<style_key>(looping<summed>{}));
     totals sum = roles::template neutral_pack<total, lanes * layout::planes>();
     [[maybe_unused]] constexpr int unrolled =
-        std::is_same_v<Mask, always> && (layout::planes == 1 || is_sparse) ? 2 : 1;
+        std::is_same_v<Mask, always> && layout::planes == 1 ? 2 : 1;
     HEDDLE_DETAIL_UNROLL_BY(unrolled)
     for (; next < last; next += team) {
       const auto p =
           roles::template term_point<lanes>(base, terms.locate(static_cast<int>(next)), summed{});
-      if constexpr (is_sparse) {
-        if (!any(mask_of(convert_lanes<bool>(evaluate(rare_condition(nth<0>(anchor.children)),
-                                                      with(p, put<layout::plane>(0)))))))
-          continue;
-      }
       const auto values = each_plane<layout::plane, layout::planes>::at(nth<0>(anchor.children), p);
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < lanes * layout::planes; ++i)

@@ -41,7 +41,6 @@ template <class Task>
 struct folding_sweep_kernel {
   using roles = folded_planes<Task>;
   using image_type = typename roles::image;
-  using input = typename child_type<image_type, 0>::value_type;
   using real = typename image_type::value_type;
   using operation = typename roles::anchor::policy_type::operation;
   using total = total_type<typename roles::anchor>;
@@ -70,7 +69,6 @@ struct folding_sweep_kernel {
     const unsigned thread = (block.index() * most_threads) + block.thread();
     if (thread >= static_cast<unsigned>(strips.count)) return;
     const auto corner = tile_corner(*this, end, strips.locate(static_cast<int>(thread)), order{});
-    const auto along = image.policy.template band<column>().taps_of(get<column>(corner));
     const auto planes = static_cast<int>(at<plane>(image.shape));
     const int top = get<row>(corner);
     auto* const waiting = reinterpret_cast<total*>(block.shared());
@@ -78,22 +76,19 @@ struct folding_sweep_kernel {
     for (int first = 0; first < planes; first += lanes) {
       const ramp<int, lanes> own{first};
       const auto p = with(corner, put<plane>(own), put<live_key>(live_planes(own)));
-      sweep_rows<input, taps, false>(
-          top, lesser(top + rows, end.template end<row>()),
-          [&](int y) { return image.policy.template band<row>().taps_of(y); },
-          [&](int y) { return bounded(y, 0, image.policy.template band<row>().inputs() - 1); },
-          [&](int y) { return blended(with(p, put<row>(y)), along); },
-          [&](int y, const pack<real, lanes>& values) {
-            total all = folded(with(p, put<row>(y), put<staged_key>(values)));
-            const unsigned place = ((y - top) * most_threads) + block.thread();
-            if (first != 0) all = operation{}(waiting[place], all);
-            if (first + lanes < planes) {
-              waiting[place] = all;
-            } else {
-              end.store(with(corner, put<row>(y)), mask<1>{1},
-                        convert<typename roles::anchor::value_type>(all));
-            }
-          });
+      sweep_planes<row, column>(image, p, top, lesser(top + rows, end.template end<row>()),
+                                [&](int y, const pack<real, lanes>& values) {
+                                  total all = folded(with(p, put<row>(y), put<staged_key>(values)));
+                                  const unsigned place =
+                                      ((y - top) * most_threads) + block.thread();
+                                  if (first != 0) all = operation{}(waiting[place], all);
+                                  if (first + lanes < planes) {
+                                    waiting[place] = all;
+                                  } else {
+                                    end.store(with(corner, put<row>(y)), mask<1>{1},
+                                              convert<typename roles::anchor::value_type>(all));
+                                  }
+                                });
     }
   }
 
@@ -109,21 +104,6 @@ struct folding_sweep_kernel {
     } else {
       return within(own, at<plane>(image.shape));
     }
-  }
-
-  template <class Point, class Taps>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE pack<real, lanes> blended(const Point& p,
-                                                               const Taps& along) const {
-    pack<real, lanes> result{};
-    HEDDLE_DETAIL_UNROLL
-    for (int k = 0; k < taps; ++k) {
-      result = lanewise(
-          [&](real so_far, auto x) {
-            return with_tap<input>(so_far, along.weights[k], convert<real>(x));
-          },
-          result, evaluate(nth<0>(image.children), with(p, put<column>(along.inputs[k]))));
-    }
-    return result;
   }
 
   template <class Point>

@@ -11,7 +11,7 @@
 #pragma once
 
 #include <heddle/core/long_sum.hpp>
-#include <heddle/gpu/tile/grid.hpp>
+#include <heddle/gpu/staged/resample/sweep_parts.hpp>
 #include <heddle/gpu/tuning/resample.hpp>
 #include <heddle/nodes/haste.hpp>
 
@@ -39,6 +39,9 @@ struct resample_kernel {
   static constexpr int most_threads = blocking::most_threads;
   static constexpr int least_blocks = blocking::least_blocks;
 
+  static constexpr bool sweeps =
+      blocking::bundles && is_swept<typename Resampling::producer_type, row, column>();
+
   using sums = pack<pack<real, rows>, held>;
   using quad_sums = pack<pack<real, quad>, held>;
 
@@ -52,7 +55,6 @@ struct resample_kernel {
     real columns[Long ? 3 * long_threads : most_threads][pitch];
     real table[quads][table_rows][quad];
     stretch covers[quads];
-    stretch owns[rows];  // if the rows are apart
   };
 
   Resampling s;
@@ -60,6 +62,7 @@ struct resample_kernel {
   divisor<planes_first ? dynamic : 1> planes;
   int columns;       // of the output
   int part_columns;  // of the input, at a time
+  swept_input<typename Resampling::producer_type, column, sweeps> swept{nth<0>(s.anchor.children)};
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
@@ -166,20 +169,8 @@ struct resample_kernel {
     const int end = lesser(first + quad, s.template end<row>());
     const auto& band = s.template band<row>();
     const int own = lesser(y, s.template end<row>() - 1);
-    stretch inputs = first < end ? s.template cover<row>(first, end) : stretch{0, 0};
+    const stretch inputs = first < end ? s.template cover<row>(first, end) : stretch{0, 0};
     const auto weight = weights_of<Long>(band, own);
-    if constexpr (blocking::rows_apart) {
-      int most = 0;
-      HEDDLE_DETAIL_UNROLL_BY(1)
-      for (int i = first; i < end; ++i)
-        most = greater(most, band.cover(i).end - band.cover(i).first);
-      // A cover has room for any fraction, so its ends often have no weight.
-      const stretch all = band.cover(own);
-      const int start = all.first + int{weight(all.first) == 0};
-      inputs = {start, start + most};
-      if (thread < rows)
-        shared.owns[thread] = {start + skipped, all.end - int{weight(all.end - 1) == 0}};
-    }
     if (thread == q * quad) shared.covers[q] = inputs;
     const int count = inputs.end - inputs.first - skipped;
     for (int i = thread / rows; i < lesser(next_multiple(greater(count, 0), batch), table_rows);
@@ -209,9 +200,8 @@ struct resample_kernel {
         if (!wanted) continue;
         real* kept = shared.columns[thread + (Long ? long_threads : 0)] + (index{q} * quad);
         quad_sums sum = sums_so_far(kept, skipped != 0);
-        if constexpr (blocking::rows_apart) {
-          add_rows_apart(p, shared.owns + (q * quad), lesser(count, table_rows), shared.table[q][0],
-                         sum);
+        if constexpr (sweeps) {
+          sweep_inputs(p, first, lesser(count, table_rows), shared.table[q][0], sum);
         } else {
           add_rows(p, first, lesser(count, table_rows), shared.table[q][0], sum);
         }
@@ -321,42 +311,29 @@ struct resample_kernel {
     }
   }
 
+  /// As `add_rows`. The input is made from an image that is resampled with few taps, whose rows are
+  /// blended along the thread's column only once.
   template <class Column>
-  HEDDLE_DETAIL_DEVICE void add_rows_apart(const Column& p, const stretch* owns, int most,
-                                           const real* table, quad_sums& sum) const {
+  HEDDLE_DETAIL_DEVICE void sweep_inputs(const Column& p, int first, int count, const real* table,
+                                         quad_sums& sum) const {
+    if (count <= 0) return;
     using input = typename Resampling::producer_type::value_type;
-    constexpr int pair = 2;
-    int count = 0;
-    HEDDLE_DETAIL_UNROLL
-    for (int j = 0; j < quad; ++j)
-      count = greater(count, lesser(owns[j].end - owns[j].first, most));
-    HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int i = 0; i < count; i += pair) {
-      pack<pack<pack<real, held>, pair>, quad> inputs;
-      HEDDLE_DETAIL_UNROLL
-      for (int j = 0; j < quad; ++j) {
-        const int first = lesser(owns[j].first + i, s.template band<row>().inputs() - 1);
-        inputs.values[j] =
-            load_rows<pair, false>(p, first, s.template band<row>().inputs() - first);
-      }
-      HEDDLE_DETAIL_UNROLL
-      for (int k = 0; k < pair; ++k) {
-        const auto weights = words<real, quad>::load(table + (index{i + k} * quad)).unpack();
-        HEDDLE_DETAIL_UNROLL
-        for (int j = 0; j < quad * held; ++j) {
-          real& so_far = sum.values[j % held].values[j / held];
-          so_far = with_tap<input>(so_far, weights.values[j / held],
-                                   inputs.values[j / held].values[k].values[j % held]);
-        }
-      }
-    }
+    const ramp<int, held> own{get<plane>(p)};
+    const auto q = with(p, put<plane>(own), put<live_key>(live_planes(own)));
+    sweep_planes<row, column>(swept.image, q, first, first + count, [&](int y, const auto& values) {
+      const auto pixel = convert_lanes<real>(hastily<decltype(swept.consumer)>(
+          with(q, put<row>(y), put<staged_key>(values), put<style_key>(looping<axis<row>>{})),
+          [&](const auto& at) { return evaluate(swept.consumer, at); }));
+      sum = with_batch<input>(sum, pack<pack<real, held>, 1>{{filled<held>(pixel)}},
+                              table + (index{y - first} * quad));
+    });
   }
 
   template <class Input, class Inputs>
   HEDDLE_DETAIL_DEVICE static quad_sums with_batch(quad_sums sum, const Inputs& inputs,
                                                    const real* table) {
     HEDDLE_DETAIL_UNROLL
-    for (int k = 0; k < batch; ++k) {
+    for (int k = 0; k < lanes_of<Inputs>; ++k) {
       const auto weights = words<real, quad>::load(table + (index{k} * quad)).unpack();
       HEDDLE_DETAIL_UNROLL
       for (int j = 0; j < quad * held; ++j) {

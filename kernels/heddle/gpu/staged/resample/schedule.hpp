@@ -7,14 +7,29 @@
 
 namespace heddle::detail {
 
+/// An image that is a choice between two views, as the chosen one.
+template <class Node>
+auto decided(const Node& n) {
+  if constexpr (requires { n.policy.decided(n, typename Node::names{}); }) {
+    return n.policy.decided(n, typename Node::names{});
+  } else {
+    return n;
+  }
+}
+
 template <class Task>
 struct resample_schedule {
   using index_type = int;
   static constexpr bool has_tables = may_have_tables<anchor_type<Task>>;
 
   static auto resampling_of(const Task& work, void* scratch) {
-    return make_resampling(with_anchor(work, tabulated(anchor_of(work), scratch)));
+    return make_resampling(with_anchor(
+        work,
+        tabulated(with_children(anchor_of(work), [](auto, const auto& x) { return decided(x); }),
+                  scratch)));
   }
+
+  using resampling_type = decltype(resampling_of(std::declval<Task>(), nullptr));
 
   static auto tables_of(const Task& work, void* scratch) {
     auto bands = resampling_of(work, scratch).anchor.policy.bands;
@@ -29,7 +44,7 @@ struct resample_schedule {
 
   // Long windows have a kernel of their own, since their code would cost the others 6%.
   template <bool Long>
-  using kernel_for = resample_kernel<decltype(resampling_of(std::declval<Task>(), nullptr)), Long>;
+  using kernel_for = resample_kernel<resampling_type, Long>;
   using kernel = kernel_for<false>;
 
   /// About the most inputs that so many neighbouring outputs read.
@@ -41,6 +56,14 @@ struct resample_schedule {
         s.template cover<kernel::column>(first, lesser(first + columns, band.outputs()));
     return lesser(inputs.end - inputs.first + 1,
                   band.inputs());  // another tile's may round the other way
+  }
+
+  /// As many output columns, up to a first guess, as read at most so many inputs.
+  static int columns_within(const resampling_type& s, int inputs, int columns) {
+    constexpr int least = kernel::blocking::least_columns;
+    while (columns > least && width_for(s, columns) > inputs)
+      columns = greater(columns * inputs / width_for(s, columns), least);
+    return columns;
   }
 
   template <class Band>
@@ -70,11 +93,7 @@ struct resample_schedule {
     const bool whole = greater(width_for(s, all), all) <= kernel::most_threads / planes;
     const int usual = whole ? kernel::most_threads : kernel::usual_threads;
     const int most = (Long ? kernel::long_threads : usual) / planes;
-    int columns = most;
-    while (columns > kernel::blocking::least_columns && width_for(s, columns) > most) {
-      columns = greater(columns * most / width_for(s, columns), kernel::blocking::least_columns);
-    }
-    columns = even_share(all, columns);
+    const int columns = even_share(all, columns_within(s, most, most));
     const int part = bounded(width_for(s, columns), columns, most);
     return {s, {}, decltype(kernel::planes)(planes), columns, threads_for(part * planes) / planes};
   }
@@ -91,12 +110,18 @@ struct resample_schedule {
   }
 
   template <class Launch>
-  static void for_each_launch(const Task& work, void* scratch, index most_items,
-                              const Launch& launch) {
+  static void launch_tables([[maybe_unused]] const Task& work, [[maybe_unused]] void* scratch,
+                            [[maybe_unused]] const Launch& launch) {
     if constexpr (has_tables) {
       if (const auto tables = tables_of(work, scratch); tables.entries() != 0)
         launch(tables, thread_each(tables.entries(), tables.most_threads));
     }
+  }
+
+  template <class Launch>
+  static void for_each_launch(const Task& work, void* scratch, index most_items,
+                              const Launch& launch) {
+    launch_tables(work, scratch, launch);
     with_kernel(work, scratch, [&](const auto& k) { launch_tiles(k, most_items, launch); });
   }
 

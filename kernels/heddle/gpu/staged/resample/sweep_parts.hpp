@@ -64,34 +64,96 @@ HEDDLE_DETAIL_DEVICE void sweep_rows(int first, int end, const TapsOf& taps_of, 
                                      const Blend& blend, const Take& take) {
   using line = decltype(blend(load(0)));
   using real = lane_type<line>;
-  line held[Taps] = {};  // the input rows before `coming`
-  int coming = taps_of(first).first;
+  line held[Taps] = {};  // a ring of the input rows before `coming`
+  auto wanted = taps_of(first);
+  int coming = wanted.first;
   decltype(load(0)) next;
   if constexpr (Ahead) next = load(coming);
   HEDDLE_DETAIL_UNROLL_BY(1)
-  for (int y = first; y < end; ++y) {
-    const auto wanted = taps_of(y);
-    if constexpr (!Ahead) coming = greater(coming, wanted.first);
-    HEDDLE_DETAIL_UNROLL_BY(1)
-    while (coming < wanted.first + Taps) {
-      HEDDLE_DETAIL_UNROLL
-      for (int k = 1; k < Taps; ++k) held[k - 1] = held[k];
+  for (int y = first; y < end;) {
+    // Loads that are ahead leave no registers to unroll the ring with, so there its rows move.
+    HEDDLE_DETAIL_UNROLL
+    for (int newest = Ahead ? Taps - 1 : 0; newest < Taps; ++newest) {
       if constexpr (Ahead) {
-        held[Taps - 1] = blend(next);
+        HEDDLE_DETAIL_UNROLL
+        for (int k = 1; k < Taps; ++k) held[k - 1] = held[k];
+        held[newest] = blend(next);
         coming = greater(coming + 1, wanted.first);
         next = load(coming);
       } else {
-        held[Taps - 1] = blend(load(coming++));
+        coming = greater(coming, wanted.first);
+        held[newest] = blend(load(coming++));
+      }
+      HEDDLE_DETAIL_UNROLL_BY(1)
+      while (coming >= wanted.first + Taps) {
+        line sum{};
+        HEDDLE_DETAIL_UNROLL
+        for (int k = 0; k < Taps; ++k)
+          sum = lanewise(
+              [&](real so_far, real x) { return with_tap<Input>(so_far, wanted.weights[k], x); },
+              sum, held[(newest + 1 + k) % Taps]);
+        take(y, sum);
+        if (++y == end) return;
+        wanted = taps_of(y);
       }
     }
-    line sum{};
-    HEDDLE_DETAIL_UNROLL
-    for (int k = 0; k < Taps; ++k)
-      sum = lanewise(
-          [&](real so_far, real x) { return with_tap<Input>(so_far, wanted.weights[k], x); }, sum,
-          held[k]);
-    take(y, sum);
   }
 }
+
+/// `sweep_rows` over a resampled image, for one column of the planes that are the lanes of `p`.
+template <char Row, char Column, class Image, class Point, class Take>
+HEDDLE_DETAIL_DEVICE void sweep_planes(const Image& image, const Point& p, int first, int end,
+                                       const Take& take) {
+  using input = typename child_type<Image, 0>::value_type;
+  using real = typename Image::value_type;
+  constexpr int lanes = lanes_along<Point, without<typename Image::names, axes<Row, Column>>>;
+  const auto& down = image.policy.template band<Row>();
+  const auto along = image.policy.template band<Column>().taps_of(get<Column>(p));
+  constexpr int taps = Image::policy_type::template band_type<Row>::fixed_taps;
+  const auto blended = [&](int y) {
+    lanes_type<real, lanes> result{};
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 0; k < taps; ++k) {
+      result = lanewise(
+          [&](real so_far, auto x) {
+            return with_tap<input>(so_far, along.weights[k], convert<real>(x));
+          },
+          result,
+          evaluate(nth<0>(image.children), with(p, put<Row>(y), put<Column>(along.inputs[k]))));
+    }
+    return result;
+  };
+  sweep_rows<input, taps, false>(
+      first, end, [&](int y) { return down.taps_of(y); },
+      [&](int y) { return bounded(y, 0, down.inputs() - 1); }, blended, take);
+}
+
+/// Whether a tree is made elementwise from a planar image that is resampled on these axes.
+template <class Tree, char Row, char Column>
+constexpr bool is_swept() {
+  if constexpr (banded_path<Column>::template leads<Tree>()) {
+    using image =
+        std::remove_cvref_t<decltype(staged_part<banded_path<Column>>(std::declval<Tree>()))>;
+    return std::is_same_v<typename image::policy_type::summed, axes<Row, Column>>;
+  } else {
+    return false;
+  }
+}
+
+/// Such a tree, parted into that image and the rest.
+template <class Tree, char Column, bool IsSwept>
+struct swept_input {
+  explicit swept_input(const Tree&) {}
+};
+template <class Tree, char Column>
+struct swept_input<Tree, Column, true> {
+  using path = banded_path<Column>;
+
+  std::remove_cvref_t<decltype(staged_part<path>(std::declval<Tree>()))> image;
+  decltype(consumer_part<path>(std::declval<Tree>())) consumer;
+
+  explicit swept_input(const Tree& tree)
+      : image(staged_part<path>(tree)), consumer(consumer_part<path>(tree)) {}
+};
 
 }  // namespace heddle::detail

@@ -16,7 +16,6 @@ template <class Band>
 struct tabulated_band {
   using real = typename Band::real;
   static constexpr int fixed_taps = 0;
-  static constexpr bool overlaps_little = overlaps_little_in<Band>;
 
   Band band;
   real* table;  // each output's weights, from the first input that it covers
@@ -59,6 +58,16 @@ struct tabulated_band {
     if (input < covered.end) table[entry] = weights_of<is_costly_band<Band>>(band, output)(input);
   }
 };
+
+/// `f(weights)`, which asks only for inputs that the output covers. A table then needs no tests.
+template <class Weights, class F>
+HEDDLE_DETAIL_INLINE void with_listed(const Weights& weights, const F& f) {
+  if constexpr (requires { weights.listed; }) {
+    if (weights.listed != nullptr)
+      return f([&](int i) { return weights.listed[i - weights.inputs.first]; });
+  }
+  f(weights);
+}
 
 /// It has a thread for each entry of the tables.
 template <class Bands>

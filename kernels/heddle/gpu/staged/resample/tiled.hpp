@@ -83,30 +83,35 @@ struct tiled_sweep_kernel {
     const auto [number, own_plane] = results.planes.divide(thread);
     const auto [group, column] = spacing.divide(number);
     const auto xs = ramp_from<lanes>(column, index{spacing.value});
-    auto along = lanewise(
+    const auto along = lanewise(
         [&](int x) { return taps_in(nth<1>(bands), left + lesser(x, own.columns - 1), box.left); },
         xs);
-    HEDDLE_DETAIL_UNROLL
-    for (taps_from& each : along.values) each.first = opaque(each.first * inputs.step());
+    const auto* const first = inputs.first_of(block.shared(), corner, box);
+    const auto tops = lanewise(
+        [&](const taps_from& each) {
+          return opaque_shared(first + inputs.place_of(own_plane, 0, each.first));
+        },
+        along);
+    const auto cells = lanewise(
+        [&](int x) { return opaque_shared(results.cell(block.shared(), own_plane, 0, x)); }, xs);
+    const taps_from* const down = opaque_shared(table);
     await_copies();
     block.barrier();
 
-    const auto* const first =
-        inputs.first_of(block.shared(), corner, box) + inputs.place_of(own_plane, 0, 0);
     const auto p =
         flat_with(tile, put<plane>(own_plane), put<'w'>(shifted(xs, left)),
                   put<live_key>(within(xs, own.columns)), put<style_key>(looping<plane_axes>{}));
     if (group * rows < own.rows) {
       sweep_rows<typename image::value_type, taps, false>(
-          group * rows, lesser((group + 1) * rows, own.rows), [&](int y) { return table[y]; },
-          [&](int y) { return first + (y * inputs.pitch); },
-          [&](const auto* row) { return blended(row, along); },
+          group * rows, lesser((group + 1) * rows, own.rows), [&](int y) { return down[y]; },
+          [&](int y) { return y * inputs.pitch; },
+          [&](int row) { return blended(tops, row, along); },
           [&](int y, const pack<real, lanes>& sums) {
             const auto values =
                 evaluate(consumer, flat_with(p, put<'h'>(top + y), put<staged_key>(sums)));
             HEDDLE_DETAIL_UNROLL
             for (int i = 0; i < lanes; ++i)
-              *results.cell(block.shared(), own_plane, y, lane(xs, i)) = lane(values, i);
+              *(cells.values[i] + (y * results.pitch)) = lane(values, i);
           });
     }
     block.barrier();
@@ -145,17 +150,18 @@ struct tiled_sweep_kernel {
     return result;
   }
 
-  template <class Input>
+  /// `row` is the elements from the first taps in the tile's top row.
+  template <class Tops>
   [[nodiscard]] HEDDLE_DETAIL_DEVICE pack<real, lanes> blended(
-      const Input* row, const pack<taps_from, lanes>& along) const {
-    const auto of_column = [&](const taps_from& own) {
+      const Tops& tops, int row, const pack<taps_from, lanes>& along) const {
+    const auto of_column = [&](const auto* top, const taps_from& own) {
       real sum = -real{0};  // which a compiler need not add
       HEDDLE_DETAIL_UNROLL
       for (int k = 0; k < taps; ++k)
-        sum += own.weights[k] * convert<real>(*(row + own.first + (k * inputs.step())));
+        sum += own.weights[k] * convert<real>(*(top + row + (k * inputs.step())));
       return sum;
     };
-    return lanewise(of_column, along);
+    return lanewise(of_column, tops, along);
   }
 };
 

@@ -10,6 +10,7 @@
 #include <heddle/gpu/staged/rows/across.hpp>
 #include <heddle/gpu/staged/rows/sources.hpp>
 #include <heddle/gpu/staged/rows/totals.hpp>
+#include <heddle/nodes/steady.hpp>
 
 namespace heddle::detail {
 
@@ -97,16 +98,9 @@ struct row_kernel {
     const auto at = shape.located(digits, offset, kept{});
     const auto row = flat_with(at, put<tiles_key>(static_cast<const state*>(&values)),
                                put<live_key>(both(wanted, shape.live_rows(at))));
-    held_sources sources;
+    held_sources sources{};
     const visit<Block, decltype(row)> v{block,   seat, values, totals,
                                         sources, row,  offset, wanted ? seat.packs : 0};
-    if constexpr (held != 0) {
-      HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < held; ++i)
-        sources.values[i] = sources_of(block).fetch(
-            point_of(v, seat.first + (i << seat.teams.team_bits)), each_source{});
-      prefetch_next(v, number);
-    }
     take_passes(v, number, std::make_integer_sequence<int, last_pass + 1>{});
   }
 
@@ -133,8 +127,22 @@ struct row_kernel {
   template <class Visit, int... Pass>
   HEDDLE_DETAIL_DEVICE void take_passes(const Visit& v, unsigned number,
                                         std::integer_sequence<int, Pass...>) const {
-    ((take_pass<Pass>(v, each_step{}), Pass == 0 && held == 0 ? prefetch_next(v, number) : void()),
+    ((hold<Pass>(v, number), take_pass<Pass>(v, each_step{}),
+      Pass == 0 && held == 0 ? prefetch_next(v, number) : void()),
      ...);
+  }
+
+  template <int Pass, class Visit>
+  HEDDLE_DETAIL_DEVICE void hold([[maybe_unused]] const Visit& v,
+                                 [[maybe_unused]] unsigned number) const {
+    if constexpr (held != 0) {
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < held; ++i)
+        sources_of(v.block).template fetch<Program::template held_from<Pass>>(
+            v.sources.values[i], point_of(v, v.seat.first + (i << v.seat.teams.team_bits)),
+            each_source{});
+      if (Pass == 0) prefetch_next(v, number);
+    }
   }
 
   /// Whether a step is in one of the duties' sets. With held rows, one launch has them all.
@@ -198,6 +206,7 @@ struct row_kernel {
   template <int Pass, class Visit>
   HEDDLE_DETAIL_DEVICE void sweep(const Visit& v) const {
     const bool loads = memory.loads[Pass] != 0;
+    prepare_steps<Pass>(v, each_step{});
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int first = loads ? -memory.chunk : 0; first < v.packs; first += memory.chunk) {
       if (loads) {
@@ -210,13 +219,23 @@ struct row_kernel {
       if (first != 0 && first % most_row_run == 0) end_runs<Pass>(v, each_step{});
       // Without sources, the loads of several packs have to overlap here.
       [[maybe_unused]] constexpr int unrolled = Program::source_count == 0 && Whole ? 4 : 1;
+      chunk_walk at = walk_from<Pass>(v, first);
+      auto places = sources_of(v.block).places_from(at, each_source{});
       HEDDLE_DETAIL_UNROLL_BY(unrolled)
-      for (chunk_walk at = walk_from<Pass>(v, first); at.has_more(); at.advance()) {
-        take_pack<Pass>(v, sources_of(v.block).template read<body<Pass>>(at.place, each_source{}),
-                        at.number, (at.number - v.seat.first) >> v.seat.teams.team_bits,
-                        each_step{});
+      for (; at.has_more(); at.advance()) {
+        take_pack<Pass>(v, places.template read_next<body<Pass>>(each_source{}), at.number,
+                        (at.number - v.seat.first) >> v.seat.teams.team_bits, each_step{});
       }
     }
+  }
+
+  template <int Pass, class Visit, int... S>
+  HEDDLE_DETAIL_DEVICE static void prepare_steps(const Visit& v, std::integer_sequence<int, S...>) {
+    (((body<Pass> & step_of<S>) != 0
+          ? do_steady_work<looping<typename Program::folded>>(
+                v.row, static_cast<const typename step_type<S>::tree_type*>(nullptr))
+          : void()),
+     ...);
   }
 
   /// `number` counts in the row, and `own` among the thread's packs.
@@ -224,7 +243,8 @@ struct row_kernel {
   HEDDLE_DETAIL_DEVICE void take_pack(const Visit& v, const Sources& sources, int number, int own,
                                       std::integer_sequence<int, S...>) const {
     const auto p = flat_with(point_of(v, number), put<sources_key>(&sources));
-    (compute<S, (body<Pass> & step_of<S>) != 0, (goals<Pass> & step_of<S>) != 0>(v, p, own), ...);
+    (compute<S, (body<Pass> & step_of<S>) != 0, (goals<Pass> & step_of<S>) != 0>(v, p, number, own),
+     ...);
   }
 
   /// The chunk that starts with this one of the thread's packs.
@@ -253,7 +273,7 @@ struct row_kernel {
 
   template <int S, bool Needed, bool IsGoal, class Visit, class Point>
   HEDDLE_DETAIL_DEVICE void compute([[maybe_unused]] const Visit& v,
-                                    [[maybe_unused]] const Point& p,
+                                    [[maybe_unused]] const Point& p, [[maybe_unused]] int number,
                                     [[maybe_unused]] int own_number) const {
     using step = step_type<S>;
     [[maybe_unused]] const step& own = nth<S>(program.steps);
@@ -262,7 +282,7 @@ struct row_kernel {
       set_lanes(value,
                 convert_lanes<typename step::tree_type::value_type>(value_of<S>(duties.known, p)));
       if constexpr (IsGoal && Whole) {
-        destination_at(own.out, with(p, put<live_key>(mask<lanes>{}))).store_whole(value);
+        whole_destination<S>(v, number).store_whole(value);
       } else if constexpr (IsGoal) {
         destination_at(own.out, with(p, only_if<S>(duties.storing, p))).store(value);
       }
@@ -277,6 +297,19 @@ struct row_kernel {
         accumulators_of<S>(v.block, v.seat).add(v.seat, own_number, terms, get<live_key>(p));
       }
     }
+  }
+
+  /// Packs that are evenly spaced need no coordinates.
+  template <int S, class Visit>
+  HEDDLE_DETAIL_DEVICE auto whole_destination(const Visit& v, int number) const {
+    const auto of_pack = [&](int i) {
+      return destination_at(nth<S>(program.steps).out,
+                            flat_with(point_of(v, i), put<live_key>(mask<lanes>{})));
+    };
+    auto result = of_pack(0);
+    result.first += widen(number) * memory.output_steps[S];
+    return Program::folded::rank > 1 && held == 0 && memory.output_steps[S] != 0 ? result
+                                                                                 : of_pack(number);
   }
 
   /// A step's element or term. It is wanted if the step is among these.

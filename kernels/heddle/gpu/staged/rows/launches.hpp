@@ -278,11 +278,15 @@ class row_launches {
     };
     for_each_ordinal<Program::source_count>(
         [&]<int I>(ordinal<I>) { k.memory.pack_steps[I] = pack_step(nth<I>(k.program.sources)); });
+    for_each_ordinal<Program::step_count>([&]<int S>(ordinal<S>) {
+      k.memory.output_steps[S] = output_step(nth<S>(k.program.steps));
+    });
     if (holds) {
       k.memory.loads[0] = one_of_each(~step_set{0});
       k.memory.rows_ahead = config_.team_count();
       return bytes;
     }
+    k.memory.is_scattered = config_.is_scattered;
     // A source that this launch does not need is still read, so it has a place too.
     const int each = bytes_of(one_of_each(~step_set{0}));
     const int room = greater<int>(shared_limit, most_shared_bytes) - bytes;
@@ -324,6 +328,13 @@ class row_launches {
       }
       if (even && step % lanes == 0) return step;
     }
+    return 0;
+  }
+
+  template <class Step>
+  [[nodiscard]] index output_step([[maybe_unused]] const Step& step) const {
+    if constexpr (Step::role == row_role::element && Step::stored)
+      return pack_step(memory_node(step.out));
     return 0;
   }
 

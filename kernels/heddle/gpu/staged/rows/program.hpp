@@ -66,12 +66,6 @@ inline constexpr bool converts_operands<node<Policy, Value, Shape, Children...>>
      is_conversion<node<Policy, Value, Shape, Children...>>) &&
     (converts_operands<Children> && ...);
 
-template <class Node>
-inline constexpr bool has_users_functor = false;
-template <class Policy, class Value, class Shape, class... Children>
-inline constexpr bool has_users_functor<node<Policy, Value, Shape, Children...>> =
-    is_users_own<Policy> || (has_users_functor<Children> || ...);
-
 template <class Step>
 constexpr step_facts facts_of() {
   step_facts facts{Step::role, Step::stored, reads_of<typename Step::tree_type>, 0};
@@ -168,12 +162,20 @@ struct row_program<Task, members<std::index_sequence<V...>, Sources...>,
   static constexpr bool segmented = roles::segment::rank > 0;
   static constexpr bool accumulates = passes.across != 0 && !segmented;
 
+  using terms =
+      typename nth_type<std::countr_zero(passes.folds), step_types>::tree_type::shape_type;
+
   static constexpr int lanes = [] {
     const int widest =
         std::max({source_count == 0 ? 4 : 2, int{sizeof(typename Sources::value_type)}...});
     const int most =
         std::min({vector_bytes / widest, prefers<Sources, roles::inner>.most_lanes...});
-    return static_cast<int>(std::bit_floor(static_cast<unsigned>(most)));
+    const auto usual = static_cast<int>(std::bit_floor(static_cast<unsigned>(most)));
+    constexpr char before = last_letter<without<typename roles::domain, axis<roles::inner>>>;
+    const bool may_lengthen =
+        has<typename roles::folded, before> == roles::along_row &&
+        (may_fold<typename nth_type<S, step_types>::tree_type, roles::inner, before>() && ...);
+    return may_lengthen ? usual : lanes_for_line(static_at<terms, roles::inner>, usual, widest);
   }();
 
   static constexpr int pack_bytes[] = {lanes * int{sizeof(typename Sources::value_type)}..., 0};
@@ -184,8 +186,6 @@ struct row_program<Task, members<std::index_sequence<V...>, Sources...>,
 
   /// Rows of a constant length are kept in registers, if there are several passes over them.
   static constexpr held_row held = [] {
-    using terms =
-        typename nth_type<std::countr_zero(passes.folds), step_types>::tree_type::shape_type;
     constexpr index length =
         static_stride<decltype(arrange<typename roles::folded>(std::declval<terms>()))>(-1);
     if (!roles::along_row || segmented || passes.sweeps() < 2 || length <= 0 ||
@@ -195,6 +195,16 @@ struct row_program<Task, members<std::index_sequence<V...>, Sources...>,
     constexpr int live_values = lanes * greater(passes.sweeps() - 1, 1) * (lanes <= 2 ? 2 : 1);
     constexpr int source_bytes = (0 + ... + pack_bytes[V]);
     return hold_row(length / lanes, (source_bytes / 8) + live_values, source_bytes, across_bytes);
+  }();
+
+  /// The sources of a held row that are loaded before a pass. Where a block takes row after row,
+  /// they have been asked into the cache, and so can wait until they are needed.
+  template <int Pass>
+  static constexpr step_set held_from = [] {
+    step_set earlier = 0;
+    for (int pass = 0; pass < Pass; ++pass) earlier |= passes.bodies[pass];
+    const step_set at_once = Pass == 0 ? ~step_set{0} : 0;
+    return accumulates ? passes.bodies[Pass] & ~earlier : at_once;
   }();
 
   /// Whether a team past the last row may fold made-up values, which spares all teams a branch.

@@ -14,9 +14,11 @@ struct row_memory {
   step_set loads[Program::passes.last + 1] = {};
   int sources[Program::source_count + 1] = {};  // equal sources have one place
   int accumulators[Program::step_count] = {};
-  index pack_steps[Program::source_count + 1] =
-      {};              // in elements, if a view's packs are evenly spaced; else 0
-  int rows_ahead = 0;  // of the row that is asked into the cache, if any
+  /// In elements, if a view's packs are evenly spaced; else 0.
+  index pack_steps[Program::source_count + 1] = {};
+  index output_steps[Program::step_count] = {};
+  bool is_scattered = false;  // a team's copies are less than a cache line at a time
+  int rows_ahead = 0;         // of the row that is asked into the cache, if any
 };
 
 /// Goes through a chunk of a thread's packs: their numbers in the row, and their places on chip.
@@ -72,17 +74,31 @@ struct row_loader {
     }
   }
 
-  template <step_set Needed, int... V>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE values read([[maybe_unused]] int place,
-                                                 std::integer_sequence<int, V...>) const {
-    return {{read_one<V, (Needed & source_of<V>) != 0>(place)}...};
+  /// Where the next pack of each source lies.
+  struct source_places {
+    const unsigned char* places[Program::source_count + 1];
+    int threads;
+
+    template <step_set Needed, int... V>
+    [[nodiscard]] HEDDLE_DETAIL_DEVICE values read_next(std::integer_sequence<int, V...>) {
+      const values result{{read_one<V, (Needed & source_of<V>) != 0>(places[V])}...};
+      ((places[V] += threads * pack_bytes<V>), ...);
+      return result;
+    }
+  };
+
+  template <int... V>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE source_places
+  places_from(const chunk_walk& at, std::integer_sequence<int, V...>) const {
+    return {{opaque_shared(place_of<V>(at.place))...}, at.threads};
   }
 
   /// Straight from memory, for whole packs.
-  template <class Point, int... V>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE typename Program::held_values fetch(
-      [[maybe_unused]] const Point& p, std::integer_sequence<int, V...>) const {
-    return {{fetch_one<V>(p)}...};
+  template <step_set Wanted, class Point, int... V>
+  HEDDLE_DETAIL_DEVICE void fetch([[maybe_unused]] typename Program::held_values& to,
+                                  [[maybe_unused]] const Point& p,
+                                  std::integer_sequence<int, V...>) const {
+    (((Wanted & source_of<V>) != 0 ? void(nth<V>(to) = fetch_one<V>(p)) : void()), ...);
   }
 
   /// Asks for a row along the lanes, whose first pack is at `p`. A member takes whole cache lines.
@@ -114,7 +130,7 @@ struct row_loader {
       const auto& view = nth<V>(program.sources).policy;
       const index step = memory.pack_steps[V] * at.stride;
       if (step == 0) return false;
-      index offset = shared_offset(view.strides, p);
+      const index offset = shared_offset(view.strides, p);
       if constexpr (!Whole) {
         const auto address = [&](index element) {
           return reinterpret_cast<std::uintptr_t>(view.data) + (element * sizeof(value<V>));
@@ -124,9 +140,8 @@ struct row_loader {
             !program.spans[V].holds(address(offset + (step * (at.count - 1))), pack_bytes<V>))
           return false;
       }
-      HEDDLE_DETAIL_UNROLL_BY(2)
-      for (int i = 0; i < at.count; ++i, offset += step)
-        start_copy<pack_bytes<V>>(place_of<V>(at.place + (i * at.threads)), view.data + offset);
+      start_copies<pack_bytes<V>>(place_of<V>(at.place), at.threads * pack_bytes<V>,
+                                  view.data + offset, step, at.count, memory.is_scattered);
       return true;
     } else {
       return false;
@@ -134,8 +149,8 @@ struct row_loader {
   }
 
   template <int V, bool Needed>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto read_one([[maybe_unused]] int place) const {
-    if constexpr (Needed) return read_shared<value<V>, lanes>(place_of<V>(place));
+  HEDDLE_DETAIL_DEVICE static auto read_one([[maybe_unused]] const unsigned char* place) {
+    if constexpr (Needed) return read_shared<value<V>, lanes>(place);
     return pack<value<V>, lanes>{};
   }
 

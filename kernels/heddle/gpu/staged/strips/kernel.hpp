@@ -52,15 +52,26 @@ class held_rows {
   using row = decltype(rule::template along<Lanes>(std::declval<Weights>(), inputs{}));
 
  public:
-  /// It takes all rows but those that are new to the first output.
   HEDDLE_DETAIL_INLINE held_rows(const Tiled& window, const Weights& weights, const value* first)
-      : weights_(weights), next_(first), pitch_(window.tile.pitch), step_(window.tile.step()) {
-    take<rows - fresh>();
+      : weights_(weights), next_(first), pitch_(window.tile.pitch), step_(window.tile.step()) {}
+
+  /// Reads the rows that are new to the next output, or at the `Start` those before them, for all
+  /// of these windows.
+  template <bool Start, class... Held>
+  HEDDLE_DETAIL_INLINE void read_for(Held&... held) {
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i != (Start ? rows - fresh : fresh); ++i, next_ += pitch_) {
+      const inputs cells = lanewise([&](int x) { return read_cell(next_ + (x * step_)); },
+                                    ramp<int, lanes_of<inputs>>{0});
+      (held.take(cells), ...);
+    }
+    if (!Start) next_ += (Tiled::down::step - fresh) * pitch_;
   }
 
-  HEDDLE_DETAIL_INLINE void advance() {
-    take<fresh>();
-    next_ += (Tiled::down::step - fresh) * pitch_;
+  HEDDLE_DETAIL_INLINE void take(const inputs& next) {
+    HEDDLE_DETAIL_UNROLL
+    for (int y = 1; y < rows; ++y) held_.values[y - 1] = held_.values[y];
+    held_.values[rows - 1] = rule::template along<Lanes>(weights_, next);
   }
 
   template <class Point>
@@ -70,18 +81,6 @@ class held_rows {
 
  private:
   static constexpr int fresh = lesser(Tiled::down::step, rows);
-
-  template <int Count>
-  HEDDLE_DETAIL_INLINE void take() {
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i != Count; ++i, next_ += pitch_) {
-      HEDDLE_DETAIL_UNROLL
-      for (int y = 1; y < rows; ++y) held_.values[y - 1] = held_.values[y];
-      held_.values[rows - 1] = rule::template along<Lanes>(
-          weights_, lanewise([&](int x) { return read_cell(next_ + (x * step_)); },
-                             ramp<int, lanes_of<inputs>>{0}));
-    }
-  }
 
   Weights weights_;
   const value* next_;
@@ -128,14 +127,39 @@ struct strip_kernel<Task, std::integer_sequence<int, N...>> {
 
     const auto [number, own_plane] = results.planes.divide(mine.thread);
     const auto [group, strip] = strips.divide(number);
-    if (group * rows < own.rows && strip * lanes < own.columns)
-      sweep(block.shared(), flat_with(tile, put<plane>(own_plane)), own, group * rows,
-            strip * lanes);
+    if (group * rows < own.rows && strip * lanes < own.columns) {
+      const auto base = flat_with(tile, put<plane>(own_plane));
+      if (may_share && ((nth<N>(windows).tile.start == nth<0>(windows).tile.start) && ...)) {
+        sweep<may_share>(block.shared(), base, own, group * rows, strip * lanes);
+      } else {
+        sweep<false>(block.shared(), base, own, group * rows, strip * lanes);
+      }
+    }
     block.barrier();
     results.store(block.shared(), corner, own.rows, own.columns, mine.thread);
   }
 
  private:
+  template <int Number, char A, class Line = typename roles::template line<Number, A>,
+            class First = typename roles::template line<0, A>>
+  static constexpr bool slides_like_first = Line::span == First::span && Line::step == First::step;
+
+  /// Windows that turn out to have one tile, as those of a gradient's magnitude do, read it once.
+  static constexpr bool may_share =
+      sizeof...(N) > 1 &&
+      ((std::is_same_v<typename roles::template image<N>, typename roles::template image<0>> &&
+        slides_like_first<N, 'h'> && slides_like_first<N, 'w'>) &&
+       ...);
+
+  template <bool Shares, bool Start, class Held>
+  HEDDLE_DETAIL_DEVICE static void read_rows(Held& held) {
+    if constexpr (Shares) {
+      nth<0>(held).template read_for<Start>(nth<N>(held)...);
+    } else {
+      (nth<N>(held).template read_for<Start>(nth<N>(held)), ...);
+    }
+  }
+
   template <class Held>
   struct reader {
     const Held* held;
@@ -165,11 +189,12 @@ struct strip_kernel<Task, std::integer_sequence<int, N...>> {
                                  x * Window::along::step));
   }
 
-  template <class Base>
+  template <bool Shares, class Base>
   HEDDLE_DETAIL_DEVICE void sweep(unsigned char* shared, const Base& base, const image_box& own,
                                   int y, int x) const {
     tuple<decltype(first_rows(nth<N>(windows), shared, base, own, y, x))...> held{
         {first_rows(nth<N>(windows), shared, base, own, y, x)}...};
+    read_rows<Shares, true>(held);
     const auto p = flat_with(base, put<'w'>(ramp<int, lanes>{own.left + x}),
                              put<tiles_key>(reader<decltype(held)>{&held}));
     const auto live = within(ramp<int, lanes>{x}, own.columns);
@@ -178,7 +203,7 @@ struct strip_kernel<Task, std::integer_sequence<int, N...>> {
     for (const int end = lesser(y + rows, own.rows); y < end;) {
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < roles::unrolled; ++i, ++y) {
-        (nth<N>(held).advance(), ...);
+        read_rows<Shares, false>(held);
         const auto q = flat_with(p, put<'h'>(own.top + y), put<live_key>(both(live, y < end)));
         keep(results.cell(shared, get<plane>(base), y, x), convert_lanes<value>(evaluate(body, q)));
       }

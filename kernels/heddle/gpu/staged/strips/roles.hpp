@@ -84,17 +84,10 @@ struct strip_roles<Task, std::integer_sequence<int, N...>> {
   }
 };
 
-/// This spares most tasks the search.
-template <class Node>
-inline constexpr bool reads_narrow_pixels = false;
-template <class Policy, class Value, class Shape, class... Children>
-inline constexpr bool reads_narrow_pixels<node<Policy, Value, Shape, Children...>> =
-    (is_narrow_pixel<strong<Value>> && has_all<typename Shape::names, plane_axes>) ||
-    (reads_narrow_pixels<Children> || ...);
-
 template <class Task>
 constexpr bool suits_strips() {
   using tree = typename Task::tree_type;
+  // This spares most tasks the search.
   if constexpr (!reads_narrow_pixels<tree> || !has_all<typename tree::names, plane_axes>) {
     return false;
   } else {

@@ -1,0 +1,49 @@
+// A sum that is not short is the anchor of a launch, so beneath another reduction it is stored. For
+// the distances between all pairs of points that takes far more memory than the points. This pass
+// has such a sum evaluated in place, in a loop, where only the nearest pairs matter: if extremes
+// are its only users, or if the gradient of one compares it.
+#pragma once
+
+#include <bit>
+#include <heddle/core/growing_list.hpp>
+#include <heddle/plan/cuts.hpp>
+
+namespace heddle::detail {
+
+constexpr bool is_extreme(const vertex& v) { return v.stage->combines && !v.stage->sums; }
+
+constexpr bool may_be_pair_sum(const vertex& v) {
+  return v.folds && v.stage->sums && std::has_single_bit(v.stage->touched) && v.rank > 1;
+}
+
+constexpr void loop_pair_sums(graph_view g) {
+  struct users {
+    bool reached = false;
+    bool compare = false;
+    bool need_all = false;
+  };
+  growing_list<users> uses(g.roots[g.trees]);
+  measure_costs(g);
+  g.downwards([&](int id) {
+    vertex& v = g[id];
+    if (v.statement >= 0) uses[id] = {true, false, true};
+    const users own = uses[id];
+    if (!own.reached) return;
+    if (may_be_pair_sum(v) && (own.compare || !own.need_all) && spans(v.names, g[id + 1].grown) &&
+        is_too_large_to_store(g[id + 1])) {
+      v.what = kind::axis_window;
+      v.folds = false;
+      v.looped = true;
+      v.terms = 1;
+    }
+    const bool passes_on = keeps_point(v) && v.says != note::materialized;
+    g.for_each_operand(id, [&](int operand, int) {
+      users& theirs = uses[operand];
+      theirs.reached = true;
+      theirs.compare = theirs.compare || v.says == note::exact || (passes_on && own.compare);
+      theirs.need_all = theirs.need_all || (passes_on ? own.need_all : !is_extreme(v));
+    });
+  });
+}
+
+}  // namespace heddle::detail
