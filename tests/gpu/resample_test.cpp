@@ -68,6 +68,16 @@ TEST_CASE("resample: narrow pixels with many taps, up to windows that fit no til
   }
 }
 
+TEST_CASE("resample: the last tile of a frame stores no rows past it") {
+  for (const int height : {1, 15, 16, 24, 33}) {
+    const auto x = frames<const u8>({height, 480}, 3_c, 0, 0);
+    auto out = frames<u8>({height, 96}, 3_c, 0, 0);
+    const array means = oracle::interpolate(x.values(), "w", {96}, {480}, {.shape = kernel::area});
+    check_into(out, hd::round(hd::resize<"w">(x.view, hd::size(96), hd::area)),
+               oracle::apply(means, [](double mean) { return std::round(mean); }));
+  }
+}
+
 TEST_CASE("resample: a fold over few planes of a resized image, or over many") {
   const oracle::list planes{1, 8, 19, 3, 0, 300};
   for (std::size_t i = 0; i < sides.size(); ++i) {
@@ -115,14 +125,16 @@ TEST_CASE("resample: a large job takes its weights from tables") {
 }
 
 TEST_CASE("resample: planes share the taps of an input that is resized too") {
-  for (const int planes : {1, 4, 7}) {
+  const auto check_with = [](auto planes) {
     const auto x = input<"chw">(planes, 9, 21);
     const auto large = hd::resize(x.view, hd::size(31, 70), hd::linear);
     check<"chw">(
         hd::resize(hd::relu(large), hd::size(11, 17), hd::area),
         resized(oracle::relu(resized(x.values(), 31, 70)), 11, 17, {.shape = kernel::area}),
         {.tolerance = 1e-5});
-  }
+  };
+  for (const int planes : {1, 4, 7}) check_with(planes);
+  check_with(9_c);
 }
 
 }  // namespace

@@ -80,7 +80,7 @@ TEST_CASE("grown values: the gradient of amin stores no distances, and finds eac
                                          loss(far_view<"ik">(2, 100'000, coordinates),
                                               far_view<"jk">(3, 100'000, coordinates))));
     CHECK(vast.workspace_bytes <
-          16'000'000 + (100'000 * 16 * std::size_t{1} * static_cast<int>(coordinates)));
+          16'000'000 + (std::size_t{100'000} * 16 * static_cast<int>(coordinates)));
 
     for (const bool has_ties : {false, true}) {
       auto p = input<"ik">(70, coordinates);

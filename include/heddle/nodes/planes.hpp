@@ -117,18 +117,17 @@ struct each_plane {
     const auto q =
         with(p, put<S>(n.policy.source(axis<S>{}, p, detail::at<S>(below.shape), operands...))...);
     using policy = typename Node::policy_type;
+    constexpr bool fills = policy::fills && !reads_interior<policy, Point>;
     if constexpr (reads_interior<policy, Point> && samples_words<Node, A, Count>() &&
                   std::is_same_v<slot_type<live_key, Point>, always>) {
       return load_pixel_words<Count>(n, with(q, put<A>(typename Point::index_type{0})));
-    } else if constexpr (reads_interior<policy, Point>) {
-      return at(below, q);
-    } else if constexpr (Node::policy_type::fills && reads_clamped<Point>) {
+    } else if constexpr (fills && reads_clamped<Point>) {
       const auto values = at(below, clamped(axes<S...>{}, q, below.shape));
       const auto fill = fill_as<typename child::value_type>(n.policy.outside);
       return planes_from([&](int i) {
         return filled_outside(axes<S...>{}, q, below.shape, values.values[i], fill);
       });
-    } else if constexpr (Node::policy_type::fills) {
+    } else if constexpr (fills) {
       const auto inside = both(within(get<S>(q), detail::at<S>(below.shape))...);
       const auto values = at(below, with(q, restrict_to(q, inside)));
       if constexpr (std::is_same_v<decltype(n.policy.outside), zero> &&

@@ -61,7 +61,7 @@ struct planned_graph : Graph {
       has_filters = has_filters || (fuses && g[id].stage->filters());
       has_folds = has_folds || (fuses && g[id].folds);
     });
-    go_on(slice_work - ((200 + (50 * (has_short_rows + has_pair_sums))) * Graph::size));
+    go_on(slice_work - ((200 + (50 * (int{has_short_rows} + int{has_pair_sums}))) * Graph::size));
   }
 
   constexpr void go_on(int work = slice_work) {

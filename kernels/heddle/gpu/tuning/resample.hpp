@@ -25,7 +25,9 @@ struct resample_blocking {
     constexpr index count =
         static_value<decltype(std::declval<Resampling>().template count<plane>())>;
     if (count >= 1 && count <= 4) return interleaved || bundles ? static_cast<int>(count) : 1;
-    return bundles ? 4 : 1;
+    if (!bundles) return 1;
+    // Five share more of the work, unless more of them would lie past the last plane.
+    return count > 0 && ceil_div(count, index{5}) * 5 <= ceil_div(count, index{4}) * 4 ? 5 : 4;
   }();
   /// Whether neighbouring threads take neighbouring planes, rather than columns.
   static constexpr bool planes_first = interleaved && held == 1;

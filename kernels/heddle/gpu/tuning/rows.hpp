@@ -32,7 +32,7 @@ struct held_row {
   int thread_bits = 0;
   int packs = 0;  // of each member
 
-  [[nodiscard]] constexpr int least_blocks() const { return greater(384 >> thread_bits, 1); }
+  [[nodiscard]] constexpr int least_blocks() const { return greater(512 >> thread_bits, 1); }
 };
 
 /// For a row of so many packs. Each takes `registers`, and `across_bytes` for its accumulators.

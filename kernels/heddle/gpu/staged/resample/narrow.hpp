@@ -1,7 +1,7 @@
 // The resample kernel for a view of 8-bit or 16-bit pixels, with many taps.
 //
 // Two warps load the inputs of a few output rows into an image tile, while one works out the
-// weights of the rows and one those of the columns.
+// weights of the rows and one those of the columns. The others help where columns are many.
 //
 // First a thread blends a word of each input row into two output rows, whatever pixels and channels
 // that word holds. Then it takes one column and channel of the output, and blends the sums under it
@@ -99,12 +99,11 @@ struct narrow_resample_kernel {
     const auto thread = static_cast<int>(block.thread());
     if (thread < loaders) {
       inputs.start_load(block.shared(), tile, box, {thread, loaders});
-      await_copies();
-    } else if (thread < loaders + warp_size) {
-      weigh_columns(block.shared(), own, box, thread % warp_size);
     } else if constexpr (blends_rows) {
-      weigh_rows(block.shared(), own, box, thread % warp_size);
+      if (thread >= loaders + warp_size) weigh_rows(block.shared(), own, box, thread % warp_size);
     }
+    weigh_columns(block.shared(), own, box, (thread + most_threads - loaders) % most_threads);
+    await_copies();
     block.barrier();
 
     const input* const first = inputs.first_of(block.shared(), tile, box);
@@ -170,7 +169,7 @@ struct narrow_resample_kernel {
                                           const image_box& box, int thread) const {
     const auto& band = s.template band<'w'>();
     HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int x = thread; x < own.columns; x += warp_size) {
+    for (int x = thread; x < own.columns; x += most_threads) {
       const auto weight = weights_of<false>(band, own.left + x);
       const stretch used = trimmed(band.cover(own.left + x), weight);
       real* const table =
@@ -272,9 +271,9 @@ struct narrow_resample_kernel {
         for (int y = 0; y < rows; ++y)
           totals.values[y] = with_tap<input>(totals.values[y], weights[i], read(cell, y));
       }
-      s.store(flat_with(tile, put<plane>(channel), put<'h'>(ramp<int, rows>{own.top}),
-                        put<'w'>(own.left + x)),
-              within(ramp<int, rows>{0}, own.rows), totals);
+      const ramp<int, rows> ys{own.top};
+      s.store(flat_with(tile, put<plane>(channel), put<'h'>(ys), put<'w'>(own.left + x)),
+              within(ys, s.template end<'h'>()), totals);
     }
   }
 };

@@ -56,6 +56,18 @@ HEDDLE_DETAIL_INLINE auto in_whole_registers(const Inputs& inputs) {
   }
 }
 
+template <class Input, class Line, int Taps, class Wanted>
+HEDDLE_DETAIL_INLINE Line weighed_ring(const Line (&ring)[Taps], int oldest, const Wanted& wanted) {
+  using real = lane_type<Line>;
+  Line sum{};
+  HEDDLE_DETAIL_UNROLL
+  for (int k = 0; k < Taps; ++k)
+    sum =
+        lanewise([&](real so_far, real x) { return with_tap<Input>(so_far, wanted.weights[k], x); },
+                 sum, ring[(oldest + k) % Taps]);
+  return sum;
+}
+
 /// `take(y, values)` for the output rows from `first` to before `end`, whose taps are `taps_of(y)`.
 /// Each input row is blended along its columns when it is first needed, by `blend(load(row))`. With
 /// `Ahead` it is loaded a turn before that. The row is not clamped.
@@ -63,7 +75,6 @@ template <class Input, int Taps, bool Ahead, class TapsOf, class Load, class Ble
 HEDDLE_DETAIL_DEVICE void sweep_rows(int first, int end, const TapsOf& taps_of, const Load& load,
                                      const Blend& blend, const Take& take) {
   using line = decltype(blend(load(0)));
-  using real = lane_type<line>;
   line held[Taps] = {};  // a ring of the input rows before `coming`
   auto wanted = taps_of(first);
   int coming = wanted.first;
@@ -86,13 +97,7 @@ HEDDLE_DETAIL_DEVICE void sweep_rows(int first, int end, const TapsOf& taps_of, 
       }
       HEDDLE_DETAIL_UNROLL_BY(1)
       while (coming >= wanted.first + Taps) {
-        line sum{};
-        HEDDLE_DETAIL_UNROLL
-        for (int k = 0; k < Taps; ++k)
-          sum = lanewise(
-              [&](real so_far, real x) { return with_tap<Input>(so_far, wanted.weights[k], x); },
-              sum, held[(newest + 1 + k) % Taps]);
-        take(y, sum);
+        take(y, weighed_ring<Input>(held, newest + 1, wanted));
         if (++y == end) return;
         wanted = taps_of(y);
       }
