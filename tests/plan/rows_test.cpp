@@ -1,5 +1,7 @@
 // Which steps become one row launch, and which values are computed again instead of stored.
 #include <cstdint>
+#include <tuple>
+#include <vector>
 
 #include "../support/norms.hpp"
 
@@ -82,16 +84,22 @@ TEST_CASE("grown values: the gradient of amin stores no distances, and finds eac
     CHECK(vast.workspace_bytes <
           16'000'000 + (std::size_t{100'000} * 16 * static_cast<int>(coordinates)));
 
-    for (const bool has_ties : {false, true}) {
-      auto p = input<"ik">(70, coordinates);
-      auto q = input<"jk">(150, coordinates);
+    for (const auto& [own, others, has_ties] :
+         std::vector<std::tuple<int, int, bool>>{{70, 150, false},
+                                                 {70, 150, true},
+                                                 {0, 5, true},
+                                                 {1, 1, true},
+                                                 {1, 3000, true},
+                                                 {1100, 2, true}}) {
+      auto p = input<"ik">(own, coordinates);
+      auto q = input<"jk">(others, coordinates);
       has_ties ? p.randomise(-1, 1) : p.randomise_reals(-1, 1);
       has_ties ? q.randomise(-1, 1) : q.randomise_reals(-1, 1);
       const oracle::array d = p.values() - q.values();
       const oracle::array squares = oracle::sum(d * d, "k");
       const oracle::array wins = oracle::apply(squares, oracle::amin(squares, "j"),
                                                [](double a, double b) { return a == b; });
-      auto gradient = output<"ik">(70, coordinates);
+      auto gradient = output<"ik">(own, coordinates);
       check_repeatable(gradient, loss(p.view, q.view),
                        oracle::sum(wins * d * 2, "j") / oracle::sum(wins, "j"), 2e-6);
     }
