@@ -48,6 +48,8 @@ TEST_CASE("resample: narrow pixels with many taps, up to windows that fit no til
                                                             {90, 500, 19, 104},
                                                             {37, 700, 37, 41},
                                                             {11, 9, 20, 301},
+                                                            {80, 150, 20, 300},
+                                                            {4, 1, 1, 5},
                                                             {150, 40, 9, 7},
                                                             {200, 300, 3, 2}}) {
     // The consumer takes all channels but the first.

@@ -44,8 +44,12 @@ void check_corner(const job& each, oracle::shape corner, enlargement how, target
   const bool grows = how.least_extent != 0;
   const int margin = grows && (how.axis == 'h' || how.axis == 'w') ? job::period : 0;
   if (margin != 0) corner = corner.with(how.axis, 2 * margin);
-  if (each.expected({corner, std::vector<double>(corner.count())}).values().empty())
-    corner = corner.with('h', 2);  // one row shrinks to none
+  // One row or column may shrink to none.
+  const auto vanishes = [&](const oracle::shape& form) {
+    return each.expected({form, std::vector<double>(form.count())}).values().empty();
+  };
+  if (vanishes(corner))
+    corner = vanishes(corner.with('h', 2)) ? corner.with('w', job::period) : corner.with('h', 2);
   corner = corner.ordered(each.layout);
   std::minstd_rand random(static_cast<unsigned>(corner.count()));
   const oracle::array values(corner, [&](const oracle::point& at) {

@@ -70,6 +70,12 @@ inline constexpr int least_narrow_resample_bytes = 256;
 /// Four such blocks fit a multiprocessor.
 inline constexpr std::size_t narrow_resample_room = 55 << 10U;
 
+/// On one axis or the other. Frames shrunk 4 times gained, and photographs shrunk up to 3 times
+/// lost.
+constexpr bool narrow_resample_pays(index inputs, index outputs) {
+  return static_cast<double>(inputs) >= 3.5 * static_cast<double>(outputs);
+}
+
 /// Whether a launch for a table of weights pays, in a job of so many outputs.
 inline bool repays_table(double outputs, int along_band, int taps) {
   return outputs * taps >= 1 << 25 && outputs >= 64.0 * along_band * taps;

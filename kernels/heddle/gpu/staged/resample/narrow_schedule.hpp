@@ -34,7 +34,8 @@ struct narrow_resample_schedule : resample_schedule<Task> {
   /// Not if a window is too large for a tile.
   static bool is_wanted(const Task& work) {
     const resampling s = general::resampling_of(work, nullptr);
-    if (is_empty(work.out.shape) || is_empty(nth<0>(s.anchor.children).shape) ||
+    if (!(shrinks_much<'h'>(s) || shrinks_much<'w'>(s)) || is_empty(work.out.shape) ||
+        is_empty(nth<0>(s.anchor.children).shape) ||
         at_or<kernel::plane>(s.anchor.shape, 1) > most_channels ||
         general::is_long(s.template band<'h'>()) || general::is_long(s.template band<'w'>()))
       return false;
@@ -64,6 +65,11 @@ struct narrow_resample_schedule : resample_schedule<Task> {
   }
 
  private:
+  template <char A>
+  static bool shrinks_much(const resampling& s) {
+    return narrow_resample_pays(at<A>(nth<0>(s.anchor.children).shape), at<A>(s.anchor.shape));
+  }
+
   /// The most inputs of any tile of so many outputs.
   template <char A>
   static int most_inputs(const resampling& s, int outputs) {
