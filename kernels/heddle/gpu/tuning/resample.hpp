@@ -70,8 +70,8 @@ inline constexpr int least_narrow_resample_bytes = 256;
 /// Four such blocks fit a multiprocessor.
 inline constexpr std::size_t narrow_resample_room = 55 << 10U;
 
-/// On one axis or the other. Frames shrunk 4 times gained, and photographs shrunk up to 3 times
-/// lost.
+/// On one axis or the other. The kernel is known to gain from a shrink of 4, and seems to lose up
+/// to 3.
 constexpr bool narrow_resample_pays(index inputs, index outputs) {
   return static_cast<double>(inputs) >= 3.5 * static_cast<double>(outputs);
 }

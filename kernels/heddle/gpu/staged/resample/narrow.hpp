@@ -196,14 +196,14 @@ struct narrow_resample_kernel {
       });
       const input* const top = first + (used.first * inputs.pitch);
       pair* const sums = part_at<pair>(shared, memory.sums) + (number * memory.sum_pitch);
-      constexpr int half = narrow_resample_words / 2;
+      constexpr int fewer = narrow_resample_words / 2;
       HEDDLE_DETAIL_UNROLL_BY(1)
       for (int word = 0; word < count; word += narrow_resample_words * warp_size) {
         const int place = (word + (thread % warp_size)) * word_lanes;
         const word_column column{top + place, weights + used.first, used.end - used.first,
                                  sums + place};
-        count - word > half* warp_size ? blend_words<narrow_resample_words>(column)
-                                       : blend_words<half>(column);
+        count - word > fewer* warp_size ? blend_words<narrow_resample_words>(column)
+                                        : blend_words<fewer>(column);
       }
     }
   }
