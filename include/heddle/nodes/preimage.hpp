@@ -10,10 +10,9 @@ namespace heddle::detail {
 /// `Inverse` has:
 ///
 ///   map                  the index map that it inverts
-///   readers(axis, i)     a list of coordinates, with `count` and `operator[]`
+///   readers(axis, i)     a list of consecutive coordinates, with `count` and `operator[]`
 ///   taps(axis)           that count: exactly, if it is a constant, and else roughly
 ///   batch<A>             the readers to take at once, so that their loads overlap
-///   consecutive          whether a list's coordinates follow one another
 template <class Inverse>
 struct preimage : Inverse {
   static constexpr kind what = kind::axis_window;
@@ -106,7 +105,7 @@ struct preimage : Inverse {
                                             const Batches&... others) {
     using index_type = typename Point::index_type;
     constexpr int taps = Inverse::template batch<A>;
-    if constexpr (sizeof...(Batches) == 0 && lanes_of<Sum> == 0 && Inverse::consecutive) {
+    if constexpr (sizeof...(Batches) == 0 && lanes_of<Sum> == 0) {
       const auto values = evaluate_or_zero(
           child, with(p, put<A>(ramp<index_type, taps>{batch.lists[batch.first]})),
           both(inside, within(ramp<int, taps>{0}, batch.lists.count - batch.first)));

@@ -42,6 +42,12 @@ struct folded_border {
       const auto n = static_cast<natural>(extent);
       if (static_cast<natural>(x) < n) return x;
       const natural gap = Kind == folding::reflect ? 2 : 0;
+      // As a rule a border is narrower than the image, which takes no division.
+      const auto own = static_cast<natural>(x);
+      const natural wrapped = x < 0 ? own + n : own - n;
+      const natural mirrored = x < 0 ? (gap / 2) - 1 - own : (2 * n) - 1 - (gap / 2) - own;
+      if (const natural near = Kind == folding::wrap ? wrapped : mirrored; near < n)
+        return static_cast<Index>(near);
       const auto period = greater<natural>(Kind == folding::wrap ? n : (2 * n) - gap, 1);
       const natural turn = x >= 0 ? static_cast<natural>(x) % period
                                   : period - 1 - (static_cast<natural>(-(x + 1)) % period);

@@ -3,7 +3,6 @@
 
 #include <heddle/core/window.hpp>
 #include <heddle/nodes/expression.hpp>
-#include <heddle/nodes/preimage.hpp>
 #include <heddle/ops/unfold_border.hpp>
 
 namespace heddle {
@@ -44,12 +43,7 @@ template <class Before, class Border, int I, class Dy, class Y, class X>
 auto adjoint(const pad_map<Before, Border>& map, ordinal<I>, const Dy& dy, const Y&, const X& x) {
   constexpr typename Before::names names{};
   if constexpr (folds<Border>) {
-    const auto extents = [&](const auto& shape) {
-      return tabulate(names, [&]<char A>(axis<A>) { return index(at<A>(shape)); });
-    };
-    return preimage_node(
-        pad_inverse<pad_map<Before, Border>, Border>{map, extents(x.shape), extents(dy.shape)},
-        x.shape, dy);
+    return unfolding_node<Border::rule>(map, x.shape, dy, names);
   } else {
     auto back = tabulate(names, [&]<char A>(axis<A>) { return -at<A>(map.before); });
     return index_map_node(pad_map<decltype(back), filled_border<zero>>{{}, back}, x.shape, dy);

@@ -89,8 +89,6 @@ struct nearest_map {
 
 template <class Axes, class Lines>
 struct nearest_inverse {
-  static constexpr bool consecutive = true;
-
   /// Three serve any scale up to 3 in one batch.
   template <char A, index Factor = nth_type<position<Axes, A>, Lines>::factor>
   static constexpr int batch = Factor == 0 ? 3 : static_cast<int>(lesser<index>(Factor, 4));

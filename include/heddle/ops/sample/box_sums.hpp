@@ -6,6 +6,7 @@
 #include <heddle/nodes/banded.hpp>
 #include <heddle/ops/pad.hpp>
 #include <heddle/ops/sample/box_cells.hpp>
+#include <heddle/ops/sample/folded_readers.hpp>
 
 namespace heddle::detail {
 
