@@ -42,16 +42,37 @@ struct folded_border {
       const auto n = static_cast<natural>(extent);
       if (static_cast<natural>(x) < n) return x;
       const natural gap = Kind == folding::reflect ? 2 : 0;
-      // As a rule a border is narrower than the image, which takes no division.
-      const auto own = static_cast<natural>(x);
-      const natural wrapped = x < 0 ? own + n : own - n;
-      const natural mirrored = x < 0 ? (gap / 2) - 1 - own : (2 * n) - 1 - (gap / 2) - own;
-      if (const natural near = Kind == folding::wrap ? wrapped : mirrored; near < n)
-        return static_cast<Index>(near);
       const auto period = greater<natural>(Kind == folding::wrap ? n : (2 * n) - gap, 1);
-      const natural turn = x >= 0 ? static_cast<natural>(x) % period
-                                  : period - 1 - (static_cast<natural>(-(x + 1)) % period);
+      const natural rest = static_cast<natural>(x >= 0 ? x : -(x + 1)) % period;
+      const natural turn = x >= 0 ? rest : period - 1 - rest;
       return static_cast<Index>(turn < n ? turn : period - turn - (gap == 0 ? 1 : 0));
+    }
+  }
+
+  /// `fold` for each lane. As a rule a border is narrower than its image, which takes no division,
+  /// and only one branch for all lanes.
+  template <class Coordinate, class Index>
+  HEDDLE_DETAIL_INLINE static auto fold_each(const Coordinate& x, Index extent) {
+    const auto exactly = [&](Index i) { return fold(i, extent); };
+    if constexpr (Kind == folding::edge) {
+      return lanewise(exactly, x);
+    } else {
+      using natural = std::make_unsigned_t<Index>;
+      const auto n = static_cast<natural>(extent);
+      const natural repeated = Kind == folding::symmetric ? 1 : 0;
+      natural most = 0;
+      const auto once = lanewise(
+          [&](Index i) {
+            const auto own = static_cast<natural>(i);
+            const natural before = Kind == folding::wrap ? own + n : 0 - repeated - own;
+            const natural after = Kind == folding::wrap ? own - n : (2 * n) - 2 + repeated - own;
+            const natural outside = i < 0 ? before : after;
+            const natural place = own < n ? own : outside;
+            most = greater(most, place);
+            return static_cast<Index>(place);
+          },
+          x);
+      return most < n ? once : lanewise(exactly, x);
     }
   }
 

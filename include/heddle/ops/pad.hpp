@@ -28,8 +28,7 @@ struct pad_map : Border {
     using index_type = typename Point::index_type;
     const auto x = shifted(get<A>(p), -at<A>(before));
     if constexpr (folds<Border>) {
-      return lanewise(
-          [&](index_type i) { return Border::fold(i, static_cast<index_type>(extent)); }, x);
+      return Border::fold_each(x, static_cast<index_type>(extent));
     } else {
       return x;
     }
