@@ -22,6 +22,7 @@ cases = {
     'chain_random', 'chain', 'lines', 'map', 'pixels', 'reduce_schedule', 'rows', 'rows_across', 'rows_held', 'rows_shifted',
     'resample', 'samples',
     'stencil_held', 'stencil_layouts', 'stencil_sizes', 'stencil_steps', 'strips', 'transpose', 'window',
+    'window_folds',
   ],
   'compat': ['torch7_conv', 'torch7_map', 'torch7_revger', 'caffe2', 'nd4j', 'paddle'],
   'core': ['precision', 'arithmetic', 'conversions', 'tensors'],

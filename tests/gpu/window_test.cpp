@@ -47,10 +47,7 @@ TEST_CASE("window: a bilateral filter of interleaved pixels, with a border") {
     const array weights =
         oracle::apply(taps - x.values(), [](double d) { return std::exp(std::abs(d) / -50); });
     const array expected = oracle::sum(weights * taps, "rs") / oracle::sum(weights, "rs");
-    auto out = output<"hwc">(side[0], side[1], 3_c);
-    const auto filtered = hd::sum<"rs">(weight * near) / hd::sum<"rs">(weight);
-    check_into(out, filtered, expected, 1e-6);
-    CHECK(count_steps(hd::explain(device(), hd::assign(out.view, filtered)), "window") > 0);
+    check_tiled<"hwc">(hd::sum<"rs">(weight * near) / hd::sum<"rs">(weight), expected, 1e-6);
   }
 }
 

@@ -208,9 +208,8 @@ HEDDLE_DETAIL_INLINE auto load(const T* data, const Strides& strides, const Poin
   constexpr bool may_be_vector = lanes != 0 && words<T, greater(lanes, 1)>::possible &&
                                  may_be_unit<decltype(lane_step(strides, p))> &&
                                  !is_scattered<Point, names>;
-  if constexpr (std::is_same_v<style, mergeable_loads> ||
-                (loops<style> && (!may_be_vector || is_steady) &&
-                 std::is_same_v<decltype(live), const always>)) {
+  if constexpr (merges_loads<style> || (loops<style> && (!may_be_vector || is_steady) &&
+                                        std::is_same_v<decltype(live), const always>)) {
     return load_plainly<lanes>(first, strides, p);
   } else if constexpr (lanes == 0) {
     return load_if(any(live), 0, first);

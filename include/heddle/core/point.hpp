@@ -55,6 +55,14 @@ concept loops = requires { typename Style::looped; };
 struct mergeable_loads {
   const void* zeros = nullptr;
 };
+/// The same in a loop along these axes.
+template <class Axes>
+struct mergeable_in_loop : mergeable_loads {
+  using looped = Axes;
+};
+template <class Style>
+concept merges_loads = std::is_base_of_v<mergeable_loads, Style>;
+
 /// Loads and stores are plain loops, which a host compiler vectorises by itself.
 struct host_access {};
 
@@ -103,7 +111,8 @@ HEDDLE_DETAIL_INLINE point<origin<Index>, Slots...> make_point(const Slots&... s
 /// parents before it leaves the rest in local memory.
 template <class Index, class... Own, class... Slots>
 HEDDLE_DETAIL_INLINE auto flat_with(const point<origin<Index>, Own...>& p, const Slots&... slots) {
-  constexpr int hidden = -(1 << 20);  // added to the key of a slot that is replaced
+  // Added to the key of a slot that is replaced, which may happen again.
+  constexpr int hidden = -(1 << 20) * int{sizeof...(Own)};
   return make_point<Index>(
       put<Own::key + (point<origin<Index>, Slots...>::template holds<Own::key> ? hidden : 0)>(
           static_cast<const Own&>(p).value)...,

@@ -99,14 +99,24 @@ struct epilogue {
   /// see `destination::store_whole`.
   template <bool Whole = false, class Point, class Mask, class Values>
   HEDDLE_DETAIL_INLINE void store(const Point& p, const Mask& live, const Values& values) const {
-    const auto q = output_point(p, Names{});
-    const auto full =
-        with(q, put<live_key>(live), put<staged_key>(values), put<style_key>(get<style_key>(p)));
     if constexpr (Whole) {
-      destination_at(out, full).store_whole(evaluate(consumer, full));
+      place(p, live).store_whole(consume(p, live, values));
     } else {
-      destination_at(out, full).store(evaluate(consumer, full));
+      place(p, live).store(consume(p, live, values));
     }
+  }
+
+  template <class Point, class Mask>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE auto place(const Point& p, const Mask& live) const {
+    return destination_at(out, with(output_point(p, Names{}), put<live_key>(live),
+                                    put<style_key>(get<style_key>(p))));
+  }
+
+  template <class Point, class Mask, class Values>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE auto consume(const Point& p, const Mask& live,
+                                                  const Values& values) const {
+    return evaluate(consumer, with(output_point(p, Names{}), put<live_key>(live),
+                                   put<staged_key>(values), put<style_key>(get<style_key>(p))));
   }
 
   template <class Point, char... A>

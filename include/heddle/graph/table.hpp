@@ -67,11 +67,13 @@ struct vertex {
   int target = -1;  // the root of a reference's binding
   bool translates = false;
   bool repeats = false;
-  int terms = 0;               // of a reduction that is evaluated in place
-  bool folds = false;          // it is a plain reduction that is not evaluated in place
-  bool lengthened = false;     // though it is short; see plan/rows/short_rows.hpp
-  bool looped = false;         // it is evaluated in place, though long; see plan/pair_sums.hpp
-  bool is_inner_line = false;  // see plan/lines.hpp
+  int terms = 0;                  // of a reduction that is evaluated in place
+  bool folds = false;             // it is a plain reduction that is not evaluated in place
+  bool lengthened = false;        // though it is short; see plan/rows/short_rows.hpp
+  bool looped = false;            // it is evaluated in place, though long; see plan/pair_sums.hpp
+  bool is_inner_line = false;     // see plan/lines.hpp
+  bool is_window_fold = false;    // see plan/window_folds.hpp
+  bool has_window_folds = false;  // as the root of a launch, it has those instead of an anchor
   note says = note::none;
   int copies = 1;         // that its parent broadcasts it to, up to `many_copies`
   bool receives = false;  // a gradient flows to it from its parent
@@ -261,7 +263,8 @@ constexpr int child_of(outline_view g, int id, int place) {
   return child;
 }
 
-constexpr int behind_references(outline_view g, int id) {
+template <class Vertex>
+constexpr int behind_references(basic_graph_view<Vertex> g, int id) {
   while (g[id].target >= 0) id = g[id].target;
   return id;
 }

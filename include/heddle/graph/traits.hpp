@@ -7,6 +7,7 @@
 #include <heddle/nodes/contraction.hpp>
 #include <heddle/nodes/reach.hpp>
 #include <heddle/nodes/strict.hpp>
+#include <heddle/nodes/window_fold.hpp>
 
 namespace heddle::detail {
 
@@ -56,6 +57,7 @@ struct stage_traits {
   bool narrow = false;       // that axis is a constant too short for a thread's lanes
   char long_line = '\0';     // see `long_line_axis`
   bool is_window = false;
+  int window_terms = 0;
   int node_bytes = 0;  // without its children
 
   [[nodiscard]] constexpr bool filters() const { return taps[0] != 0; }
@@ -109,6 +111,7 @@ consteval stage_traits find_stage_traits() {
   found.node_bytes = sizeof(policy) + sizeof(Shape) + (2 * sizeof(index));
   found.long_line = long_line_axis<policy>;
   found.is_window = is_window<Node>;
+  if constexpr (Node::what == kind::reduction) found.window_terms = window_terms<policy>();
   if constexpr (Node::what == kind::contraction) {
     const int rows = policy::template line<'h'>::count;
     const int columns = policy::template line<'w'>::count;

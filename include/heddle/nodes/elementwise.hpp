@@ -183,7 +183,12 @@ struct sharing {
       return p;
     }
   }
+
+  bool operator==(const sharing&) const = default;
 };
+
+template <class Node>
+concept is_sharing = Node::policy_type::shares;
 
 template <int Key, int Other, class Value, class Shape, class First, class Second>
 inline constexpr bool passes_nan_of<Key, node<sharing<Other>, Value, Shape, First, Second>> =

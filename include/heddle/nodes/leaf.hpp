@@ -303,7 +303,21 @@ struct known {
       return get<Key>(p);
     }
   }
+
+  bool operator==(const known&) const = default;
 };
+
+template <class Policy>
+inline constexpr bool is_known = false;
+template <int Key>
+inline constexpr bool is_known<known<Key>> = true;
+
+/// Whether a tree has a value that a node above it may share.
+template <class Node>
+inline constexpr bool has_known = false;
+template <class Policy, class Value, class Shape, class... Children>
+inline constexpr bool has_known<node<Policy, Value, Shape, Children...>> =
+    is_known<Policy> || (has_known<Children> || ...);
 
 /// A known value for each coordinate of a short axis.
 template <char A, class Planes>

@@ -28,7 +28,7 @@ struct each_plane {
       return at(nth<1>(n.children),
                 with(p, put<policy::key>(evaluate(nth<0>(n.children),
                                                   policy::template sharing_point<Node>(p)))));
-    } else if constexpr (requires { policy::shares; }) {
+    } else if constexpr (is_sharing<Node>) {
       const auto planes = at(nth<0>(n.children), policy::template sharing_point<Node>(p));
       return at(nth<1>(n.children),
                 with(p, put<policy::key>(by_plane<A, decltype(planes)>{planes})));
@@ -36,7 +36,8 @@ struct each_plane {
       return applied(n, p, std::make_index_sequence<Node::arity>{});
     } else if constexpr (requires { requires policy::template shares_work<A>; }) {
       return policy::template planes_at<A, Count>(n, p);
-    } else if constexpr (requires { typename policy::operation; } && terms_in_place<policy> != 0) {
+    } else if constexpr (requires { typename policy::operation; } && terms_in_place<policy> != 0 &&
+                         terms_in_place<policy> <= most_terms_in_place) {
       return reduced(n, p);
     } else if constexpr (is_interleaved<Node, Point>()) {
       return load_planes<lanes_in<Node, Point>, Count>(
@@ -55,8 +56,7 @@ struct each_plane {
  private:
   template <class Node>
   HEDDLE_DETAIL_INLINE static constexpr bool shares_one_value() {
-    if constexpr (requires { Node::policy_type::shares; })
-      return !has<typename child_type<Node, 0>::names, A>;
+    if constexpr (is_sharing<Node>) return !has<typename child_type<Node, 0>::names, A>;
     return false;
   }
 
@@ -65,8 +65,7 @@ struct each_plane {
 
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static constexpr bool is_interleaved() {
-    if constexpr (in_memory<Node> &&
-                  !std::is_same_v<slot_type<style_key, Point>, mergeable_loads> &&
+    if constexpr (in_memory<Node> && !merges_loads<slot_type<style_key, Point>> &&
                   !loops<slot_type<style_key, Point>>) {
       return fastest_axis<decltype(view_of(std::declval<Node>()))> == A &&
              lanes_in<Node, Point> != 0;

@@ -58,7 +58,7 @@ constexpr bool is_rarely_other_than_zero() {
   using policy = typename Node::policy_type;
   if constexpr (std::is_same_v<policy, elementwise<if_winning>>) {
     return true;
-  } else if constexpr (requires { policy::shares; }) {
+  } else if constexpr (is_sharing<Node>) {
     return vanishes_with<policy::key, child_type<Node, 1>>() &&
            is_rarely_other_than_zero<child_type<Node, 0>>();
   } else if constexpr (std::is_same_v<policy, reshaping> || requires {

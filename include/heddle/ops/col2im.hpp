@@ -44,6 +44,7 @@ template <class Window, class Phases, class Counts>
 struct col2im_window {
   using summed = typename Window::names;
   using touched = joined<taps_for<summed>, summed>;
+  static constexpr bool spreads_taps = true;
 
   Window window;
   Phases all_phases;

@@ -10,6 +10,12 @@ namespace heddle::detail {
 template <class... T>
 using comparison_type = std::conditional_t<(floating<strong<T>> && ...), real_type<T...>, void>;
 
+/// Whether the language's own comparisons of two types are right.
+template <class A, class B>
+concept meet_exactly = (floating<A> && floating<B>) ||
+                       (std::integral<A> && std::integral<B> &&
+                        (std::is_same_v<A, B> || std::is_signed_v<decltype(A{} + B{})>));
+
 /// True for the outcomes that are marked. With a NaN, a is not less, equal or greater.
 template <bool Less, bool Equal, bool Greater>
 struct compare {
@@ -17,7 +23,7 @@ struct compare {
 
   template <class A, class B>
   HEDDLE_DETAIL_INLINE bool operator()(A a, B b) const {
-    if constexpr (floating<A> && floating<B>) {
+    if constexpr (meet_exactly<A, B>) {
       return Less && Greater ? a != b : (Less && a < b) || (Equal && a == b) || (Greater && a > b);
     } else if constexpr (floating<A>) {
       return mirrored::with_floating(b, convert<real_type<A>>(a));

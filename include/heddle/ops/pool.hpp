@@ -35,6 +35,16 @@ auto place_pool(const char* operation, const Shape& image, const Options&... opt
   }
 }
 
+/// How many of an output's taps along an axis lie before `end`. It wraps, because a dead lane may
+/// hold anything.
+template <char A, class Window, class Index>
+HEDDLE_DETAIL_INLINE int taps_below(const Window& window, Index output, index end) {
+  const Index back = scaled(window.input(axis<A>{}, output, Index{0}), -1);
+  const auto reach = static_cast<int>(bounded<Index>(shifted(back, end), 0, most_reach));
+  return lesser(ceil_div(reach, static_cast<int>(at<A>(window.dilation))),
+                static_cast<int>(at<A>(window.taps)));
+}
+
 /// The taps of a window that lie from `low` to before `high` along one axis.
 template <char A, class Window>
 struct taps_between {
@@ -47,19 +57,12 @@ struct taps_between {
 
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
-    return lanewise([&](auto output) { return n.policy.count(output); }, get<A>(p));
-  }
-
-  /// It wraps, because a dead lane may hold anything.
-  template <class Index>
-  [[nodiscard]] HEDDLE_DETAIL_INLINE int count(Index output) const {
-    const Index back = scaled(window.input(axis<A>{}, output, Index{0}), -1);
-    const auto below = [&](index end) {
-      const auto reach = static_cast<int>(bounded<Index>(shifted(back, end), 0, most_reach));
-      return lesser(ceil_div(reach, static_cast<int>(at<A>(window.dilation))),
-                    static_cast<int>(at<A>(window.taps)));
-    };
-    return below(high) - below(low);
+    return lanewise(
+        [&](auto output) {
+          return taps_below<A>(n.policy.window, output, n.policy.high) -
+                 taps_below<A>(n.policy.window, output, n.policy.low);
+        },
+        get<A>(p));
   }
 
   bool operator==(const taps_between&) const = default;
@@ -95,41 +98,80 @@ auto window_sums(const Window& window, const Outputs& outputs, const Node& image
   }
 }
 
+template <class Widths>
+inline constexpr bool is_zero = false;
+template <class Axes, index... Static>
+inline constexpr bool is_zero<dims<Axes, Static...>> = ((Static == 0) && ...);
+
 template <class Node, class... Options>
 auto avg_pool_node(const Node& given, const Options&... options) {
   const auto [image, placed] =
       with_border("avg_pool", given, place_pool("avg_pool", given.shape, options...), options...);
   using spatial = typename decltype(placed.outputs)::names;
   const auto total = window_sums(placed.window, placed.outputs, image);
-  const bool padded = times_given<count_padding_option, Options...> != 0;
-  const auto counts =
-      tap_counts<real_type<typename Node::operand_type>>(placed, image.shape, padded, spatial{});
-  return (make_expression(total) / counts).root;
+  constexpr bool padded = times_given<count_padding_option, Options...> != 0;
+  using real = real_type<typename Node::operand_type>;
+  if constexpr (times_given<ceil_mode_tag, Options...> == 0 &&
+                (padded ||
+                 (is_zero<decltype(placed.window.before)> && is_zero<decltype(placed.after)>))) {
+    const auto count = number_node(element_count("avg_pool", placed.window.taps));
+    return (make_expression(total) / make_expression(promoted_node<real>(count))).root;
+  } else {
+    return (make_expression(total) / tap_counts<real>(placed, image.shape, padded, spatial{})).root;
+  }
 }
 
 /// An extreme whose gradient goes to one term. The reduction has a second child, which only the
-/// gradient reads: whether each term is a pixel, and no padding.
+/// gradient reads: its `first_pixel`.
 template <bool Largest>
 struct seeking_first : seeking<Largest> {};
 
-template <char... A, class Extents>
-auto term_numbers(axes<A...>, const Extents& extents) {
-  const auto steps = packed_strides("max_pool", extents);
-  return (... + (make_expression(make_node<index>(coordinate<A>{}, arrange<axis<A>>(extents))) *
-                 at<A>(steps)));
-}
+/// The number of a window's first tap that is no padding.
+template <class Window>
+struct first_pixel {
+  static constexpr kind what = kind::leaf;
+  using touched = typename Window::names;
 
+  Window window;
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
+    return number(n.policy.window, p, touched{});
+  }
+
+  template <class Point, char... A>
+  HEDDLE_DETAIL_INLINE static auto number(const Window& window, const Point& p, axes<A...>) {
+    const auto of_output = [&](auto... output) {
+      int found = 0;
+      ((found = wrapping_sum(wrapping_product(found, static_cast<int>(index(at<A>(window.taps)))),
+                             taps_below<A>(window, output, 0))),
+       ...);
+      return found;
+    };
+    return lanewise(of_output, get<A>(p)...);
+  }
+
+  bool operator==(const first_pixel&) const = default;
+};
+
+/// Padding wins only if all of a window's pixels are as bad, and then the first of those takes its
+/// place. The winners' numbers go through workspace, so they are small.
 template <bool Largest, class Extents>
 auto adjoint(const reduction<seeking_first<Largest>, Extents>& policy, auto, const auto& dy,
-             const auto& y, const auto& terms, const auto& is_pixel) {
-  using taps = typename Extents::names;
+             const auto& y, const auto& terms, const auto& least) {
+  constexpr index count = static_stride<Extents>(-1);
+  using small =
+      std::conditional_t<count != dynamic && count <= UINT8_MAX, std::uint8_t, std::int32_t>;
+  const auto steps = packed_strides("max_pool", policy.extents);
+  const auto number = heddle::cast<std::int32_t>(make_expression(make_node<std::uint64_t>(
+      element_number<std::remove_const_t<decltype(steps)>>{steps}, policy.extents)));
   const auto x = make_expression(annotated<note::exact>(terms));
-  const auto number = heddle::cast<std::int32_t>(term_numbers(taps{}, policy.extents));
-  const auto is_nan = !(x <= infinity<double>);
-  const auto wins = make_expression(is_pixel) && (x == make_expression(y) || is_nan);
-  const auto first = reduction_node<std::int32_t, seeking<false>, taps>(
-      heddle::where(wins, number, INT32_MAX).root);
-  return heddle::where(number == make_expression(first), make_expression(dy), 0).root;
+  const auto wins = x == make_expression(y) || !(x <= infinity<double>);
+  const auto first = reduction_node<small, seeking<false>, typename Extents::names>(
+      heddle::where(wins, heddle::maximum(number, make_expression(least)),
+                    std::int32_t{highest<small>})
+          .root);
+  return for_winners(number == make_expression(first), make_expression(dy)).root;
 }
 
 template <bool Largest, class Node, class... Options>
@@ -144,11 +186,11 @@ auto extreme_pool_node(const char* operation, const Node& given, const Options&.
   const auto terms =
       im2col_node(placed.window, placed.outputs, image,
                   by_bits<value>{{Largest && std::is_same_v<value, bool> ? value{} : worst}});
-  const auto pixels = reshaped(arrange<spatial>(image.shape), number_node(true));
   const auto best =
       reduction_node<typename Node::operand_type, seeking_first<Largest>, taps_for<spatial>>(terms);
-  return make_node<typename Node::operand_type>(best.policy, best.shape, terms,
-                                                im2col_node(placed.window, placed.outputs, pixels));
+  return make_node<typename Node::operand_type>(
+      best.policy, best.shape, terms,
+      make_node<int>(first_pixel<decltype(placed.window)>{placed.window}, placed.outputs));
 }
 
 template <bool Largest, class X, class... Options>

@@ -51,11 +51,21 @@ struct steady_divide {
 };
 
 /// A gradient is not rounded exactly in any case, so this leaves out the correction.
-struct steady_sparing_quotient {
+struct steady_quotient {
   HEDDLE_DETAIL_INLINE float operator()(float a, float b) const {
     const steady_divisor by(b);
-    return a == 0 ? a : a * by.scale * by.reciprocal;
+    return a * by.scale * by.reciprocal;
   }
 };
+
+struct steady_sparing_quotient {
+  HEDDLE_DETAIL_INLINE float operator()(float a, float b) const {
+    const float quotient = steady_quotient{}(a, b);
+    return a == 0 ? a : quotient;
+  }
+};
+
+template <>
+struct in_haste<steady_sparing_quotient> : std::type_identity<steady_quotient> {};
 
 }  // namespace heddle::detail

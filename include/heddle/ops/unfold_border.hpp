@@ -147,11 +147,11 @@ struct unfolding {
     int terms = 0;
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (bool more = walk.start(); more; more = walk.advance()) {
-      rest.add(evaluate_or_zero(
-          dy,
-          with(p, put<style_key>(scalar_loads{}),
-               put<A>(copies[place<A>].places(walk.now[place<A>], get<A>(p)))...),
-          both(copies[place<A>].has(walk.now[place<A>], get<A>(p))...)));
+      rest.add(
+          evaluate_or_zero(dy,
+                           with(p, put<style_key>(scalar_loads{}),
+                                put<A>(copies[place<A>].places(walk.now[place<A>], get<A>(p)))...),
+                           both(copies[place<A>].has(walk.now[place<A>], get<A>(p))...)));
       if (++terms % most_run_terms == 0) rest.end_run();
     }
     return added(rest.value(), first);

@@ -21,6 +21,9 @@ constexpr bool keeps_point(const vertex& v) {
 
 constexpr bool is_costly(kind what) { return is_anchor(what) || what == kind::axis_window; }
 
+/// Whether a vertex leaves its launch no room for an anchor.
+constexpr bool fills_launch(const vertex& v) { return is_anchor(v.what) || v.has_window_folds; }
+
 /// Whether a tile of `operand` gives a tile of `user`.
 constexpr bool keeps_tiles(const vertex& user, const vertex& operand) {
   return (keeps_point(user) || user.translates) && user.rank == operand.rank;
@@ -144,7 +147,7 @@ constexpr void place_cuts(graph_view g, const output_traits* outputs) {
       v.here.scope = id;
       v.here.loop = -1;
     }
-    if (is_anchor(v.what)) g[v.here.launch].anchored = true;
+    if (fills_launch(v)) g[v.here.launch].anchored = true;
     g.for_each_operand(id, [&](int operand, int place) {
       add_use(g[operand], passed_down(g, id, operand, place));
       g[operand].strict = g[operand].strict || (v.strict && g[operand].is_repeatable());
@@ -158,14 +161,14 @@ constexpr void raise_cuts(graph_view g) {
   g.upwards([&](int id) {
     vertex& v = g[id];
     if (v.uses == 0) return;
-    v.contains_anchor = is_anchor(v.what);
+    v.contains_anchor = fills_launch(v);
     g.for_each_operand(id, [&](int operand, int) {
       v.contains_anchor = v.contains_anchor || (g[operand].contains_anchor && !g[operand].cut);
     });
     g.for_each_operand(id, [&](int operand, int) {
       vertex& below = g[operand];
       if (!v.contains_anchor && below.cut && !below.forced && below.contains_anchor &&
-          below.uses == 1 && keeps_tiles(v, below)) {
+          below.uses == 1 && !below.has_window_folds && keeps_tiles(v, below)) {
         below.cut = false;
         v.cut = v.contains_anchor = true;
         v.reason = below.reason;

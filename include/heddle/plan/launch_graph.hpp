@@ -95,7 +95,7 @@ class launch_graph {
       reads.push({steps.size(), at.id, stored ? seen.step : -1, at.pointwise, at.in_terms});
     if (stored) return;
     if (folds) step.fold = at.id;
-    step.other_anchor = step.other_anchor || (is_anchor(v.what) && !folds);
+    step.other_anchor = step.other_anchor || (fills_launch(v) && !folds);
     g.for_each_operand(at.id, [&](int operand, int place) {
       pending_.push(
           {operand, folds || (at.pointwise && is_pointwise_in(v, place)), folds || at.in_terms});

@@ -82,9 +82,12 @@ struct lowered {
       using form = std::conditional_t<Program::graph.vertices[found.at.id].strict,
                                       strict_form<policy>, std::type_identity<policy>>;
       using plain = typename form::type;
-      using chosen = std::conditional_t<has_one_operand(Program::graph.view(), found.at.id) &&
-                                            !is_users_own<plain>,
-                                        of_one_operand<plain>, plain>;
+      using chosen =
+          std::conditional_t<has_one_operand(Program::graph.view(), found.at.id) &&
+                                 !is_users_own<plain>,
+                             of_one_operand<plain>,
+                             std::conditional_t<Program::graph.vertices[found.at.id].is_window_fold,
+                                                window_fold<plain>, plain>>;
       return std::type_identity<decltype(with<chosen>(
           std::make_integer_sequence<int, self::arity>{}))>{};
     }

@@ -7,6 +7,7 @@
 #include <heddle/plan/pair_sums.hpp>
 #include <heddle/plan/rows/fuse.hpp>
 #include <heddle/plan/rows/short_rows.hpp>
+#include <heddle/plan/window_folds.hpp>
 
 namespace heddle::detail {
 
@@ -45,15 +46,18 @@ struct planned_graph : Graph {
     bool has_short_rows = false;
     bool has_extremes = false;
     bool has_pair_sums = false;
+    int window_folds = 0;
     g.upwards([&](int id) {
       if (g[id].says == note::saved) g[id].arity = 1;  // its formula was only for gradients
       has_short_rows = has_short_rows || may_be_row(g[id]);
       has_extremes = has_extremes || is_extreme(g[id]);
       has_pair_sums = has_pair_sums || may_be_pair_sum(g[id]);
+      window_folds += int{may_be_window_fold(g[id])};
     });
     if (fuses && has_short_rows) lengthen_short_rows(g);
     has_pair_sums = has_pair_sums && has_extremes;
     if (fuses && has_pair_sums) loop_pair_sums(g);
+    if (fuses && window_folds > 1) join_window_folds(g);
     cut_at_anchors(g, outputs);
     if (fuses && join_lines(g)) place_cuts(g, outputs);
     g.upwards([&](int id) {
@@ -61,7 +65,8 @@ struct planned_graph : Graph {
       has_filters = has_filters || (fuses && g[id].stage->filters());
       has_folds = has_folds || (fuses && g[id].folds);
     });
-    go_on(slice_work - ((200 + (50 * (int{has_short_rows} + int{has_pair_sums}))) * Graph::size));
+    const int passes = int{has_short_rows} + int{has_pair_sums} + int{window_folds > 1};
+    go_on(slice_work - ((200 + (50 * passes)) * Graph::size));
   }
 
   constexpr void go_on(int work = slice_work) {

@@ -80,8 +80,8 @@ void with_plain_schedule(const Task& work, const F& f) {
   if constexpr (rule::possible) {
     if (rule::wanted(work)) return f(line_schedule<Task>{}, work);
   }
-  if constexpr (!rule::certain && suits_window<Task>()) {
-    if (window_schedule<Task>::is_wanted(work)) return f(window_schedule<Task>{}, work);
+  if constexpr (!rule::certain) {
+    if (try_window(work, f)) return;
   }
   if constexpr (!rule::certain && !has_anchor<typename Task::tree_type>) {
     if constexpr (!suits_resample_sweep<Task>() && gains_from_known_channels<Task>()) {
@@ -147,7 +147,8 @@ void check_tree(const Tree& tree) {
 
 template <class Task>
 constexpr bool has_short_coordinates() {
-  if constexpr (has_filter<anchor_type<Task>> || suits_window<Task>() || suits_strips<Task>()) {
+  if constexpr (has_filter<anchor_type<Task>> || suits_window<Task>() || has_spread<Task> ||
+                suits_strips<Task>()) {
     return true;
   } else {
     return sizeof(typename decltype(schedule_for<Task>())::index_type) == 4;

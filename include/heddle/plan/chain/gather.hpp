@@ -27,9 +27,9 @@ constexpr void survey_filters(graph_view g) {
   g.upwards([&](int id) {
     vertex& v = g[id];
     v.cut = v.cut_alone || v.ends_chain;
-    v.chain = {.unchainable = is_anchor(v.what) && !v.stage->filters(),
+    v.chain = {.unchainable = fills_launch(v) && !v.stage->filters(),
                .reaches = v.stage->filters()};
-    v.contains_anchor = is_anchor(v.what);
+    v.contains_anchor = fills_launch(v);
     g.for_each_operand(id, [&](int operand, int place) {
       const vertex& below = g[operand];
       if (!below.cut && below.contains_anchor) {

@@ -31,8 +31,7 @@ struct transposed_path {
         ++count;
       }
     });
-    const bool separable =
-        Node::what == kind::elementwise && !requires { requires Node::policy_type::shares; };
+    const bool separable = Node::what == kind::elementwise && !is_sharing<Node>;
     return separable && prefers<Node, Inner>.along && count == 1 ? found : -1;
   }
 };

@@ -50,17 +50,33 @@ std::pair<index, index> unpadded_range(const Node& n) {
   return range;
 }
 
+template <class Node>
+const auto& beneath_pads(const Node& n) {
+  if constexpr (only_pads<Node>) {
+    return beneath_pads(nth<0>(n.children));
+  } else {
+    return n;
+  }
+}
+
+/// `f(node, point)` for what lies beneath a node's borders, at points of its interior.
+template <class Node, class Point, class F>
+HEDDLE_DETAIL_INLINE auto visit_inside(const Node& n, const Point& p, const F& f) {
+  if constexpr (only_pads<Node>) {
+    const auto& before = n.policy.before;
+    return visit_inside(nth<0>(n.children),
+                        with(p, put<'h'>(shifted(get<'h'>(p), -at_or<'h'>(before, zero{}))),
+                             put<'w'>(shifted(get<'w'>(p), -at_or<'w'>(before, zero{})))),
+                        f);
+  } else {
+    return f(n, p);
+  }
+}
+
 /// A node's value at points of its interior.
 template <class Node, class Point>
 HEDDLE_DETAIL_INLINE auto evaluate_inside(const Node& n, const Point& p) {
-  if constexpr (only_pads<Node>) {
-    const auto& before = n.policy.before;
-    return evaluate_inside(nth<0>(n.children),
-                           with(p, put<'h'>(shifted(get<'h'>(p), -at_or<'h'>(before, zero{}))),
-                                put<'w'>(shifted(get<'w'>(p), -at_or<'w'>(before, zero{})))));
-  } else {
-    return evaluate(n, p);
-  }
+  return visit_inside(n, p, [](const auto& below, const auto& q) { return evaluate(below, q); });
 }
 
 }  // namespace heddle::detail

@@ -1,6 +1,6 @@
 // A window that slides along a line, for a thread's stretch of neighbouring outputs. Output i folds
 // the inputs i to i + taps - 1. `load(first)` gives `slide_batch` inputs; those that no output
-// needs may be anything.
+// needs may be anything. They lie from 3 before the first to two batches past the last.
 #pragma once
 
 #include <heddle/core/words.hpp>
@@ -14,55 +14,70 @@ inline constexpr int slide_outputs = 2 * slide_batch;
 template <class T>
 using slide_half = pack<T, slide_batch>;
 
-/// For a window whose taps have no weights.
+/// For a window whose taps have no weights. Tap by tap, it has at most a batch of them.
 struct no_weights {};
 
-/// Output i takes input i + `tap` of the two batches.
-template <class Operation, bool Weighted, class T>
-HEDDLE_DETAIL_INLINE void add_tap(slide_half<T>& totals, const slide_half<T>& held,
-                                  const slide_half<T>& next, int tap, [[maybe_unused]] T weight) {
+template <class T>
+struct slide_totals {
+  slide_half<T> halves[2];
+};
+
+/// Taps are taken four at a time. So that the last four are whole, this many are skipped first, and
+/// the weights start so far into their array.
+inline constexpr int slide_quad = 4;
+template <class Taps>
+HEDDLE_DETAIL_INLINE int skipped_taps(Taps taps) {
+  return static_cast<int>((0U - static_cast<unsigned>(index(taps))) % slide_quad);
+}
+
+/// A batch of taps, but for the first `skipped` and those from `end` on. Output i takes input i +
+/// tap of the three batches.
+template <class Operation, class T, class Weights>
+HEDDLE_DETAIL_INLINE void add_taps(slide_totals<T>& totals, [[maybe_unused]] Weights weights,
+                                   int skipped, int end, const slide_half<T>& first,
+                                   const slide_half<T>& second, const slide_half<T>& third) {
+  constexpr int vector = vector_bytes / sizeof(T);
+  [[maybe_unused]] pack<T, vector> some{};
   HEDDLE_DETAIL_UNROLL
-  for (int i = 0; i < slide_batch; ++i) {
-    const T x = (i + tap < slide_batch ? held : next).values[(i + tap) % slide_batch];
-    if constexpr (Weighted) {
-      totals.values[i] += weight * x;
-    } else {
-      totals.values[i] = Operation{}(totals.values[i], x);
+  for (int tap = 0; tap < slide_batch; ++tap) {
+    if (tap > 0 && tap % slide_quad == 0 && tap >= end) return;
+    if constexpr (std::is_pointer_v<Weights>) {
+      if (tap % vector == 0) some = words<T, vector>::load(weights + tap).unpack();
+    }
+    if (tap < slide_quad - 1 && tap < skipped) continue;  // a weight of 0 would spread a NaN
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < slide_outputs; ++i) {
+      const slide_half<T>& later = i + tap < slide_outputs ? second : third;
+      const T x = (i + tap < slide_batch ? first : later).values[(i + tap) % slide_batch];
+      T& total = totals.halves[i / slide_batch].values[i % slide_batch];
+      if constexpr (std::is_pointer_v<Weights>) {
+        total += some.values[tap % vector] * x;
+      } else {
+        total = Operation{}(total, x);
+      }
     }
   }
 }
 
-/// Tap by tap, for the outputs from `first` on. `weights` lie on a boundary of a vector.
+/// Tap by tap, with each input loaded once. `weights` lie on a boundary of a vector. More taps in a
+/// turn would save moves, but the code of two such loops outgrows the instruction cache.
 template <class Operation, class T, class Taps, class Weights, class Load>
-HEDDLE_DETAIL_INLINE slide_half<T> slide_taps(Taps taps, [[maybe_unused]] Weights weights,
-                                              int first, const Load& load) {
-  constexpr int quad = vector_bytes / sizeof(T);
-  [[maybe_unused]] constexpr int unrolled =
-      fixed<Taps> && static_value<Taps> <= slide_batch ? 2 : 1;
-  const auto count = static_cast<int>(taps);
-  slide_half<T> totals = neutral_lanes<Operation, T, slide_batch>();
-  slide_half<T> next{};
-  HEDDLE_DETAIL_UNROLL_BY(unrolled)
-  for (int done = -slide_batch; done < count; done += slide_batch) {
-    const slide_half<T> held = next;
-    next = load(first + done + slide_batch);
-    if (done < 0) continue;
-    const auto add_taps = [&](int left) {
-      pack<T, quad> some{};
-      HEDDLE_DETAIL_UNROLL
-      for (int t = 0; t < slide_batch; ++t) {
-        if (t >= left) break;  // a weight of 0 would turn an infinity into NaN
-        if constexpr (std::is_pointer_v<Weights>) {
-          if (t % quad == 0) some = words<T, quad>::load(weights + done + t).unpack();
-        }
-        add_tap<Operation, std::is_pointer_v<Weights>>(totals, held, next, t,
-                                                       some.values[t % quad]);
-      }
-    };
-    std::is_pointer_v<Weights>&& count - done >= slide_batch ? add_taps(slide_batch)
-                                                             : add_taps(count - done);
+HEDDLE_DETAIL_INLINE slide_totals<T> slide_taps(Taps taps, Weights weights, const Load& load) {
+  const int skipped = skipped_taps(taps);
+  const int end = static_cast<int>(taps) + skipped;
+  const slide_half<T> neutral = neutral_lanes<Operation, T, slide_batch>();
+  slide_totals<T> totals{{neutral, neutral}};
+  slide_half<T> first = load(-skipped);
+  slide_half<T> second = load(slide_batch - skipped);
+  HEDDLE_DETAIL_UNROLL_BY(1)
+  for (int done = 0;; done += slide_batch) {
+    const slide_half<T> third = load(done + slide_outputs - skipped);
+    add_taps<Operation>(totals, weights, skipped - done, end - done, first, second, third);
+    if constexpr (std::is_pointer_v<Weights>) weights += slide_batch;
+    if (!std::is_pointer_v<Weights> || done + slide_batch >= end) return totals;
+    first = second;
+    second = third;
   }
-  return totals;
 }
 
 /// The fold of a batch's inputs from `first` to before `end`.
@@ -124,8 +139,9 @@ HEDDLE_DETAIL_INLINE void slide(Taps taps, Weights weights, const Load& load, co
       if (index(taps) >= slide_batch)
         return slide_ends<Operation, T>(static_cast<int>(taps), load, take);
     }
-    take(0, slide_taps<Operation, T>(taps, weights, 0, load));
-    take(slide_batch, slide_taps<Operation, T>(taps, weights, slide_batch, load));
+    const slide_totals<T> totals = slide_taps<Operation, T>(taps, weights, load);
+    take(0, totals.halves[0]);
+    take(slide_batch, totals.halves[1]);
   }
 }
 

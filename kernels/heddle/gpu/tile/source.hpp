@@ -3,6 +3,7 @@
 
 #include <heddle/gpu/tile/grid.hpp>
 #include <heddle/gpu/tile/interior.hpp>
+#include <heddle/gpu/tile/load.hpp>
 
 namespace heddle::detail {
 
@@ -30,6 +31,11 @@ struct line_bounds {
   }
 };
 
+/// Whether a node is a border that folds around h and w.
+template <class Node>
+concept pads_by_folding =
+    only_pads<Node> && has<typename Node::policy_type::sets, 'w'> && !Node::policy_type::fills;
+
 /// It gives values of the type `T`, along the axes `Row` and w.
 template <class Node, char Row, class T>
 struct window_source {
@@ -39,21 +45,92 @@ struct window_source {
   T outside;
   line_bounds down = line_bounds::of<Row>(image);
   line_bounds along = line_bounds::of<'w'>(image);
+  line_bounds along_beneath = bounds_beneath(image);
 
   /// The point has an h, also if the image has none. Unless `exists`, all of it is outside.
   template <int Lanes, class Point>
   [[nodiscard]] HEDDLE_DETAIL_DEVICE pack<T, Lanes> at(const Point& p, bool exists) const {
-    const auto ys = get<Row>(p);
+    if (const auto [xs, inside] = column_of(p); exists && inside && down.holds(get<Row>(p))) {
+      return converted<Lanes>(evaluate_inside(
+          image, with(p, put<'w'>(xs), put<style_key>(mergeable_loads{zero_element()}))));
+    }
+    return near_border<Lanes>(p, exists);
+  }
+
+  /// Puts `at` into shared memory, with its lanes `Pitch` apart, by the next wait for copies.
+  template <int Lanes, int Pitch, class Point>
+  HEDDLE_DETAIL_DEVICE void start_load(T* place, const Point& p, bool exists) const {
+    using stored = std::remove_cvref_t<decltype(beneath_pads(image))>;
+    pack<T, Lanes> values;
+    if constexpr (in_memory<stored> && sizeof(T) >= 4 &&
+                  std::is_same_v<typename stored::value_type, T>) {
+      if (const auto [xs, inside] = column_of(p); exists && inside && down.holds(get<Row>(p))) {
+        visit_inside(image, with(p, put<'w'>(xs)), [&](const stored& view, const auto& q) {
+          const T* element = view.policy.data + shared_offset(view.policy.strides, q);
+          HEDDLE_DETAIL_UNROLL
+          for (int i = 0; i < Lanes; ++i) {
+            if (i > 0) element = stepped(element, lane_step(view.policy.strides, q));
+            start_copy<sizeof(T)>(place + (index{i} * Pitch), element);
+          }
+        });
+        return;
+      }
+      values = near_border<Lanes>(p, exists);
+    } else {
+      values = at<Lanes>(p, exists);
+    }
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < Lanes; ++i) place[index{i} * Pitch] = values.values[i];
+  }
+
+  /// Asks for the element at `p` into the second-level cache, if the image lies in memory there.
+  template <class Point>
+  HEDDLE_DETAIL_DEVICE void prefetch_at([[maybe_unused]] const Point& p) const {
+    if constexpr (in_memory<std::remove_cvref_t<decltype(beneath_pads(image))>>) {
+      if (!down.holds(get<Row>(p)) || !along.holds(get<'w'>(p))) return;
+      visit_inside(image, p, [](const auto& view, const auto& q) {
+        prefetch(view.policy.data + shared_offset(view.policy.strides, q));
+      });
+    }
+  }
+
+ private:
+  static line_bounds bounds_beneath([[maybe_unused]] const Node& n) {
+    if constexpr (pads_by_folding<Node>) return line_bounds::of<'w'>(nth<0>(n.children));
+    return {};
+  }
+
+  template <class Coordinate>
+  struct column {
+    Coordinate xs;
+    bool inside;
+  };
+
+  /// A column of a border that folds is as good as the one that it repeats.
+  template <class Point>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE column<slot_type<'w', Point>> column_of(const Point& p) const {
     const auto xs = get<'w'>(p);
-    const auto converted = [](const auto& values) {
-      return lanewise([](auto x, bool) { return convert<T>(x); }, values, pack<bool, Lanes>{});
-    };
-    if (exists && down.holds(ys) && along.holds(xs))
-      return converted(
-          evaluate_inside(image, with(p, put<style_key>(mergeable_loads{zero_element()}))));
-    const auto live = both(exists, within(ys, down.extent), within(xs, along.extent));
+    if constexpr (pads_by_folding<Node> && lanes_of<slot_type<'w', Point>> == 0) {
+      if (!along.holds(xs) && within(xs, along.extent)) {
+        const int repeated = image.policy.source(axis<'w'>{}, p, along_beneath.extent);
+        return {shifted(repeated, detail::at<'w'>(image.policy.before)),
+                along_beneath.holds(repeated)};
+      }
+    }
+    return {xs, along.holds(xs)};
+  }
+
+  template <int Lanes, class Values>
+  HEDDLE_DETAIL_INLINE static pack<T, Lanes> converted(const Values& values) {
+    return lanewise([](auto x, bool) { return convert<T>(x); }, values, pack<bool, Lanes>{});
+  }
+
+  template <int Lanes, class Point>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE pack<T, Lanes> near_border(const Point& p, bool exists) const {
+    const auto live =
+        both(exists, within(get<Row>(p), down.extent), within(get<'w'>(p), along.extent));
     if (!any(live)) return filled<Lanes>(outside);
-    return keep(live, converted(evaluate(image, with(p, put<live_key>(live)))), outside);
+    return keep(live, converted<Lanes>(evaluate(image, with(p, put<live_key>(live)))), outside);
   }
 };
 

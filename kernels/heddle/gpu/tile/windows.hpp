@@ -37,11 +37,6 @@ template <class Node>
 concept folds_taps_in_place = terms_in_place<typename Node::policy_type> != 0 &&
                               has_all<plane_taps, typename Node::policy_type::summed>;
 
-/// Whether child `I` is evaluated at the node's own point, but for the taps.
-template <class Node, int I>
-inline constexpr bool leads_to_tiles =
-    Node::what == kind::elementwise || (I == 0 && folds_taps_in_place<Node>);
-
 /// The window with this number, which the kernel has on chip.
 template <int Number>
 struct tiled_window {
@@ -53,16 +48,27 @@ struct tiled_window {
   }
 };
 
-/// Numbers the highest nodes for which `Finder::finds<Node>` holds, among those that are evaluated
-/// at the root's own pixel.
+/// What a finder of windows has besides `finds`.
+struct window_finder {
+  /// Whether child `I` is evaluated at the node's own point, but for the taps.
+  template <class Node, int I>
+  static constexpr bool leads =
+      Node::what == kind::elementwise || (I == 0 && folds_taps_in_place<Node>);
+
+  template <int Number>
+  using stand_in = tiled_window<Number>;
+};
+
+/// Numbers the highest nodes for which `Finder::finds<Node>` holds, among those that its `leads`
+/// reach from the root.
 template <class Finder>
-struct window_search {
+struct node_search {
   /// Under the first `Children` of a node, or the node itself.
   template <class Node, int Children = Node::arity>
   static constexpr int count() {
     if constexpr (Children == 0 || Finder::template finds<Node>) {
       return int{Finder::template finds<Node>};
-    } else if constexpr (leads_to_tiles<Node, Children - 1>) {
+    } else if constexpr (Finder::template leads<Node, Children - 1>) {
       return count<Node, Children - 1>() + count<child_type<Node, Children - 1>>();
     } else {
       return count<Node, Children - 1>();
@@ -80,22 +86,23 @@ struct window_search {
     }
   }
 
-  /// The tree with a `tiled_window` in the place of each.
+  /// The tree with its `stand_in` in the place of each.
   template <int First = 0, class Node>
-  static auto reading_tiles(const Node& n) {
+  static auto with_stand_ins(const Node& n) {
     if constexpr (Finder::template finds<Node>) {
-      return make_node<typename Node::operand_type>(tiled_window<First>{}, n.shape);
+      return make_node<typename Node::operand_type>(typename Finder::template stand_in<First>{},
+                                                    n.shape);
     } else {
       return with_children(
-          n, [&]<int I>(ordinal<I>, const auto&) { return child_reading_tiles<First, I>(n); });
+          n, [&]<int I>(ordinal<I>, const auto&) { return child_with_stand_ins<First, I>(n); });
     }
   }
 
  private:
   template <int First, int I, class Node>
-  static auto child_reading_tiles(const Node& n) {
-    if constexpr (leads_to_tiles<Node, I>) {
-      return reading_tiles<First + count<Node, I>()>(nth<I>(n.children));
+  static auto child_with_stand_ins(const Node& n) {
+    if constexpr (Finder::template leads<Node, I>) {
+      return with_stand_ins<First + count<Node, I>()>(nth<I>(n.children));
     } else {
       return nth<I>(n.children);
     }

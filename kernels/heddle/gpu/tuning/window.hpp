@@ -2,6 +2,7 @@
 // H100.
 #pragma once
 
+#include <bit>
 #include <heddle/core/window.hpp>
 #include <heddle/geometry/layout.hpp>
 #include <heddle/gpu/tile/grid.hpp>
@@ -11,6 +12,12 @@ namespace heddle::detail {
 
 /// A reduction in place with fewer taps is as fast in the map kernel.
 inline constexpr int least_tiled_taps = 9;
+
+/// A thread loads a column of a tile in strips of equal length, so the tile may get a few more
+/// rows.
+inline constexpr int most_loaded_lanes = 12;
+constexpr int loaded_strips(int rows) { return ceil_div(rows, most_loaded_lanes); }
+constexpr int loaded_rows(int rows) { return next_multiple(rows, loaded_strips(rows)); }
 
 /// The last of these axes that some view with h and w lacks, so that its loads can serve several
 /// planes.
@@ -38,7 +45,8 @@ struct window_blocking {
   static constexpr char bundle = [] {
     if (Roles::keeps_taps) return 'r';
     if (is_interleaved) return Inner;
-    const char shared = Roles::depth == no_axis ? sharing_axis<body, others>() : '\0';
+    const char shared =
+        Roles::depth == no_axis && Roles::phases == 1 ? sharing_axis<body, others>() : '\0';
     return shared == '\0' ? no_plane : shared;
   }();
   /// The axis along which a tile has several planes.
@@ -46,21 +54,37 @@ struct window_blocking {
       Roles::depth != no_axis || Roles::keeps_taps ? Roles::depth : bundle;
 
   static constexpr int wide = sizeof(typename body::value_type) > 4 ? 2 : 1;
+  static constexpr int usual_tile_rows =
+      (plane == no_plane || is_interleaved) &&
+              (is_interleaved ? static_at<shape, Inner> : 1) * Roles::plane_bytes(32, warp_size) <=
+                  int{most_shared_bytes}
+          ? 32
+          : 16;
+  static constexpr int most_phased_totals = 32;
   static constexpr int rows = [] {
     if (Roles::keeps_taps) return (static_at<shape, 'r'> <= 9 ? 8 : 4) / wide;
+    if (Roles::phases > 1) {
+      const index channels = is_interleaved ? static_at<shape, Inner> : 1;
+      return static_cast<int>(std::bit_floor(static_cast<unsigned>(
+          bounded<index>(most_phased_totals / (Roles::phases * channels * wide), 1, 8))));
+    }
     if (Roles::folded_taps > 49) return 2;
-    return Roles::folds || bundle != no_plane || Roles::folded_taps > 16 ? 4 : 8;
+    return Roles::folds || bundle != no_plane || Roles::folded_taps > 16 || usual_tile_rows < 32
+               ? 4
+               : 8;
   }();
   static constexpr int warps = [] {
     if (Roles::keeps_taps) return static_cast<int>(static_at<shape, 's'>);
-    return lesser((plane == no_plane || is_interleaved ? 32 : 16) / rows, 8);
+    return lesser(usual_tile_rows / rows, 8);
   }();
   static constexpr int tile_rows = Roles::keeps_taps ? rows : warps * rows;
 
+  /// The next planes of a summed axis are loaded while these are folded.
+  static constexpr int buffers = Roles::depth == no_axis ? 1 : 2;
   static constexpr int planes = [] {
     if (plane == no_plane || plane == no_axis) return 1;
     if (is_interleaved) return static_cast<int>(static_at<shape, Inner>);
-    const int fitting = int{most_shared_bytes} / Roles::plane_bytes(tile_rows, warp_size);
+    const int fitting = int{most_shared_bytes} / buffers / Roles::plane_bytes(tile_rows, warp_size);
     const index count = static_at<shape, plane>;
     return bounded<int>(
         fitting, 1,
@@ -71,10 +95,7 @@ struct window_blocking {
     return plane == bundle ? planes : 1;
   }();
   static constexpr bool fits =
-      planes * Roles::plane_bytes(tile_rows, warp_size) <= int{most_shared_bytes};
-
-  /// The columns of taps are unrolled too while the code stays within the instruction cache.
-  static constexpr int most_unrolled_nodes = 1600;
+      buffers * planes * Roles::plane_bytes(tile_rows, warp_size) <= int{most_shared_bytes};
 
   /// Most of a tile must be outputs, and the tiles must be enough to use the card.
   static bool repays(index height, index width, double tiles, double depth) {

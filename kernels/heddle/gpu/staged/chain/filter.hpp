@@ -19,6 +19,49 @@ struct unrolled_filter {
 
   template <class Point>
   HEDDLE_DETAIL_INLINE static pack<sum, Lanes> at(const Node& n, const Point& p) {
+    if constexpr (is_plain_sum) {
+      const auto& window = n.policy.how.window;
+      const ramp<int, inputs> places{along_line::first_input(window, get<Along>(p).base)};
+      return window_sums(
+          inputs_at(n, with(p, put<across>(across_line::first_input(window, get<across>(p))),
+                            put<Along>(places))));
+    } else {
+      return products(n, p);
+    }
+  }
+
+ private:
+  static constexpr bool is_plain_sum =
+      is_all_ones<child_type<Node, 1>> && across_line::count == 1 && across_line::even &&
+      along_line::even && phases == 1 && along_line::step == 1 && along_line::gap == 1;
+
+  /// Neighbours whose windows all have one input each add a suffix and a prefix from there, so
+  /// nothing is subtracted.
+  template <class Inputs>
+  HEDDLE_DETAIL_INLINE static pack<sum, Lanes> window_sums(const Inputs& in) {
+    constexpr int count = along_line::count;
+    pack<sum, Lanes> totals;
+    HEDDLE_DETAIL_UNROLL
+    for (int first = 0; first < Lanes; first += count) {
+      sum suffix = -sum{0};
+      HEDDLE_DETAIL_UNROLL
+      for (int j = count - 1; j >= 0; --j) {
+        suffix += lane(in, first + j);
+        if (first + j < Lanes) totals.values[first + j] = suffix;
+      }
+      sum prefix = -sum{0};
+      HEDDLE_DETAIL_UNROLL
+      for (int j = 1; j < count; ++j) {
+        if (first + j >= Lanes) break;
+        prefix += lane(in, first + j + count - 1);
+        totals.values[first + j] += prefix;
+      }
+    }
+    return totals;
+  }
+
+  template <class Point>
+  HEDDLE_DETAIL_INLINE static pack<sum, Lanes> products(const Node& n, const Point& p) {
     const auto& window = n.policy.how.window;
     pack<sum, Lanes> totals;
     HEDDLE_DETAIL_UNROLL
@@ -47,7 +90,6 @@ struct unrolled_filter {
     return totals;
   }
 
- private:
   template <class Point>
   HEDDLE_DETAIL_INLINE static auto inputs_at(const Node& n, const Point& p) {
     const auto& producer = nth<0>(n.children);

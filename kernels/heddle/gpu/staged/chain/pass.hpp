@@ -64,7 +64,7 @@ class chain_pass_of {
                           first.x < bounds.end.x - (pass::wide ? lanes - 1 : 0);
       const auto p = with(base, put<'h'>(line_from<!pass::wide>(first.y)),
                           put<'w'>(line_from<pass::wide>(first.x)), put<tiles_key>(tiles),
-                          put<style_key>(mergeable_loads{zero_element()}));
+                          put<style_key>(mergeable_in_loop<plane_axes>{{zero_element()}}));
       if (!inside && (last.y < 0 || last.x < 0 || first.y >= bounds.outside.y ||
                       first.x >= bounds.outside.x)) {
         clear(place, each_stage{});

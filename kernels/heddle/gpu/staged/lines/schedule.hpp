@@ -19,15 +19,15 @@ struct line_schedule {
     const index width = s.end.template count<'w'>();
     const index height = s.end.template count<row>();
     const auto config_for = [&](index outputs) {
-      return choose_lines({outputs, s.end.template count<plane>(), s.along.taps, s.along.stride,
-                           sizeof(typename lines::total)});
+      return choose_lines({outputs, s.end.template count<plane>(), s.along.taps, s.along.step(),
+                           sizeof(typename lines::total), kernel::roles::slides_down});
     };
     line_config config = config_for(width);
     bool stretches = false;
     if constexpr (!kernel::roles::slides_down) {
       const line_config other = config_for(ceil_div<index>(width, line_rows));
       // In either case a tile costs about as much as its inputs.
-      stretches = s.down.stride == 1 && s.down.before == 0 && s.along.stride == 1 &&
+      stretches = s.down.step() == 1 && s.down.before == 0 && s.along.step() == 1 &&
                   height * ceil_div<index>(width, index{other.outputs} * line_rows) * other.inputs <
                       ceil_div<index>(height, line_rows) * ceil_div<index>(width, config.outputs) *
                           config.inputs;
@@ -37,7 +37,7 @@ struct line_schedule {
             {},
             config,
             decltype(kernel::planes)(config.planes),
-            ((line_rows - 1) / s.down.stride) + 1,
+            ((line_rows - 1) / s.down.step()) + 1,
             stretches ? config.outputs : 0,
             {s.producer, s.outside}};
   }
@@ -54,8 +54,9 @@ struct line_schedule {
     kernel k = shaped(work);
     for_each_grid<int>(tile_counts(k, k.s.end), most_items, [&](const auto& tiles) {
       k.tiles = tiles;
-      launch(k, launch_shape{static_cast<unsigned>(tiles.count),
-                             static_cast<unsigned>(k.config.threads), kernel::shared_bytes});
+      launch(k, launch_shape{static_cast<unsigned>(tiles.count), kernel::most_threads,
+                             kernel::shared_bytes,
+                             kernel::shared_bytes > most_shared_bytes ? least_shared_limit : 0});
     });
   }
 };

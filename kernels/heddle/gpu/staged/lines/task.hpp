@@ -9,7 +9,7 @@
 namespace heddle::detail {
 
 /// Tap t of output o lies at o * stride + t - before. `Filter` is a tree, or `always` for none.
-template <class Taps, class Filter = always, bool Reversed = false>
+template <class Taps, class Stride = one, class Filter = always, bool Reversed = false>
 struct window_line {
   using taps_type = Taps;
   static constexpr bool weighted = !std::is_same_v<Filter, always>;
@@ -18,8 +18,10 @@ struct window_line {
 
   Taps taps;
   int before = 0;
-  int stride = 1;
+  Stride stride{};
   Filter filter{};
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int step() const { return static_cast<int>(index(stride)); }
 };
 
 /// `Total` is the type that the folds work in.
@@ -64,9 +66,9 @@ concept is_inner_line = requires { requires Node::policy_type::is_inner_line; };
 template <char A, class Window>
 auto box_line([[maybe_unused]] const Window& window) {
   if constexpr (has<typename Window::names, A>) {
-    return window_line<decltype(at<A>(window.taps))>{at<A>(window.taps),
-                                                     static_cast<int>(at<A>(window.before)),
-                                                     static_cast<int>(at<A>(window.stride))};
+    using stride = decltype(at<A>(window.stride));
+    return window_line<decltype(at<A>(window.taps)), stride>{
+        at<A>(window.taps), static_cast<int>(at<A>(window.before)), at<A>(window.stride)};
   } else {
     return window_line<one>{};
   }
@@ -82,8 +84,8 @@ auto filter_line(const Node& n) {
   if constexpr (is_all_ones<child_type<Node, 1>>) {
     return window_line<taps>{plain.taps, before};
   } else {
-    return window_line<taps, child_type<Node, 1>, reversed>{plain.taps, before, 1,
-                                                            nth<1>(n.children)};
+    return window_line<taps, one, child_type<Node, 1>, reversed>{
+        plain.taps, before, {}, nth<1>(n.children)};
   }
 }
 

@@ -7,21 +7,6 @@
 
 namespace heddle::detail {
 
-template <class Node>
-concept is_sharing = Node::policy_type::shares;
-
-template <class Policy>
-inline constexpr bool is_known = false;
-template <int Key>
-inline constexpr bool is_known<known<Key>> = true;
-
-/// Whether a tree has a value that a node above it may share.
-template <class Node>
-inline constexpr bool has_shared_values = false;
-template <class Policy, class Value, class Shape, class... Children>
-inline constexpr bool has_shared_values<node<Policy, Value, Shape, Children...>> =
-    is_known<Policy> || (has_shared_values<Children> || ...);
-
 /// Whether all trees of this type have the same values.
 template <class Node>
 inline constexpr bool is_told_by_type = false;
@@ -34,7 +19,7 @@ inline constexpr bool is_told_by_type<node<Policy, Value, Shape, Children...>> =
 template <class Node, class Folded>
 concept is_shifted = means<Node, meaning::difference> && floating<typename Node::value_type> &&
                      !has_any<typename child_type<Node, 1>::names, Folded> &&
-                     reads_of<child_type<Node, 1>> != 0 && !has_shared_values<child_type<Node, 1>>;
+                     reads_of<child_type<Node, 1>> != 0 && !has_known<child_type<Node, 1>>;
 
 template <class Node>
 concept is_square =

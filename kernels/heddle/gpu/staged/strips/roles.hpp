@@ -5,6 +5,7 @@
 #include <heddle/gpu/staged/strips/windows.hpp>
 #include <heddle/gpu/tile/image.hpp>
 #include <heddle/gpu/tuning/strips.hpp>
+#include <heddle/nodes/window_fold.hpp>
 
 namespace heddle::detail {
 
@@ -25,7 +26,7 @@ struct strip_roles<Task, std::integer_sequence<int, N...>> {
   using tree = typename Task::tree_type;
   using out_type = typename Task::out_type;
   using names = typename out_type::shape_type::names;
-  using body = decltype(strip_search::reading_tiles(std::declval<tree>()));
+  using body = decltype(strip_search::with_stand_ins(std::declval<tree>()));
   using each_window = std::integer_sequence<int, N...>;
   template <int Number>
   using window = decltype(strip_window_of(strip_search::found<Number>(std::declval<tree>())));
@@ -88,7 +89,8 @@ template <class Task>
 constexpr bool suits_strips() {
   using tree = typename Task::tree_type;
   // This spares most tasks the search.
-  if constexpr (!reads_narrow_pixels<tree> || !has_all<typename tree::names, plane_axes>) {
+  if constexpr (!reads_narrow_pixels<tree> || !has_all<typename tree::names, plane_axes> ||
+                has_window_fold<tree>) {
     return false;
   } else {
     constexpr int count = strip_search::count<tree>();

@@ -96,7 +96,7 @@ struct strip_schedule {
   template <int... N>
   static kernel shaped(const Task& work, std::integer_sequence<int, N...>) {
     using windows = decltype(kernel::windows);
-    kernel k{strip_search::reading_tiles(work.tree),
+    kernel k{strip_search::with_stand_ins(work.tree),
              {{nth_type<N, windows>(strip_window_of(strip_search::found<N>(work.tree)))}...},
              decltype(kernel::results)(work.out),
              {},

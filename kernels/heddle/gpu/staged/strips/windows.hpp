@@ -249,14 +249,14 @@ separated_rule<First, Second> separated(const First& first, const Second& second
   return {first, second};
 }
 
-struct strip_finder {
+struct strip_finder : window_finder {
   template <class Node>
   static constexpr bool finds =
       is_separated_filter<Node> || is_folded_rectangle<Node> || is_tiled_window<Node> || requires {
         requires is_small_filter<Node> && is_computed<child_type<Node, 0>>;
       } || (in_memory<Node> && is_computed<Node> && !has_any<typename Node::names, plane_taps>);
 };
-using strip_search = window_search<strip_finder>;
+using strip_search = node_search<strip_finder>;
 
 template <class Node>
 auto strip_window_of(const Node& n) {

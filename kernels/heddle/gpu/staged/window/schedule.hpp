@@ -1,7 +1,9 @@
 // The window schedule, and the rule for when a task takes it.
 #pragma once
 
+#include <heddle/gpu/staged/window/joint.hpp>
 #include <heddle/gpu/staged/window/kernel.hpp>
+#include <heddle/gpu/staged/window/spread.hpp>
 #include <heddle/plan/report.hpp>
 
 namespace heddle::detail {
@@ -50,7 +52,7 @@ struct window_schedule {
 
   /// A consumer may have narrowed the taps.
   static bool is_wanted(const Task& work) {
-    const auto end = epilogue_of(work);
+    const auto end = cell_epilogue_of(work);
     const auto shape = roles::body_of(work).shape;
     const bool all_taps =
         !roles::keeps_taps || (end.template count<'r'>() == at_or<'r'>(shape, 1) &&
@@ -77,16 +79,38 @@ struct window_schedule {
 
   template <class Launch>
   static void for_each_launch(const Task& work, void*, index most_items, const Launch& launch) {
-    kernel k{epilogue_of(work),
-             tap_search::reading_tiles(roles::body_of(work)),
-             roles::sources_of(work),
+    const auto body = roles::body_of(work);
+    kernel k{cell_epilogue_of(work),
+             tap_search::with_stand_ins(body),
+             lay_out_tiles<roles, typename kernel::blocking>(body, typename kernel::each_window{}),
              {}};
+    const auto bytes = static_cast<std::size_t>(kernel::blocking::buffers) * k.images.bytes;
     for_each_grid<int>(tiles_of(k.end), most_items, [&](const auto& tiles) {
       k.tiles = tiles;
-      launch(k, launch_shape{static_cast<unsigned>(tiles.count), kernel::most_threads,
-                             kernel::shared_bytes});
+      launch(k, launch_shape{static_cast<unsigned>(tiles.count), kernel::most_threads, bytes});
     });
   }
 };
+
+/// `f(schedule, task)` if the window schedule takes the task in any form. Returns whether it did.
+template <class Task, class F>
+bool try_window([[maybe_unused]] const Task& work, [[maybe_unused]] const F& f) {
+  [[maybe_unused]] const auto attempt = [&]<class Form>(const Form& form) {
+    if constexpr (suits_window<Form>()) {
+      const bool wanted = window_schedule<Form>::is_wanted(form);
+      if (wanted) f(window_schedule<Form>{}, form);
+      return wanted;
+    } else {
+      return false;
+    }
+  };
+  if constexpr (has_spread<Task>) {
+    return attempt(with_spread_folded(work));
+  } else if constexpr (suits_window<Task>()) {
+    return with_joint_folds(work, attempt);
+  } else {
+    return false;
+  }
+}
 
 }  // namespace heddle::detail

@@ -1,15 +1,16 @@
 // A task as the window kernel sees it.
 #pragma once
 
+#include <heddle/gpu/staged/window/cells.hpp>
 #include <heddle/gpu/tile/windows.hpp>
 
 namespace heddle::detail {
 
-struct tap_finder {
+struct tap_finder : window_finder {
   template <class Node>
   static constexpr bool finds = is_tiled_window<Node>;
 };
-using tap_search = window_search<tap_finder>;
+using tap_search = node_search<tap_finder>;
 
 /// The most terms of a reduction in place that has such a window.
 template <class Node>
@@ -25,26 +26,32 @@ constexpr int most_folded_taps() {
   }
 }
 
-/// A window of one tap, which gives an operand a tile.
-struct single_tap {
+/// A window that only gives an operand a tile. It is never evaluated.
+template <class Window>
+struct tile_window {
   static constexpr kind what = kind::index_map;
   using sets = plane_axes;
-  using ones = decltype(uniform_dims<plane_axes>(one{}));
-  using zeros = decltype(uniform_dims<plane_axes>(zero{}));
 
-  sliding_window<ones, ones, ones, zeros> window{uniform_dims<plane_axes>(one{}),
-                                                 uniform_dims<plane_axes>(one{}),
-                                                 uniform_dims<plane_axes>(one{}),
-                                                 {}};
+  Window window;
   zero outside;
+
+  bool operator==(const tile_window&) const = default;
 };
 
-/// The tree with such a window over each view that has these axes and no taps.
+template <class Taps, class Gaps, class Before, class Node>
+auto with_tile(const Taps& taps, const Gaps& gaps, const Before& before, const Node& image) {
+  const sliding_window window{taps, uniform_dims<plane_axes>(one{}), gaps, before};
+  return make_node<typename Node::operand_type>(
+      tile_window<std::remove_const_t<decltype(window)>>{window, {}}, image.shape, image);
+}
+
+/// The tree with a window of one tap over each view that has these axes and no taps.
 template <class Axes, class Node>
 auto with_single_taps(const Node& n) {
   if constexpr (in_memory<Node> && has_all<typename Node::names, Axes> &&
                 !has_any<typename Node::names, plane_taps>) {
-    return make_node<typename Node::operand_type>(single_tap{}, n.shape, n);
+    const auto ones = uniform_dims<plane_axes>(one{});
+    return with_tile(ones, ones, uniform_dims<plane_axes>(zero{}), n);
   } else if constexpr (Node::what == kind::elementwise) {
     return with_children(n, [](auto, const auto& child) { return with_single_taps<Axes>(child); });
   } else {
@@ -84,6 +91,8 @@ struct window_axes {
 
   /// A summed axis that is no tap, which is taken some planes at a time.
   static constexpr char depth = last_letter<joined<axis<no_axis>, without<summed, plane_taps>>>;
+  using cells = decltype(cells_of(std::declval<typename anchor::policy_type>()));
+  static constexpr int phases = nth_type<0, cells>::phases * nth_type<1, cells>::phases;
   static constexpr bool keeps_taps = has_any<names, plane_taps>;
   static constexpr bool taps_fixed =
       all_fixed<decltype(arrange<common<typename body::names, plane_taps>>(
