@@ -9,14 +9,16 @@ from pathlib import Path
 
 import torch
 
-BATCHES, SLOW_BATCHES, SLOW_SECONDS = 9, 3, 0.01
+BATCHES, SLOW_BATCHES, SLOW_SECONDS = 5, 3, 0.01
+# A round takes milliseconds, so a passing disturbance can slow all of its batches.
+MOST_ROUNDS, PAUSE_SECONDS, AGREEMENT = 5, 0.02, 1.03
 # An event costs the stream a microsecond or two, which a batch spreads thin.
 MOST_CALLS, BATCH_SECONDS = 8, 0.004
 CYCLES_A_SECOND = 2e9
 
 
 def microseconds(enqueue: Callable[[], object]) -> float:
-    """The median over batches of calls. The GPU waits before each until the host is ahead of it."""
+    """The least median over batches of calls, from as many rounds as it takes for two to agree."""
     enqueue()
     torch.cuda.synchronize()
     start = time.perf_counter()
@@ -27,18 +29,29 @@ def microseconds(enqueue: Callable[[], object]) -> float:
     calls = max(1, min(int(BATCH_SECONDS / once), MOST_CALLS))
     head_start = min(2 * (calls + 1) * on_host + 5e-4, 0.02)
 
-    times: list[float] = []
-    for _ in range(SLOW_BATCHES if once > SLOW_SECONDS else BATCHES):
+    def batch() -> float:
         first, last = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-        torch.cuda._sleep(int(head_start * CYCLES_A_SECOND))
+        torch.cuda._sleep(int(head_start * CYCLES_A_SECOND))  # until the host is ahead
         enqueue()
         first.record()
         for _ in range(calls):
             enqueue()
         last.record()
         last.synchronize()
-        times.append(1e3 * first.elapsed_time(last) / calls)
-    return statistics.median(times)
+        return float(1e3 * first.elapsed_time(last) / calls)
+
+    def median_of(count: int) -> float:
+        return statistics.median(batch() for _ in range(count))
+
+    if once > SLOW_SECONDS:
+        return median_of(SLOW_BATCHES)
+    medians = [median_of(BATCHES)]
+    for _ in range(MOST_ROUNDS - 1):
+        time.sleep(PAUSE_SECONDS)
+        medians = sorted([*medians, median_of(BATCHES)])
+        if medians[1] <= AGREEMENT * medians[0]:
+            break
+    return medians[0]
 
 
 class Turns:
