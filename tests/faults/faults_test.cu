@@ -60,6 +60,19 @@ TEST_CASE_FIXTURE(fault, "faults: host memory given to gpu") {
   check([&] { run_job(hd::gpu{}, on_host.data(), in.data()); }, "run", {"output", "host memory"});
 }
 
+TEST_CASE_FIXTURE(fault,
+                  "faults: a range asks once for each allocation, and finds what is in none") {
+  const auto quarter = [&](std::ptrdiff_t i, const float* from) {
+    return hd::assign(hd::view<"w">(out.data() + (i * 16), 16), hd::view<"w">(from + (i * 16), 16));
+  };
+  std::vector each{quarter(0, in.data()), quarter(1, in.data()), quarter(2, in.data())};
+  mock.lookups = 0;
+  hd::run(hd::gpu{}, each);
+  CHECK(mock.lookups == 2);
+  each.push_back(quarter(3, host.data()));
+  check([&] { hd::run(hd::gpu{}, each); }, "run", {"statement 4", "host memory"});
+}
+
 TEST_CASE_FIXTURE(fault, "faults: pageable memory is accepted by a device that reaches it") {
   mock.reaches_pageable = true;
   mock.writes = 0;

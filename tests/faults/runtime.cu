@@ -1,6 +1,7 @@
 #include <cuda.h>
 
 #include <bit>
+#include <cstring>
 #include <utility>
 
 #include "runtime.hpp"
@@ -54,6 +55,22 @@ const test::mock_runtime::block* block_at(const void* pointer) {
     if (pointer >= first && pointer < first + block.bytes) return &block;
   }
   return nullptr;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): as the driver has it
+CUresult look_up(unsigned count, CUpointer_attribute* asked, void** answers, CUdeviceptr address) {
+  ++mock.lookups;
+  for (const auto& [first, block] : mock.blocks) {
+    const auto start = std::bit_cast<CUdeviceptr>(first);
+    if (address - start >= block.bytes || block.type == cudaMemoryTypeUnregistered) continue;
+    const std::map<CUpointer_attribute, CUdeviceptr> known{
+        {CU_POINTER_ATTRIBUTE_DEVICE_POINTER, block.device == mock.device ? address : 0},
+        {CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, start},
+        {CU_POINTER_ATTRIBUTE_RANGE_SIZE, block.bytes}};
+    for (unsigned i = 0; i < count; ++i)
+      std::memcpy(answers[i], &known.at(asked[i]), sizeof(start));
+  }
+  return CUDA_SUCCESS;
 }
 
 CUresult make_graph(CUgraph*, unsigned) { return CUDA_SUCCESS; }
@@ -154,6 +171,7 @@ cudaError_t __wrap_cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int)
 
 cudaError_t __wrap_cudaPointerGetAttributes(cudaPointerAttributes* found, const void* pointer) {
   return attempt("cudaPointerGetAttributes", [&] {
+    ++mock.lookups;
     *found = {};
     const auto* const block = block_at(pointer);
     if (block == nullptr || block->type == cudaMemoryTypeUnregistered) return;
@@ -174,6 +192,7 @@ cudaError_t __wrap_cudaGetDriverEntryPointByVersion(const char* name, void** fou
       {"cuGraphCreate", reinterpret_cast<void*>(make_graph)},
       {"cuGraphDestroy", reinterpret_cast<void*>(destroy_graph)},
       {"cuGraphAddMemsetNode", reinterpret_cast<void*>(add_memset)},
+      {"cuPointerGetAttributes", reinterpret_cast<void*>(look_up)},
       {"cuGetErrorString", reinterpret_cast<void*>(error_string)}};
   return attempt("cudaGetDriverEntryPointByVersion", [&] { *found = calls.at(name); });
 }

@@ -32,6 +32,7 @@ struct mock_runtime {
   cudaStream_t last_stream = nullptr;                 // of a launch
   std::array<char, 8> handles{};                      // a place for each device
   int loads = 0;                                      // of kernels
+  int lookups = 0;                                    // of pointers
   int writes = 0;                                     // launches and copies
   int needless_failures = 0;  // of calls that heddle could have known would fail
 };

@@ -8,6 +8,14 @@
 
 namespace heddle::detail {
 
+/// Some bytes of memory, or none.
+struct allocation {
+  std::uintptr_t first = 0;
+  std::size_t bytes = 0;
+
+  [[nodiscard]] bool has(std::uintptr_t address) const { return address - first < bytes; }
+};
+
 /// Each executor specialises this, with static members that take the executor first:
 ///
 ///   allocate(bytes), release(pointer)  storage for a tensor; `release` takes no executor
@@ -20,7 +28,8 @@ namespace heddle::detail {
 ///   execute(task, scratch)             runs or enqueues a task
 ///
 /// and, if a task may be a chain or a row launch, a type `tuning` with a `chain_model`. If the host
-/// cannot use its tensors, it has `has_own_memory`, and `place_of(pointer)`.
+/// cannot use its tensors, it has `has_own_memory`, and `place_of(pointer)`. If `obstacle` is slow,
+/// it has `usable_around(address)`: the allocation there, if its kernels can use that.
 ///
 /// Its kernels then depend on the flags of a source file, so it leaves all but the storage and
 /// `obstacle` to the backend of `in_file<File>(executor)`; see `in_this_file`.

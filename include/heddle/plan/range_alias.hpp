@@ -56,9 +56,17 @@ class run_memory {
     const auto workspace_bytes = static_cast<index>(bytes);
     const index unit = 1;
     const region scratch_region(workspace, 1, "b", &workspace_bytes, &unit);
+    allocation last[2];  // of an input and of an output, which the next are often in too
     for (const entry& e : regions_.entries()) {
-      const std::string where = obstacle_of(executor, e.memory);
-      if (!where.empty()) fail("run", name_of(e), " is in ", where);
+      allocation& usable = last[int{e.written}];
+      if constexpr (requires { backend<Executor>::usable_around; }) {
+        if (!usable.has(e.memory.address))
+          usable = backend<Executor>::usable_around(executor, e.memory.address);
+      }
+      if (!usable.has(e.memory.address)) {
+        const std::string where = obstacle_of(executor, e.memory);
+        if (!where.empty()) fail("run", name_of(e), " is in ", where);
+      }
       if (overlap(scratch_region, e.memory)) fail("run", name_of(e), " overlaps the workspace");
     }
   }

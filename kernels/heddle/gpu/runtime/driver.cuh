@@ -31,6 +31,8 @@ class driver_calls {
   decltype(&cuGraphDestroy) destroy_graph = find<decltype(cuGraphDestroy)>("cuGraphDestroy");
   decltype(&cuGraphAddMemsetNode) add_memset =
       find<decltype(cuGraphAddMemsetNode)>("cuGraphAddMemsetNode");
+  decltype(&cuPointerGetAttributes) look_up =
+      find<decltype(cuPointerGetAttributes)>("cuPointerGetAttributes");
   decltype(&cuGetErrorString) words = find<decltype(cuGetErrorString)>("cuGetErrorString");
 
   void check(CUresult status, const char* doing) const {

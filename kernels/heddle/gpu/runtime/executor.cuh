@@ -251,6 +251,10 @@ struct backend<file_gpu<File>> : gpu_backend<file_gpu<File>> {
     return obstacle_for_device(pointer, device.stream);
   }
 
+  static allocation usable_around(const device_type&, std::uintptr_t address) {
+    return mapped_around(address);
+  }
+
   static bool on_host(const device_type& device, const void* pointer) {
     const memory_kind kind = place_of(pointer, device.stream).kind;
     return kind == memory_kind::pageable || kind == memory_kind::pinned;

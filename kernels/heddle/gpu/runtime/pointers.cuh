@@ -54,6 +54,25 @@ inline memory_place place_of(const void* pointer, cudaStream_t stream) {
   return {memory_kind::pageable};
 }
 
+/// The allocation around an address, if the current context has it at that address. For virtual
+/// memory it is the whole reservation.
+inline allocation mapped_around(std::uintptr_t address) {
+  const driver_calls& driver = driver_calls::get();
+  CUcontext context = nullptr;
+  if (driver.context(&context) != CUDA_SUCCESS || context == nullptr) return {};
+  CUdeviceptr mapped = 0;
+  CUdeviceptr first = 0;
+  std::size_t bytes = 0;
+  CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+                                 CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                 CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  void* answers[] = {&mapped, &first, &bytes};
+  if (driver.look_up(std::size(asked), asked, answers, address) != CUDA_SUCCESS ||
+      mapped != address)
+    return {};
+  return {first, bytes};
+}
+
 /// Words for memory that the current device cannot reach from this stream; else nothing.
 inline std::string obstacle_for_device(const void* pointer, cudaStream_t stream) {
   const auto is_mapped = [&] {
