@@ -71,6 +71,14 @@ TEST_CASE("lines: the sums of bytes in interleaved channels, few or many") {
   }
 }
 
+TEST_CASE("lines: one constant window as wide as its image, in many channels of wide totals") {
+  for (int channels = 1; channels <= 17; ++channels) {
+    const auto x = input<"hwc", i16>(33, 31, channels);
+    check_on_device<"hwc", i32>(hd::sum<"rs">(hd::im2col(x.view, hd::window(31_c))),
+                                oracle::sum(oracle::im2col(x.values(), {"rs", {31, 31}}), "rs"));
+  }
+}
+
 TEST_CASE("lines: a product of filters of run-time sizes is one launch, and so is its gradient") {
   for (const extents& e : cases) {
     CAPTURE(e.columns);

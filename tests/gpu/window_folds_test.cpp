@@ -57,6 +57,8 @@ TEST_CASE("window folds: one takes the result of another, beside a filter or ben
     const array expected = oracle::sum(squared(oracle::amax(taps, "rs") - taps), "rs");
     check_launches<"chw">(spread, expected, 1, side[0] > 3);
 
+    CHECK(plan_of<"chw">(hd::materialize(spread) + 1, expected).launches == 2);
+
     const auto f = filter<"rs">(3_c, 3_c);
     const array filtered = oracle::conv(x.values(), f.values(), oracle::same);
     check<"c">(hd::sum<"hw">(hd::conv(x.view, f.view, hd::same) + spread),
@@ -64,11 +66,26 @@ TEST_CASE("window folds: one takes the result of another, beside a filter or ben
   }
 }
 
+template <int Count>
+auto piled_up(const auto& terms) {
+  if constexpr (Count == 1) {
+    return hd::sum<"rs">(terms);
+  } else {
+    return hd::relu(hd::sum<"rs">(terms) + piled_up<Count - 1>(terms));
+  }
+}
+
+TEST_CASE("window folds: too many for one launch are one each") {
+  const auto x = input<"hw">(30, 31);
+  const auto terms = hd::let<"t">(hd::abs(hd::im2col(x.view, hd::window(5_c), hd::same)));
+  CHECK(plan_of<"hw">(piled_up<9>(terms), x.values()).launches == 9);
+}
+
 TEST_CASE("window folds: the gradient of a maximum goes to the first of equal pixels") {
   for (const oracle::list& side : sides) {
     auto x = input<"nhw">(2, 2 * side[0], (2 * side[1]) - 1);
     x.randomise(-2, 2);
-    const auto dy = input<"nhw">(2, side[0], side[1]);
+    const auto dy = input<"nhw", f16>(2, side[0], side[1]);
     const oracle::window how{.stride = {2}};
     const array taps = oracle::im2col(
         oracle::pad(x.values(), "hw", {1}, {1}, oracle::border::fill, -9), {"rs", {3, 3}}, how);

@@ -84,6 +84,8 @@ void check_pad_gradient(Border border, oracle::border rule) {
   check_widths(x, {2, -5}, {-1, 20});
   check_widths(x, {9, -20}, {-8, 11});  // nothing but border is left
   check_widths(x, {0, -7}, {0, -8});
+  auto small = variable<"hw">(2, 3);
+  for (int crop = 4; crop < 10; ++crop) check_widths(small, {crop + 1, -crop}, {-crop, crop + 1});
 }
 
 TEST_CASE("grad: pad with fill") { check_pad_gradient(hd::fill(3), oracle::border::fill); }

@@ -80,6 +80,16 @@ std::vector<job> make_jobs() {
             const array taps = oracle::im2col(x, {"rs", {5, 5}}, oracle::same);
             return oracle::sum(oracle::relu(taps - x), "rs");
           }),
+      make_job<"nchw", "nchw", float>(
+          {"pixels spread over their windows", "window", "", 1, 0, 60},
+          [](auto x) {
+            return hd::col2im(x * (hd::iota<"r">(3_c) - hd::iota<"s">(3_c)),
+                              hd::size(hd::extent<"h">(x), hd::extent<"w">(x)), hd::same);
+          },
+          [](const array& x) {
+            return oracle::col2im(x * (oracle::iota('r', 3) - oracle::iota('s', 3)),
+                                  {x.extent('h'), x.extent('w')}, oracle::same);
+          }),
       make_job<"nchw", "nchw">({"a resize", "resample", "", 1, 2e-3}, stretch(),
                                expected_stretch<false>),
       make_job<"nchw", "nchw">({"a resize with antialias", "resample", "", 1, 2e-3},

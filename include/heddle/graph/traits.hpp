@@ -57,6 +57,7 @@ struct stage_traits {
   bool narrow = false;       // that axis is a constant too short for a thread's lanes
   char long_line = '\0';     // see `long_line_axis`
   bool is_window = false;
+  bool overlaps_much = false;  // it is a window that moves by one or two pixels
   int window_terms = 0;
   int node_bytes = 0;  // without its children
 
@@ -111,6 +112,11 @@ consteval stage_traits find_stage_traits() {
   found.node_bytes = sizeof(policy) + sizeof(Shape) + (2 * sizeof(index));
   found.long_line = long_line_axis<policy>;
   found.is_window = is_window<Node>;
+  if constexpr (is_window<Node>) {
+    using stride = decltype(policy::window.stride);
+    found.overlaps_much = std::all_of(stride::statics, stride::statics + stride::rank,
+                                      [](index step) { return step == 1 || step == 2; });
+  }
   if constexpr (Node::what == kind::reduction) found.window_terms = window_terms<policy>();
   if constexpr (Node::what == kind::contraction) {
     const int rows = policy::template line<'h'>::count;

@@ -10,7 +10,7 @@ namespace heddle::detail {
 struct if_winning {
   template <class T>
   HEDDLE_DETAIL_INLINE T operator()(bool wins, T value) const {
-    return wins ? value : 0;
+    return wins ? value : T{};
   }
 
   bool operator==(const if_winning&) const = default;

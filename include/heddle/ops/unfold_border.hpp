@@ -19,8 +19,8 @@ class border_copies {
         outputs_(outputs),
         step_(Rule == folding::edge ? 1
                                     : greater<index>(inputs - int{Rule == folding::reflect}, 1)),
-        first_(copy_with(-before)),
-        last_(copy_with(outputs - before - 1)) {
+        first_(copy_with(-before, -1)),
+        last_(copy_with(outputs - before - 1, 1)) {
     const auto read_by = [&](index width, bool at_start) {
       const index count = Rule == folding::edge ? 1 : width + int{Rule == folding::reflect};
       const index some = width > 0 ? lesser(count, inputs) : 0;
@@ -93,8 +93,10 @@ class border_copies {
     bool operator==(const input_range&) const = default;
   };
 
-  /// `place` counts from the first input.
-  [[nodiscard]] int copy_with(index place) const {
+  /// `place` counts from the first input. Of two copies that meet there, it is the one on this
+  /// `side`.
+  [[nodiscard]] int copy_with(index place, int side) const {
+    if (Rule == folding::reflect && place * side < 0) place += side;
     if (place >= 0 && place < inputs_) return 0;
     if (Rule == folding::edge) return static_cast<int>(place < 0 ? place : place + 1 - inputs_);
     return static_cast<int>(place < 0 ? -((inputs_ - 1 - place) / step_) : place / step_);

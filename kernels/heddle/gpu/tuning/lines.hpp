@@ -16,6 +16,9 @@ inline constexpr int line_rows = slide_outputs;
 /// The weights down a column that are summed at a time, which keeps their sum accurate.
 inline constexpr int most_down_run = 192;
 
+/// Any tile has room for so many taps along a row.
+inline constexpr int least_run = slide_outputs - 1;
+
 struct line_problem {
   index width;  // of the output
   index planes;
@@ -54,10 +57,9 @@ inline line_config choose_lines(const line_problem& problem) {
       static_cast<int>(bounded<index>(room / (span + problem.taps), 1, most_line_strips));
   c.planes = even_share(problem.planes, fitting);
   const int columns = room / c.planes;
+  const index longest = columns + 1 - greater<index>(span, columns / 2 / c.planes);
   c.run =
-      even_share(problem.taps,
-                 static_cast<int>(lesser<index>(
-                     columns + 1 - greater<index>(span, columns / 2 / c.planes), most_down_run)));
+      even_share(problem.taps, static_cast<int>(bounded<index>(longest, least_run, most_down_run)));
   const int strips = greater(most_line_strips / c.planes, 1);
   const int most = lesser(strips * slide_outputs, columns + 1 - c.run);
   // A turn costs the same with few threads at work as with all, so a narrower tile may be cheaper.

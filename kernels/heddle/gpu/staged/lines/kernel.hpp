@@ -37,7 +37,7 @@ struct line_kernel {
   static constexpr bool has_one_run =
       static_value<typename Lines::deep_line::taps_type> == 1 &&
       surely_less<typename along_line::taps_type,
-                  constant<plane == no_plane ? pitch / 2 : slide_outputs>> &&
+                  constant<plane == no_plane ? pitch / 2 : least_run + 1>> &&
       (!down_line::weighted || surely_less<typename down_line::taps_type, constant<most_down_run>>);
 
   Lines s;

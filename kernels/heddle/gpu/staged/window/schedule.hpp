@@ -39,6 +39,10 @@ constexpr bool suits_window() {
 }
 
 template <class Task>
+concept suits_as_spread =
+    has_spread<Task> && suits_window<decltype(with_spread_folded(std::declval<Task>()))>();
+
+template <class Task>
 struct window_schedule {
   using kernel = window_kernel<Task, anchor_inner<Task>()>;
   using roles = typename kernel::roles;
@@ -104,7 +108,7 @@ bool try_window([[maybe_unused]] const Task& work, [[maybe_unused]] const F& f) 
       return false;
     }
   };
-  if constexpr (has_spread<Task>) {
+  if constexpr (suits_as_spread<Task>) {
     return attempt(with_spread_folded(work));
   } else if constexpr (suits_window<Task>()) {
     return with_joint_folds(work, attempt);

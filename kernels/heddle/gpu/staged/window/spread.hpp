@@ -19,11 +19,10 @@ struct spread_line {
   static constexpr index window_taps = static_at<decltype(Window::taps), A>;
   static constexpr index stride = static_at<decltype(Window::stride), A>;
   static constexpr index dilation = static_at<decltype(Window::dilation), A>;
-  static constexpr bool is_small = window_taps > 0 && stride > 0 && dilation > 0 &&
-                                   stride <= most_spread_stride && (stride == 1 || dilation == 1) &&
-                                   greater<index>(dilation, 1) *
-                                           (greater<index>(window_taps, 1) - 1) <
-                                       most_tiled_span* greater<index>(stride, 1);
+  static constexpr bool is_small =
+      window_taps > 0 && stride > 0 && dilation > 0 && stride <= most_spread_stride &&
+      (stride == 1 || dilation == 1) &&
+      greater<index>(dilation, 1) * (greater<index>(window_taps, 1) - 1) < most_tiled_span;
 };
 
 /// Along one axis, tap t of the fold is the window y - back + t * gap.
