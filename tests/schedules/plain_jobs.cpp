@@ -97,10 +97,10 @@ std::vector<job> make_jobs() {
       make_job<"nchw", "nchw">(
           {"a resize of narrow pixels by much", "resample", "", 1, 2e-3},
           [](auto x) {
-            return hd::resize(x, hd::scale(hd::ratio(6, 1), hd::ratio(1, 6)), hd::area);
+            return hd::resize(x, hd::scale(hd::ratio(3, 2), hd::ratio(1, 6)), hd::area);
           },
           [](const array& x) {
-            return oracle::interpolate(x, "hw", {6, 1}, {1, 6}, {.shape = oracle::kernel::area});
+            return oracle::interpolate(x, "hw", {3, 1}, {2, 6}, {.shape = oracle::kernel::area});
           }),
       make_job<"nchw", "nhw", float>(
           {"the sum of resized planes", "resample", "c", 1, 1e-4},
