@@ -84,5 +84,12 @@ TEST_CASE("window: a sum over very many channels stays accurate") {
   out.require(expected, 4e-6);
 }
 
+TEST_CASE("window: so does a sum over channels and large windows") {
+  const auto tenths =
+      (hd::iota<"c">(9) * 0) + (hd::iota<"h">(32) * 0) + (hd::iota<"w">(48) * 0) + 0.1F;
+  const array expected({"hw", {16, 32}}, [](const oracle::point&) { return 0.1F * 9.0 * 17 * 17; });
+  check_tiled<"hw">(hd::sum<"crs">(hd::abs(hd::im2col(tenths, hd::window(17_c)))), expected, 6e-6);
+}
+
 }  // namespace
 }  // namespace test

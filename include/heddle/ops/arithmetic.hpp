@@ -193,9 +193,10 @@ inline constexpr bool gives_nan_for_nan<divide> = true;
 template <>
 inline constexpr bool gives_nan_for_nan<sparing_quotient> = true;
 
-template <zeros Heeded>
-inline constexpr zero_with zero_rule<sparing_product<Heeded>> =
-    Heeded == zeros::neither ? zero_with::none : zero_with::first;
+template <>
+inline constexpr zero_with zero_rule<sparing_product<zeros::first>> = zero_with::first;
+template <>
+inline constexpr zero_with zero_rule<sparing_product<zeros::both>> = zero_with::first;
 template <>
 inline constexpr zero_with zero_rule<sparing_quotient> = zero_with::first;
 template <>

@@ -57,7 +57,7 @@ struct planned_graph : Graph {
     if (fuses && has_short_rows) lengthen_short_rows(g);
     has_pair_sums = has_pair_sums && has_extremes;
     if (fuses && has_pair_sums) loop_pair_sums(g);
-    if (fuses && window_folds > 1) join_window_folds(g);
+    if (fuses && window_folds > 1) window_fold_joining(g).join();
     cut_at_anchors(g, outputs);
     if (fuses && join_lines(g)) place_cuts(g, outputs);
     g.upwards([&](int id) {

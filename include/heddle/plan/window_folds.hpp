@@ -19,65 +19,85 @@ constexpr bool may_be_window_fold(const vertex& v) {
   return v.folds && v.stage->window_terms != 0 && v.stage->planar;
 }
 
-constexpr void join_window_folds(graph_view g) {
+class window_fold_joining {
+ public:
+  constexpr explicit window_fold_joining(graph_view g) : g_(g), found_(g.roots[g.trees]) {}
+
+  constexpr void join() {
+    g_.upwards([&](int id) { find_windows(id); });
+    g_.downwards([&](int id) { find_homes(id); });
+    g_.upwards([&](int id) { measure_depth(id); });
+    g_.upwards([&](int id) { put_in_place(id); });
+  }
+
+ private:
   struct state {
     bool has_window = false;  // that is evaluated at its point
     int home = -1;            // the highest vertex that is evaluated at its pixel, for all its uses
     bool is_candidate = false;
-    int folds = 0;  // as a home
+    int depth = 1;  // of its tree, with the candidates in place
+
+    // Of a home.
+    int folds = 0;
     bool only_rectangles = true;
-    int depth = 1;  // of its tree, with those folds in place
   };
-  growing_list<state> found(g.roots[g.trees]);
-  g.upwards([&](int id) {
-    found[id].has_window = g[id].stage->overlaps_much;
-    if (!keeps_point(g[id])) return;
-    g.for_each_operand(id, [&](int operand, int) {
-      found[id].has_window = found[id].has_window || found[operand].has_window;
-    });
-  });
-  g.downwards([&](int id) {
-    const vertex& v = g[id];
-    state& own = found[id];
+
+  constexpr void find_windows(int id) {
+    bool& has_window = found_[id].has_window;
+    has_window = g_[id].stage->overlaps_much;
+    if (!keeps_point(g_[id])) return;
+    g_.for_each_operand(
+        id, [&](int operand, int) { has_window = has_window || found_[operand].has_window; });
+  }
+
+  constexpr void find_homes(int id) {
+    const vertex& v = g_[id];
+    state& own = found_[id];
     if (v.statement >= 0 || (own.home >= 0 && v.says == note::materialized)) own.home = id;
     if (own.home < 0) return;
-    if (may_be_window_fold(v) && v.names == g[own.home].names && found[id + 1].has_window) {
-      const bool is_rectangle = g[behind_references(g, id + 1)].stage->is_window;
+    const axis_set names = g_[own.home].names;
+    if (may_be_window_fold(v) && v.names == names && found_[id + 1].has_window) {
+      const bool is_rectangle = g_[behind_references(g_, id + 1)].stage->is_window;
       own.is_candidate = !is_rectangle || v.stage->window_terms <= most_joined_rectangle;
-      found[own.home].folds += int{own.is_candidate};
-      found[own.home].only_rectangles = found[own.home].only_rectangles && is_rectangle;
+      state& home = found_[own.home];
+      home.folds += int{own.is_candidate};
+      home.only_rectangles = home.only_rectangles && is_rectangle;
     }
     const bool passes_on = own.is_candidate || keeps_point(v);
-    g.for_each_operand(id, [&](int operand, int) {
-      const int home =
-          passes_on && (g[own.home].names & ~g[operand].names) == 0 ? own.home : operand;
-      int& theirs = found[operand].home;
+    g_.for_each_operand(id, [&](int operand, int) {
+      const int home = passes_on && (names & ~g_[operand].names) == 0 ? own.home : operand;
+      int& theirs = found_[operand].home;
       theirs = theirs < 0 || theirs == home ? home : operand;
     });
-  });
-  g.upwards([&](int id) {
-    if (is_anchor(g[id].what) && !found[id].is_candidate) return;
-    g.for_each_operand(id, [&](int operand, int) {
-      const int below = g[operand].says == note::materialized ? 1 : found[operand].depth;
-      found[id].depth = greater(found[id].depth, below + 1);
+  }
+
+  constexpr void measure_depth(int id) {
+    if (is_anchor(g_[id].what) && !found_[id].is_candidate) return;
+    g_.for_each_operand(id, [&](int operand, int) {
+      const int below = g_[operand].says == note::materialized ? 1 : found_[operand].depth;
+      found_[id].depth = greater(found_[id].depth, below + 1);
     });
-  });
-  g.upwards([&](int id) {
-    if (!found[id].is_candidate) return;
-    const int home = found[id].home;
-    const state& all = found[home];
+  }
+
+  constexpr void put_in_place(int id) {
+    if (!found_[id].is_candidate) return;
+    const state& all = found_[found_[id].home];
     if (all.folds < 2 || all.folds > most_joined_folds || all.depth > most_joined_depth ||
         all.only_rectangles)
       return;
-    vertex& v = g[id];
+    vertex& v = g_[id];
     v.what = kind::axis_window;
     v.folds = false;
     v.is_window_fold = true;
     v.terms = v.stage->window_terms;
-    g[home].has_window_folds = true;
-    g[home].cut = g[home].statement < 0 && g[home].says != note::materialized;
-    g[home].reason = cut_reason::buried_anchor;
-  });
-}
+    vertex& home = g_[found_[id].home];
+    home.has_window_folds = true;
+    home.cut = home.statement < 0 && home.says != note::materialized;
+    home.reason = cut_reason::buried_anchor;
+  }
+
+  graph_view g_;
+  growing_list<state> found_;
+};
 
 }  // namespace heddle::detail

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <bit>
+#include <heddle/core/long_sum.hpp>
 #include <heddle/core/window.hpp>
 #include <heddle/geometry/layout.hpp>
 #include <heddle/gpu/tile/grid.hpp>
@@ -85,10 +86,13 @@ struct window_blocking {
     if (plane == no_plane || plane == no_axis) return 1;
     if (is_interleaved) return static_cast<int>(static_at<shape, Inner>);
     const int fitting = int{most_shared_bytes} / buffers / Roles::plane_bytes(tile_rows, warp_size);
+    constexpr bool sums_taps = Roles::depth != no_axis && !Roles::keeps_taps;
+    const index taps = sums_taps ? static_at<shape, 'r'> * static_at<shape, 's'> : 1;
     const index count = static_at<shape, plane>;
-    return bounded<int>(
-        fitting, 1,
-        static_cast<int>(count == dynamic ? 8 / wide : bounded<index>(count, 1, 8 / wide)));
+    // A stage is at most one run of terms.
+    const index most = std::min({index{8 / wide}, most_run_terms / greater<index>(taps, 1),
+                                 count == dynamic ? INT64_MAX : count});
+    return greater(lesser(fitting, static_cast<int>(most)), 1);
   }();
   static constexpr int bundled = [] {
     if (Roles::keeps_taps) return static_cast<int>(static_at<shape, 'r'>);

@@ -108,16 +108,18 @@ struct common_finder : among_functions {
   using stand_in = known<common_key>;
 };
 
+template <class Node, class Terms>
+concept is_repeated_in =
+    Node::what == kind::elementwise && tap_search::count<Node>() != 0 && can_compare<Node> &&
+    (node_search<common_finder<Node>>::template count<Terms>() > 1);
+
 /// A pointer to the largest function of a window that lies within `Node`, and whose type `Terms`
 /// has several times; or `nullptr`.
 template <class Terms, class Node = Terms>
 auto repeated_function() {
-  if constexpr (Node::what != kind::elementwise || tap_search::count<Node>() == 0) {
-    return nullptr;
-  } else if constexpr (can_compare<Node> &&
-                       node_search<common_finder<Node>>::template count<Terms>() > 1) {
+  if constexpr (is_repeated_in<Node, Terms>) {
     return static_cast<Node*>(nullptr);
-  } else if constexpr (among_functions::leads<Node, 0>) {
+  } else if constexpr (among_functions::leads<Node, 0> && tap_search::count<Node>() != 0) {
     return with_ordinals<Node::arity>([]<int... I>(ordinal<I>...) {
       using found = tuple<decltype(repeated_function<Terms, child_type<Node, I>>())...>;
       constexpr auto size_of = []<class T>(T) {

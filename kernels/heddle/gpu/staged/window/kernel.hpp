@@ -163,43 +163,54 @@ struct window_kernel {
           : 1;
   static constexpr int taps = summed_taps<'r'> * summed_taps<'s'>;
 
+  /// `start_load(first plane, buffer)` has been called for the first stage.
+  template <class Operation, class Block, class Point, class Load, class Totals>
+  HEDDLE_DETAIL_DEVICE void add_stages(const Block& block, const Point& p, bool works,
+                                       const Load& start_load, Totals& totals) const {
+    const auto count = static_cast<int>(at<depth>(body.shape));
+    constexpr int run = greater(most_run_terms / (taps * planes), 1);  // of stages
+    [[maybe_unused]] constexpr int unrolled = taps == 1 ? 2 : 1;
+    spilled_fold<Operation, lane_type<Totals>, total_count> earlier;
+    if (count == 0) await_copies();
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    for (int stage = 0, first = 0; first < count; ++stage, first += planes) {
+      const bool is_last = first + planes >= count;
+      await_copies();
+      block.barrier();
+      if (!is_last) start_load(first + planes, (stage + 1) % 2);
+      thread_tiles own = get<tiles_key>(p);
+      own.shared = opaque_shared(own.shared + (index{stage % 2} * images.bytes));
+      const int layers = works ? lesser(count - first, int{planes}) : 0;
+      HEDDLE_DETAIL_UNROLL_BY(unrolled)
+      for (int layer = 0; layer < layers; ++layer)
+        add_taps<Operation>(flat_with(p, put<tiles_key>(own)), first + layer, layer, totals);
+      if (count > run * planes && ((stage + 1) % run == 0 || is_last))
+        earlier.carry(totals, stage < run, is_last);
+    }
+  }
+
+  /// See nodes/haste.hpp.
+  template <class Operation, class Point, class Totals>
+  HEDDLE_DETAIL_DEVICE void add_hastily(const Point& p, Totals& totals) const {
+    Totals guarded = totals;
+    add_taps<Operation>(flat_with(p, put<haste_key>(true)), 0, 0, totals);
+    if (has_nan(totals)) [[unlikely]] {
+      add_taps<Operation, true>(p, 0, 0, guarded);
+      totals =
+          lanewise([](auto hasty, auto x) { return is_nan(hasty) ? x : hasty; }, totals, guarded);
+    }
+  }
+
   template <class Block, class Point, class Load>
   HEDDLE_DETAIL_DEVICE auto fold([[maybe_unused]] const Block& block, const Point& p,
                                  [[maybe_unused]] bool works,
                                  [[maybe_unused]] const Load& start_load) const {
     using operation = typename roles::anchor::policy_type::operation;
-    using total = total_type<typename roles::anchor>;
-    const auto neutral = neutral_lanes<operation, total, total_count>();
-    auto totals = neutral;
+    auto totals = neutral_lanes<operation, total_type<typename roles::anchor>, total_count>();
     if constexpr (depth != no_axis) {
-      const auto count = static_cast<int>(at<depth>(body.shape));
-      constexpr int run = greater(most_run_terms / (taps * planes), 1);  // of stages
-      if (count == 0) await_copies();
-      [[maybe_unused]] constexpr int unrolled = taps == 1 ? 2 : 1;
-      spilled_fold<operation, total, total_count> earlier;
-      HEDDLE_DETAIL_UNROLL_BY(1)
-      for (int stage = 0, first = 0; first < count; ++stage, first += planes) {
-        const bool is_last = first + planes >= count;
-        await_copies();
-        block.barrier();
-        if (!is_last) start_load(first + planes, (stage + 1) % 2);
-        thread_tiles own = get<tiles_key>(p);
-        own.shared = opaque_shared(own.shared + (index{stage % 2} * images.bytes));
-        const int layers = works ? lesser(count - first, int{planes}) : 0;
-        HEDDLE_DETAIL_UNROLL_BY(unrolled)
-        for (int layer = 0; layer < layers; ++layer)
-          add_taps<operation>(flat_with(p, put<tiles_key>(own)), first + layer, layer, totals);
-        if (count > run * planes && ((stage + 1) % run == 0 || is_last))
-          earlier.carry(totals, stage < run, is_last);
-      }
+      add_stages<operation>(block, p, works, start_load, totals);
     } else if constexpr (is_hastened<body_type>) {
-      add_taps<operation>(flat_with(p, put<haste_key>(true)), 0, 0, totals);
-      if (has_nan(totals)) [[unlikely]] {
-        auto guarded = neutral;
-        add_taps<operation, true>(p, 0, 0, guarded);
-        totals = lanewise([](total hasty, total x) { return is_nan(hasty) ? x : hasty; }, totals,
-                          guarded);
-      }
+      add_hastily<operation>(p, totals);
     } else {
       add_taps<operation>(p, 0, 0, totals);
     }
