@@ -14,6 +14,7 @@
 #include <heddle/core/access.hpp>
 #include <heddle/geometry/stage.hpp>
 #include <heddle/gpu/tuning/map.hpp>
+#include <heddle/nodes/elementwise.hpp>
 #include <heddle/plan/report.hpp>
 
 namespace heddle::detail {

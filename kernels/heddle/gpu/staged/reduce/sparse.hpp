@@ -93,7 +93,7 @@ struct sparse_sum_kernel {
   static constexpr unsigned batch = 32;
 
   template <class Base>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto term_at(const Base& base, unsigned number) const {
+  HEDDLE_DETAIL_DEVICE auto term_at(const Base& base, unsigned number) const {
     return roles::template term_point<lanes>(base, terms.locate(static_cast<int>(number)),
                                              summed{});
   }

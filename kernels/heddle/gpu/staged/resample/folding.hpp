@@ -98,7 +98,7 @@ struct folding_sweep_kernel {
   }
 
  private:
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto live_planes([[maybe_unused]] ramp<int, lanes> own) const {
+  HEDDLE_DETAIL_DEVICE auto live_planes([[maybe_unused]] ramp<int, lanes> own) const {
     if constexpr (all_planes != dynamic && all_planes % lanes == 0) {
       return always{};
     } else {

@@ -245,7 +245,7 @@ struct resample_kernel {
     }
   }
 
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto live_planes([[maybe_unused]] ramp<int, held> own) const {
+  HEDDLE_DETAIL_DEVICE auto live_planes([[maybe_unused]] ramp<int, held> own) const {
     if constexpr (blocking::bundles) {
       return within(own, s.template end<plane>());
     } else {

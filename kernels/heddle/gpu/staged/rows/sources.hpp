@@ -155,7 +155,7 @@ struct row_loader {
   }
 
   template <int V, class Point>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto fetch_one(const Point& p) const {
+  HEDDLE_DETAIL_DEVICE auto fetch_one(const Point& p) const {
     const auto q =
         flat_with(p, put<style_key>(looping<typename Program::folded, in_memory<source<V>>>{}));
     using held = lane_type<nth_type<V, typename Program::held_values>>;

@@ -4,6 +4,7 @@
 
 #include <heddle/gpu/staged/window/tiles.hpp>
 #include <heddle/gpu/tile/fold.hpp>
+#include <heddle/nodes/elementwise.hpp>
 #include <heddle/nodes/window_fold.hpp>
 
 namespace heddle::detail {
