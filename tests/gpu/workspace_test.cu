@@ -140,6 +140,8 @@ TEST_CASE_FIXTURE(job_on_stream, "workspace: another thread takes some during a 
 }
 
 TEST_CASE_FIXTURE(job_on_stream, "graphs: memory that a capture allocates is the device's") {
+  // initcheck looks at a copy's source when its graph is launched, before any kernel of that.
+  require(cudaMemsetAsync(y.data(), 0, count * sizeof(float), stream()));
   float* inner = nullptr;
   cudaGraph_t first = capture([&] {
     require(cudaMallocAsync(&inner, (count + 1) * sizeof(float), stream()));
