@@ -296,7 +296,7 @@ def _(s: Size) -> Job:
     )
 
 
-@row("V3", "RAFT's upsampling of 16 flows to 440x1024", 1, "compile", apart={"Compiled": 782})
+@row("V3", "RAFT's upsampling of 16 flows to 440x1024", 1, "compile")
 def _(s: Size) -> Job:
     n, h, w = s.n(16), s(55), s(128)
 

@@ -55,7 +55,7 @@ def _(s: Size) -> Job:
     return Job({"x": grey_frames(s)}, {edges: grey_frames(s)}, peer)
 
 
-@row("grey-u8", "16 BGR frames to grey", 52, apart={"CV-CUDA": 57})
+@row("grey-u8", "16 BGR frames to grey", 52)
 def _(s: Size) -> Job:
     return Job(
         {"x": rgb_frames(s)},

@@ -45,6 +45,7 @@ row.add(
     "31x31 dilation of 4 grey frames, of a run-time size",
     lambda s: dilate(s, 4, 31, "rt(31)"),
     32,
+    apart={"Compiled": 220},
 )
 
 
@@ -102,7 +103,7 @@ def stem_sides(s: Size) -> tuple[int, int]:
     return s(112), (s(112) + 1) // 2
 
 
-@row("maxpool", "3x3 maximum, stride 2, of 64x64x112x112", 93, apart={"Compiled": 92})
+@row("maxpool", "3x3 maximum, stride 2, of 64x64x112x112", 93)
 def _(s: Size) -> Job:
     x, y = (tensor("nchw", s.n(64), C(64), side, side) for side in stem_sides(s))
     return Job({"x": x}, {POOL.format("x"): y}, max_pool, tolerance=0)
