@@ -4,8 +4,9 @@
 #include <heddle/autodiff/lost_paths.hpp>
 #include <heddle/autodiff/recipes.hpp>
 #include <heddle/autodiff/widths.hpp>
+#include <heddle/core/growing_list.hpp>
 #include <heddle/graph/listing.hpp>
-#include <memory_resource>
+#include <new>
 #include <vector>
 
 namespace heddle::detail {
@@ -142,11 +143,18 @@ consteval auto expanded_outline(std::integer_sequence<int, Tree...>) {
   return g;
 }
 
-/// Makes a tree in the arena, and fills in its sites.
 template <class Recipe>
-site* make_tree(const ingredients& from, std::pmr::memory_resource& arena, site* next) {
+inline constexpr int arena_units =
+    ceil_div(int{sizeof(typename made_by<Recipe>::type)}, int{sizeof(std::max_align_t)});
+
+/// Makes a tree at `free`, which it moves on, and fills in its sites.
+template <class Recipe>
+site* make_tree(const ingredients& from, std::max_align_t*& free, site* next) {
   using tree = typename made_by<Recipe>::type;
-  return locate(*new (arena.allocate(sizeof(tree), alignof(tree))) tree(Recipe::make(from)), next);
+  static_assert(alignof(tree) <= alignof(std::max_align_t),
+                "heddle: a functor in a gradient or a call may not be over-aligned");
+  void* const place = std::exchange(free, free + arena_units<Recipe>);
+  return locate(*new (place) tree(Recipe::make(from)), next);
 }
 
 template <class Source, template <class> class Types>
@@ -165,9 +173,10 @@ class expansion {
   struct out : Source::template out<Task> {};
 
   template <class... Arguments>
-  explicit expansion(const Arguments&... arguments) : source_(arguments...), sites_(outline.size) {
+  explicit expansion(const Arguments&... arguments)
+ : source_(arguments...), arena_(units_of(numbers{})), sites_(outline.size) {
     if constexpr (count_kind(types::g, kind::gradient) > 0)
-      lost_paths::check_in_calls(source_.table());
+      lost_paths<>::check_in_calls(source_.table());
     make_trees(numbers{});
   }
 
@@ -176,21 +185,29 @@ class expansion {
 
  private:
   template <int... Tree>
+  static int units_of(std::integer_sequence<int, Tree...>) {
+    int total = 0;
+    for (const int units : {arena_units<typename types::template recipe<Tree>::type>...}) total += units;
+    return total;
+  }
+
+  template <int... Tree>
   void make_trees(std::integer_sequence<int, Tree...>) {
     std::vector<int> ids;
     site* next = sites_.data();
+    std::max_align_t* free = arena_.begin();
     int number = 0;
     for (const auto make : {&make_tree<typename types::template recipe<Tree>::type>...}) {
       ids.clear();
       for (int slot = 0; slot < types::slot_count(number); ++slot)
         ids.push_back(types::link(number, slot).id);
-      next = make({source_.table(), ids.data()}, arena_, next);
+      next = make({source_.table(), ids.data()}, free, next);
       ++number;
     }
   }
 
   Source source_;
-  std::pmr::monotonic_buffer_resource arena_{std::pmr::new_delete_resource()};
+  growing_list<std::max_align_t> arena_;
   std::vector<site> sites_;
 };
 

@@ -18,7 +18,7 @@ template <class Bindings, class Root>
 void check_paths(const Bindings& bindings, const Root& root) {
   const written<Bindings, lone_tree<Root>> listing(bindings, {root});
   const site_table table = listing.table();
-  lost_paths::check(table, table.g.roots[Bindings::count]);
+  lost_paths<>::check(table, table.g.roots[Bindings::count]);
 }
 
 template <class Name, class Y, class... Dy>

@@ -14,6 +14,8 @@
 
 namespace heddle::detail {
 
+/// It is a template, so that only a file with a gradient compiles it.
+template <class = void>
 class lost_paths {
  public:
   /// Checks the gradient at this vertex.
@@ -58,8 +60,8 @@ class lost_paths {
     const outline_view& g = table_.g;
     std::vector<int> pending;
     const auto visit = [&](int id) {
-      if (id != target_ && !reached_[id]) pending.push_back(id);
-      reached_[id] = true;
+      if (id != target_ && reached_[id] == 0) pending.push_back(id);
+      reached_[id] = 1;
     };
     const auto use = [&](int id) {
       check_view(source_of(id));
@@ -123,7 +125,7 @@ class lost_paths {
   const char* name_;
   int target_;
   source variable_;
-  std::vector<bool> reached_;
+  std::vector<int> reached_;
   std::vector<int> twins_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <iosfwd>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -15,6 +16,10 @@ class error : public std::runtime_error {
 };
 
 namespace detail {
+
+/// A `std::ostream`, whose header only a program that prints has to compile.
+template <class Traits>
+using text_stream = std::basic_ostream<char, Traits>;
 
 /// A piece of a message. It forgets its type, so that the many messages share one body of code.
 struct text_part {

@@ -6,7 +6,6 @@
 #include <heddle/core/element.hpp>
 #include <heddle/core/options.hpp>
 #include <heddle/core/tuple.hpp>
-#include <iterator>
 #include <span>
 
 namespace heddle {

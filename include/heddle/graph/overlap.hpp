@@ -8,7 +8,6 @@
 #include <cstring>
 #include <heddle/core/view.hpp>
 #include <numeric>
-#include <vector>
 
 namespace heddle::detail {
 
@@ -52,12 +51,13 @@ class bounded_sum {
  public:
   void add(index step, index most) {
     if (step == 0 || most == 0) return;
-    const auto place = std::ranges::find_if(terms_, [&](term t) { return t.step <= step; });
-    if (place != terms_.end() && place->step == step) {
-      place->most += most;
-    } else {
-      terms_.insert(place, {step, most});
+    std::size_t place = 0;
+    while (place < count_ && terms_[place].step > step) ++place;
+    if (place == count_ || terms_[place].step != step) {
+      for (std::size_t i = count_++; i > place; --i) terms_[i] = terms_[i - 1];
+      terms_[place] = {step, 0};
     }
+    terms_[place].most += most;
   }
 
   /// Also true if the search runs out of patience, since the caller then has to assume the worst.
@@ -65,13 +65,13 @@ class bounded_sum {
   bool can_reach(index target, std::size_t first = 0) {
     if (--patience_ < 0) return true;
     index rest = 0;
-    for (std::size_t i = first; i < terms_.size(); ++i) rest += terms_[i].step * terms_[i].most;
+    for (std::size_t i = first; i < count_; ++i) rest += terms_[i].step * terms_[i].most;
     if (target <= 0 || target > rest) return target == 0;
     // The large steps make multiples of their common divisor; the small ones must make the
     // remainder.
     index common = 0;
     index small = rest;
-    for (std::size_t i = first; i < terms_.size(); ++i) {
+    for (std::size_t i = first; i < count_; ++i) {
       common = std::gcd(common, terms_[i].step);
       small -= terms_[i].step * terms_[i].most;
       if (target % common > small) return false;
@@ -90,7 +90,11 @@ class bounded_sum {
     index most;
   };
 
-  std::vector<term> terms_;  // the largest step first
+  /// For two views, each with an axis for every letter, and for the bytes of an element.
+  static constexpr int most_terms = (2 * 52) + 1;
+
+  term terms_[most_terms] = {};  // the largest step first
+  std::size_t count_ = 0;
   int patience_ = 1 << 20;
 };
 

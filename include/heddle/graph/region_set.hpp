@@ -8,6 +8,7 @@
 #include <heddle/graph/overlap.hpp>
 #include <span>
 #include <utility>
+#include <vector>
 
 namespace heddle::detail {
 
@@ -19,8 +20,9 @@ class region_set {
     if (r.empty()) return;
     items_.push_back({r.low, r.high, entries_.size()});
     entries_.push_back({r, numbers_.size(), written, label});
-    numbers_.insert(numbers_.end(), r.extents, r.extents + r.rank);
-    numbers_.insert(numbers_.end(), r.strides, r.strides + r.rank);
+    for (const index* numbers : {r.extents, r.strides}) {
+      for (int i = 0; i < r.rank; ++i) numbers_.push_back(numbers[i]);
+    }
   }
 
   void reserve(std::size_t count) {

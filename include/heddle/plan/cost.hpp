@@ -3,14 +3,27 @@
 
 #include <heddle/plan/chain/task.hpp>
 #include <heddle/plan/rows/task.hpp>
-#include <map>
+#include <vector>
 
 namespace heddle::detail {
 
 struct cost_estimate {
   double bytes = 0;
   double operations = 0;
-  std::map<const void*, double> read;  // the bytes that are counted for each view
+
+  struct view_bytes {
+    const void* data;
+    double counted;
+  };
+  std::vector<view_bytes> read;
+
+  /// The bytes that are counted for a view so far.
+  double& counted_for(const auto* data) {
+    for (view_bytes& each : read) {
+      if (each.data == data) return each.counted;
+    }
+    return read.emplace_back(view_bytes{data, 0}).counted;
+  }
 };
 
 /// How many elements of its first child one element of a node is made of.
@@ -38,7 +51,7 @@ void add_cost(cost_estimate& total, const Node& n, double wanted) {
   const double count = lesser(wanted, volume(n.shape));
   if constexpr (in_memory<Node>) {
     const double bytes = count * sizeof(typename Node::value_type);
-    double& counted = total.read[n.policy.data];
+    double& counted = total.counted_for(n.policy.data);
     total.bytes += n.policy.data == nullptr
                        ? bytes
                        : greater(bytes - counted, 0.0);  // workspace has no address yet

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <heddle/nodes/expression.hpp>
-#include <ostream>
 
 namespace heddle {
 namespace detail {
@@ -32,14 +31,15 @@ template <class HiddenShape>
 struct shape {
   typename HiddenShape::type extents;
 
-  friend std::ostream& operator<<(std::ostream& to, const shape& s) {
+  template <class Traits>
+  friend text_stream<Traits>& operator<<(text_stream<Traits>& to, const shape& s) {
     return to << shape_text(HiddenShape::type::names::letters,
                             [&](int i) { return s.extents.values[i]; });
   }
 };
 
-template <class T, class Shape, class Strides>
-std::ostream& operator<<(std::ostream& to, const view<T, Shape, Strides>& v) {
+template <class Traits, class T, class Shape, class Strides>
+text_stream<Traits>& operator<<(text_stream<Traits>& to, const view<T, Shape, Strides>& v) {
   to << "view of " << (std::is_const_v<T> ? "const " : "") << type_text<std::remove_const_t<T>>()
      << ' ' << shape<Shape>{v.shape};
   for (int i = 0; i < Shape::type::rank; ++i)
@@ -47,8 +47,8 @@ std::ostream& operator<<(std::ostream& to, const view<T, Shape, Strides>& v) {
   return to;
 }
 
-template <class Root, class Bindings>
-std::ostream& operator<<(std::ostream& to, const expression<Root, Bindings>& e) {
+template <class Traits, class Root, class Bindings>
+text_stream<Traits>& operator<<(text_stream<Traits>& to, const expression<Root, Bindings>& e) {
   return to << "expression of " << type_text<typename Root::type::value_type>() << ' '
             << shape<hidden<typename Root::type::shape_type>>{e.root.shape};
 }
@@ -63,8 +63,8 @@ auto shape(const X& x) {
       detail::shape_of(x)};
 }
 
-template <class T, class Shape, class Executor>
-std::ostream& operator<<(std::ostream& to, const tensor<T, Shape, Executor>& t) {
+template <class Traits, class T, class Shape, class Executor>
+detail::text_stream<Traits>& operator<<(detail::text_stream<Traits>& to, const tensor<T, Shape, Executor>& t) {
   return to << "tensor of " << detail::type_text<T>() << ' ' << heddle::shape(t)
             << (detail::has_own_memory<Executor> ? ", on the device" : ", on the host");
 }

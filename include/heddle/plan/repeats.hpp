@@ -16,6 +16,8 @@ template <class Policy, class Value, class Shape, class... Children>
 inline constexpr bool has_costly<node<Policy, Value, Shape, Children...>> =
     is_costly(Policy::what) || (has_costly<Children> || ...);
 
+/// It is a template, so that only a file that explains compiles it.
+template <class = void>
 class repeat_finder {
  public:
   /// The tree must outlive the finder. The names in a `call` mean something only within it.

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <heddle/core/dims.hpp>
-#include <ostream>
 #include <string>
 #include <vector>
 
@@ -30,7 +29,8 @@ struct plan {
   /// Each costly value that is computed twice for want of a name, and a very large workspace.
   std::vector<std::string> notes;
 
-  friend std::ostream& operator<<(std::ostream& to, const plan& p) {
+  template <class Traits>
+  friend detail::text_stream<Traits>& operator<<(detail::text_stream<Traits>& to, const plan& p) {
     to << p.launches << (p.launches == 1 ? " launch, " : " launches, ") << p.workspace_bytes
        << " bytes of workspace\n";
     int number = 0;

@@ -34,10 +34,11 @@ inline const char* reason_text(cut_reason reason) {
 }
 
 /// The cuts that the launch with this last step writes.
-inline std::vector<std::string> cuts_of(const site_table& planned, const step_entry* steps,
-                                        int last) {
+template <class Program>
+std::vector<std::string> cuts_of(const Program& source, int last) {
+  const site_table planned = source.planned();
   std::vector<std::string> cuts;
-  for (const step_entry& step : std::span(steps, last + 1)) {
+  for (const step_entry& step : std::span(source.graph.steps, last + 1)) {
     if (step.last != last || step.statement >= 0 || !planned.g[step.id].stored) continue;
     const auto extent = [&](int i) { return planned.extent_at(step.id, i); };
     cuts.push_back(text(shape_text(planned.sites[step.id].letters, extent), ", because ",
@@ -48,22 +49,26 @@ inline std::vector<std::string> cuts_of(const site_table& planned, const step_en
 
 template <class Bindings, class... Trees>
 std::vector<std::string> repeats_in(const Bindings& bindings, const Trees&... trees) {
-  repeat_finder finder;
+  repeat_finder<> finder;
   for_each_member(bindings, [&](const auto& named) { finder.add(named.value); });
   (finder.add(trees), ...);
   return finder.notes();
 }
 
 /// Adds a note if the workspace is over four times the run's inputs and outputs, plus 16 MB.
-inline void note_large_workspace(plan& result, const std::vector<region>& regions) {
-  std::map<std::uintptr_t, double> views;  // each counts once
-  for (const region& r : regions) {
+template <class Regions>
+void note_large_workspace(plan& result, Regions regions) {
+  std::ranges::sort(regions, {}, &region::address);
+  double total = 0;
+  double counted = 0;  // of the views at one address, the largest counts
+  for (std::size_t i = 0; i < regions.size(); ++i) {
+    const region& r = regions[i];
     const auto bytes = std::accumulate(r.extents, r.extents + r.rank,
                                        static_cast<double>(r.element_size), std::multiplies{});
-    views[r.address] = greater(views[r.address], bytes);
+    if (i > 0 && r.address != regions[i - 1].address) counted = 0;
+    total += greater(bytes - counted, 0.0);
+    counted = greater(counted, bytes);
   }
-  double total = 0;
-  for (const auto& view : views) total += view.second;
   if (static_cast<double>(result.workspace_bytes) <= (4 * total) + 16e6) return;
   result.notes.push_back(text("the workspace is far larger than the ", convert<index>(total),
                               " bytes of inputs and outputs; the cuts say what it holds"));
@@ -71,23 +76,28 @@ inline void note_large_workspace(plan& result, const std::vector<region>& region
 
 /// The steps of programs of one type. The first that has a step describes it, and all add to its
 /// bytes and operations.
+template <class Step = plan::step>
 struct step_list {
-  std::map<int, plan::step> steps;
+  std::vector<Step> steps;  // by their numbers; one that never runs has no schedule
   int launches = 0;
 
   void append_to(plan& result) const {
-    for (const auto& each : steps) result.steps.push_back(each.second);
+    for (const Step& each : steps) {
+      if (!each.schedule.empty()) result.steps.push_back(each);
+    }
   }
 };
 
 template <class Executor, class Program>
-void add_steps(step_list& list, const Executor& executor, const Program& source,
+void add_steps(step_list<>& list, const Executor& executor, const Program& source,
                workspace_map workspace) {
+  list.steps.resize(Program::graph.step_count);
   for_each_task(source, workspace, [&](const auto& work, int number) {
     plan::step own;
-    own.cuts = cuts_of(source.planned(), source.graph.steps, number);
+    own.cuts = cuts_of(source, number);
     list.launches += backend<Executor>::describe(executor, work, own);
-    plan::step& step = list.steps.try_emplace(number, std::move(own)).first->second;
+    plan::step& step = list.steps[number];
+    if (step.schedule.empty()) step = std::move(own);
     const cost_estimate total = cost_of(work);
     step.bytes = convert<std::int64_t>(static_cast<double>(step.bytes) + total.bytes);
     step.operations =
@@ -107,11 +117,11 @@ plan explain_program(const Executor& executor, const Program& source,
   check_aliases(source.planned(), outputs,
                 [&](const char*, const region& r) { regions.push_back(r); });
   const auto layout = prepare(executor, source);
-  step_list list;
+  step_list<> list;
   add_steps(list, executor, source, layout.at(nullptr));
   plan result{list.launches, layout.bytes, {}, std::move(notes)};
   list.append_to(result);
-  note_large_workspace(result, regions);
+  note_large_workspace(result, std::move(regions));
   return result;
 }
 
@@ -122,7 +132,7 @@ plan explain_ranges(const Executor& executor, const Arguments&... arguments) {
   plan result;
   result.workspace_bytes = parts.check(memory);
   parts.for_each([&](auto& part) {
-    step_list list;
+    step_list<> list;
     part.for_each_program([&](const auto& source, const auto& layout) {
       add_steps(list, executor, source, layout.at(nullptr));
     });
@@ -132,7 +142,7 @@ plan explain_ranges(const Executor& executor, const Arguments&... arguments) {
   });
   std::vector<region> regions;
   memory.for_each_region([&](const region& r) { regions.push_back(r); });
-  note_large_workspace(result, regions);
+  note_large_workspace(result, std::move(regions));
   return result;
 }
 

@@ -8,10 +8,9 @@
 #pragma once
 
 #include <atomic>
+#include <forward_list>
 #include <heddle/gpu/runtime/driver.cuh>
 #include <heddle/gpu/runtime/stream_blocks.hpp>
-#include <list>
-#include <map>
 #include <mutex>
 
 #pragma GCC visibility push(hidden)
@@ -53,7 +52,7 @@ class workspace_pool {
     }
     const beside_captures relaxed;
     const std::scoped_lock lock(mutex_);
-    source& from = sources_[context];
+    source& from = source_of(context);
     if (from.pool == nullptr) from.pool = make_pool();
     free_abandoned(from);
     if (status == cudaStreamCaptureStatusNone) return borrow_now(from, stream, bytes);
@@ -63,7 +62,7 @@ class workspace_pool {
 
   void give_back(cudaStream_t stream, void* pointer) noexcept {
     const std::scoped_lock lock(mutex_);
-    for (auto& [context, from] : sources_) {
+    for (source& from : sources_) {
       if (from.kept.put_back(pointer)) return;
     }
     const beside_captures relaxed;
@@ -79,6 +78,7 @@ class workspace_pool {
  private:
   /// Where the memory of one context comes from.
   struct source {
+    unsigned long long context = 0;
     cudaMemPool_t pool = nullptr;
     cudaStream_t side = nullptr;  // allocates and frees the graphs' blocks, and is never captured
     stream_blocks kept;
@@ -102,6 +102,14 @@ class workspace_pool {
     bool is_idle = false;
     std::atomic<bool> is_owned = false;
   };
+
+  source& source_of(unsigned long long context) {
+    for (source& each : sources_) {
+      if (each.context == context) return each;
+    }
+    sources_.emplace_front().context = context;
+    return sources_.front();
+  }
 
   static cudaMemPool_t make_pool() {
     if (device_attribute(cudaDevAttrMemoryPoolsSupported) == 0) {
@@ -162,7 +170,7 @@ class workspace_pool {
                  doing);
     }
     void* const pointer = allocate(from, from.side, bytes);
-    graph_block& block = blocks_.emplace_back();
+    graph_block& block = blocks_.emplace_front();
     block.from = &from;
     block.owner = into;
     block.pointer = pointer;
@@ -199,8 +207,8 @@ class workspace_pool {
   }
 
   std::mutex mutex_;
-  std::map<unsigned long long, source> sources_;  // by their contexts
-  std::list<graph_block> blocks_;
+  std::forward_list<source> sources_;
+  std::forward_list<graph_block> blocks_;
 };
 
 }  // namespace heddle::detail
