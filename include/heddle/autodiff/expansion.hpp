@@ -174,7 +174,7 @@ class expansion {
 
   template <class... Arguments>
   explicit expansion(const Arguments&... arguments)
- : source_(arguments...), arena_(units_of(numbers{})), sites_(outline.size) {
+      : source_(arguments...), arena_(units_of(numbers{})), sites_(outline.size) {
     if constexpr (count_kind(types::g, kind::gradient) > 0)
       lost_paths<>::check_in_calls(source_.table());
     make_trees(numbers{});
@@ -187,7 +187,8 @@ class expansion {
   template <int... Tree>
   static int units_of(std::integer_sequence<int, Tree...>) {
     int total = 0;
-    for (const int units : {arena_units<typename types::template recipe<Tree>::type>...}) total += units;
+    for (const int units : {arena_units<typename types::template recipe<Tree>::type>...})
+      total += units;
     return total;
   }
 

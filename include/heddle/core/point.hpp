@@ -38,7 +38,8 @@ struct looping {
 /// drop it. No load needs a predicate then, and those that stay the same leave the loop.
 ///
 /// With `Interior` a sampler has no border. If its taps are not all in its image, and `Margin`
-/// columns from the sides, it moves them there and sets `near_border`: the value is then wrong.
+/// columns from the sides, it moves them there and sets `near_border`: the value is then wrong. So
+/// may a function that has `usual(near_border, operands...)`, which is faster for want of guards.
 template <class Axes, int Margin, bool Interior>
 struct clamped_loads : looping<Axes> {
   static constexpr bool clamps = true;

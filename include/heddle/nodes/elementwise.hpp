@@ -46,6 +46,10 @@ inline constexpr bool gives_nan_for_nan = false;
 template <floating To>
 inline constexpr bool gives_nan_for_nan<conversion<To>> = true;
 
+/// Whether a function has `usual`; see `clamped_loads`.
+template <class Function>
+inline constexpr bool has_usual_case = false;
+
 /// What an elementwise function computes, as far as a schedule may use that.
 enum class meaning : std::uint8_t { unknown, difference, product, exponential, less };
 
@@ -71,6 +75,11 @@ struct elementwise {
       constexpr bool real_values = !std::is_same_v<slot_type<style_key, Point>, prefetches>;
       return guarded(n.policy.function, both(real_values, get<live_key>(p)),
                      evaluate(nth<I>(n.children), p)...);
+    } else if constexpr (has_usual_case<Function> &&
+                         requires { requires slot_type<style_key, Point>::interior; }) {
+      bool& unusual = *get<style_key>(p).near_border;
+      return lanewise([&](const auto&... x) { return Function::usual(unusual, x...); },
+                      evaluate(nth<I>(n.children), p)...);
     } else if constexpr (Point::hasty || loops<slot_type<style_key, Point>>) {
       return lanewise(function_at<Point>(n), evaluate(nth<I>(n.children), p)...);
     } else {

@@ -11,6 +11,15 @@ template <class Node>
 concept is_conversion =
     std::is_same_v<decltype(Node::policy_type::function), conversion<typename Node::value_type>>;
 
+template <class Node>
+HEDDLE_DETAIL_INLINE const auto& unconverted(const Node& n) {
+  if constexpr (is_conversion<Node>) {
+    return nth<0>(n.children);
+  } else {
+    return n;
+  }
+}
+
 /// Whether a node gives 0 on the dead lanes of a pack, as memory does.
 template <class Node>
 consteval bool dead_lanes_are_zero() {
@@ -46,6 +55,27 @@ concept is_sampling = requires { requires Map::samples; };
 template <class Map, class Point>
 concept reads_interior =
     is_sampling<Map> && requires { requires slot_type<style_key, Point>::interior; };
+
+/// Whether a sampler reads a view there, and in all lanes.
+template <class Map, class Image, class Point>
+concept reads_view_interior =
+    reads_interior<Map, Point> && std::is_same_v<slot_type<live_key, Point>, always> &&
+    in_memory<std::remove_cvref_t<decltype(unconverted(std::declval<Image>()))>>;
+
+/// Such a view at `q`. Its address is the first tap's plus strides, so the taps share the products.
+template <class Map, char... A, class Image, class Point>
+HEDDLE_DETAIL_INLINE auto load_tap(axes<A...>, const Image& image, const Point& q) {
+  const auto& view = unconverted(image).policy;
+  const auto first = with(q, put<A>(shifted(get<A>(q), -Map::template tap_at<A>(q)))...);
+  constexpr int lanes = lanes_along<Point, typename Image::names>;
+  return lanewise(
+      [&](int i) {
+        const auto* element = view.data + lane_offset(view.strides, first, i);
+        ((element += Map::template tap_at<A>(q) * index(at<A>(view.strides))), ...);
+        return convert<typename Image::value_type>(*element);
+      },
+      std::conditional_t<lanes == 0, int, ramp<int, lanes>>{});
+}
 
 /// `q` with its coordinates along these axes moved into a shape. Any that is outside may go
 /// anywhere.
@@ -177,7 +207,9 @@ struct index_map : Map {
   HEDDLE_DETAIL_INLINE static auto read([[maybe_unused]] const Map& map, const Child& child,
                                         const Point& p, const Slots&... slots) {
     const auto q = with(p, slots...);
-    if constexpr (!fills || reads_interior<Map, Point>) {
+    if constexpr (reads_view_interior<Map, Child, Point>) {
+      return load_tap<Map>(axes<Slots::key...>{}, child, q);
+    } else if constexpr (!fills || reads_interior<Map, Point>) {
       return evaluate(child, q);
     } else if constexpr (reads_clamped<Point>) {
       const auto fill = filling<typename Child::value_type>(map, p);

@@ -10,15 +10,6 @@ namespace heddle::detail {
 /// The words reach no further than this many pixels past the taps.
 inline constexpr int pixel_word_margin = 2;
 
-template <class Node>
-HEDDLE_DETAIL_INLINE const auto& unconverted(const Node& n) {
-  if constexpr (is_conversion<Node>) {
-    return nth<0>(n.children);
-  } else {
-    return n;
-  }
-}
-
 template <class Sampler>
 using sampled_image =
     std::remove_cvref_t<decltype(unconverted(std::declval<child_type<Sampler, 0>>()))>;

@@ -120,6 +120,10 @@ struct each_plane {
     if constexpr (reads_interior<policy, Point> && samples_words<Node, A, Count>() &&
                   std::is_same_v<slot_type<live_key, Point>, always>) {
       return load_pixel_words<Count>(n, with(q, put<A>(typename Point::index_type{0})));
+    } else if constexpr (reads_view_interior<policy, child, Point>) {
+      return planes_from([&](typename Point::index_type i) {
+        return load_tap<policy>(axes<S...>{}, below, with(q, put<A>(i)));
+      });
     } else if constexpr (fills && reads_clamped<Point>) {
       const auto values = at(below, clamped(axes<S...>{}, q, below.shape));
       const auto fill = fill_as<typename child::value_type>(n.policy.outside);

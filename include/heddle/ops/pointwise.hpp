@@ -30,8 +30,16 @@ struct working_in {
     }
   }
 
+  template <class... T>
+  HEDDLE_DETAIL_INLINE static auto usual(bool& unusual, const T&... x) {
+    return Function::usual(unusual, convert<Working>(x)...);
+  }
+
   bool operator==(const working_in&) const = default;
 };
+
+template <class Function>
+inline constexpr bool has_usual_case<working_in<float, Function>> = has_usual_case<Function>;
 
 template <class Working, class Function, int I>
 inline constexpr bool is_constant_in<working_in<Working, Function>, I> =

@@ -64,7 +64,8 @@ auto shape(const X& x) {
 }
 
 template <class Traits, class T, class Shape, class Executor>
-detail::text_stream<Traits>& operator<<(detail::text_stream<Traits>& to, const tensor<T, Shape, Executor>& t) {
+detail::text_stream<Traits>& operator<<(detail::text_stream<Traits>& to,
+                                        const tensor<T, Shape, Executor>& t) {
   return to << "tensor of " << detail::type_text<T>() << ' ' << heddle::shape(t)
             << (detail::has_own_memory<Executor> ? ", on the device" : ", on the host");
 }

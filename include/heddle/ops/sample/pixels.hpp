@@ -57,7 +57,8 @@ struct pixel_map : Border {
       const unsigned first = static_cast<unsigned>(i) - before;
       // The mask shows the compiler that adding a tap cannot wrap.
       const unsigned last = static_cast<unsigned>(extent - Taps - (2 * margin)) & (most_reach - 1);
-      if (first > last) *get<style_key>(p).near_border = true;
+      if (tap_at<'h'>(p) == 0 && tap_at<'w'>(p) == 0)
+        *get<style_key>(p).near_border |= first > last;
       return static_cast<int>(lesser(first, last) + before);
     } else {
       return placed(i, extent);

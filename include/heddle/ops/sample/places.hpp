@@ -10,10 +10,34 @@ namespace heddle::detail {
 
 inline constexpr int farthest_place = 1 << 30;
 
+/// A coordinate that is NaN or out of reach is unusual. All who ask share one comparison.
+HEDDLE_DETAIL_INLINE float usual_place(bool& unusual, float x) {
+  unusual |= !(std::fabs(x) <= farthest_place);
+  return x;
+}
+
+struct reach_clamp : clamp_function {
+  HEDDLE_DETAIL_INLINE static float usual(bool& unusual, float x, float, float) {
+    return usual_place(unusual, x);
+  }
+};
+
+template <>
+inline constexpr bool has_usual_case<reach_clamp> = true;
+
 /// A coordinate that fits an integer, with room for the taps around it. NaN stays.
 template <class X>
 auto within_reach(const X& x) {
-  return heddle::clamp(x, -farthest_place, farthest_place);
+  return pointwise<exact_type, reach_clamp>("sample", x, -farthest_place, farthest_place);
+}
+
+/// The floor of a coordinate that is within reach. That of another is any number.
+HEDDLE_DETAIL_INLINE int floor_or_any(float x) {
+#ifdef __CUDA_ARCH__
+  return __float2int_rd(x);
+#else
+  return convert<int>(std::floor(x));
+#endif
 }
 
 /// The pixel of a coordinate, or for NaN `lost_pixel`. If it `Blends`, the coordinate is within
@@ -40,8 +64,20 @@ struct pixel_at {
     }
   }
 
+  template <class T>
+  HEDDLE_DETAIL_INLINE static int usual([[maybe_unused]] bool& unusual, T given) {
+    if constexpr (std::is_same_v<T, float>) {
+      return floor_or_any(usual_place(unusual, given));
+    } else {
+      return pixel_at{}(given);
+    }
+  }
+
   bool operator==(const pixel_at&) const = default;
 };
+
+template <>
+inline constexpr bool has_usual_case<pixel_at<rounding::down, true>> = true;
 
 template <rounding Round>
 inline constexpr wish wish_of<elementwise<pixel_at<Round, false>>> = wish::narrow;
@@ -118,6 +154,16 @@ struct projection {
     return denominator == 0 ? beyond_reach : place;
   }
 
+  HEDDLE_DETAIL_INLINE static float usual(bool& unusual, float a, float b) {
+#ifdef __CUDA_ARCH__
+    const float reciprocal = __fdividef(1, b);
+    const float rough = a * reciprocal;
+    return usual_place(unusual, std::fma(std::fma(-rough, b, a), reciprocal, rough));
+#else
+    return usual_place(unusual, projection{}(a, b));
+#endif
+  }
+
   template <class T>
   HEDDLE_DETAIL_INLINE static T quotient(T a, T b) {
 #ifdef __CUDA_ARCH__
@@ -129,6 +175,9 @@ struct projection {
     return Nearest ? rounded_quotient(a, b) : a / b;
   }
 };
+
+template <>
+inline constexpr bool has_usual_case<projection<false>> = true;
 
 template <bool Nearest>
 auto adjoint(projection<Nearest>, auto i, const auto&... values) {

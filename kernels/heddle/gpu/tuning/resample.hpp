@@ -15,15 +15,18 @@ struct resample_blocking {
   static constexpr char row = Resampling::row;
   static constexpr char column = Resampling::column;
 
-  static constexpr bool interleaved = prefers<typename Resampling::producer_type, plane>.along;
-  /// Whether the input is itself blended, so that planes can share the work on its taps.
-  static constexpr bool bundles = !interleaved && plane != no_plane &&
-                                  has<typename Resampling::resized, row> &&
-                                  prefers<typename Resampling::producer_type, row>.blends;
+  using producer = typename Resampling::producer_type;
+  static constexpr index count =
+      static_value<decltype(std::declval<Resampling>().template count<plane>())>;
+
+  /// Whether the input is itself blended, so that planes can share the work on its taps. Of a
+  /// channels-last image that pays while a warp's loads of one pixel meet few cache lines.
+  static constexpr bool bundles = plane != no_plane && has<typename Resampling::resized, row> &&
+                                  prefers<producer, row>.blends &&
+                                  (!prefers<producer, plane>.along || (count > 4 && count <= 32));
+  static constexpr bool interleaved = prefers<producer, plane>.along && !bundles;
   /// The planes that one thread holds.
   static constexpr int held = [] {
-    constexpr index count =
-        static_value<decltype(std::declval<Resampling>().template count<plane>())>;
     if (count >= 1 && count <= 4) return interleaved || bundles ? static_cast<int>(count) : 1;
     if (!bundles) return 1;
     // Five share more of the work, unless more of them would lie past the last plane.
@@ -42,8 +45,8 @@ struct resample_blocking {
   static constexpr int batch = held == 1 ? 12 : 6 - (4 * int{bundles});
   /// A batch of narrow pixels is too few bytes to hide the latency of device memory.
   static constexpr bool prefetches = !planes_first && has<typename Resampling::resized, row> &&
-                                     in_memory<typename Resampling::producer_type> &&
-                                     sizeof(typename Resampling::producer_type::value_type) < 4;
+                                     in_memory<producer> &&
+                                     sizeof(typename producer::value_type) < 4;
   static constexpr int table_rows = 72;
   static constexpr int helpers = 4;  // threads that work out the weights of one row
   static constexpr int least_threads = helpers * rows;

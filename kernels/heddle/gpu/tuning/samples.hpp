@@ -55,8 +55,10 @@ struct sample_blocking {
   static constexpr int planes = plane == no_plane ? 1 : static_cast<int>(static_at<shape, plane>);
   using order = joined<without<others, axis<plane>>, axes<'h', 'w'>>;
 
-  /// A user's functor must see no wrong values.
+  /// A user's functor must see no wrong values. Only a first tap tests its place, so the others
+  /// must be in the same thread.
   static constexpr bool tries_interior = samples_only_views<typename Task::tree_type>() &&
+                                         !has_any<others, axes<row_tap_axis, column_tap_axis>> &&
                                          !has_users_functor<typename Task::tree_type>;
   static constexpr int margin =
       tries_interior && has_sampled_words<typename Task::tree_type, plane, planes>

@@ -133,12 +133,16 @@ HEDDLE_DETAIL_DEVICE void sweep_planes(const Image& image, const Point& p, int f
       [&](int y) { return bounded(y, 0, down.inputs() - 1); }, blended, take);
 }
 
-/// Whether a tree is made elementwise from a planar image that is resampled on these axes.
+/// The fastest axis of the image that a tree may be made from.
+template <class Tree, char Column>
+inline constexpr char swept_inner = banded_path<Column>::template leads<Tree>() ? Column : 'c';
+
+/// Whether a tree is made elementwise from an image that is resampled on these axes.
 template <class Tree, char Row, char Column>
 constexpr bool is_swept() {
-  if constexpr (banded_path<Column>::template leads<Tree>()) {
-    using image =
-        std::remove_cvref_t<decltype(staged_part<banded_path<Column>>(std::declval<Tree>()))>;
+  using path = banded_path<swept_inner<Tree, Column>>;
+  if constexpr (path::template leads<Tree>()) {
+    using image = std::remove_cvref_t<decltype(staged_part<path>(std::declval<Tree>()))>;
     return std::is_same_v<typename image::policy_type::summed, axes<Row, Column>>;
   } else {
     return false;
@@ -152,7 +156,7 @@ struct swept_input {
 };
 template <class Tree, char Column>
 struct swept_input<Tree, Column, true> {
-  using path = banded_path<Column>;
+  using path = banded_path<swept_inner<Tree, Column>>;
 
   std::remove_cvref_t<decltype(staged_part<path>(std::declval<Tree>()))> image;
   decltype(consumer_part<path>(std::declval<Tree>())) consumer;
