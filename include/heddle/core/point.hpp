@@ -49,6 +49,13 @@ struct clamped_loads : looping<Axes> {
   bool* near_border;
 };
 
+/// `clamped_loads` of packs along `Inner` that are all whole and aligned. With no branch between
+/// them, the loads of a window's taps are in flight together.
+template <char Inner>
+struct whole_clamped_loads : looping<axis<Inner>, true> {
+  static constexpr bool clamps = true;
+};
+
 template <class Style>
 concept loops = requires { typename Style::looped; };
 

@@ -3,9 +3,11 @@
 // method.
 #pragma once
 
+#include <bit>
 #include <heddle/nodes/banded.hpp>
 #include <heddle/nodes/contraction.hpp>
 #include <heddle/nodes/reach.hpp>
+#include <heddle/nodes/scope.hpp>
 #include <heddle/nodes/strict.hpp>
 #include <heddle/nodes/window_fold.hpp>
 
@@ -35,16 +37,20 @@ template <char... A>
 inline constexpr axis_set set_of<axes<A...>> = (axis_set{0} | ... | bit_of(A));
 
 inline constexpr axis_set plane_set = set_of<plane_axes>;
+inline constexpr axis_set tap_set = set_of<taps_for<plane_axes>>;
 
 /// What a node's type says.
 struct stage_traits {
   axis_reach reach[2];  // along h and w
   axis_set touched = 0;
-  bool planar = false;
-  bool moves = false;  // it reads its first child elsewhere in the plane, within `reach`
+  image_layout layout = image_layout::none;
+  bool moves = false;   // it reads its first child elsewhere in the plane, within `reach`
+  bool slides = false;  // it lays out a window of h and w as r and s, within `reach`
   bool in_memory = false;
   bool is_constant = false;  // the compiler knows its values
   bool ends_tiles = false;   // it is a plain reduction over h, w and perhaps more
+  bool loops_tiles = false;  // it is one over a single other axis, which is no tap
+  int folded_taps[2] = {};   // of a fold of r and s that a chain could unroll
   int taps[2] = {};          // of a filter that moves so: those that one output meets
   int blended = 0;           // the inputs of one output, if it interpolates in place
   int bytes = 0;             // of an element
@@ -53,6 +59,7 @@ struct stage_traits {
   bool sums = false;         // and that adds
   bool repeatable = false;   // it has a strict form
   bool accumulates = false;  // it reads its second child, the old contents, only if it has to
+  char last = '\0';          // of its axes
   char fastest = '\0';       // its fastest axis in memory, or in a tensor of it
   bool narrow = false;       // that axis is a constant too short for a thread's lanes
   char long_line = '\0';     // see `long_line_axis`
@@ -61,6 +68,7 @@ struct stage_traits {
   int window_terms = 0;
   int node_bytes = 0;  // without its children
 
+  [[nodiscard]] constexpr bool is_tiled() const { return layout != image_layout::none; }
   [[nodiscard]] constexpr bool filters() const { return taps[0] != 0; }
   /// A thread then computes neighbours in a row, and else in a column.
   [[nodiscard]] constexpr bool is_wide() const { return taps[1] > 1 && taps[0] == 1; }
@@ -84,20 +92,51 @@ auto stored_form() {
   }
 }
 
+template <class Window>
+consteval void add_window_traits(stage_traits& found) {
+  using stride = decltype(Window::stride);
+  found.is_window = true;
+  found.overlaps_much = std::all_of(stride::statics, stride::statics + stride::rank,
+                                    [](index step) { return step == 1 || step == 2; });
+  if constexpr (std::is_same_v<typename Window::names, plane_axes>) {
+    found.reach[0] = tap_line<Window, 'h', false>::reach;
+    found.reach[1] = tap_line<Window, 'w', false>::reach;
+    found.slides = found.reach[0].is_bounded() && found.reach[1].is_bounded();
+  }
+}
+
+template <class Node>
+consteval void add_fold_traits(stage_traits& found) {
+  if constexpr (!has_filter<Node>) {
+    using terms = full_shape<child_type<Node, 0>>;
+    if (found.touched == tap_set && found.is_tiled() &&
+        greater(terms_in_place<typename Node::policy_type>, found.window_terms) != 0) {
+      constexpr index rows = static_at<terms, 'r'>;
+      constexpr index columns = static_at<terms, 's'>;
+      const bool fits = rows > 0 && columns > 0 && rows <= most_chained_taps / columns;
+      found.folded_taps[0] = fits ? static_cast<int>(rows) : 0;
+      found.folded_taps[1] = fits ? static_cast<int>(columns) : 0;
+    }
+    found.loops_tiles = Node::what == kind::reduction && found.combines &&
+                        found.layout == image_layout::planes &&
+                        std::has_single_bit(found.touched) && (found.touched & tap_set) == 0;
+  }
+}
+
 template <class Node, class Shape>
 consteval stage_traits find_stage_traits() {
   using policy = typename Node::policy_type;
   stage_traits found{
       .reach = {reach_of<policy, 'h'>, reach_of<policy, 'w'>},
       .touched = set_of<typename touched_axes<policy>::type>,
-      .planar = is_planar<Shape>,
+      .layout = layout_of_image<Shape>,
       .in_memory = in_memory<Node>,
       .is_constant = has_constant_values<Node>,
       .blended = blended_taps<policy>,
       .bytes = sizeof(typename Node::value_type),
       .copies =
           copies_in<Shape, without<typename Shape::names, typename touched_axes<policy>::type>>()};
-  found.moves = found.planar && found.touched != 0 && (found.touched & ~plane_set) == 0 &&
+  found.moves = found.is_tiled() && found.touched != 0 && (found.touched & ~plane_set) == 0 &&
                 found.reach[0].is_bounded() && found.reach[1].is_bounded();
   found.ends_tiles = Node::what == kind::reduction && !has_filter<Node> &&
                      (found.touched & plane_set) == plane_set;
@@ -106,18 +145,16 @@ consteval stage_traits find_stage_traits() {
   found.repeatable = has_strict_form<policy>;
   found.accumulates = requires { requires policy::accumulates; };
   constexpr char fastest = fastest_axis<decltype(stored_form<Node, Shape>())>;
+  found.last = last_letter<typename Shape::names>;
   found.fastest = fastest;
   found.narrow =
       static_at<Shape, fastest> != dynamic && static_at<Shape, fastest> < least_wide_axis;
   found.node_bytes = sizeof(policy) + sizeof(Shape) + (2 * sizeof(index));
   found.long_line = long_line_axis<policy>;
-  found.is_window = is_window<Node>;
-  if constexpr (is_window<Node>) {
-    using stride = decltype(policy::window.stride);
-    found.overlaps_much = std::all_of(stride::statics, stride::statics + stride::rank,
-                                      [](index step) { return step == 1 || step == 2; });
-  }
+  if constexpr (is_window<Node>) add_window_traits<decltype(policy::window)>(found);
   if constexpr (Node::what == kind::reduction) found.window_terms = window_terms<policy>();
+  if constexpr (terms_in_place<policy> != 0 || Node::what == kind::reduction)
+    add_fold_traits<Node>(found);
   if constexpr (Node::what == kind::contraction) {
     const int rows = policy::template line<'h'>::count;
     const int columns = policy::template line<'w'>::count;
@@ -136,6 +173,7 @@ struct chain_place {
   int frame = -1;       // the nearest user that does more than shift by a constant, or -1
   int copies = 1;       // how often it is computed, for axes that it lacks
   axis_set pinned = 0;  // axes on which a user on the way chose the coordinate
+  int fold = -1;        // the fold of taps whose term it is a part of, or -1
   double share = 1;     // its elements for each of the root's
 };
 
@@ -143,13 +181,16 @@ struct chain_place {
 struct chain_state {
   bool unchainable = false;  // an anchor in its launch is one that no chain can have
   bool reaches = false;      // a filter that may be chained is beneath it, or is it
+  bool has_window = false;   // one that a tile could serve is evaluated at its point
+  bool folds = false;        // it is a fold of that window's taps, which a chain can compute
   int uses = 0;
   chain_place from{};  // where its users want it
   chain_place here{};  // where it is computed: a cut starts afresh
 
   // Of a launch's root.
-  int leader = -1;  // a root of the same chain; the first has itself
-  int end = -1;     // the vertex whose values are stored or reduced
+  int leader = -1;      // a root of the same chain; the first has itself
+  int end = -1;         // the vertex whose values are stored or reduced
+  axis_set looped = 0;  // the axis that its end is folded along, if h and w are kept
   bool marked = false;
   bool weighed = false;  // this round has looked for where to split its chain
 

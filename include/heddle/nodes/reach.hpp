@@ -46,6 +46,19 @@ consteval bool find_planar() {
 template <class Shape>
 inline constexpr bool is_planar = find_planar<Shape>();
 
+/// How tiles of h and w lie in a tensor: in planes, or with many channels side by side.
+enum class image_layout : std::uint8_t { none, planes, channels_last };
+
+template <class Shape>
+consteval image_layout find_layout() {
+  using names = typename Shape::names;
+  if (is_planar<Shape>) return image_layout::planes;
+  const bool has_pixels = has<names, 'h'> && letter_at<names, names::rank - 2> == 'w';
+  return has_pixels && last_letter<names> != 'h' ? image_layout::channels_last : image_layout::none;
+}
+template <class Shape>
+inline constexpr image_layout layout_of_image = find_layout<Shape>();
+
 /// Every `up` outputs move on by `down` inputs, and each output reads within `span` of them.
 struct axis_reach {
   index up = 1;  // or `dynamic`, like the next two

@@ -24,6 +24,14 @@ constexpr bool is_costly(kind what) { return is_anchor(what) || what == kind::ax
 /// Whether a vertex leaves its launch no room for an anchor.
 constexpr bool fills_launch(const vertex& v) { return is_anchor(v.what) || v.has_window_folds; }
 
+/// Has a fold of a window's taps evaluated where it is used, though it is not short.
+constexpr void fold_in_place(vertex& v) {
+  v.what = kind::axis_window;
+  v.folds = false;
+  v.is_window_fold = true;
+  v.terms = v.stage->window_terms;
+}
+
 /// Whether a tile of `operand` gives a tile of `user`.
 constexpr bool keeps_tiles(const vertex& user, const vertex& operand) {
   return (keeps_point(user) || user.translates) && user.rank == operand.rank;
@@ -121,7 +129,7 @@ constexpr context passed_down(graph_view g, int id, int operand, int place) {
 
 struct output_traits {
   int rank;
-  bool planar;
+  image_layout layout;
   char fastest;
 };
 

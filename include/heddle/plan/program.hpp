@@ -12,7 +12,7 @@ consteval auto start_plan(std::integer_sequence<int, Task...>) {
   planned_graph<std::remove_const_t<decltype(Listing::outline)>, sizeof...(Task)> g{
       Listing::outline,
       {{Listing::template out<Task>::type::shape_type::rank,
-        is_planar<typename Listing::template out<Task>::type::shape_type>,
+        layout_of_image<typename Listing::template out<Task>::type::shape_type>,
         fastest_axis<typename Listing::template out<Task>::type>}...},
       {},
       {}};
@@ -61,11 +61,13 @@ struct program : Listing, whole_plan<Listing, Tuning> {
 /// If not, all executors share one plan.
 constexpr bool has_steps_to_fuse(outline_view g) {
   bool found = false;
+  int windows = 0;
   g.upwards([&](int id) {
+    windows += int{g[id].stage->slides};
     found = found || g[id].stage->filters() || g[id].folds || may_be_row(g[id]) ||
             g[id].stage->long_line != '\0';
   });
-  return found;
+  return found || windows > 1;
 }
 
 }  // namespace heddle::detail

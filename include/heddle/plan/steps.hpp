@@ -33,7 +33,7 @@ struct planned_graph : Graph {
   chain_rounds rounds;
   step_entry steps[Graph::size + Tasks];
   int step_count = 0;
-  bool has_filters = false;
+  bool may_chain = false;
   bool has_folds = false;
   bool settled = false;  // it has its cuts, chains and shared values
 
@@ -60,11 +60,16 @@ struct planned_graph : Graph {
     if (fuses && window_folds > 1) window_fold_joining(g).join();
     cut_at_anchors(g, outputs);
     if (fuses && join_lines(g)) place_cuts(g, outputs);
+    bool has_cuts = false;
+    bool has_windows = false;
     g.upwards([&](int id) {
       g[id].cut_alone = g[id].cut;
-      has_filters = has_filters || (fuses && g[id].stage->filters());
+      has_cuts = has_cuts || g[id].cut;
+      has_windows = has_windows || g[id].stage->slides;
+      may_chain = may_chain || (fuses && g[id].stage->filters());
       has_folds = has_folds || (fuses && g[id].folds);
     });
+    may_chain = may_chain || (fuses && has_windows && has_cuts);
     const int passes = int{has_short_rows} + int{has_pair_sums} + int{window_folds > 1};
     go_on(slice_work - ((200 + (50 * passes)) * Graph::size));
   }
@@ -72,10 +77,10 @@ struct planned_graph : Graph {
   constexpr void go_on(int work = slice_work) {
     if (is_done()) return;
     if (settled) return finish();
-    while (has_filters && work > 0 && !rounds.are_over())
+    while (may_chain && work > 0 && !rounds.are_over())
       work -= rounds.advance(this->view(), outputs);
     if (work <= 0) return;
-    has_filters ? settle_chains(this->view(), outputs) : share_values(this->view());
+    may_chain ? settle_chains(this->view(), outputs) : share_values(this->view());
     settled = true;
     if (Graph::size <= small_graph) finish();
   }

@@ -16,7 +16,7 @@ inline constexpr int most_joined_folds = 8;
 inline constexpr int most_joined_depth = 30;
 
 constexpr bool may_be_window_fold(const vertex& v) {
-  return v.folds && v.stage->window_terms != 0 && v.stage->planar;
+  return v.folds && v.stage->window_terms != 0 && v.stage->layout == image_layout::planes;
 }
 
 class window_fold_joining {
@@ -85,11 +85,7 @@ class window_fold_joining {
     if (all.folds < 2 || all.folds > most_joined_folds || all.depth > most_joined_depth ||
         all.only_rectangles)
       return;
-    vertex& v = g_[id];
-    v.what = kind::axis_window;
-    v.folds = false;
-    v.is_window_fold = true;
-    v.terms = v.stage->window_terms;
+    fold_in_place(g_[id]);
     vertex& home = g_[found_[id].home];
     home.has_window_folds = true;
     home.cut = home.statement < 0 && home.says != note::materialized;

@@ -15,6 +15,7 @@
 #include <heddle/gpu/staged/resample/sweep.hpp>
 #include <heddle/gpu/staged/resample/tiled.hpp>
 #include <heddle/gpu/staged/rows/schedule.hpp>
+#include <heddle/gpu/staged/stencil/few_taps.hpp>
 #include <heddle/gpu/staged/stencil/picking.hpp>
 #include <heddle/gpu/staged/stencil/sweep.hpp>
 #include <heddle/gpu/staged/strips/schedule.hpp>
@@ -94,7 +95,10 @@ void with_plain_schedule(const Task& work, const F& f) {
 template <class Task, class F>
 void with_sized_schedule(const Task& work, const F& f) {
   [[maybe_unused]] const auto plainly = [&](const auto& same) { with_plain_schedule(same, f); };
-  if constexpr (suits_strips<Task>()) {
+  if constexpr (has_few_taps<Task>()) {
+    const auto in_place = with_taps_in_place(work);
+    f(pointwise_schedule<std::remove_const_t<decltype(in_place)>>{}, in_place);
+  } else if constexpr (suits_strips<Task>()) {
     try_schedule<strip_schedule<Task>>(work, f, work, plainly);
   } else if constexpr (suits_folding_sweep<Task>()) {
     try_schedule<folding_sweep_schedule<Task>>(work, f, work, plainly);

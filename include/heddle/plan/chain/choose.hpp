@@ -7,22 +7,26 @@
 
 namespace heddle::detail {
 
-/// Whether a chain does better than the stencil for one filter: it spares a cut, or has several
-/// results, or knows its filter's values.
+/// Whether a chain does better than the kernels for one window: it spares a cut. In planes it also
+/// does with several results or filters, or if it knows its filter's values.
 constexpr bool pays(graph_view g, int leader) {
-  bool filters = false;
+  bool windows = false;
+  bool spares = false;
+  int filters = 0;
   bool gains = false;
   g.upwards([&](int id) {
     const vertex& v = g[id];
     gains = gains || (v.chain.leader == leader && id != leader);
     if (v.chain.here.root != leader) return;
-    gains = gains || (v.cut_alone && !v.cut);
+    spares = spares || (v.cut_alone && !v.cut);
+    windows = windows || v.stage->filters() || v.chain.folds;
     if (!v.stage->filters()) return;
-    gains = gains || filters ||
-            g[behind_references(outline_of(g), child_of(outline_of(g), id, 1))].stage->is_constant;
-    filters = true;
+    ++filters;
+    gains = gains || filters > 1 ||
+            g[behind_references(g, child_of(outline_of(g), id, 1))].stage->is_constant;
   });
-  return filters && gains;
+  const bool is_planar = g[g[leader].chain.end].stage->layout == image_layout::planes;
+  return windows && (spares || (gains && filters > 0 && is_planar));
 }
 
 constexpr void dissolve(graph_view g, int leader) {
@@ -114,6 +118,7 @@ constexpr void settle_chains(graph_view g, const output_traits* outputs) {
   g.upwards([&](int id) {
     g[id].chain.marked = g[id].chain.held && !g[id].cut;
     g[id].cut = g[id].cut || g[id].chain.held;
+    if (g[id].chain.held && g[id].folds) fold_in_place(g[id]);
   });
   place_cuts(g, outputs);
   share_values(g);

@@ -6,9 +6,11 @@ namespace heddle::detail {
 struct chain_model {
   int threads;  // of a block
   int warp;
-  int most_bytes;       // of shared memory
-  int reduction_bytes;  // of those, for each reduction that a chain ends in
-  int most_running;     // the sums or the loads that a thread can have at once
+  int most_bytes;          // of shared memory
+  int reduction_bytes;     // of those, for each reduction that a chain ends in
+  int channels;            // that a block has of a channels-last image
+  int least_folded_bytes;  // a window of narrower pixels is cheaper in a launch of its own
+  int most_running;        // the sums or the loads that a thread can have at once
 
   int item_cost;          // of finding an item, and of a barrier
   int access_cost;        // of a load or a store of device memory, with its address
@@ -19,6 +21,7 @@ struct chain_model {
   // The choices, each in rising order.
   int lanes[5];
   int widths[7];
+  int pixel_widths[7];  // for channels-last images
   int heights[5];
 };
 

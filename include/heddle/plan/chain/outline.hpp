@@ -62,10 +62,14 @@ class chain_outline {
   bounded_list<pass_outline, most_passes> passes;
   bounded_list<stage_outline, most_stages> stages;  // each after those that it reads
   bounded_list<link_outline, 2 * most_stages> links;
-  int reductions = 0;
+  int reductions = 0;   // that leave a value for each tile
+  int total_bytes = 0;  // of those that keep a total for each output
+  int channels = 1;     // of a block
 
   constexpr chain_outline(outline_view g, int leader, int floor = 0)
       : g_(g), leader_(leader), floor_(floor) {
+    if (g[g[leader].chain.end].stage->layout == image_layout::channels_last)
+      channels = g.model->channels;
     g.upwards([&](int id) {
       const chain_state& state = g[id].chain;
       if (overflows()) return;
@@ -122,8 +126,16 @@ class chain_outline {
       ++pass.running;
       pass.phases = std::lcm(pass.phases, static_cast<int>(along.up));
       pass.along = {1, greater(pass.along.down, along.down), greater(pass.along.span, along.span)};
+    } else if (v.chain.folds && v.stage->combines && g_[id + 1].stage->slides) {
+      const stage_traits& window = *g_[id + 1].stage;
+      pass.cost += v.stage->folded_taps[0];
+      pass.input_cost += v.stage->folded_taps[1] * (cost_of(id + 2, number, window) + 1);
+      pass.running += 2;
+      pass.along = {1, greater(pass.along.down, window.reach[0].down),
+                    greater(pass.along.span, window.reach[0].span)};
     } else {
       pass.cost += own_cost(id, number, *v.stage);
+      if (v.chain.folds) pass.running += v.stage->combines ? 3 : v.terms;
     }
     stages.add({.id = id, .pass = number, .bytes = v.stage->bytes});
   }
@@ -135,7 +147,11 @@ class chain_outline {
     passes[number].ends = true;
     passes[number].cost += g_.model->access_cost +
                            (is_computed ? own_cost(end, number, {}) : cost_of(end, number, {}));
-    reductions += int{end != root};
+    if (g_[root].chain.looped != 0) {
+      total_bytes += greater(g_[end - 1].stage->bytes, 4);
+    } else {
+      reductions += int{end != root};
+    }
   }
 
   /// What it takes a pass to get a value, and the links for that.
@@ -150,7 +166,7 @@ class chain_outline {
       return read(id, entry, pass, mover);
     if (!v.cut && v.chain.contains_stage) return own_cost(id, pass, mover);
     if (!v.cut && !v.chain.streams) return lesser(v.cost - 1, 2);  // as a rule, once for all lanes
-    if (!mover.moves) passes[pass].running += v.cut ? 1 : ceil_div(v.cost, 3);
+    if (!mover.moves && !mover.slides) passes[pass].running += v.cut ? 1 : ceil_div(v.cost, 3);
     return g_.model->access_cost - 1 + (v.cut ? 1 : v.cost);
   }
 
@@ -158,8 +174,9 @@ class chain_outline {
     const vertex& v = g_[id];
     int cost = v.stage->in_memory ? g_.model->access_cost
                                   : int{v.target < 0 && v.what != kind::annotation};
-    g_.for_each_operand(id, [&](int operand, int) { cost += cost_of(operand, pass, mover); });
-    return cost * greater(v.terms, 1);
+    const stage_traits& nearest = v.stage->slides ? *v.stage : mover;
+    g_.for_each_operand(id, [&](int operand, int) { cost += cost_of(operand, pass, nearest); });
+    return cost * std::max({v.terms, v.chain.folds ? v.stage->window_terms : 0, 1});
   }
   // NOLINTEND(misc-no-recursion)
 
@@ -175,8 +192,9 @@ class chain_outline {
     if (stage.last_level < 0) ++passes[stage.pass].cost;
     stage.last_level = greater(stage.last_level, passes[pass].level);
     stage.clamps = stage.clamps || (mover.moves && !(mover.reach[0].rises && mover.reach[1].rises));
-    links.add(mover.moves ? link_outline{pass, number, {mover.reach[0], mover.reach[1]}}
-                          : link_outline{pass, number, {}});
+    links.add(mover.moves || mover.slides
+                  ? link_outline{pass, number, {mover.reach[0], mover.reach[1]}}
+                  : link_outline{pass, number, {}});
     return g_.model->tile_read_cost;
   }
 

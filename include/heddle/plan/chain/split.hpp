@@ -25,7 +25,8 @@ constexpr double cost_below(graph_view g, int leader, int floor, const chain_out
     const vertex& v = g[id];
     if (v.chain.here.root != leader || v.chain.level >= floor || !may_part(v) || v.target >= 0)
       return;
-    const int own = v.stage->filters() ? (v.stage->taps[0] + 3) * v.stage->taps[1] : 1;
+    const int* taps = v.chain.folds ? v.stage->folded_taps : v.stage->taps;
+    const int own = greater((taps[0] + 3) * taps[1], 1);
     cost += g.model->usual_overhead * own * v.chain.here.share / v.chain.here.copies;
   });
   return cost;

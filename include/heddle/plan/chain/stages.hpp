@@ -11,7 +11,7 @@ namespace heddle::detail {
 
 /// Whether a chain can compute one tile of a value for all of its users.
 constexpr bool has_one_tile(const vertex& v) {
-  return v.chain.from.root >= 0 && v.stage->planar && (v.chain.from.pinned & v.names) == 0;
+  return v.chain.from.root >= 0 && v.stage->is_tiled() && (v.chain.from.pinned & v.names) == 0;
 }
 
 /// Whether a value's users in a chain find it on chip, or something that it is made of.
@@ -46,21 +46,27 @@ constexpr void stage_input(graph_view g, int input) {
   }
 }
 
+/// Whether a vertex is a window whose image can be a tile.
+constexpr bool reads_tile(graph_view g, int id) {
+  return g[id].stage->slides && has_one_tile(g[id + 1]);
+}
+
 /// A filter reads its input once for each column of taps. Straight from device memory that pays
 /// only for one column, or for a plain view.
 constexpr void stage_inputs(graph_view g) {
   g.upwards([&](int id) {
     vertex& v = g[id];
     if (v.chain.here.root < 0) return;
-    v.chain.contains_stage = v.stage->filters() || (v.cut_alone && !v.cut);
+    v.chain.contains_stage = v.stage->filters() || v.chain.folds || (v.cut_alone && !v.cut);
     g.for_each_operand(id, [&](int operand, int) {
       v.chain.contains_stage =
           v.chain.contains_stage || (!g[operand].cut && g[operand].chain.contains_stage);
     });
-    if (v.stage->taps[1] <= 1) return;
+    const auto columns = reads_tile(g, id) ? v.stage->reach[1].span : v.stage->taps[1];
+    if (columns <= 1) return;
     const vertex& input = g[id + 1];
     if (!input.cut && input.chain.contains_stage) return;
-    const bool is_light = (input.cut || input.cost <= 1) && v.stage->taps[1] <= 3;
+    const bool is_light = (input.cut || input.cost <= 1) && columns <= 3;
     if (v.stage->is_wide() || !is_light) stage_input(g, id + 1);
   });
 }
@@ -101,16 +107,16 @@ constexpr void find_level(graph_view g, int id) {
   if (state.here.root < 0) return;
 
   const bool is_shared = has_stages && !v.cut && (v.uses > 1 && has_one_tile(v));
-  state.held =
-      state.held || v.stage->filters() || (v.cut_alone && !v.cut) || (is_shared && !state.inlined);
-  if (v.stage->moves && has_stages) {
+  state.held = state.held || v.stage->filters() || state.folds || (v.cut_alone && !v.cut) ||
+               (is_shared && !state.inlined);
+  if ((v.stage->moves || v.stage->slides) && has_stages) {
     hold_result(g, id + 1);
-    state.held = true;
+    state.held = v.stage->moves;  // a window is a part of its fold's stage
     state.streams = false;
     ++state.level;
   }
   state.contains_stage = state.held || has_stages;
-  const bool is_tall = v.stage->filters() ? !v.stage->is_wide() : state.streams;
+  const bool is_tall = v.stage->filters() ? !v.stage->is_wide() : state.streams || state.folds;
   if (v.stage->is_wide() ? state.level % 2 == 0 : is_tall && state.level % 2 == 1) ++state.level;
 
   g.for_each_operand(id, [&](int operand, int) {

@@ -39,12 +39,13 @@ struct chain_epilogue : Task {
   static constexpr bool reduces = has_anchor<typename Task::tree_type>;
 };
 
-/// `Bytes` of shared memory hold the stages' tiles.
-template <int Rows, int Columns, int Bytes, class Passes, class Stages, class Epilogues,
-          class Sources>
+/// `Bytes` of shared memory hold the stages' tiles, of so many `Channels` side by side.
+template <int Rows, int Columns, int Channels, int Bytes, class Passes, class Stages,
+          class Epilogues, class Sources>
 struct chain_task {
   static constexpr int rows = Rows;
   static constexpr int columns = Columns;
+  static constexpr int channels = Channels;
   static constexpr int bytes = Bytes;
   using passes = Passes;
   using stage_types = Stages;
@@ -102,9 +103,9 @@ struct chain_of {
   struct source : lowered<Program, source_at(g, leader, I), -1, -1> {};
 
   template <int... P, int... S, int... E, int... V>
-  static chain_task<tiling.tile[0], tiling.tile[1], tiling.bytes, tuple<typename pass<P>::type...>,
-                    tuple<typename stage<S>::type...>, tuple<typename epilogue<E>::type...>,
-                    tuple<typename source<V>::type...>>
+  static chain_task<tiling.tile[0], tiling.tile[1], outline.channels, tiling.bytes,
+                    tuple<typename pass<P>::type...>, tuple<typename stage<S>::type...>,
+                    tuple<typename epilogue<E>::type...>, tuple<typename source<V>::type...>>
       with(std::integer_sequence<int, P...>, std::integer_sequence<int, S...>,
            std::integer_sequence<int, E...>, std::integer_sequence<int, V...>);
   using type = decltype(with(

@@ -47,13 +47,14 @@ struct chain_tiling {
         regions[pass].cover(side, 0, tile[side], tile[side]);
       if (regions[pass].first[0] == INT32_MAX) continue;  // only a part that was cut off reads it
       if (index{regions[pass].extent(0)} * regions[pass].extent(1) > model.most_bytes) return;
-      total += choose_lanes(model, chain.passes[pass], regions[pass]);
+      total += choose_lanes(chain, chain.passes[pass], regions[pass]);
       if (regions[pass].lanes == 0) return;
       cover_inputs(chain, pass);
     }
     allot(chain);
-    if (bytes + (chain.reductions * model.reduction_bytes) <= model.most_bytes)
-      cost = total / (rows * columns);
+    const int totals =
+        (chain.reductions * model.reduction_bytes) + (chain.total_bytes * rows * (columns | 1));
+    if (bytes + totals <= model.most_bytes) cost = total / (rows * columns * chain.channels);
   }
 
  private:
@@ -61,8 +62,9 @@ struct chain_tiling {
   static constexpr int most_inputs = 63;
 
   /// Returns the instructions of all threads. One that waits for the others counts a third.
-  static constexpr double choose_lanes(const chain_model& model, const pass_outline& pass,
+  static constexpr double choose_lanes(const chain_outline& chain, const pass_outline& pass,
                                        pass_region& region) {
+    const chain_model& model = chain.model();
     const int side = pass.level % 2;
     double least = 0;
     for (const int lanes : model.lanes) {
@@ -71,7 +73,8 @@ struct chain_tiling {
       if (side == 1 && lanes % 3 == 0 && pass.phases % 3 != 0)
         continue;  // its banks would conflict
       if (region.lanes != 0 && lanes * pass.running > model.most_running) break;
-      const int items = ceil_div(region.extent(side), lanes) * region.extent(1 - side);
+      const int items =
+          ceil_div(region.extent(side), lanes) * region.extent(1 - side) * chain.channels;
       const double threads =
           ((2.0 * next_multiple(items, model.warp)) + next_multiple(items, model.threads)) / 3;
       const double cost =
@@ -109,7 +112,8 @@ struct chain_tiling {
       offsets[i] = -1;
       if (stage.last_level < 0 || region.lanes == 0) continue;
       offsets[i] = 0;
-      const int size = next_multiple(region.height() * region.pitch() * stage.bytes, 8);
+      const int size =
+          next_multiple(region.height() * region.pitch() * chain.channels * stage.bytes, 8);
       for (int j = 0; j < i; ++j) {
         const stage_outline& other = chain.stages[j];
         const bool together = offsets[j] >= 0 &&
@@ -130,7 +134,8 @@ struct chain_tiling {
 constexpr chain_tiling best_tiling(const chain_outline& chain) {
   chain_tiling best;
   if (chain.overflows()) return best;
-  for (const int columns : chain.model().widths) {
+  for (const int columns :
+       chain.channels == 1 ? chain.model().widths : chain.model().pixel_widths) {
     for (const int rows : chain.model().heights) {
       const chain_tiling tried(chain, rows, columns);
       if (tried.cost < 0) break;

@@ -78,6 +78,43 @@ struct map_kernel {
   }
 };
 
+/// The same for one pack a thread, which is whole and aligned in every view.
+template <class Task>
+struct whole_map_kernel : map_kernel<Task> {
+  using usual = map_kernel<Task>;
+  using index_type = typename usual::index_type;
+
+  template <class Block>
+  HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
+    constexpr char inner = usual::inner;
+    const unsigned thread = (block.index() * usual::most_threads) + block.thread();
+    if (thread >= static_cast<unsigned>(this->firsts.count)) return;
+    const auto row =
+        point_at(typename usual::order{}, this->firsts.locate(static_cast<int>(thread)));
+    const auto p =
+        flat_with(row, put<inner>(ramp<index_type, usual::lanes>{get<inner>(row) * usual::lanes}),
+                  put<style_key>(whole_clamped_loads<inner>{}));
+    destination_at(this->work.out, flat_with(p, put<live_key>(mask<usual::lanes>{})))
+        .store_whole(convert_lanes<typename usual::value_type>(evaluate(this->work.tree, p)));
+  }
+
+  template <class Box>
+  static bool serves(const Task& work, const Box& box) {
+    constexpr char inner = usual::inner;
+    bool whole = at<inner>(box) % usual::lanes == 0;
+    const auto check = [&]<class Node>(const Node& n) {
+      whole = whole && !is_empty(n.shape);
+      if constexpr (in_memory<Node> && has<typename Node::names, inner>) {
+        whole = whole && index(at<inner>(n.policy.strides)) == 1 &&
+                rows_aligned<inner>(view_of(n), n.shape, usual::lanes);
+      }
+    };
+    check(memory_node(work.out));
+    for_each_node(work.tree, check);
+    return whole;
+  }
+};
+
 template <class Task>
 struct map_schedule {
   using kernel = map_kernel<Task>;
@@ -101,6 +138,9 @@ struct map_schedule {
                         at_or<inner>(work.out.strides, 0) == 1 &&
                         width >= index{kernel::blocking::least_aligned_packs} * lanes &&
                         !rows_aligned<inner>(work.out, box, lanes);
+    bool is_whole = false;
+    if constexpr (kernel::blocking::has_whole_form)
+      is_whole = whole_map_kernel<Task>::serves(work, box);
     const int slack = aligns ? lanes - 1 : 0;
     box.values[kernel::order::rank - 1] = ceil_div(width + slack, lanes);
     index& shared_out = box.values[position<typename kernel::order, kernel::spread>];
@@ -114,9 +154,12 @@ struct map_schedule {
     const auto spacing =
         static_cast<index_type>(shared_out * (kernel::spread == inner ? lanes : 1));
     for_each_grid<index_type>(box, most_items, [&](const auto& firsts) {
-      launch(kernel{work, firsts, static_cast<index_type>(width), spread_extent, spacing,
-                    static_cast<unsigned>(slack)},
-             thread_each(firsts.count, kernel::most_threads));
+      const kernel k{work,          firsts,  static_cast<index_type>(width),
+                     spread_extent, spacing, static_cast<unsigned>(slack)};
+      const launch_shape shape = thread_each(firsts.count, kernel::most_threads);
+      using whole_form =
+          std::conditional_t<kernel::blocking::has_whole_form, whole_map_kernel<Task>, kernel>;
+      is_whole ? launch(whole_form{k}, shape) : launch(k, shape);
     });
   }
 };

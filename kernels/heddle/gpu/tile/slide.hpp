@@ -4,6 +4,7 @@
 #pragma once
 
 #include <heddle/core/words.hpp>
+#include <heddle/gpu/tile/filter_loop.hpp>
 #include <heddle/gpu/tile/fold.hpp>
 
 namespace heddle::detail {
@@ -36,25 +37,35 @@ template <class Operation, class T, class Weights>
 HEDDLE_DETAIL_INLINE void add_taps(slide_totals<T>& totals, [[maybe_unused]] Weights weights,
                                    int skipped, int end, const slide_half<T>& first,
                                    const slide_half<T>& second, const slide_half<T>& third) {
-  constexpr int vector = vector_bytes / sizeof(T);
-  [[maybe_unused]] pack<T, vector> some{};
-  HEDDLE_DETAIL_UNROLL
-  for (int tap = 0; tap < slide_batch; ++tap) {
-    if (tap > 0 && tap % slide_quad == 0 && tap >= end) return;
-    if constexpr (std::is_pointer_v<Weights>) {
-      if (tap % vector == 0) some = words<T, vector>::load(weights + tap).unpack();
-    }
-    if (tap < slide_quad - 1 && tap < skipped) continue;  // a weight of 0 would spread a NaN
+  const auto total = [&](int i) -> T& {
+    return totals.halves[i / slide_batch].values[i % slide_batch];
+  };
+  const auto input = [&](int i) {
+    const slide_half<T>& later = i < slide_outputs ? second : third;
+    return (i < slide_batch ? first : later).values[i % slide_batch];
+  };
+  const auto use = [&](int tap) {
+    if (tap > 0 && tap % slide_quad == 0 && tap >= end) return tap_use::past_the_end;
+    return tap < slide_quad - 1 && tap < skipped ? tap_use::left_out : tap_use::added;
+  };
+  if constexpr (std::is_pointer_v<Weights>) {
+    constexpr int vector = vector_bytes / sizeof(T);
+    pack<T, vector> some{};
+    filter_loop<slide_outputs, slide_batch>::by_taps(
+        total, [&](int tap) { return some.values[tap % vector]; }, input,
+        [&](int tap) {
+          const tap_use wanted = use(tap);
+          if (tap % vector == 0 && wanted != tap_use::past_the_end)
+            some = words<T, vector>::load(weights + tap).unpack();
+          return wanted;
+        });
+  } else {
     HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < slide_outputs; ++i) {
-      const slide_half<T>& later = i + tap < slide_outputs ? second : third;
-      const T x = (i + tap < slide_batch ? first : later).values[(i + tap) % slide_batch];
-      T& total = totals.halves[i / slide_batch].values[i % slide_batch];
-      if constexpr (std::is_pointer_v<Weights>) {
-        total += some.values[tap % vector] * x;
-      } else {
-        total = Operation{}(total, x);
-      }
+    for (int tap = 0; tap < slide_batch; ++tap) {
+      if (use(tap) == tap_use::past_the_end) return;
+      if (use(tap) == tap_use::left_out) continue;
+      HEDDLE_DETAIL_UNROLL
+      for (int i = 0; i < slide_outputs; ++i) total(i) = Operation{}(total(i), input(i + tap));
     }
   }
 }

@@ -37,6 +37,42 @@ template <class Node>
 concept folds_taps_in_place = terms_in_place<typename Node::policy_type> != 0 &&
                               has_all<plane_taps, typename Node::policy_type::summed>;
 
+template <class Node>
+concept is_folded_rectangle =
+    fold_operation<typename Node::policy_type::operation> && !has_filter<Node> &&
+    std::is_same_v<typename Node::policy_type::summed, plane_taps> &&
+    is_window<child_type<Node, 0>> &&
+    std::is_same_v<typename child_type<Node, 0>::policy_type::sets, plane_axes>;
+
+/// The folds of so many windows of a `tap_line`, whose inputs are the lanes of `x`. Neighbours that
+/// are one input apart each fold a suffix and a prefix from an input that they all have.
+template <class Operation, int Lanes, class Line, class Inputs>
+HEDDLE_DETAIL_INLINE auto fold_windows(const Inputs& x) {
+  constexpr int count = Line::count;
+  pack<lane_type<Inputs>, Lanes> totals;
+  constexpr int group = Line::step == 1 && Line::gap == 1 ? count : 1;
+  HEDDLE_DETAIL_UNROLL
+  for (int first = 0; first < Lanes; first += group) {
+    const auto input = [&](int tap) {
+      return lane(x, (first * Line::step) + (tap * int{Line::gap}));
+    };
+    auto suffix = input(count - 1);
+    HEDDLE_DETAIL_UNROLL
+    for (int j = count - 1; j >= 0; --j) {
+      if (j < count - 1) suffix = Operation{}(suffix, input(j));
+      if (j < group && first + j < Lanes) totals.values[first + j] = suffix;
+    }
+    lane_type<Inputs> prefix{};
+    HEDDLE_DETAIL_UNROLL
+    for (int j = 1; j < group; ++j) {
+      if (first + j >= Lanes) break;
+      prefix = j == 1 ? input(count) : Operation{}(prefix, input(count + j - 1));
+      totals.values[first + j] = Operation{}(totals.values[first + j], prefix);
+    }
+  }
+  return totals;
+}
+
 /// The window with this number, which the kernel has on chip.
 template <int Number>
 struct tiled_window {

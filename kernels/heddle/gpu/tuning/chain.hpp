@@ -11,6 +11,27 @@ inline constexpr int chain_threads = 1 << chain_thread_bits;
 /// Where the warps of a block leave their parts of one reduction.
 inline constexpr int reduction_bytes = 8 * chain_threads / warp_size;
 
+/// A plain running fold of more planes would drift.
+inline constexpr index most_looped_planes = 256;
+
+/// The planes of a folded axis that one block takes, beside so many tiles. More blocks fill the
+/// last wave better, but each leaves a tile of partial results, which costs about two planes.
+inline index looped_share(index planes, double tiles) {
+  constexpr double wave = 132 * 4;
+  const index least = ceil_div(planes, most_looped_planes);
+  const index most = lesser(planes, greater(least, convert<index>(2 * wave / tiles)));
+  index best = 1;
+  double least_cost = infinity<double>;
+  for (index splits = greater<index>(least, 1); splits <= most; splits += 1 + (splits / 8)) {
+    const index share = ceil_div(planes, splits);
+    const double cost = std::ceil(tiles * static_cast<double>(ceil_div(planes, share)) / wave) *
+                        static_cast<double>(share + 2);
+    if (cost < least_cost) best = share;
+    least_cost = lesser(least_cost, cost);
+  }
+  return best;
+}
+
 struct chain_tuning {
   static constexpr chain_model model{
       .threads = chain_threads,
@@ -18,6 +39,9 @@ struct chain_tuning {
       // Four blocks fit a multiprocessor, and none has to ask for more than every GPU gives.
       .most_bytes = 47 << 10U,
       .reduction_bytes = reduction_bytes,
+      .channels = 8,  // a sector of floats
+      // The strip kernel is bound by its instructions, and has a third as many.
+      .least_folded_bytes = 4,
       .most_running = 40,  // in 64 registers
       .item_cost = 40,
       .access_cost = 3,
@@ -27,6 +51,7 @@ struct chain_tuning {
       .lanes = {4, 6, 8, 12, 16},
       // Whole sectors of floats. Those just under a power of two leave room for a halo.
       .widths = {16, 32, 56, 64, 112, 120, 128},
+      .pixel_widths = {8, 12, 16, 20, 24, 28, 32},
       .heights = {8, 16, 24, 32, 48},
   };
 };

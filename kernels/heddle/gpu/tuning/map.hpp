@@ -6,6 +6,7 @@
 #include <heddle/core/words.hpp>
 #include <heddle/geometry/layout.hpp>
 #include <heddle/gpu/tile/grid.hpp>
+#include <heddle/nodes/elementwise.hpp>
 #include <heddle/nodes/reduction.hpp>
 
 namespace heddle::detail {
@@ -34,6 +35,15 @@ constexpr bool parts_channels() {
   return wishes.across == few && wishes.pixels_across == '\0' &&
          has_narrow_channels<few, typename Task::tree_type>;
 }
+
+/// Whether no node of a tree reads or sets a coordinate along an axis.
+template <char A, class Node>
+inline constexpr bool keeps_axis = false;
+template <char A, class Policy, class Value, class Shape, class... Children>
+inline constexpr bool keeps_axis<A, node<Policy, Value, Shape, Children...>> =
+    !has<typename touched_axes<Policy>::type, A> &&
+    (Policy::what != kind::index_map || sizeof...(Children) == 1) &&
+    (keeps_axis<A, Children> && ...);
 
 template <class Task>
 struct map_blocking {
@@ -82,6 +92,12 @@ struct map_blocking {
     return bounded(loads_in_flight / (lanes * greater(wishes.loads, 1)), 1, 4);
   }();
   static constexpr int most_threads = 128;
+
+  /// A vector of narrow elements is loaded behind a test of its alignment, so that of several each
+  /// waits for the one before. They get a second kernel, for packs that are known to be whole.
+  static constexpr bool has_whole_form =
+      items == 1 && planes == 1 && wishes.blends && !wishes.loops && wishes.loads >= 4 &&
+      wishes.widest < 4 && keeps_axis<inner, tree_type> && !has_users_functor<tree_type>;
   static constexpr int least_blocks = 1;
 
   /// Aligning a row takes one more pack, which rows of fewer packs than this do not repay.

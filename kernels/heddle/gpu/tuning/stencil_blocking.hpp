@@ -8,6 +8,9 @@
 
 namespace heddle::detail {
 
+/// So many loads for each output cost less than a pass over a tile for each plane of taps.
+inline constexpr int most_taps_in_place = 13;
+
 /// With `ForFilter` the sums are a filter's gradient: a thread keeps one for each tap of a run.
 template <class Stencil, bool ForFilter = false>
 struct stencil_blocking {
@@ -211,8 +214,9 @@ struct stencil_blocking {
 
   /// Where arithmetic and memory take about equally long, a block asks for the input of a tile that
   /// starts about half a wave of blocks later.
-  static constexpr bool prefetches = is_tall && light_producer && !planes_first &&
-                                     !phased_columns && !Stencil::template phased<row>;
+  static constexpr bool prefetches =
+      (is_tall || (!Stencil::dense && !ForFilter && taps<row> == dynamic)) && light_producer &&
+      !planes_first && !phased_columns && !Stencil::template phased<row>;
   static constexpr int prefetch_distance = 400;
 };
 

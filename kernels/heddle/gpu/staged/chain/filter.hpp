@@ -2,7 +2,9 @@
 // inputs are read once.
 #pragma once
 
+#include <heddle/gpu/tile/filter_loop.hpp>
 #include <heddle/gpu/tile/interior.hpp>
+#include <heddle/gpu/tile/windows.hpp>
 
 namespace heddle::detail {
 
@@ -22,7 +24,7 @@ struct unrolled_filter {
     if constexpr (is_plain_sum) {
       const auto& window = n.policy.how.window;
       const ramp<int, inputs> places{along_line::first_input(window, get<Along>(p).base)};
-      return window_sums(
+      return fold_windows<summing, Lanes, along_line>(
           inputs_at(n, with(p, put<across>(across_line::first_input(window, get<across>(p))),
                             put<Along>(places))));
     } else {
@@ -34,31 +36,6 @@ struct unrolled_filter {
   static constexpr bool is_plain_sum =
       is_all_ones<child_type<Node, 1>> && across_line::count == 1 && across_line::even &&
       along_line::even && phases == 1 && along_line::step == 1 && along_line::gap == 1;
-
-  /// Neighbours whose windows all have one input each add a suffix and a prefix from there, so
-  /// nothing is subtracted.
-  template <class Inputs>
-  HEDDLE_DETAIL_INLINE static pack<sum, Lanes> window_sums(const Inputs& in) {
-    constexpr int count = along_line::count;
-    pack<sum, Lanes> totals;
-    HEDDLE_DETAIL_UNROLL
-    for (int first = 0; first < Lanes; first += count) {
-      sum suffix = -sum{0};
-      HEDDLE_DETAIL_UNROLL
-      for (int j = count - 1; j >= 0; --j) {
-        suffix += lane(in, first + j);
-        if (first + j < Lanes) totals.values[first + j] = suffix;
-      }
-      sum prefix = -sum{0};
-      HEDDLE_DETAIL_UNROLL
-      for (int j = 1; j < count; ++j) {
-        if (first + j >= Lanes) break;
-        prefix += lane(in, first + j + count - 1);
-        totals.values[first + j] += prefix;
-      }
-    }
-    return totals;
-  }
 
   template <class Point>
   HEDDLE_DETAIL_INLINE static pack<sum, Lanes> products(const Node& n, const Point& p) {
@@ -76,15 +53,8 @@ struct unrolled_filter {
         const auto in = inputs_at(
             n, with(p, put<across>(line),
                     put<Along>(ramp<int, inputs>{along_line::first_input(window, output)})));
-        HEDDLE_DETAIL_UNROLL
-        for (int j = 0; j < along_line::count; ++j) {
-          add_tap(
-              n, p, along_line::tap(window, output, j), across_line::tap(window, get<across>(p), u),
-              [&](int i) {
-                return lane(in, (i * along_line::step) + (j * static_cast<int>(along_line::gap)));
-              },
-              totals.values + phase);
-        }
+        add_line(n, p, output, across_line::tap(window, get<across>(p), u), in,
+                 totals.values + phase);
       }
     }
     return totals;
@@ -103,21 +73,25 @@ struct unrolled_filter {
     }
   }
 
-  /// A tap that a phase lacks is left out, since a weight of 0 would turn an infinity into NaN.
-  template <class Point, class Input>
-  HEDDLE_DETAIL_INLINE static void add_tap(const Node& n, const Point& p, int along_tap,
-                                           int across_tap, const Input& input, sum* totals) {
-    const bool exists = (along_line::even || along_tap < along_line::taps) &&
-                        (across_line::even || across_tap < across_line::taps);
-    const auto tap = with(p, put<tap_of<Along>>(exists ? along_tap : 0),
-                          put<tap_of<across>>(exists ? across_tap : 0), put<live_key>(always{}));
-    const sum weight = convert<sum>(evaluate(nth<1>(n.children), tap));
-    const bool counts = exists && !(has_constant_values<child_type<Node, 1>> && weight == 0);
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < outputs; ++i) {
-      sum& total = totals[index{i} * phases];
-      total = counts ? total + (weight * input(i)) : total;
-    }
+  /// One line of taps, for the outputs in the phase of the given one.
+  template <class Point, class Inputs>
+  HEDDLE_DETAIL_INLINE static void add_line(const Node& n, const Point& p, int output,
+                                            int across_tap, const Inputs& in, sum* totals) {
+    const auto tap_at = [&](int j) { return along_line::tap(n.policy.how.window, output, j); };
+    const auto weight = [&](int j) {
+      return convert<sum>(evaluate(nth<1>(n.children),
+                                   with(p, put<tap_of<Along>>(tap_at(j)),
+                                        put<tap_of<across>>(across_tap), put<live_key>(always{}))));
+    };
+    const auto use = [&](int j) {
+      const bool exists = (along_line::even || tap_at(j) < along_line::taps) &&
+                          (across_line::even || across_tap < across_line::taps);
+      const bool counts = exists && !(has_constant_values<child_type<Node, 1>> && weight(j) == 0);
+      return counts ? tap_use::added : tap_use::left_out;
+    };
+    filter_loop<outputs, along_line::count, along_line::step, along_line::gap>::by_taps(
+        [&](int i) -> sum& { return totals[index{i} * phases]; }, weight,
+        [&](int i) { return lane(in, i); }, use);
   }
 };
 

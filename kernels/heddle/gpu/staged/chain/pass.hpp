@@ -4,6 +4,7 @@
 #pragma once
 
 #include <heddle/gpu/staged/chain/filter.hpp>
+#include <heddle/gpu/staged/chain/rectangle.hpp>
 #include <heddle/gpu/staged/chain/tiles.hpp>
 #include <heddle/gpu/tuning/chain.hpp>
 #include <heddle/nodes/planes.hpp>
@@ -49,39 +50,54 @@ class chain_pass_of {
   chain_tiles<Chain, Pass> tiles;
   const pass_bounds& bounds;
 
-  /// `base` has the coordinates of the other axes. `totals` has one for each epilogue.
-  template <class Base, class Totals>
-  HEDDLE_DETAIL_DEVICE void run(const Base& base, int thread, Totals& totals) const {
-    const plane_point origin = tiles.origins.values[Pass];
+  /// `tile` has the coordinates of the other axes. `totals` has one for each epilogue.
+  template <class Tile, class Channels, class Totals>
+  HEDDLE_DETAIL_DEVICE void run(const Tile& tile, [[maybe_unused]] const Channels& channels,
+                                int thread, Totals& totals) {
+    const int each = channels.size();
     HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int item = thread; item < items; item += chain_threads) {
-      const plane_point place = place_of(item);
-      const plane_point first{wrapping_sum(origin.y, place.y), wrapping_sum(origin.x, place.x)};
-      const plane_point last{wrapping_sum(first.y, pass::wide ? 0 : lanes - 1),
-                             wrapping_sum(first.x, pass::wide ? lanes - 1 : 0)};
-      const bool inside = first.y >= bounds.first.y && first.x >= bounds.first.x &&
-                          first.y < bounds.end.y - (pass::wide ? 0 : lanes - 1) &&
-                          first.x < bounds.end.x - (pass::wide ? lanes - 1 : 0);
-      const auto p = with(base, put<'h'>(line_from<!pass::wide>(first.y)),
-                          put<'w'>(line_from<pass::wide>(first.x)), put<tiles_key>(tiles),
-                          put<style_key>(mergeable_in_loop<plane_axes>{{zero_element()}}));
-      if (!inside && (last.y < 0 || last.x < 0 || first.y >= bounds.outside.y ||
-                      first.x >= bounds.outside.x)) {
-        clear(place, each_stage{});
-      } else if constexpr (is_careful) {
-        if (inside) {
-          compute<0, false>(p, place, true, totals);
-        } else {
-          compute<0, true>(p, place, false, totals);
-        }
+    for (int number = thread; number < items * each; number += chain_threads) {
+      if constexpr (Chain::channels == 1) {
+        take_item(tile, number, totals);
       } else {
-        compute<0, false>(p, place, inside, totals);
+        const auto [item, own] = channels.each.divide(number);
+        const int channel = (get<Channels::letter>(tile) * each) + own;
+        tiles.channel = own;
+        if (channel < channels.count)
+          take_item(flat_with(tile, put<Channels::letter>(channel)), item, totals);
       }
-      if constexpr (items <= chain_threads) break;
+      if constexpr (items * Chain::channels <= chain_threads) break;
     }
   }
 
  private:
+  template <class Base, class Totals>
+  HEDDLE_DETAIL_DEVICE void take_item(const Base& base, int item, Totals& totals) const {
+    const plane_point origin = tiles.origins.values[Pass];
+    const plane_point place = place_of(item);
+    const plane_point first{wrapping_sum(origin.y, place.y), wrapping_sum(origin.x, place.x)};
+    const plane_point last{wrapping_sum(first.y, pass::wide ? 0 : lanes - 1),
+                           wrapping_sum(first.x, pass::wide ? lanes - 1 : 0)};
+    const bool inside = first.y >= bounds.first.y && first.x >= bounds.first.x &&
+                        first.y < bounds.end.y - (pass::wide ? 0 : lanes - 1) &&
+                        first.x < bounds.end.x - (pass::wide ? lanes - 1 : 0);
+    const auto p = with(base, put<'h'>(line_from<!pass::wide>(first.y)),
+                        put<'w'>(line_from<pass::wide>(first.x)), put<tiles_key>(tiles),
+                        put<style_key>(mergeable_in_loop<plane_axes>{{zero_element()}}));
+    if (!inside &&
+        (last.y < 0 || last.x < 0 || first.y >= bounds.outside.y || first.x >= bounds.outside.x)) {
+      clear(place, each_stage{});
+    } else if constexpr (is_careful) {
+      if (inside) {
+        compute<0, false>(p, place, true, totals);
+      } else {
+        compute<0, true>(p, place, false, totals);
+      }
+    } else {
+      compute<0, false>(p, place, inside, totals);
+    }
+  }
+
   HEDDLE_DETAIL_DEVICE static plane_point place_of(int item) {
     const auto number = static_cast<unsigned>(item);
     if constexpr (pass::wide) {
@@ -124,6 +140,8 @@ class chain_pass_of {
   HEDDLE_DETAIL_DEVICE static auto value_of(const Node& n, const Point& p) {
     if constexpr (Node::what == kind::contraction) {
       return unrolled_filter<Node, along, lanes, Careful>::at(n, p);
+    } else if constexpr (is_folded_rectangle<Node>) {
+      return unrolled_rectangle<along, lanes>(n, p);
     } else if constexpr (is_careful && !Careful) {
       return filled<lanes>(evaluate_inside(n, p));
     } else {

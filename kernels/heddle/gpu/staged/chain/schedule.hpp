@@ -36,10 +36,17 @@ struct chain_schedule {
                                          typename stage_axes<typename Chain::stage_types>::type>>>;
   static constexpr int planes = plane == no_plane ? 1 : static_cast<int>(static_at<domain, plane>);
   using order = without<typename domain::names, axis<plane>>;
+  static constexpr char looped = looped_axis<first_epilogue>();
+  static constexpr char channel =
+      Chain::channels == 1 ? no_axis : last_letter<typename domain::names>;
+  static constexpr index channel_count = channel == no_axis ? 1 : static_at<domain, channel>;
+  using channels =
+      channel_group<channel, channel_count % Chain::channels == 0 ? Chain::channels : dynamic>;
 
   static void describe(const Chain& chain, plan::step& step) {
     step.schedule = "chain";
     step.tile = text(Chain::rows, "x", Chain::columns);
+    if (channel != no_axis) step.tile += text("x", channels_of(chain).size());
     for_each_member(chain.stages, [&]<class Stage>(const Stage& stage) {
       if constexpr (has_filter<typename Stage::tree_type>) {
         const auto& taps = stage.tree.policy.how.window.taps;
@@ -50,7 +57,11 @@ struct chain_schedule {
   }
 
   static index scratch_bytes(const Chain& chain, index) {
-    return reductions(chain) * partial_bytes(tiles_of(chain));
+    index bytes = 0;
+    for_each_member(chain.epilogues, [&](const auto& epilogue) {
+      bytes = checked_sum("run", bytes, partial_bytes(epilogue, tiles_of(chain)));
+    });
+    return bytes;
   }
 
   template <class Launch>
@@ -58,18 +69,25 @@ struct chain_schedule {
                               const Launch& launch) {
     const auto tiles = tiles_of(chain);
     index used = 0;
-    const auto epilogue_at = [&]<class Epilogue>(const Epilogue& epilogue) {
-      const index offset =
-          std::exchange(used, used + (Epilogue::reduces ? partial_bytes(tiles) : 0));
-      return kernel_epilogue(epilogue, tiles,
-                             scratch == nullptr ? nullptr : static_cast<char*>(scratch) + offset);
+    const auto epilogue_at = [&](const auto& epilogue) {
+      const index offset = std::exchange(used, used + partial_bytes(epilogue, tiles));
+      return kernel_epilogue<Chain>(
+          epilogue, partial_extents(epilogue, tiles),
+          scratch == nullptr ? nullptr : static_cast<char*>(scratch) + offset);
     };
     auto epilogues = with_ordinals<epilogue_count>([&]<int... I>(ordinal<I>...) {
       return tuple<decltype(epilogue_at(nth<I>(chain.epilogues)))...>{
           {epilogue_at(nth<I>(chain.epilogues))}...};
     });
-    chain_kernel<Chain, decltype(epilogues), order, plane, planes> kernel{
-        chain.stages, chain.sources, epilogues, {}, {}};
+    chain_kernel<Chain, decltype(epilogues), order, plane, planes, looped, channels> kernel{
+        chain.stages,
+        chain.sources,
+        epilogues,
+        {},
+        {},
+        channels_of(chain),
+        static_cast<int>(count_of<looped>(chain)),
+        static_cast<int>(share_of(chain))};
     std::ranges::fill(kernel.bounds, pass_bounds{{0, 0}, {INT32_MAX, INT32_MAX}, {0, 0}});
     for_each_member(chain.stages,
                     [&](const auto& stage) { fit(kernel.bounds[stage.pass], stage.tree); });
@@ -77,7 +95,7 @@ struct chain_schedule {
       fit(kernel.bounds[epilogue.pass], epilogue.values);
     });
 
-    const std::size_t shared_bytes = Chain::bytes + (reductions(chain) * reduction_bytes);
+    const std::size_t shared_bytes = kernel.shared_bytes();
     if (!is_empty(tiles)) {
       for_each_grid<int>(tiles, most_items, [&](const auto& part) {
         kernel.tiles = part;
@@ -91,29 +109,56 @@ struct chain_schedule {
   }
 
  private:
+  template <char A>
+  static index count_of(const Chain& chain) {
+    return at_or<A>(domain_of_epilogue(nth<0>(chain.epilogues)), 1);
+  }
+
+  static channels channels_of(const Chain& chain) {
+    const index count = count_of<channel>(chain);
+    return {decltype(channels::each)(greater(even_share(count, Chain::channels), 1)),
+            static_cast<int>(count)};
+  }
+
   /// The tiles cover the largest of the epilogues, which differ only in h and w.
-  static auto tiles_of(const Chain& chain) {
+  static auto tiles_of(const Chain& chain, index share) {
+    const auto sides = make_dims<axes<'h', 'w'>>(Chain::rows, Chain::columns);
     auto tiles = uniform_dims<order>(index{0});
     for_each_member(chain.epilogues, [&](const auto& epilogue) {
       for_each_axis(order{}, [&]<char A>(axis<A>) {
-        const index side = at_or<A>(make_dims<plane_axes>(Chain::rows, Chain::columns), 1);
+        index side = A == looped ? share : index(at_or<A>(sides, 1));
+        if (A == channel) side = channels_of(chain).size();
         index& count = tiles.values[position<order, A>];
         count = greater(count, ceil_div<index>(at<A>(domain_of_epilogue(epilogue)), side));
       });
     });
     return tiles;
   }
+  static auto tiles_of(const Chain& chain) { return tiles_of(chain, share_of(chain)); }
 
-  static index reductions(const Chain& chain) {
-    index count = 0;
-    for_each_member(chain.epilogues,
-                    [&](const auto& epilogue) { count += epilogue.reduces ? 1 : 0; });
-    return count;
+  static index share_of(const Chain& chain) {
+    const index count = count_of<looped>(chain);
+    return count <= 1 ? 1 : looped_share(count, greater(volume(tiles_of(chain, count)), 1.0));
   }
 
-  template <class Tiles>
-  static index partial_bytes(const Tiles& tiles) {
-    return byte_count<double>("run", tiles);
+  /// A reduction leaves a partial result for each tile, or for each output of each share.
+  template <class Epilogue, class Tiles>
+  static Tiles partial_extents([[maybe_unused]] const Epilogue& epilogue, Tiles tiles) {
+    if constexpr (looped != no_axis) {
+      tiles.values[position<order, 'h'>] = at<'h'>(domain_of_epilogue(epilogue));
+      tiles.values[position<order, 'w'>] = at<'w'>(domain_of_epilogue(epilogue));
+    }
+    return tiles;
+  }
+
+  template <class Epilogue, class Tiles>
+  static index partial_bytes([[maybe_unused]] const Epilogue& epilogue,
+                             [[maybe_unused]] const Tiles& tiles) {
+    if constexpr (Epilogue::reduces) {
+      using total = total_type<anchor_type<typename Epilogue::task_type>>;
+      return next_multiple<index>(byte_count<total>("run", partial_extents(epilogue, tiles)), 8);
+    }
+    return 0;
   }
 
   /// Makes the bounds of a pass hold for one more of its values.

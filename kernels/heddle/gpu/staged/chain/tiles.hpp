@@ -10,6 +10,20 @@ struct plane_point {
   int x;
 };
 
+/// The channels that a block has along the axis `A` of a channels-last image. Neighbouring threads
+/// take neighbouring ones.
+template <char A, index Each>
+struct channel_group {
+  static constexpr char letter = A;
+
+  divisor<Each> each;
+  int count;  // in the image
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int size() const {
+    return static_cast<int>(Each == dynamic ? each.value : Each);
+  }
+};
+
 /// The tiles as the pass `Pass` sees them. A stage of that pass is in the point instead.
 template <class Chain, int Pass>
 struct chain_tiles {
@@ -28,6 +42,7 @@ struct chain_tiles {
   unsigned char* shared;
   pack<plane_point, Chain::passes::count> origins;  // of each pass
   const typename Chain::source_types* sources;
+  int channel = 0;  // among those of the block
 
   template <int Stage, class Point>
   HEDDLE_DETAIL_INLINE auto read(const Point& p) const {
@@ -57,7 +72,7 @@ struct chain_tiles {
     entry_type<Stage>* entry = at<Stage>(first.y, first.x);
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < pass::lanes; ++i)
-      entry[index{i} * (pass::wide ? 1 : pass::pitch)] =
+      entry[index{i} * (pass::wide ? 1 : pass::pitch) * Chain::channels] =
           static_cast<entry_type<Stage>>(lane(values, i));
   }
 
@@ -73,7 +88,7 @@ struct chain_tiles {
   template <int Stage>
   [[nodiscard]] HEDDLE_DETAIL_INLINE entry_type<Stage>* at(int y, int x) const {
     return reinterpret_cast<entry_type<Stage>*>(shared + stage_type<Stage>::offset) +
-           ((y * pass_type<Stage>::pitch) + x);
+           ((((y * pass_type<Stage>::pitch) + x) * Chain::channels) + channel);
   }
 };
 

@@ -72,6 +72,7 @@ struct stencil_kernel {
       for_each_pass(corner, [&](const stencil_pass& now) {
         loader.load(s, tile, corner, now, {thread, threads}, shared);
         block.barrier();
+        if (now.first_r == 0 && now.first_s == 0) prefetch(static_cast<int>(block.index()), thread);
         if constexpr (blocking::is_thin && blocking::light_producer && !blocking::phased_columns) {
           if (thread < rows && now.channel + 1 < s.channels()) {
             loader.prefetch_row(s, tile, corner, s.input_plane(get<plane>(corner), now.channel + 1),
@@ -231,30 +232,15 @@ struct stencil_kernel {
                                               [[maybe_unused]] int count_r, sums& totals) {
     const auto in = words<sum, blocking::held_inputs>::load(inputs).unpack();
     const auto w = words<sum, blocking::held_weights>::load(weights).unpack();
-    const auto add = [&](int i, int j) {
-      HEDDLE_DETAIL_UNROLL
-      for (int k = 0; k < blocking::planes; ++k) {
-        totals[k].values[i] +=
-            w.values[(k * blocking::row_taps) + j] * in.values[i + (j * blocking::row_gap)];
-      }
-    };
-    if constexpr (blocking::one_row_run) {
-      // Input by input, so that each needs its register only briefly.
-      HEDDLE_DETAIL_UNROLL
-      for (int entry = 0; entry < blocking::held_inputs; ++entry) {
-        HEDDLE_DETAIL_UNROLL
-        for (int j = 0; j < blocking::row_taps; ++j) {
-          const int i = entry - (j * blocking::row_gap);
-          if (i >= 0 && i < rows) add(i, j);
-        }
-      }
-    } else {
-      // Taps that the run lacks are skipped: a weight of 0 would turn an infinity into NaN.
-      HEDDLE_DETAIL_UNROLL
-      for (int j = 0; j < blocking::row_taps; ++j) {
-        if (j >= count_r) break;
-        HEDDLE_DETAIL_UNROLL
-        for (int i = 0; i < rows; ++i) add(i, j);
+    using loop = filter_loop<rows, blocking::row_taps, 1, blocking::row_gap>;
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 0; k < blocking::planes; ++k) {
+      const auto weight = elements_from(w.values + (k * blocking::row_taps));
+      if constexpr (blocking::one_row_run) {
+        loop::by_inputs(elements_from(totals[k].values), weight, elements_from(in.values));
+      } else {
+        loop::by_taps(elements_from(totals[k].values), weight, elements_from(in.values),
+                      [&](int j) { return j < count_r ? tap_use::added : tap_use::past_the_end; });
       }
     }
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <heddle/gpu/staged/stencil/places.hpp>
+#include <heddle/gpu/tile/filter_loop.hpp>
 
 namespace heddle::detail {
 

@@ -156,12 +156,9 @@ struct picking_kernel {
       const auto in = words<sum, held_inputs>::load(first_input + (y * pitch)).unpack();
       HEDDLE_DETAIL_UNROLL
       for (int j = greater(y - rows + 1, 0); j <= lesser(y, row_taps - 1); ++j) {
-        HEDDLE_DETAIL_UNROLL
-        for (int u = 0; u < column_taps; ++u) {
-          HEDDLE_DETAIL_UNROLL
-          for (int x = 0; x < quad; ++x)
-            totals[y - j].values[x] += weights.values[u].values[j] * in.values[x + u];
-        }
+        filter_loop<quad, column_taps>::by_taps(
+            elements_from(totals[y - j].values), [&](int u) { return weights.values[u].values[j]; },
+            elements_from(in.values));
       }
     }
   }

@@ -139,14 +139,10 @@ struct sweep_kernel {
                                            pack<sum, width> (&running)[row_taps]) {
     HEDDLE_DETAIL_UNROLL
     for (int j = row_taps - 1; j >= 0; --j) {
-      HEDDLE_DETAIL_UNROLL
-      for (int x = 0; x < width; ++x) {
-        sum total = j == 0 ? sum{0} : running[j == 0 ? 0 : j - 1].values[x];
-        HEDDLE_DETAIL_UNROLL
-        for (int u = 0; u < column_taps; ++u)
-          total += weights.values[u].values[j] * in.values[x + u];
-        running[j].values[x] = total;
-      }
+      running[j] = j == 0 ? pack<sum, width>{} : running[j == 0 ? 0 : j - 1];
+      filter_loop<width, column_taps>::by_taps(
+          elements_from(running[j].values), [&](int u) { return weights.values[u].values[j]; },
+          elements_from(in.values));
     }
   }
 };

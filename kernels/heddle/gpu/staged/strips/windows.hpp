@@ -8,6 +8,7 @@
 //   down<Lanes>(w, rows, p)  its values, from the rows that it holds
 #pragma once
 
+#include <heddle/gpu/tile/filter_loop.hpp>
 #include <heddle/gpu/tile/source.hpp>
 #include <heddle/gpu/tile/windows.hpp>
 #include <heddle/nodes/product_filter.hpp>
@@ -46,18 +47,9 @@ concept is_separable_filter =
      most_unseparated_taps);
 
 template <class Node>
-concept is_folded_rectangle =
-    fold_operation<typename Node::policy_type::operation> && !has_filter<Node> &&
-    std::is_same_v<typename Node::policy_type::summed, plane_taps> &&
-    is_tiled_window<child_type<Node, 0>>;
+concept is_small_rectangle = is_folded_rectangle<Node> && is_tiled_window<child_type<Node, 0>>;
 
 struct no_filter {};
-
-/// Of a filter whose values the compiler knows, a weight of 0 is left out.
-template <class Filter, class Sum>
-HEDDLE_DETAIL_INLINE Sum plus_product(Sum total, Sum weight, Sum x) {
-  return has_constant_values<Filter> && weight == 0 ? total : total + (weight * x);
-}
 
 /// A filter's weights, row by row.
 template <class Sum, int Rows, int Columns, class Filter, class Point>
@@ -137,13 +129,14 @@ struct filter_rule {
   HEDDLE_DETAIL_INLINE static auto down(const weights& w, const Rows& rows, const Point&) {
     auto totals = filled<Lanes>(-Sum{0});  // which a compiler need not add
     HEDDLE_DETAIL_UNROLL
-    for (int tap = 0; tap < operations; ++tap) {
-      const Sum* inputs =
-          rows.values[tap / Along::count * Down::gap].values + (tap % Along::count * Along::gap);
-      HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < Lanes; ++i)
-        totals.values[i] =
-            plus_product<Filter>(totals.values[i], w.values[tap], inputs[index{i} * Along::step]);
+    for (int r = 0; r < Down::count; ++r) {
+      const auto weight = elements_from(w.values + (r * Along::count));
+      filter_loop<Lanes, Along::count, Along::step, Along::gap>::by_taps(
+          elements_from(totals.values), weight, elements_from(rows.values[r * Down::gap].values),
+          [&](int s) {
+            return has_constant_values<Filter> && weight(s) == 0 ? tap_use::left_out
+                                                                 : tap_use::added;
+          });
     }
     return totals;
   }
@@ -252,7 +245,7 @@ separated_rule<First, Second> separated(const First& first, const Second& second
 struct strip_finder : window_finder {
   template <class Node>
   static constexpr bool finds =
-      is_separated_filter<Node> || is_folded_rectangle<Node> || is_tiled_window<Node> || requires {
+      is_separated_filter<Node> || is_small_rectangle<Node> || is_tiled_window<Node> || requires {
         requires is_small_filter<Node> && is_computed<child_type<Node, 0>>;
       } || (in_memory<Node> && is_computed<Node> && !has_any<typename Node::names, plane_taps>);
 };
