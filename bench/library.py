@@ -73,7 +73,8 @@ def source_of(job: Job) -> tuple[str, list[int]]:
 
     body = re.sub(r"\brt\((-?\d+)\)", passed, "\n    ".join(lines))
     include = f'#include "{job.include}"' if job.include else ""
-    return FUNCTION.format(include=include, body=body), numbers
+    switches = "" if job.sorts else "#define HEDDLE_NO_SORT\n"
+    return switches + FUNCTION.format(include=include, body=body), numbers
 
 
 class Program:

@@ -53,6 +53,14 @@ def diamond(x: float, y: float) -> str:
     return f'<path d="M{x:.1f} {y - 7}l7 7l-7 7l-7 -7z" {style}/>'
 
 
+def picture(width: int, height: int, parts: list[str]) -> str:
+    size = f'width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
+    font = 'font-family="Helvetica, Arial, sans-serif" font-size="13"'
+    return "\n".join(
+        [f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>', *parts, "</svg>\n"]
+    )
+
+
 def plot(gpu: str, rows: dict[str, Result]) -> str:
     """A line for each job, with its times as multiples of its floor on a logarithmic axis."""
     chosen = {name: rows[name] for name in PLOTTED}
@@ -84,9 +92,4 @@ def plot(gpu: str, rows: dict[str, Result]) -> str:
         parts += columns(y, *map(figure, times[name]))
     caption = "time as a multiple of the floor; less is better"
     parts.append(text((AXIS_LEFT + AXIS_RIGHT) / 2, bottom + 4, caption, "middle"))
-
-    size = f'width="{WIDTH}" height="{bottom + 18}" viewBox="0 0 {WIDTH} {bottom + 18}"'
-    font = 'font-family="Helvetica, Arial, sans-serif" font-size="13"'
-    return "\n".join(
-        [f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>', *parts, "</svg>\n"]
-    )
+    return picture(WIDTH, bottom + 18, parts)

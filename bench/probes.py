@@ -82,7 +82,7 @@ class Probes:
 def compiling(*, with_nvcc: bool) -> dict[str, Any]:
     """Beside a file that only includes a usual header."""
     command = ["nvcc", "-arch=sm_90", "-x", "cu"] if with_nvcc else ["g++", "-x", "c++"]
-    command += ["-std=c++20", "-O2", *INCLUDES, "-c", "-o", "/dev/null"]
+    command += ["-std=c++20", "-O2", "-DHEDDLE_NO_SORT", *INCLUDES, "-c", "-o", "/dev/null"]
     header = "cub/block/block_reduce.cuh" if with_nvcc else "iostream"
     files = [str(ROOT / "bench/first.cpp")], ["-include", header, "/dev/null"]
     with ThreadPoolExecutor() as pool:

@@ -1,4 +1,4 @@
-"""Brings the docs' tables and plot up to date with docs/bench.json, from `scripts/bench --json`.
+"""Brings the docs' tables and plots up to date with docs/bench.json, from `scripts/bench --json`.
 
 It rewrites the table after each of these comments:
 
@@ -28,8 +28,10 @@ from bench.report import (  # noqa: E402
     over_floor,
     over_peer,
 )
+from bench.sweep_plot import sweep_plot  # noqa: E402
 
-RUN, PLOT = "docs/bench.json", "docs/speed.svg"
+RUN = "docs/bench.json"
+PLOTS = {"docs/speed.svg": plot, "docs/sweep.svg": sweep_plot}
 PAGES = ("README.md", "docs/performance.md")
 
 
@@ -143,7 +145,8 @@ def main() -> None:
     if wrong := [name for name, row in run["rows"].items() if "failure" in row]:
         sys.exit(f"publish: in {RUN} these rows failed: {', '.join(wrong)}")
     run = against_all_peers(run)
-    fresh = {page: refreshed(page, run) for page in PAGES} | {PLOT: plot(run["gpu"], run["rows"])}
+    fresh = {page: refreshed(page, run) for page in PAGES}
+    fresh |= {name: draw(run["gpu"], run["rows"]) for name, draw in PLOTS.items()}
     stale = [name for name in fresh if fresh[name] != read(name)]
     if only_check and stale:
         sys.exit(f"publish: stale against {RUN}: {', '.join(stale)}; run python3 bench/publish.py")

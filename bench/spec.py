@@ -73,6 +73,7 @@ class Job:
     setup: str = ""  # C++ that comes before the expressions
     runs_itself: bool = False  # `setup` calls `go`, and `outputs` go by their names
     include: str = ""  # a header, from the project's root
+    sorts: bool = False  # else it is built without CUB's sort
     operations: int = 0
     unit: str = "f32"  # or "f16" or "tf32", if tensor cores set the floor
     tolerance: float | None = None  # of the relative L2 error; else by the outputs' type

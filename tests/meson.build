@@ -9,14 +9,14 @@ cases = {
     'conv_channels', 'conv_filter_grad', 'conv_filters', 'conv_long', 'conv_options',
     'conv_transpose', 'corners', 'gather', 'im2col', 'join', 'long_sums', 'narrow', 'pad', 'pool',
     'presets', 'rearrange', 'reduce', 'scatter_add', 'split_merge',
-    'argmax', 'median', 'functions', 'statistics',
+    'cumsum', 'sort', 'histogram', 'argmax', 'median', 'functions', 'statistics',
   ],
   'examples': ['vision', 'filters', 'raft', 'ssim'],
   'gemm': ['shapes', 'precision', 'fusion'],
   'plan': ['ranges', 'names', 'limits', 'alias', 'call', 'consumers', 'fusion', 'rows', 'statements'],
   'gradients': [
     'untaken', 'chains', 'conv', 'deep', 'elementwise', 'half', 'precision', 'rearrange', 'sharing',
-    'sums', 'functions',
+    'sums', 'functions', 'samples',
   ],
   'gpu': [
     'chain_folds', 'chain_random', 'chain', 'lines', 'map', 'pixels', 'reduce_schedule', 'rows', 'rows_across', 'rows_held', 'rows_shifted',

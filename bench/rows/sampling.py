@@ -1,4 +1,4 @@
-"""Scatters, samplers at coordinates that are data, and their gradients."""
+"""Scatters, scans and sorts; samplers at coordinates that are data, and their gradients."""
 
 from functools import partial
 from importlib import import_module
@@ -30,6 +30,7 @@ def _(s: Size) -> Job:
         {"x": x.part(0), "order": permutation("n", s.n(8192)), "dy": x},
         {'grad<"x">(gather<"n">(let<"x">(x), order), dy)': x},
         lambda _, order, dy: torch.zeros_like(dy).index_add_(0, order, dy),
+        sorts=True,
         tolerance=0,
     )
 
@@ -42,6 +43,7 @@ def scatter(s: Size, count: int, bins: int, reached: int, *channels: int) -> Job
         {"x": x, "i": tensor("p", s(count), dtype=i32).below(reached)},
         {f'scatter_add<"v">(x, i, size(rt({bins})))': y},
         lambda x, i: x.new_zeros(bins, *x.shape[1:]).index_add_(0, i, x),
+        sorts=True,
         operations=x.size,
         tolerance=LONE_SUM if reached == 1 else FLOAT,
         precise=True,
@@ -55,6 +57,7 @@ row.add(
     190,
 )
 row.add("X10", "the same at random in 2^20", lambda s: scatter(s, 1 << 22, 1 << 20, 1 << 20), 200)
+row.add("X10-16", "the same at 16 indices", lambda s: scatter(s, 1 << 22, 1 << 20, 16), 2, "X10")
 row.add("bins", "the same in 2^19", lambda s: scatter(s, 1 << 22, 1 << 19, 1 << 19), 200)
 row.add(
     "splat",
@@ -72,6 +75,51 @@ def _(s: Size) -> Job:
         lambda x: torch.histc(x.float(), 256, 0, 256).int(),
         compiles=False,
         cvcuda=cvcuda.histogram,
+    )
+
+
+@row("equalize-u8", "histogram equalisation of 32 grey frames", 85)
+def _(s: Size) -> Job:
+    x = grey_frames(s).kept()
+    pixels = x.shape[1] * x.shape[2]
+
+    def peer(x: Tensor) -> Tensor:
+        counts = torch.stack([torch.histc(frame, 256, 0, 256) for frame in x.float()])
+        table = (counts.cumsum(1) * (255 / pixels)).round()
+        return table.gather(1, x.flatten(1).long()).reshape(x.shape)
+
+    sums = 'cumsum<"i">(histogram<"hw", "i">(x, size(256_c)))'
+    levels = f'gather<"i">(cast<std::uint8_t>({sums} * (255.f / rt({pixels}))), x)'
+    return Job({"x": x}, {levels: x}, peer, compiles=False)
+
+
+@row("integral", "integral images of 32 grey frames", 220)
+def _(s: Size) -> Job:
+    x = grey_frames(s).kept()
+    return Job(
+        {"x": x},
+        {'cumsum<"hw">(x)': tensor("nhw", *x.shape, dtype=i32)},
+        lambda x: x.cumsum(2, dtype=i32).cumsum(1, dtype=i32),
+        tolerance=0,
+    )
+
+
+@row("cumsum", "running sums of 2^26 numbers", 250)
+def _(s: Size) -> Job:
+    x = tensor("i", s(1 << 26))
+    return Job({"x": x}, {'cumsum<"i">(x)': x}, lambda x: x.cumsum(0), precise=True, compiles=False)
+
+
+@row("top-100", "the 100 largest of 64 rows of 2^18, by a whole sort", 1300)
+def _(s: Size) -> Job:
+    largest = 'gather<"i">(x, narrow<"i">(argsort<"i">(-x), size(rt(100))))'
+    return Job(
+        {"x": tensor("ni", s.n(64), s(1 << 18))},
+        {largest: tensor("ni", s.n(64), 100)},
+        lambda x: x.sort(1, descending=True).values[:, :100],
+        sorts=True,
+        tolerance=0,
+        compiles=False,
     )
 
 
@@ -110,16 +158,61 @@ def _(s: Size) -> Job:
         {'grad<"x">(y, dy)': x, 'grad<"f">(y, dy)': flow_for(x)},
         gradients(warped, 2),
         f'const auto y = let<"y">({named});',
+        sorts=True,
         tolerance=2e-2,  # the slope jumps where a coordinate rounds to the next pixel
     )
 
 
-@row("photo-warp-grad", "a warp's gradient for its image of 8x3x384x512", 170)
-def _(s: Size) -> Job:
+def photo_warp_gradient(s: Size, *, shrinks: bool) -> Job:
     x = tensor("nchw", s.n(8), C(3), s(384), s(512))
+    flow = flow_for(x)
+
+    def into_corner() -> Tensor:
+        grid = torch.broadcast_tensors(*places(torch.zeros(()), *x.shape[2:]))
+        return (-0.99 * torch.stack(grid)).expand(flow.shape)
+
     named = warp_of(x, 'let<"x">(x)', "f")
-    inputs = {"x": x, "f": flow_for(x), "dy": x}
-    return Job(inputs, {f'grad<"x">({named}, dy)': x}, gradients(warped))
+    inputs = {"x": x, "f": flow.made(into_corner, fixed=True) if shrinks else flow, "dy": x}
+    return Job(
+        inputs,
+        {f'grad<"x">({named}, dy)': x},
+        gradients(warped),
+        sorts=True,
+        tolerance=LONE_SUM if shrinks else None,
+    )
+
+
+row.add(
+    "photo-warp-grad",
+    "a warp's gradient for its image of 8x3x384x512",
+    partial(photo_warp_gradient, shrinks=False),
+    170,
+)
+row.add(
+    "corner-warp-grad",
+    "the same for a warp that reads only a corner",
+    partial(photo_warp_gradient, shrinks=True),
+    2,
+    "photo-warp-grad",
+)
+
+
+@row("warp-3d", "2x2x160x192x160 warped by a flow", 250)
+def _(s: Size) -> Job:
+    sides = s(160), s(192), s(160)
+    x = tensor("ncdhw", s.n(2), C(2), *sides)
+    flow = tensor("nudhw", s.n(2), C(3), *sides).made(
+        lambda: functional.interpolate(4 * torch.randn(s.n(2), 3, 6, 6, 6), sides, mode="trilinear"),
+        fixed=True,
+    )
+
+    def peer(x: Tensor, f: Tensor) -> Tensor:
+        at = torch.meshgrid(*(torch.arange(n, device=x.device) for n in sides), indexing="ij")
+        grid = [(at[i] + f[:, i]) * (2 / (sides[i] - 1)) - 1 for i in (2, 1, 0)]
+        return functional.grid_sample(x, torch.stack(grid, -1), align_corners=True)
+
+    moved = (f'iota<"{a}">(rt({sides[i]})) + select<"u">(f, {i}_c)' for i, a in enumerate("dhw"))
+    return Job({"x": x, "f": flow}, {f"sample(x, {', '.join(moved)}, linear)": x}, peer)
 
 
 def roi_align(s: Size, *, backward: bool) -> Job:
@@ -151,7 +244,7 @@ def roi_align(s: Size, *, backward: bool) -> Job:
     if not backward:
         return job(inputs, {pooled.format("x"): y}, forward)
     named = pooled.format('let<"x">(x)')
-    return job(inputs | {"dy": y}, {f'grad<"x">({named}, dy)': x}, gradient)
+    return job(inputs | {"dy": y}, {f'grad<"x">({named}, dy)': x}, gradient, sorts=True)
 
 
 row.add(

@@ -50,6 +50,7 @@ def scatter(x: Operand) -> Job:
         {"x": x, "i": permutation("h", x.shape[2])},
         {f'scatter_add<"h">(x, i, size(rt({x.shape[2]})))': x},
         lambda x, i: torch.zeros_like(x).index_add_(2, i, x),
+        sorts=True,
         tolerance=0,
     )
 

@@ -10,6 +10,7 @@ from bench.rows import cvcuda
 from bench.rows.common import (
     around,
     box_sums,
+    depthwise,
     features,
     gradients,
     grey_frames,
@@ -129,6 +130,26 @@ def _(s: Size) -> Job:
     x, y = (tensor("nchw", s.n(64), C(64), side, side) for side in (s(112), s(112) // 2))
     means = {"avg_pool(x, window(2_c), stride(2_c))": y}
     return Job({"x": x}, means, lambda x: functional.avg_pool2d(x, 2))
+
+
+@row("opening5", "5x5 opening of 8x3x1080x1920")
+def _(s: Size) -> Job:
+    def peer(x: Tensor) -> Tensor:
+        return functional.max_pool2d(-functional.max_pool2d(-x, 5, 1, 2), 5, 1, 2)
+
+    opened = "max_pool(min_pool(x, window(5_c), same), window(5_c), same)"
+    return Job({"x": rgb_planes(s)}, {opened: rgb_planes(s)}, peer, tolerance=0)
+
+
+@row("filter-pool", "3x3 depthwise, relu and maxpool of 64x64x112x112")
+def _(s: Size) -> Job:
+    x, y = (tensor("nchw", s.n(64), C(64), side, side) for side in stem_sides(s))
+    return Job(
+        {"x": x, "f": tensor("crs", C(64), C(3), C(3))},
+        {POOL.format("relu(conv(x, f, same))"): y},
+        lambda x, f: max_pool(depthwise(x, f, padding=(1, 1)).relu()),
+        operations=18 * x.size,
+    )
 
 
 @row("dynamic5", "a 5x5 filter for each pixel of 16x64x128x128", 100)

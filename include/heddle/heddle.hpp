@@ -29,6 +29,7 @@
 #include <heddle/ops/conv_table.hpp>
 #include <heddle/ops/conv_transpose.hpp>
 #include <heddle/ops/crop_resize.hpp>
+#include <heddle/ops/cumsum.hpp>
 #include <heddle/ops/exponentials.hpp>
 #include <heddle/ops/filters.hpp>
 #include <heddle/ops/flip.hpp>
@@ -53,6 +54,7 @@
 #include <heddle/ops/scatter_add.hpp>
 #include <heddle/ops/select.hpp>
 #include <heddle/ops/softmax.hpp>
+#include <heddle/ops/sort.hpp>
 #include <heddle/ops/split.hpp>
 #include <heddle/ops/taps.hpp>
 #include <heddle/ops/trigonometry.hpp>

@@ -77,6 +77,16 @@ struct heddle::detail::backend<heddle::testing::emulator> : gpu_backend<testing:
         [&](const testing::block& block) { kernel(testing::cuda_block{block, skipped}); });
   }
 
+  /// It stands in for CUB's, and overwrites all the memory that CUB might.
+  static void launch(emulator, const radix_sort& sort, launch_shape) {
+    std::memset(sort.spare, 0xff, static_cast<std::size_t>(sort.spare_bytes()));
+    const auto key_of = [&](std::uint64_t entry) {
+      return entry << (64 - sort.end_bit) >> (64 - sort.end_bit + sort.first_bit);
+    };
+    std::stable_sort(sort.to, std::copy_n(sort.from, sort.rows * sort.length, sort.to),
+                     [&](auto a, auto b) { return key_of(a) < key_of(b); });
+  }
+
   static void* allocate(emulator, std::size_t bytes) { return host::allocate({}, bytes); }
   static void release(void* pointer) noexcept { host::release(pointer); }
 

@@ -17,7 +17,7 @@ void check_rows(const X& x, const Index& index, int size) {
 }
 
 TEST_CASE("scatter_add: any number of indices, with repeats and some outside") {
-  for (const int count : {0, 1, 2, 100, 1023, 1024, 1025, 3000, 10'007}) {
+  for (const int count : {0, 1, 2, 100, 1023, 1024, 1025, 3000, 12'007}) {
     for (const int size : {0, 1, 7, 2500}) {
       const auto x = input<"iw">(count, 1 + (count % 5));
       auto index = input<"i", i32>(count);
@@ -28,7 +28,7 @@ TEST_CASE("scatter_add: any number of indices, with repeats and some outside") {
 }
 
 TEST_CASE("scatter_add: all indices equal, all outside, in order, and in reverse") {
-  for (const int count : {5, 1025, 10'007}) {
+  for (const int count : {5, 1025, 90'007}) {
     const auto x = input<"iw">(count, 2);
     auto index = input<"i", i32>(count);
     const auto positions = oracle::iota('i', count);

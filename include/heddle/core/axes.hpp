@@ -27,7 +27,14 @@ inline constexpr char group_axis = '&';    // a convolution's groups
 inline constexpr char split_axis = '^';    // the partial results of one output
 inline constexpr char row_tap_axis = '[';  // the pixels around a sampled point
 inline constexpr char column_tap_axis = ']';
+inline constexpr char depth_tap_axis = '_';
 inline constexpr char entry_axis = '@';  // a scatter's sorted entries, and their runs
+
+using sampled_tap_axes = axes<depth_tap_axis, row_tap_axis, column_tap_axis>;
+
+/// The one of those for d, h or w.
+template <char A>
+inline constexpr char sampled_tap = sampled_tap_axes::letters[int{A != 'd'} + int{A == 'w'}];
 
 template <char... A, char... B>
 constexpr axes<A..., B...> operator+(axes<A...>, axes<B...>) {

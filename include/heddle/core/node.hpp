@@ -24,13 +24,15 @@ enum class kind : std::uint8_t {
   contraction,
   reduction,
   scatter,
-  banded
+  banded,
+  scan,
+  ordering
 };
 
 /// The kinds that have no value at a single point: the plan makes each the anchor of a launch.
 constexpr bool is_anchor(kind what) {
   return what == kind::contraction || what == kind::reduction || what == kind::scatter ||
-         what == kind::banded;
+         what == kind::banded || what == kind::scan || what == kind::ordering;
 }
 
 /// `Value` is the element type, marked `weak` for plain numbers.

@@ -120,7 +120,7 @@ HEDDLE_DETAIL_INLINE point<origin<Index>, Slots...> make_point(const Slots&... s
 template <class Index, class... Own, class... Slots>
 HEDDLE_DETAIL_INLINE auto flat_with(const point<origin<Index>, Own...>& p, const Slots&... slots) {
   // Added to the key of a slot that is replaced, which may happen again.
-  constexpr int hidden = -(1 << 20) * int{sizeof...(Own)};
+  [[maybe_unused]] constexpr int hidden = -(1 << 20) * int{sizeof...(Own)};
   return make_point<Index>(
       put<Own::key + (point<origin<Index>, Slots...>::template holds<Own::key> ? hidden : 0)>(
           static_cast<const Own&>(p).value)...,
@@ -131,6 +131,13 @@ HEDDLE_DETAIL_INLINE auto flat_with(const point<origin<Index>, Own...>& p, const
 template <char... A, class Index, int Rank>
 HEDDLE_DETAIL_INLINE auto point_at(axes<A...>, const pack<Index, Rank>& coordinates) {
   return make_point<Index>(put<A>(coordinates.values[position<axes<A...>, A>])...);
+}
+
+/// A point without a parent, with these coordinates too.
+template <class Point, char... A, class Index, int Rank>
+HEDDLE_DETAIL_INLINE auto with_digits(const Point& p, axes<A...>,
+                                      [[maybe_unused]] const pack<Index, Rank>& coordinates) {
+  return flat_with(p, put<A>(coordinates.values[position<axes<A...>, A>])...);
 }
 
 template <int Key, class Value>

@@ -7,6 +7,7 @@
 #include <heddle/cpu/reduce.hpp>
 #include <heddle/cpu/resample.hpp>
 #include <heddle/cpu/scatter.hpp>
+#include <heddle/cpu/sequence.hpp>
 #include <heddle/cpu/stencil.hpp>
 #include <new>
 
@@ -27,6 +28,10 @@ auto host_schedule_for() {
     return std::type_identity<host_resample<Task>>{};
   } else if constexpr (anchor == kind::scatter) {
     return std::type_identity<host_scatter<Task>>{};
+  } else if constexpr (anchor == kind::scan) {
+    return std::type_identity<host_scan<Task>>{};
+  } else if constexpr (anchor == kind::ordering) {
+    return std::type_identity<host_ordering<Task>>{};
   } else {
     return std::type_identity<host_map<Task>>{};
   }

@@ -47,4 +47,14 @@ struct host_map {
   }
 };
 
+/// For the tasks that another schedule is made of.
+inline constexpr auto execute_on_host = []<class Task>(const Task& work) {
+  host_map<Task>::execute(work);
+};
+
+template <class Task>
+void describe_on_host(const Task& work, plan::step& step) {
+  host_map<Task>::describe(work, step);
+}
+
 }  // namespace heddle::detail

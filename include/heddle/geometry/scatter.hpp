@@ -1,159 +1,145 @@
-// A scatter as a gather. The index is inverted by sorting, after which each output adds up its own
-// values, in the order of their positions, and no atomics are needed.
-//
-// An entry holds a key above a position in the index. The key numbers the output among the `places`
-// that the index can name, and is `places` for an index that is dropped. So that one output with
-// many values does not keep a thread long, the sorted entries are cut into runs of about the square
-// root of their number, and the runs that have a single key are summed first.
+// A scatter, with any that it scatters again, as values and one *key* for each: the number of the
+// place that the value goes to, among all that the indices can name.
 #pragma once
 
-#include <bit>
 #include <heddle/geometry/anchor.hpp>
 #include <heddle/graph/workspace.hpp>
-#include <heddle/nodes/entry_sums.hpp>
+#include <heddle/nodes/index_map.hpp>
+#include <heddle/nodes/scatter.hpp>
 
 namespace heddle::detail {
 
-/// How many of `count` sorted entries are less than `value`.
-HEDDLE_DETAIL_INLINE int count_less(const scatter_entry* sorted, int count, scatter_entry value) {
-  int first = 0;
-  while (count > 0) {
-    const int half = count / 2;
-    const bool less = sorted[first + half] < value;
-    first += less ? half + 1 : 0;
-    count = less ? count - half - 1 : half;
-  }
-  return first;
-}
+template <class Map>
+inline constexpr int scattered_taps = 1;
+template <is_sampling Map>
+inline constexpr int scattered_taps<Map> = Map::taps;
 
-/// Where the entries with this key start.
-HEDDLE_DETAIL_INLINE int start_of_key(const scatter_entry* sorted, int count, int key) {
-  return count_less(sorted, count, static_cast<scatter_entry>(key) << 32U);
-}
+/// The index for the axis `A`.
+template <char A, class Map, class Indices>
+struct scatter_index {
+  static constexpr char target = A;
+  using map_type = Map;
+  using names = typename Indices::names;
 
-/// Makes the entry for each position of a scatter's index.
-template <class Order, class Map, class Indices>
-struct entry_maker {
-  Map map;
   Indices indices;
-  numbered_box<Order::rank> positions;
-  divisor<> list_length;  // of the positions that compete for the same outputs
   int extent;
-  int places;
 
-  HEDDLE_DETAIL_INLINE scatter_entry operator()(int position) const {
-    const auto p = point_at(Order{}, positions.decode(position));
-    const int target = map.source(typename Map::sets{}, p, extent, evaluate(indices, p));
-    const int key =
-        within(target, extent) ? (list_length.divide(position).quotient * extent) + target : places;
-    return (static_cast<scatter_entry>(key) << 32U) | static_cast<scatter_entry>(position);
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int cells() const { return extent + scattered_taps<Map> - 1; }
+
+  template <class Point>
+  HEDDLE_DETAIL_INLINE auto cell_at(const Point& p) const {
+    return lanewise([&](auto i) { return Map::cell_of(i, extent); }, evaluate(indices, p));
   }
 };
 
-/// A scatter's scratch memory, and the two tasks that remain once `entries` and `starts` are
-/// filled.
-template <class Task>
-class inverted_scatter {
-  using anchor = anchor_type<Task>;
-  using policy = typename anchor::policy_type;
-  using value = typename anchor::value_type;
-  using index_names = typename child_type<anchor, 1>::names;
-  using lists = without<index_names, typename policy::summed>;
-  using order = joined<lists, common<index_names, typename policy::summed>>;
-  using keyed = joined<lists, axis<policy::target>>;
-  using run_names =
-      joined<axis<entry_axis>, without<typename child_type<anchor, 0>::names, index_names>>;
+/// A value's cells along all targets as one number, or -1.
+struct scatter_place {
+  int number = 0;
+  unsigned mirrored = 0;  // a bit for each target, the last lowest
+};
 
-  /// Shorter runs would not repay their launch.
-  static constexpr int least_run_bits = 6;
+template <class Summed, class Values, class... Indices>
+struct flat_scatter {
+  using values_type = Values;
+  using targets = axes<Indices::target...>;
+  /// Only the last targets can have taps.
+  using map_type = typename nth_type<sizeof...(Indices) - 1, tuple<Indices...>>::map_type;
+  using tapped = axes_if<(scattered_taps<map_type> > 1), typename map_type::sets>;
+  using summed = common<typename Values::names, Summed>;
+  /// The axes of the indices. Each coordinate of those that are not summed has places of its own.
+  using order = common<typename Values::names, joined<typename Indices::names...>>;
+  using lists = without<order, Summed>;
 
- public:
-  inverted_scatter(const Task& work, void* scratch)
-      : work_(&work),
-        scratch_(static_cast<unsigned char*>(scratch)),
-        positions_(box_of(arrange<order>(nth<1>(node().children).shape))),
-        places_(static_cast<int>(element_count("run", arrange<keyed>(node().shape)))),
-        run_bits_(greater(least_run_bits,
-                          static_cast<int>(std::bit_width(static_cast<unsigned>(count()))) / 2)) {}
+  Values values;
+  tuple<Indices...> indices;
 
-  [[nodiscard]] int count() const { return positions_.count; }
-  [[nodiscard]] int places() const { return places_; }
-
-  /// Two arrays, since a sort may need a spare one. `places() + 1` starts follow them.
-  [[nodiscard]] scatter_entry* entries(int which = 0) const {
-    return part<scatter_entry>(which * entry_bytes());
-  }
-  [[nodiscard]] int* starts() const { return part<int>(2 * entry_bytes()); }
-
-  [[nodiscard]] index scratch_bytes() const {
-    return checked_sum("run", runs_offset(), byte_count<value>("run", run_shape()));
+  template <class Point>
+  HEDDLE_DETAIL_INLINE auto place_at(const Point& p) const {
+    return place_from<0>(p, scatter_place{});
   }
 
-  [[nodiscard]] auto maker() const {
-    const auto& indices = nth<1>(node().children);
-    const index length = element_count("run", arrange<typename policy::summed>(indices.shape));
-    return entry_maker<order, decltype(policy::map), child_type<anchor, 1>>{
-        node().policy.map,
-        indices,
-        positions_,
-        divisor<>(greater<index>(length, 1)),
-        static_cast<int>(at<policy::target>(node().shape)),
-        places_};
-  }
-
-  /// Its output may be empty.
-  [[nodiscard]] auto run_task() const {
-    return make_task(
-        run_sums(),
-        make_node<value>(entry_sums<order, axis<entry_axis>>{positions_, run_bits_, places_},
-                         run_shape(), nth<0>(node().children), sorted()));
-  }
-
-  [[nodiscard]] auto final_task() const {
-    const auto bounds = [&](int shift) {
-      return memory_node(packed_view("run",
-                                     part<int>((2 * entry_bytes()) + (shift * index{sizeof(int)})),
-                                     arrange<keyed>(node().shape)));
-    };
-    return with_anchor(*work_,
-                       make_node<value>(entry_sums<order, keyed>{positions_, run_bits_, places_},
-                                        node().shape, nth<0>(node().children), sorted(), bounds(0),
-                                        bounds(1), memory_node(run_sums())));
+  /// The cells along each target.
+  [[nodiscard]] auto cells() const {
+    return with_ordinals<sizeof...(Indices)>([&]<int... I>(ordinal<I>...) {
+      return make_dims<targets>(index{nth<I>(indices).cells()}...);
+    });
   }
 
  private:
-  [[nodiscard]] const anchor& node() const { return anchor_of(*work_); }
-  [[nodiscard]] index entry_bytes() const {
-    return whole_units(count() * index{sizeof(scatter_entry)});
+  template <int I, class Point, class Places>
+  HEDDLE_DETAIL_INLINE auto place_from([[maybe_unused]] const Point& p, const Places& so_far) const {
+    if constexpr (I == sizeof...(Indices)) {
+      return so_far;
+    } else {
+      const auto& own = nth<I>(indices);
+      const auto further = [&](scatter_place place, scatter_cell cell) {
+        const bool dropped = place.number < 0 || cell.number < 0;
+        return scatter_place{dropped ? -1 : (place.number * own.cells()) + cell.number,
+                             (place.mirrored << 1U) | unsigned{cell.mirrored}};
+      };
+      return place_from<I + 1>(p, lanewise(further, so_far, own.cell_at(p)));
+    }
   }
-
-  [[nodiscard]] index runs_offset() const {
-    return (2 * entry_bytes()) + whole_units((places_ + 1) * index{sizeof(int)});
-  }
-
-  template <class T>
-  [[nodiscard]] T* part(index offset) const {
-    return scratch_ == nullptr ? nullptr : reinterpret_cast<T*>(scratch_ + offset);
-  }
-
-  [[nodiscard]] auto run_shape() const {
-    return arrange<run_names>(make_dims<axis<entry_axis>>(count() >> run_bits_),
-                              nth<0>(node().children).shape);
-  }
-
-  [[nodiscard]] auto run_sums() const {
-    return packed_view("run", part<value>(runs_offset()), run_shape());
-  }
-
-  [[nodiscard]] auto sorted() const {
-    return memory_node(packed_view("run", entries(), make_dims<axis<entry_axis>>(count())));
-  }
-
-  const Task* work_;
-  unsigned char* scratch_;
-  numbered_box<order::rank> positions_;
-  int places_;
-  int run_bits_;
 };
+
+/// Keys and positions have 30 bits.
+inline constexpr index most_scattered = index{1} << 30;
+
+/// `Summed` and `outer` are those of the scatters above.
+template <class Summed = axes<>, class Node, class... Outer>
+auto flattened(const Node& n, const Outer&... outer) {
+  using policy = typename Node::policy_type;
+  if constexpr (sizeof...(Outer) == 0 || requires { policy::is_inner_scatter; }) {
+    using map = typename policy::map_type;
+    return [&]<char... A>(axes<A...> sets) {
+      check_range<0>("run", "a scatter's size", arrange<decltype(sets)>(n.shape), most_scattered);
+      return flattened<joined<Summed, typename policy::summed>>(
+          nth<0>(n.children), outer...,
+          scatter_index<A, map, child_type<Node, 1 + position<axes<A...>, A>>>{
+              nth<1 + position<axes<A...>, A>>(n.children), static_cast<int>(at<A>(n.shape))}...);
+    }(typename map::sets{});
+  } else {
+    return flat_scatter<Summed, Node, Outer...>{n, tuple_of(outer...)};
+  }
+}
+
+/// The points of these axes, each of which has all cells.
+template <class Lists, class Flat>
+index checked_places(const Flat& flat) {
+  const index lists = element_count("scatter_add", arrange<Lists>(flat.values.shape));
+  const index cells = element_count("scatter_add", flat.cells());
+  if (lists != 0 && cells > most_scattered / lists) {
+    fail("scatter_add", "the indices can name ", lists, " x ", cells, " places, but the most is ",
+         most_scattered);
+  }
+  return lists * cells;
+}
+
+/// Integers need no order, so each is added to its total in scratch memory. That has all `targets`
+/// for each coordinate of the `others`.
+template <class Task>
+struct integer_scatter {
+  using anchor = anchor_type<Task>;
+  using flat_type = decltype(flattened(std::declval<anchor>()));
+  using targets = typename flat_type::targets;
+  using others = without<typename anchor::names, targets>;
+
+  static auto totals(const Task& work, void* scratch) {
+    checked_places<axes<>>(flattened(anchor_of(work)));
+    return packed_view("run", static_cast<typename anchor::value_type*>(scratch),
+                       arrange<joined<others, targets>>(anchor_of(work).shape));
+  }
+
+  static index scratch_bytes(const Task& work) {
+    return byte_count<std::uint64_t>("run", totals(work, nullptr).shape);
+  }
+
+  static auto final_task(const Task& work, void* scratch) {
+    return with_anchor(work, memory_node(totals(work, scratch)));
+  }
+};
+
+template <class Task>
+concept scatters_integers = std::is_integral_v<typename anchor_type<Task>::value_type>;
 
 }  // namespace heddle::detail

@@ -72,6 +72,8 @@ struct vertex {
   bool lengthened = false;        // though it is short; see plan/rows/short_rows.hpp
   bool looped = false;            // it is evaluated in place, though long; see plan/pair_sums.hpp
   bool is_inner_line = false;     // see plan/lines.hpp
+  bool is_inner_scatter = false;  // see plan/scatters.hpp
+  axis_set inner_axes = 0;        // that the scatters joined to it sum or set
   bool is_window_fold = false;    // see plan/window_folds.hpp
   bool has_window_folds = false;  // as the root of a launch, it has those instead of an anchor
   note says = note::none;

@@ -13,6 +13,11 @@ inline index whole_units(index bytes) {
   return checked_product("run", ceil_div(bytes, unit), unit);
 }
 
+/// A place in scratch memory, which is null if nothing will be run.
+inline void* bytes_on(void* scratch, index offset) {
+  return scratch == nullptr ? nullptr : static_cast<unsigned char*>(scratch) + offset;
+}
+
 /// What a schedule asks for, if it needs any.
 template <class Schedule, class... Arguments>
 index scratch_bytes([[maybe_unused]] const Arguments&... arguments) {
@@ -60,7 +65,7 @@ struct workspace_map {
   [[nodiscard]] void* scratch(int step) const { return place((2 * step) + 1); }
 
   [[nodiscard]] void* place(int part) const {
-    return start == nullptr ? nullptr : static_cast<unsigned char*>(start) + parts[part].offset;
+    return start == nullptr ? nullptr : bytes_on(start, parts[part].offset);
   }
 };
 

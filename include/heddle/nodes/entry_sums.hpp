@@ -1,130 +1,259 @@
-// The node that a scatter becomes once its index is sorted: each output adds up the values that a
-// stretch of entries names. geometry/scatter.hpp describes the entries and their runs.
+// The nodes that a scatter becomes once its indices are sorted: each output adds up the values that
+// some stretches of entries name. geometry/sorted_scatter.hpp describes the entries and their runs.
 #pragma once
 
 #include <heddle/core/box.hpp>
 #include <heddle/core/long_sum.hpp>
+#include <heddle/nodes/by_place.hpp>
 #include <heddle/nodes/index_map.hpp>
 
 namespace heddle::detail {
 
+/// From the lowest bit: a position among the indices, a bit for each axis whose taps are mirrored,
+/// and the key.
 using scatter_entry = std::uint64_t;
+inline constexpr int position_bits = 30;
+inline constexpr int first_key_bit = position_bits + 3;
 
-/// The children are the values and the sorted entries. For the outputs they are also each one's
-/// first entry, its end, and the sums of the runs. `Order` is the axes of the index, and `Keyed`
-/// the node's axes that choose the entries.
-template <class Order, class Keyed>
-struct entry_sums {
-  static constexpr kind what = kind::axis_window;
-  static constexpr bool loops = true;
-  using summed = axis<entry_axis>;
-  using touched = united<Order, Keyed>;
+HEDDLE_DETAIL_INLINE int key_of(scatter_entry entry) {
+  return static_cast<int>(entry >> unsigned{first_key_bit});
+}
+
+/// The entries that have one key. Both are 0 if there are none.
+struct alignas(8) entry_list {
+  int first;
+  int end;
+};
+
+/// A run of one level has 2^this runs of the level below.
+inline constexpr int level_bits = 5;
+inline constexpr int most_run_levels = 5;
+
+/// `Order` is the axes of the indices, and `Tapped` the axes along which a cell has `Taps`. The sums
+/// of a run have a *slot* for each tap.
+template <class Order, class Tapped, int Taps>
+struct sorted_entries {
+  using order = Order;
+  using tapped = Tapped;
+  static constexpr int taps = Taps;
+  static constexpr int slots = Tapped::rank == 3 ? Taps * Taps * Taps : Taps * Taps;
 
   numbered_box<Order::rank> positions;
+  const scatter_entry* entries;
+  const entry_list* lists;
+  int places;  // the key of an entry that is dropped
   int run_bits;
-  int places;
+  int levels;
+  int level_starts[most_run_levels + 1];  // in runs
 
-  /// As a rule an output has about one value.
-  template <char A>
-  static one taps(axis<A>) {
-    return {};
-  }
-
-  static constexpr int most_lanes(char letter) {
-    return find_letter(Keyed::letters, letter) >= 0 ? 1 : any_lanes;
-  }
-
-  template <class Node, class Point>
-  HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
-    long_sum<lanes_type<typename Node::value_type, lanes_along<Point, typename Node::names>>> sum;
-    if constexpr (Node::arity == 2) {
-      add_run(sum, n, p);
-    } else {
-      add_segment(sum, n, p);
-    }
-    return sum.value();
-  }
-
-  template <class Sum, class Node, class Point>
-  HEDDLE_DETAIL_INLINE static void add_run(Sum& sum, const Node& n, const Point& p) {
-    const int length = 1 << n.policy.run_bits;
-    const auto first = scaled(get<entry_axis>(p), length);
-    const auto count = lanewise(
-        [&](scatter_entry a, scatter_entry b, bool live) {
-          const auto key = static_cast<int>(a >> 32U);
-          return live && key == static_cast<int>(b >> 32U) && key < n.policy.places ? length : 0;
-        },
-        entry_at(n, p, first), entry_at(n, p, shifted(first, length - 1)), any(get<live_key>(p)));
-    repeat(count, [&](int i, const auto& live) { add_entry(sum, n, p, shifted(first, i), live); });
-  }
-
-  template <class Sum, class Node, class Point>
-  HEDDLE_DETAIL_INLINE static void add_segment(Sum& sum, const Node& n, const Point& p) {
-    using index_type = typename Point::index_type;
-    const int bits = n.policy.run_bits;
-    const auto begin = evaluate(nth<2>(n.children), p);
-    const auto end = evaluate(nth<3>(n.children), p);
-    const auto first_run = lanewise([&](int b) { return (b + (1 << bits) - 1) >> bits; }, begin);
-    const auto runs =
-        lanewise([&](int first, int e) { return greater((e >> bits) - first, 0); }, first_run, end);
-    const auto loose = lanewise([&](int b, int e, int whole) { return e - b - (whole << bits); },
-                                begin, end, runs);
-    repeat(loose, [&](int i, const auto& live) {
-      const auto skipping = [&](int b, int first, int whole) -> index_type {
-        return wrapping_sum(b + i, b + i >= first << bits ? whole << bits : 0);
-      };
-      add_entry(sum, n, p, lanewise(skipping, begin, first_run, runs), live);
-    });
-    repeat(runs, [&](int i, const auto& live) {
-      const auto run = lanewise([&](int first) -> index_type { return first + i; }, first_run);
-      sum.add(evaluate_or_zero(nth<4>(n.children), with(p, put<entry_axis>(run)), live));
-      sum.end_run();
-    });
-  }
-
-  /// `f(i, lanes whose count is more than i)`, while there are any.
-  template <class Count, class F>
-  HEDDLE_DETAIL_INLINE static void repeat(const Count& count, const F& f) {
+  /// Adds the values of some entries. `slot_of(entry)` says which tap is wanted.
+  template <class Sum, class Values, class Point, class SlotOf>
+  HEDDLE_DETAIL_INLINE void add_values(Sum& sum, const Values& values, const Point& p, int first,
+                                       int end, const SlotOf& slot_of) const {
+    // So many wait for memory together.
+    constexpr int batch = Taps == 1 ? 4 : (lanes_of<decltype(sum.run)> <= 4 ? 3 : 1);
     HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int i = 0;; ++i) {
-      const auto live = mask_of(lanewise([&](int most) { return i < most; }, count));
-      if (!any(live)) return;
-      f(i, live);
+    for (; first < end; first += batch) {
+      scatter_entry some[batch];
+      decltype(sum.run) terms[batch];
+      HEDDLE_DETAIL_UNROLL
+      for (int k = 0; k < batch; ++k) some[k] = entries[lesser(first + k, end - 1)];
+      HEDDLE_DETAIL_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        terms[k] = filled<lanes_of<decltype(sum.run)>>(convert_lanes<lane_type<decltype(sum.run)>>(
+            value_of(values, p, some[k], slot_of(some[k]), k == 0 || first + k < end, Order{},
+                     Tapped{})));
+      }
+      HEDDLE_DETAIL_UNROLL
+      for (const auto& term : terms) sum.add(term);
     }
   }
 
-  template <class Node, class Point, class Number>
-  HEDDLE_DETAIL_INLINE static auto entry_at(const Node& n, const Point& p, const Number& number) {
-    return evaluate(nth<1>(n.children), with(p, put<entry_axis>(number)));
-  }
-
-  template <class Sum, class Node, class Point, class Number, class Mask>
-  HEDDLE_DETAIL_INLINE static void add_entry(Sum& sum, const Node& n, const Point& p,
-                                             const Number& number, const Mask& live) {
-    const auto digits = lanewise(
-        [&](scatter_entry e) {
-          return decoded{n.policy.positions.decode(static_cast<int>(e & INT32_MAX))};
-        },
-        entry_at(n, with(p, restrict_to(p, live)), number));
-    sum.add(evaluate_or_zero(nth<0>(n.children), at_digits(p, digits, Order{}), live));
+  /// Adds one slot of so many neighbouring runs, of which the first has this number.
+  template <class Sum, class Runs, class Point>
+  HEDDLE_DETAIL_INLINE static void add_runs(Sum& sum, const Runs& runs, const Point& p, int first,
+                                            int count, int slot) {
+    constexpr int batch = lanes_of<decltype(sum.run)> <= 4 ? 8 : 2;
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    for (int i = 0; i < count; i += batch) {
+      HEDDLE_DETAIL_UNROLL
+      for (int k = i; k < i + batch; ++k) {
+        const typename Point::index_type place = ((first + k) * slots) + slot;
+        sum.add(evaluate_or_zero(runs, with(p, put<entry_axis>(place), put<style_key>(scalar_loads{})),
+                                 k < count));
+      }
+    }
     sum.end_run();
   }
 
-  template <class Point, class Digits, char... A>
-  HEDDLE_DETAIL_INLINE static auto at_digits(const Point& p, [[maybe_unused]] const Digits& digits,
-                                             axes<A...>) {
-    return with(p, put<A>(digit<typename Point::index_type, position<Order, A>>(digits))...);
+ private:
+  template <class Values, class Point, char... A, char... T>
+  HEDDLE_DETAIL_INLINE auto value_of(const Values& values, const Point& p, scatter_entry entry,
+                                     [[maybe_unused]] unsigned slot, bool wanted, axes<A...>,
+                                     axes<T...>) const {
+    using index_type = typename Point::index_type;
+    [[maybe_unused]] const auto digits =
+        positions.decode(static_cast<int>(entry & ((1U << unsigned{position_bits}) - 1)));
+    [[maybe_unused]] const auto tap = [&](unsigned place) -> index_type {
+      const unsigned later = Tapped::rank - 1 - place;
+      const unsigned own = slot / (later == 0 ? 1 : (later == 1 ? Taps : Taps * Taps)) % Taps;
+      return ((entry >> (position_bits + later)) & 1U) != 0 ? Taps - 1 - own : own;
+    };
+    return evaluate_or_zero(values,
+                            with(p, put<A>(index_type{digits.values[position<Order, A>]})...,
+                                 put<sampled_tap<T>>(tap(position<Tapped, T>))...),
+                            wanted);
+  }
+};
+
+template <class Node, class Point>
+using entry_sum =
+    long_sum<lanes_type<typename Node::value_type, lanes_along<Point, typename Node::names>>>;
+
+/// The sums of one level of runs. The children are the values, and all runs' sums.
+template <class Entries>
+struct run_sums : by_place<run_sums<Entries>, axis<entry_axis>> {
+  static constexpr bool loops = true;
+  using touched = joined<typename Entries::order, axis<entry_axis>>;
+
+  Entries sorted;
+  int level;
+
+  /// A run of several keys is never used, and gets 0 or any other sum.
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto at_one_place(const Node& n, const Point& p) {
+    const Entries& sorted = n.policy.sorted;
+    entry_sum<Node, Point> sum;
+    if (!any(get<live_key>(p))) return sum.value();
+    const int run = static_cast<int>(get<entry_axis>(p)) / Entries::slots;
+    const int slot = static_cast<int>(get<entry_axis>(p)) % Entries::slots;
+    const int bits = sorted.run_bits + (n.policy.level * level_bits);
+    const int key = key_of(sorted.entries[run << bits]);
+    if (key == sorted.places || key != key_of(sorted.entries[((run + 1) << bits) - 1]))
+      return sum.value();
+    if (n.policy.level == 0) {
+      sorted.add_values(sum, nth<0>(n.children), p, run << bits, (run + 1) << bits,
+                        [&](scatter_entry) { return slot; });
+    } else {
+      sorted.add_runs(sum, nth<1>(n.children), p,
+                      sorted.level_starts[n.policy.level - 1] + (run << level_bits),
+                      1 << level_bits, slot);
+    }
+    return sum.value();
+  }
+};
+
+/// The outputs. The children are as above. `Keyed` are the axes that choose the entries, with the
+/// tapped ones last, and `Map` has their border.
+template <class Entries, class Keyed, class Map>
+struct entry_sums : by_place<entry_sums<Entries, Keyed, Map>, Keyed> {
+  static constexpr bool loops = true;
+  static constexpr int taps_each = Entries::taps;
+  using tapped = typename Entries::tapped;
+  using touched = united<typename Entries::order, Keyed>;
+
+  Entries sorted;
+  int key_steps[Keyed::rank];
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto at_one_place(const Node& n, const Point& p) {
+    entry_sum<Node, Point> sum;
+    if (any(get<live_key>(p)))
+      add_cells(sum, n, p, n.policy.key_at(p, without<Keyed, tapped>{}), 0, tapped{});
+    return sum.value();
   }
 
-  template <class Index, int Place, class Digits>
-  HEDDLE_DETAIL_INLINE static auto digit(const Digits& digits) {
-    return lanewise([](const auto& all) -> Index { return all.digits.values[Place]; }, digits);
+ private:
+  template <class Point, char... A>
+  HEDDLE_DETAIL_INLINE int key_at([[maybe_unused]] const Point& p, axes<A...>) const {
+    return (0 + ... + (static_cast<int>(get<A>(p)) * key_steps[position<Keyed, A>]));
   }
 
-  /// One position's coordinates, which are not lanes.
-  struct decoded {
-    pack<int, greater(Order::rank, 1)> digits;
-  };
+  template <class Sum, class Node, class Point>
+  HEDDLE_DETAIL_INLINE static void add_cells(Sum& sum, const Node& n, const Point& p, int key, int,
+                                             axes<>) {
+    add_stretch(sum, n, p, n.policy.sorted.lists[key], [](scatter_entry) { return 0; });
+  }
+
+  /// A pixel has the taps that fall on it, and on its copies in the border.
+  template <class Sum, class Node, class Point, char A, char... Rest>
+  HEDDLE_DETAIL_INLINE static void add_cells(Sum& sum, const Node& n, const Point& p, int key,
+                                             int slot, axes<A, Rest...>) {
+    const auto own = static_cast<int>(get<A>(p));
+    const auto extent = static_cast<int>(at<A>(n.shape));
+    const bool has_copies = Map::repeats_pixels && (own < taps_each || own >= extent - taps_each);
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    for (int k = 0; k < (has_copies ? (2 * taps_each) - 1 : 1); ++k) {
+      const int copy = k < taps_each ? -k : extent + k - taps_each;
+      if (k != 0 && Map::placed(copy, extent) != own) continue;
+      // The cell whose first tap lies there.
+      const int last = (k == 0 ? own : copy) + taps_each - 1;
+      if constexpr (sizeof...(Rest) == 0) {
+        add_stretch(sum, n, p, n.policy.joined_lists(key, last, extent),
+                    [&](scatter_entry e) { return (slot * taps_each) + key + last - key_of(e); });
+      } else {
+        HEDDLE_DETAIL_UNROLL_BY(1)
+        for (int tap = 0; tap < taps_each; ++tap) {
+          if (!within(last - tap, extent + taps_each - 1)) continue;
+          add_cells(sum, n, p, key + ((last - tap) * n.policy.key_steps[position<Keyed, A>]),
+                    (slot * taps_each) + tap, axes<Rest...>{});
+        }
+      }
+    }
+  }
+
+  /// The lists of neighbouring cells in a row lie together.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE entry_list joined_lists(int key, int last, int extent) const {
+    entry_list all{INT32_MAX, 0};
+    HEDDLE_DETAIL_UNROLL
+    for (int tap = 0; tap < taps_each; ++tap) {
+      const entry_list one = sorted.lists[key + bounded(last - tap, 0, extent + taps_each - 2)];
+      all = {one.end == 0 ? all.first : lesser(all.first, one.first), greater(all.end, one.end)};
+    }
+    return all;
+  }
+
+  template <class Sum, class Node, class Point, class SlotOf>
+  HEDDLE_DETAIL_INLINE static void add_stretch(Sum& sum, const Node& n, const Point& p,
+                                               entry_list wanted, const SlotOf& slot_of) {
+    const Entries& sorted = n.policy.sorted;
+    const int run = 1 << sorted.run_bits;
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    for (int i = wanted.first; i < wanted.end;) {
+      if ((i & (run - 1)) == 0 && wanted.end - i >= run) {
+        const scatter_entry entry = sorted.entries[i];
+        i = add_whole_runs(sum, n, p, i, sorted.lists[key_of(entry)].end, slot_of(entry));
+      }
+      const int end = wanted.end - i < run ? wanted.end : (i | (run - 1)) + 1;
+      sorted.add_values(sum, nth<0>(n.children), p, i, end, slot_of);
+      if (end < wanted.end) sum.end_run();
+      i = end;
+    }
+  }
+
+  /// Goes through a list from the start of a run, by the longest that fit. Returns how far it got.
+  template <class Sum, class Node, class Point>
+  HEDDLE_DETAIL_INLINE static int add_whole_runs(Sum& sum, const Node& n, const Point& p, int i,
+                                                 int end, int slot) {
+    const Entries& sorted = n.policy.sorted;
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    while (sorted.levels > 0 && (end - i) >> sorted.run_bits != 0) {
+      int level = 0;
+      int bits = sorted.run_bits;
+      HEDDLE_DETAIL_UNROLL_BY(1)
+      for (; level + 1 < sorted.levels && (i >> bits) % (1 << level_bits) == 0 &&
+             (end - i) >> (bits + level_bits) != 0;
+           ++level)
+        bits += level_bits;
+      int count = (end - i) >> bits;
+      if (level + 1 < sorted.levels)
+        count = lesser(count, (1 << level_bits) - ((i >> bits) % (1 << level_bits)));
+      sorted.add_runs(sum, nth<1>(n.children), p, sorted.level_starts[level] + (i >> bits), count,
+                      slot);
+      i += count << bits;
+    }
+    return i;
+  }
 };
 
 }  // namespace heddle::detail

@@ -3,6 +3,7 @@
 
 #include <heddle/nodes/expression.hpp>
 #include <heddle/nodes/index_map.hpp>
+#include <heddle/nodes/scatter.hpp>
 #include <heddle/ops/border.hpp>
 #include <limits>
 
@@ -38,6 +39,11 @@ struct gather_map : Border {
           }
         },
         indices);
+  }
+
+  template <class Given>
+  HEDDLE_DETAIL_INLINE static scatter_cell cell_of(Given value, int extent) {
+    return {gather_map{}.source(axis<A>{}, make_point<int>(), extent, value)};
   }
 
   bool operator==(const gather_map&) const = default;

@@ -4,16 +4,25 @@
 #include <heddle/core/window.hpp>
 #include <heddle/nodes/expression.hpp>
 #include <heddle/nodes/index_map.hpp>
+#include <heddle/nodes/tap_line.hpp>
 #include <heddle/ops/window_border.hpp>
 
 namespace heddle {
 namespace detail {
 
+/// Unless the types show that no pixel is in two windows.
+template <class Window, char... A>
+constexpr bool windows_overlap(axes<A...>) {
+  return ((!tap_line<Window, A, false>::known ||
+           tap_line<Window, A, false>::step < tap_line<Window, A, false>::span) ||
+          ...);
+}
+
 template <class Window, class Outside = zero>
 struct im2col_map {
   using sets = typename Window::names;
   using uses = joined<taps_for<sets>, sets>;
-  static constexpr bool repeats = true;
+  static constexpr bool repeats = windows_overlap<Window>(sets{});
 
   Window window;
   Outside outside;

@@ -15,6 +15,9 @@ namespace detail {
 
 /// A product of weights. Where one is 0, a gradient that is not finite passes the other by.
 auto weight_product(const auto& a, const auto& b) { return times<zeros::neither>(a, b); }
+auto weight_product(const auto& a, const auto& b, const auto& c) {
+  return weight_product(weight_product(a, b), c);
+}
 
 /// A number that the compiler knows, so that an unrolled tap has nothing to choose.
 template <index Value>
@@ -45,48 +48,53 @@ inline constexpr bool is_finite_border<fill_border<T>> = integer<T>;
 template <class T, int Count, class Shape>
 inline constexpr bool is_finite_border<colour_border<T, Count, Shape>> = std::is_integral_v<T>;
 
-template <class Method, rounding Round, class Border>
-struct sampler {
+template <class Sets, class Method, rounding Round, class Border>
+struct sampler;
+
+template <char... A, class Method, rounding Round, class Border>
+struct sampler<axes<A...>, Method, Round, Border> {
   const char* operation;
   Method method;
   Border border;
 
-  template <class X, class Ys, class Xs>
-  auto operator()(const X& x, const Ys& ys, const Xs& xs) const {
+  template <class X, class... Places>
+  auto operator()(const X& x, const Places&... places) const {
     if constexpr (std::is_same_v<Method, nearest_method>) {
       using real = real_type<typename X::root_type::operand_type>;
-      const auto rows = under_name<'r'>(pixel<false>(as_fine_as<real>(ys)));
-      const auto columns = under_name<'s'>(pixel<false>(as_fine_as<real>(xs)));
-      const auto found = pixels(x, rows, columns);
-      // The other methods need none of this, since a NaN coordinate makes their weights NaN.
-      if constexpr (floating<typename Ys::value_type> || floating<typename Xs::value_type>) {
-        return applied<typename X::root_type::operand_type>(operation, unless_lost{}, found, rows,
-                                                            columns);
-      } else {
-        return found;
-      }
+      return chosen<(floating<typename Places::value_type> || ...)>(
+          x, under_name<A>(pixel<false>(as_fine_as<real>(places)))...);
     } else {
-      using real =
-          real_type<typename X::root_type::operand_type, typename Ys::root_type::operand_type,
-                    typename Xs::root_type::operand_type>;
-      const auto down = steps<row_tap_axis>();
-      const auto along = steps<column_tap_axis>();
-      const auto y = under_name<'v'>(within_reach(ys));
-      const auto z = under_name<'u'>(within_reach(xs));
-      const auto rows = under_name<'r'>(pixel<true>(y) + down);
-      const auto columns = under_name<'s'>(pixel<true>(z) + along);
+      using real = real_type<typename X::root_type::operand_type,
+                             typename Places::root_type::operand_type...>;
+      return blended<real>(x, under_name<sampled_tap<A>>(within_reach(places))...);
+    }
+  }
+
+  /// The other methods need no test, since a NaN coordinate makes their weights NaN.
+  template <bool MayBeLost, class X, class... Pixels>
+  auto chosen(const X& x, const Pixels&... own) const {
+    if constexpr (MayBeLost) {
+      return applied<typename X::root_type::operand_type>(operation, unless_lost{},
+                                                          pixels<1>(x, own...), own...);
+    } else {
+      return pixels<1>(x, own...);
+    }
+  }
+
+  template <class Real, class X, class... Places>
+  auto blended(const X& x, const Places&... places) const {
+    return [&](const auto&... own) {
       // The border is taken in the working type, so that fill(0.5) suits an image of integers too.
-      const auto taps = pixels(promoted<real>(x), rows, columns);
+      const auto taps = pixels<Method::plain_taps>(promoted<Real>(x), own...);
       // The weights go by the pixels that were chosen, so it does not matter how a coordinate
       // rounds.
-      const auto weights =
-          weight_product(tap_weight<'y'>(method, down, fraction<real>(y, rows - down)),
-                         tap_weight<'x'>(method, along, fraction<real>(z, columns - along)));
+      const auto weights = weight_product(tap_weight<tap_of<A>>(
+          method, steps<sampled_tap<A>>(), fraction<Real>(places, own))...);
       constexpr zeros heeded = floating<typename X::value_type> || !is_finite_border<Border>
                                    ? zeros::first
                                    : zeros::neither;
-      return sum_of<axes<row_tap_axis, column_tap_axis>>(times<heeded>(weights, taps));
-    }
+      return sum_of<axes<sampled_tap<A>...>>(times<heeded>(weights, taps));
+    }(under_name<A>(pixel<true>(places))...);
   }
 
   template <class Real, class Place>
@@ -108,11 +116,11 @@ struct sampler {
     return applied<Real>(operation, fraction_past<Real>{}, place, whole);
   }
 
-  template <char A>
+  template <char Tap>
   static auto steps() {
     constexpr int taps = Method::plain_taps;
     auto places =
-        make_expression(make_node<int>(coordinate<A>{}, make_dims<axis<A>>(constant<taps>{})));
+        make_expression(make_node<int>(coordinate<Tap>{}, make_dims<axis<Tap>>(constant<taps>{})));
     if constexpr (taps == 2) {
       return places;
     } else {
@@ -120,17 +128,31 @@ struct sampler {
     }
   }
 
-  template <class X, class Rows, class Columns>
-  auto pixels(const X& x, const Rows& rows, const Columns& columns) const {
-    return compose([&](const auto&... roots) { return pixel_node(operation, border, roots...); }, x,
-                   rows, columns);
+  template <int Taps>
+  auto pixels(const auto& x, const auto&... own) const {
+    return compose(
+        [&](const auto&... roots) { return pixel_node<Taps, axes<A...>>(operation, border, roots...); },
+        x, own...);
   }
 };
 
-template <class X, class Ys, class Xs, class... Options>
-auto sampled(const char* operation, X&& x, Ys&& ys, Xs&& xs, const Options&... options) {
-  constexpr bool is_image = mistaken<X> || has_all<axes_of<X>, axes<'h', 'w'>>;
-  static_assert(is_image, "heddle::sample: the image needs the axes h and w");
+template <bool Sound, class Sampler>
+struct checked_sampler {
+  Sampler function;
+
+  template <class... X>
+  auto apply(X&&... x) const {
+    return call_if<Sound>(function, std::forward<X>(x)...);
+  }
+};
+
+/// The sampler for these axes of an image.
+template <class Sets, class X, class... Options>
+auto sampler_for(const char* operation, const Options&... options) {
+  constexpr bool is_image = mistaken<X> || has_all<axes_of<X>, Sets>;
+  static_assert(is_image || Sets::rank == 3, "heddle::sample: the image needs the axes h and w");
+  static_assert(is_image || Sets::rank == 2,
+                "heddle::sample: three coordinates need a volume with the axes d, h and w");
   auto method = pick<method_tag>(area, options...);
   constexpr bool has_method = !std::is_same_v<decltype(method), area_method> &&
                               !std::is_same_v<decltype(method), lanczos_method>;
@@ -140,10 +162,16 @@ auto sampled(const char* operation, X&& x, Ys&& ys, Xs&& xs, const Options&... o
                 "heddle::sample: a rounding applies only to nearest");
   auto border = pick<border_tag>(fill(zero{}), options...);
   constexpr rounding round = decltype(pick<rounding_tag>(ties_up, options...))::mode;
-  return call_if < is_image &&
-         has_method >
-             (sampler<decltype(method), round, decltype(border)>{operation, method, border},
-              std::forward<X>(x), std::forward<Ys>(ys), std::forward<Xs>(xs));
+  constexpr bool is_narrow = Sets::rank == 2 || !std::is_same_v<decltype(method), cubic_method>;
+  static_assert(is_narrow, "heddle::sample: a volume takes nearest or linear");
+  using type = sampler<Sets, decltype(method), round, decltype(border)>;
+  return checked_sampler<(is_image && has_method && is_narrow), type>{{operation, method, border}};
+}
+
+template <class X, class Ys, class Xs, class... Options>
+auto sampled(const char* operation, X&& x, Ys&& ys, Xs&& xs, const Options&... options) {
+  return sampler_for<plane_axes, X>(operation, options...)
+      .apply(std::forward<X>(x), std::forward<Ys>(ys), std::forward<Xs>(xs));
 }
 
 }  // namespace detail
@@ -152,11 +180,22 @@ auto sampled(const char* operation, X&& x, Ys&& ys, Xs&& xs, const Options&... o
 /// the place of h and w; those that `x` keeps are matched by name. The options are the method, for
 /// `nearest` a rounding, and the border, by default `fill(0)`.
 template <detail::shaped X, detail::operand Ys, detail::operand Xs, class... Options>
+  requires(!(detail::operand<Options> || ...))
 auto sample(X&& x, Ys&& ys, Xs&& xs, const Options&... options) {
   using namespace detail;
   allow_options<method_tag, rounding_tag, border_tag>(options...);
   return sampled("sample", std::forward<X>(x), std::forward<Ys>(ys), std::forward<Xs>(xs),
                  options...);
+}
+
+/// The same for a volume with the axes d, h and w, by `nearest` or `linear`.
+template <detail::shaped X, detail::operand Zs, detail::operand Ys, detail::operand Xs,
+          class... Options>
+auto sample(X&& x, Zs&& zs, Ys&& ys, Xs&& xs, const Options&... options) {
+  using namespace detail;
+  allow_options<method_tag, rounding_tag, border_tag>(options...);
+  return sampler_for<spatial_axes, X>("sample", options...)
+      .apply(std::forward<X>(x), std::forward<Zs>(zs), std::forward<Ys>(ys), std::forward<Xs>(xs));
 }
 
 }  // namespace heddle

@@ -1,33 +1,19 @@
-// `scatter_add`: the adjoint of `gather`.
+// `scatter_add`, the adjoint of `gather`, and `histogram`, which scatters ones.
 #pragma once
 
 #include <heddle/nodes/scatter.hpp>
 #include <heddle/ops/gather.hpp>
 #include <heddle/ops/logic.hpp>
+#include <heddle/ops/reduce.hpp>
 
 namespace heddle {
 namespace detail {
 
-/// Refuses an index that is too large to invert with 32-bit numbers.
-template <class Summed, class Shape>
-void check_invertible(const Shape& indices, index extent) {
-  const index count = element_count("scatter_add", indices);
-  const index lists =
-      element_count("scatter_add", arrange<without<typename Shape::names, Summed>>(indices));
-  constexpr index most = index{1} << 30;
-  if (count > most) fail("scatter_add", "there are ", count, " indices, but the most is ", most);
-  if (lists != 0 && extent > most / lists) {
-    fail("scatter_add", "the indices can name ", lists, " x ", extent, " places, but the most is ",
-         most);
-  }
-}
-
 template <char A, class Summed, class Border, class Shape, class Values, class Indices>
 auto scatter_node(const Border& border, const Shape& shape, const Values& x,
                   const Indices& indices) {
-  check_invertible<Summed>(indices.shape, at<A>(shape));
   return make_node<summed_type<typename Values::operand_type>>(
-      scatter<A, Summed, gather_map<A, Summed, Border>>{{border}}, shape, x, indices);
+      scatter<Summed, gather_map<A, Summed, Border>>{{border}}, shape, x, indices);
 }
 
 template <char A, class Added, class Border, class Indices>
@@ -44,10 +30,21 @@ auto adjoint(const gather_map<A, Added, Border>& map, auto, const auto& dy, cons
   }
 }
 
-template <char A, class Summed, class Map>
-auto adjoint(const scatter<A, Summed, Map>& policy, auto, const auto& dy, const auto&,
-             const auto& x, const auto& indices) {
-  return index_map_node(policy.map, x.shape, dy, indices);
+template <class Summed, class Map>
+auto adjoint(const scatter<Summed, Map>& policy, auto, const auto& dy, const auto&,
+             const auto& x, const auto&... indices) {
+  return index_map_node(policy.map, x.shape, dy, indices...);
+}
+
+/// `A` takes the place of the summed axes, which the values have.
+template <char A, class Summed, class Extent, class Values, class Indices>
+auto scattered_along(const Extent& added, const Values& values, const Indices& indices) {
+  using all = typename Values::names;
+  using name = axis<A>;
+  using names = united<
+      without<replaced<all, letter_at<common<all, Summed>, 0>, name>, without<Summed, name>>, name>;
+  return scatter_node<A, Summed>(filled_border<zero>{}, arrange<names>(added, values.shape), values,
+                                 indices);
 }
 
 }  // namespace detail
@@ -73,14 +70,33 @@ auto scatter_add(X&& x, Indices&& indices, const Size& extent) {
         static_assert(has<summed, letter> || !has<typename Root::names, letter>,
                       "heddle::scatter_add: the values have the axis, but the indices lack it");
         using all = united<typename Root::names, typename Chosen::names>;
-        const auto values = reshaped(meet<all>("scatter_add", root.shape, chosen.shape), root);
-        using names = united<
-            without<replaced<all, letter_at<common<all, summed>, 0>, name>, without<summed, name>>,
-            name>;
-        return scatter_node<letter, summed>(filled_border<zero>{},
-                                            arrange<names>(added, values.shape), values, chosen);
+        return scattered_along<letter, summed>(
+            added, reshaped(meet<all>("scatter_add", root.shape, chosen.shape), root), chosen);
       },
       std::forward<X>(x), std::forward<Indices>(indices));
+}
+
+/// How often each integer below `size(n)` occurs along the axes `Over`, whose place `Axis` takes.
+/// Other integers are dropped.
+template <detail::literal Over, detail::literal Axis, detail::shaped X,
+          detail::tagged<detail::size_tag> Size>
+auto histogram(X&& x, const Size& extent) {
+  using namespace detail;
+  using name = axes_from<Axis>;
+  using over = reduced_in<Over, X>;
+  static_assert(name::rank == 1, "heddle::histogram: name one axis for the bins");
+  const auto added = detail::bind<name>(extent);
+  check_range<0>("histogram", "size", added);
+  constexpr bool is_new = mistaken<X> || !has_any<without<axes_of<X>, over>, name>;
+  static_assert(is_new, "heddle::histogram: the operand keeps an axis with the bins' name");
+  return compose<finds<over, X>::all && is_new && name::rank == 1>(
+      [&]<class Root>(const Root& root) {
+        static_assert(std::is_integral_v<typename Root::value_type>,
+                      "heddle::histogram: it counts integers; cast the values to their bins");
+        return scattered_along<letter_at<name, 0>, over>(
+            added, reshaped(root.shape, make_node<int>(number<int>{{{1}}}, no_dims{})), root);
+      },
+      std::forward<X>(x));
 }
 
 }  // namespace heddle

@@ -35,7 +35,7 @@ double fan_in([[maybe_unused]] const Node& n) {
     return volume(n.policy.how.window.taps) * static_cast<double>(channels) / phases;
   } else if constexpr (Node::what == kind::reduction) {
     return volume(n.policy.extents);
-  } else if constexpr (Node::what == kind::scatter) {
+  } else if constexpr (requires { typename Node::policy_type::map_type; }) {
     return volume(nth<0>(n.children).shape) / greater(volume(n.shape), 1.0);
   } else if constexpr (Node::what == kind::axis_window || Node::what == kind::banded) {
     return volume(

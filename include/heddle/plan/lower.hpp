@@ -6,6 +6,7 @@
 #include <heddle/graph/workspace.hpp>
 #include <heddle/nodes/elementwise.hpp>
 #include <heddle/nodes/looped_sum.hpp>
+#include <heddle/nodes/scatter.hpp>
 #include <heddle/plan/program.hpp>
 #include <heddle/plan/rows/outline.hpp>
 
@@ -77,6 +78,9 @@ struct lowered {
     } else if constexpr (Program::graph.vertices[found.at.id].is_inner_line) {
       return std::type_identity<decltype(with<inner_line<typename self::policy_type>>(
           std::integer_sequence<int, 0, 1>{}))>{};
+    } else if constexpr (Program::graph.vertices[found.at.id].is_inner_scatter) {
+      return std::type_identity<decltype(with<inner_scatter<typename self::policy_type>>(
+          std::make_integer_sequence<int, self::arity>{}))>{};
     } else {
       using policy = typename launched<typename self::policy_type>::type;
       using form = std::conditional_t<Program::graph.vertices[found.at.id].strict,

@@ -7,6 +7,7 @@
 #include <heddle/plan/pair_sums.hpp>
 #include <heddle/plan/rows/fuse.hpp>
 #include <heddle/plan/rows/short_rows.hpp>
+#include <heddle/plan/scatters.hpp>
 #include <heddle/plan/window_folds.hpp>
 
 namespace heddle::detail {
@@ -47,11 +48,13 @@ struct planned_graph : Graph {
     bool has_extremes = false;
     bool has_pair_sums = false;
     int window_folds = 0;
+    int scatters = 0;
     g.upwards([&](int id) {
       if (g[id].says == note::saved) g[id].arity = 1;  // its formula was only for gradients
       has_short_rows = has_short_rows || may_be_row(g[id]);
       has_extremes = has_extremes || is_extreme(g[id]);
       has_pair_sums = has_pair_sums || may_be_pair_sum(g[id]);
+      scatters += int{g[id].what == kind::scatter};
       window_folds += int{may_be_window_fold(g[id])};
     });
     if (fuses && has_short_rows) lengthen_short_rows(g);
@@ -60,6 +63,7 @@ struct planned_graph : Graph {
     if (fuses && window_folds > 1) window_fold_joining(g).join();
     cut_at_anchors(g, outputs);
     if (fuses && join_lines(g)) place_cuts(g, outputs);
+    if (scatters > 1 && join_scatters(g)) place_cuts(g, outputs);
     bool has_cuts = false;
     bool has_windows = false;
     g.upwards([&](int id) {

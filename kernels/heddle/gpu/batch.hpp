@@ -17,6 +17,16 @@ inline constexpr std::size_t most_parameter_bytes = 32764;
 template <class Kernel>
 concept uses_matrix_unit = requires { requires Kernel::needs_tensor_cores; };
 
+/// It stands for launches that a library makes, which cannot be shared.
+template <class Kernel>
+concept is_library_call = requires { requires Kernel::is_library_call; };
+
+template <class Kernel>
+int launches_of([[maybe_unused]] const Kernel& kernel) {
+  if constexpr (is_library_call<Kernel>) return kernel.launches();
+  return 1;
+}
+
 /// A block, numbered from the first of its member.
 template <class Block>
 struct member_block : Block {
@@ -68,7 +78,7 @@ template <class Executor>
 class launch_batches {
  public:
   launch_batches() = default;
-  launch_batches(launch_batches&& other) noexcept : batches_(std::move(other.batches_)) {}
+  launch_batches(launch_batches&& other) noexcept : batches_(std::move(other.batches_)), more_launches_(other.more_launches_) {}
   ~launch_batches() {
     for (const batch* each : batches_) delete each;
   }
@@ -86,7 +96,14 @@ class launch_batches {
     static_cast<batch_of<Kernel>*>(place)->take(kernel, shape);
   }
 
-  [[nodiscard]] int count() const { return static_cast<int>(batches_.size()); }
+  template <is_library_call Call>
+  void add(int step, int turn, const Call& call, const launch_shape&) {
+    batch*& place = batches_.emplace_back();
+    place = new lone_call<Call>({step, turn, &type_mark<Call>, 0}, call);
+    more_launches_ += call.launches() - 1;
+  }
+
+  [[nodiscard]] int count() const { return static_cast<int>(batches_.size()) + more_launches_; }
 
   void launch(const Executor& executor) {
     std::ranges::stable_sort(
@@ -142,7 +159,17 @@ class launch_batches {
     }
   };
 
+  template <class Call>
+  struct lone_call final : batch {
+    Call call;
+
+    lone_call(const key& given, const Call& wanted) : batch(given), call(wanted) {}
+
+    void launch(const Executor& executor) override { backend<Executor>::launch(executor, call, {}); }
+  };
+
   std::vector<batch*> batches_;  // it owns them; <memory> would cost every file 3% of its time
+  int more_launches_ = 0;
 };
 
 }  // namespace heddle::detail

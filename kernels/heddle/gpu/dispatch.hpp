@@ -5,6 +5,7 @@
 #include <heddle/gpu/contracts.hpp>
 #include <heddle/gpu/gemm/schedule.hpp>
 #include <heddle/gpu/map/channels.hpp>
+#include <heddle/gpu/scatter/integers.hpp>
 #include <heddle/gpu/scatter/schedule.hpp>
 #include <heddle/gpu/staged/chain/schedule.hpp>
 #include <heddle/gpu/staged/lines/schedule.hpp>
@@ -15,6 +16,7 @@
 #include <heddle/gpu/staged/resample/sweep.hpp>
 #include <heddle/gpu/staged/resample/tiled.hpp>
 #include <heddle/gpu/staged/rows/schedule.hpp>
+#include <heddle/gpu/staged/scan/schedule.hpp>
 #include <heddle/gpu/staged/stencil/few_taps.hpp>
 #include <heddle/gpu/staged/stencil/picking.hpp>
 #include <heddle/gpu/staged/stencil/sweep.hpp>
@@ -38,10 +40,16 @@ auto schedule_for() {
   } else if constexpr (anchor::what == kind::reduction && has_filter<anchor>) {
     return filter_grad_schedule<Task>{};
   } else if constexpr (anchor::what == kind::reduction) {
-    return std::conditional_t<suits_sparse_sum<anchor>(), sparse_sum_schedule<Task>,
-                              reduce_schedule<Task>>{};
+    using plain = std::conditional_t<suits_bundle_sum<Task>(), bundle_sum_schedule<Task>,
+                                     reduce_schedule<Task>>;
+    return std::conditional_t<suits_sparse_sum<anchor>(), sparse_sum_schedule<Task>, plain>{};
   } else if constexpr (anchor::what == kind::scatter) {
-    return scatter_schedule<Task>{};
+    return std::conditional_t<scatters_integers<Task>, integer_scatter_schedule<Task>,
+                              scatter_schedule<Task>>{};
+  } else if constexpr (anchor::what == kind::scan) {
+    return scan_schedule<Task>{};
+  } else if constexpr (anchor::what == kind::ordering) {
+    return ordering_schedule<Task>{};
   } else if constexpr (anchor::what == kind::banded) {
     return resample_schedule<Task>{};
   } else if constexpr (suits_resample_sweep<Task>()) {
@@ -177,7 +185,7 @@ void check_coordinates([[maybe_unused]] const Task& work) {
 /// Whether the code that a backend runs has tensor cores, as far as the compiler knows.
 enum class tensor_cores : std::uint8_t { never, sometimes, always };
 
-/// The backend that derives from this adds `launch(executor, kernel, shape)`;
+/// The backend that derives from this adds `launch(executor, kernel, shape)`, for a `radix_sort` too;
 /// `most_items(executor)`: the work items that one grid may have, which is below 2^31;
 /// `shared_limit(executor)`: the most shared memory that a block can ask for; and
 /// `matrix_code`, a `tensor_cores`, with `hardware(executor)` unless that is `never`.
@@ -203,7 +211,7 @@ struct gpu_backend {
     choose(executor, work, [&](const auto& schedule, const auto& chosen) {
       schedule.describe(chosen, step);
       schedule.for_each_launch(chosen, nullptr, backend<Executor>::most_items(executor),
-                               [&](const auto&, launch_shape) { ++launches; });
+                               [&](const auto& kernel, launch_shape) { launches += launches_of(kernel); });
     });
     return launches;
   }

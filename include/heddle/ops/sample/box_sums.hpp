@@ -2,6 +2,7 @@
 // on a box. A cell visits only its own pixels, and a pixel only its own cells.
 #pragma once
 
+#include <heddle/nodes/by_place.hpp>
 #include <heddle/core/long_sum.hpp>
 #include <heddle/nodes/banded.hpp>
 #include <heddle/ops/pad.hpp>
@@ -90,10 +91,8 @@ struct cells_of_pixel {
 /// The children are the image, or if `Reversed` the cells' gradient, and the boxes. `Placing` are
 /// the axes along which the taps differ: h, w, and those of the boxes.
 template <class Cells, class Border, class Placing, bool Reversed>
-struct box_sums {
-  static constexpr kind what = kind::axis_window;
+struct box_sums : by_place<box_sums<Cells, Border, Placing, Reversed>, Placing> {
   static constexpr bool repeats = true;
-  static constexpr bool blends = true;
   using reader = index_map<pixel_map<axes<>, Border, 0>>;
   using summed = plane_axes;
   using touched = typename reader::touched;
@@ -106,55 +105,6 @@ struct box_sums {
   template <char A>
   [[nodiscard]] static index taps(axis<A>) {
     return Cells::method_type::plain_taps;
-  }
-
-  static constexpr int most_lanes(char letter) {
-    return find_letter(Placing::letters, letter) < 0 ? any_lanes : 1;
-  }
-
-  template <class Node, class Point>
-  HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
-    using names = typename Node::names;
-    if constexpr (lanes_along<Point, Placing> == 0) {
-      return at_one_place(n, p);
-    } else {
-      pack<typename Node::value_type, lanes_along<Point, names>> result;
-      HEDDLE_DETAIL_UNROLL_BY(1)
-      for (int i = 0; i < lanes_along<Point, names>; ++i) {
-        result.values[i] = at_one_place(n, one_lane(p, i, names{}));
-      }
-      return result;
-    }
-  }
-
-  template <char A>
-  static constexpr bool shares_work = !has<Placing, A>;
-
-  /// See nodes/planes.hpp. The planes take the place of the lanes, and so share their weights.
-  template <char A, int Count, class Node, class Point>
-  HEDDLE_DETAIL_INLINE static auto planes_at(const Node& n, const Point& p) {
-    using others = without<typename Node::names, axis<A>>;
-    constexpr int lanes = lanes_along<Point, others>;
-    const auto planes = [&](const auto& q) {
-      return at_one_place(n, with(q, put<A>(ramp<typename Point::index_type, Count>{0})));
-    };
-    if constexpr (lanes == 0) {
-      return planes(with(p, put<live_key>(any(get<live_key>(p)))));
-    } else {
-      pack<pack<typename Node::value_type, lanes>, Count> result;
-      HEDDLE_DETAIL_UNROLL_BY(1)
-      for (int i = 0; i < lanes; ++i) {
-        const auto values = planes(one_lane(p, i, others{}));
-        HEDDLE_DETAIL_UNROLL
-        for (int k = 0; k < Count; ++k) result.values[k].values[i] = values.values[k];
-      }
-      return result;
-    }
-  }
-
-  template <class Point, char... A>
-  HEDDLE_DETAIL_INLINE static auto one_lane(const Point& p, int i, axes<A...>) {
-    return with(p, put<A>(lane(get<A>(p), i))..., put<live_key>(lane(get<live_key>(p), i)));
   }
 
   /// At a point whose lanes all have the same taps.
@@ -208,7 +158,7 @@ auto box_sums_node(const Cells& rows, const Cells& columns, const Border& given,
   auto border = border_for<real>(operation, given, shape);
   check_range<0>(operation, "extent", arrange<plane_axes>(x.shape), most_reach);
   check_border<decltype(border)>(operation, arrange<plane_axes>(x.shape), shape);
-  return make_node<real>(box_sums<Cells, decltype(border), placing, false>{rows, columns, {border}},
+  return make_node<real>(box_sums<Cells, decltype(border), placing, false>{{}, rows, columns, {border}},
                          shape, x, boxes);
 }
 
@@ -219,7 +169,7 @@ auto adjoint(const box_sums<Cells, Border, Placing, Reversed>& policy, ordinal<0
   constexpr note kept = Reversed ? note::none : note::materialized;
   using border = std::conditional_t<folds<Border>, Border, filled_border<zero>>;
   return make_node<typename Y::value_type>(
-      box_sums<Cells, border, Placing, !Reversed>{policy.rows, policy.columns, {}},
+      box_sums<Cells, border, Placing, !Reversed>{{}, policy.rows, policy.columns, {}},
       updated(dy.shape, arrange<plane_axes>(x.shape)), annotated<kept>(dy), boxes);
 }
 

@@ -109,10 +109,10 @@ auto adjoint(fraction_past<Real>, auto, const auto& dy, const auto&...) {
 
 /// The value, unless a coordinate is NaN: then NaN, or for an integer 0.
 struct unless_lost {
-  template <class T>
-  HEDDLE_DETAIL_INLINE T operator()(const T& value, int row, int column) const {
+  template <class T, class... Pixels>
+  HEDDLE_DETAIL_INLINE T operator()(const T& value, Pixels... pixels) const {
     constexpr float instead = floating<T> ? not_a_number<float> : 0;
-    const bool lost = lesser(row, column) == lost_pixel;
+    const bool lost = ((pixels == lost_pixel) || ...);
     return lost ? convert<T>(instead) : value;
   }
 

@@ -114,7 +114,8 @@ struct sample_schedule {
         if (at<'w'>(image.policy.strides) != kernel::planes) return false;
       }
       constexpr int taps = Node::policy_type::taps;
-      return at<'h'>(image.shape) >= taps &&
+      using map = typename Node::policy_type;
+      return (!has<typename map::sets, 'd'> || at_or<'d'>(image.shape, 0) >= taps) && at<'h'>(image.shape) >= taps &&
              at<'w'>(image.shape) >= taps + (2 * kernel::blocking::margin);
     } else {
       return true;

@@ -5,6 +5,7 @@
 
 #include <heddle/gpu/runtime/pointers.cuh>
 #include <heddle/gpu/runtime/pool.cuh>
+#include <heddle/gpu/runtime/sort.cuh>
 #include <heddle/gpu/runtime/tensors.hpp>
 #include <heddle/heddle.hpp>
 
@@ -228,6 +229,11 @@ struct backend<file_gpu<File>> : gpu_backend<file_gpu<File>> {
     if constexpr (uses_matrix_unit<Kernel>) shape.threads = 0;  // they depend on the architecture
     thread_local launcher kept;
     kept.launch(reinterpret_cast<const void*>(entry<Kernel>), &kernel, shape, device.stream);
+  }
+
+  template <is_library_call Sort>
+  static void launch(const device_type& device, const Sort& sort, launch_shape) {
+    sort_with_cub(sort, device.stream);
   }
 
   static void* borrow(const device_type& device, std::size_t bytes) {

@@ -38,7 +38,7 @@ constexpr bool suits_samples() {
   constexpr char few = few_planes<shape, without<names, axes<'h', 'w'>>>;
   constexpr char inner = inner_axis<typename Task::out_type>;
   return has_samples<typename Task::tree_type> && has_all<names, axes<'h', 'w'>> &&
-         (inner == 'w' || inner == few) && without<names, axes<few, 'c'>>::rank <= 3 &&
+         (inner == 'w' || inner == few) && without<names, axes<few, 'c', 'd'>>::rank <= 3 &&
          (!has<names, 'c'> || few == 'c' || static_at<shape, 'c'> == 1);
 }
 
@@ -58,7 +58,7 @@ struct sample_blocking {
   /// A user's functor must see no wrong values. Only a first tap tests its place, so the others
   /// must be in the same thread.
   static constexpr bool tries_interior = samples_only_views<typename Task::tree_type>() &&
-                                         !has_any<others, axes<row_tap_axis, column_tap_axis>> &&
+                                         !has_any<others, sampled_tap_axes> &&
                                          !has_users_functor<typename Task::tree_type>;
   static constexpr int margin =
       tries_interior && has_sampled_words<typename Task::tree_type, plane, planes>

@@ -73,7 +73,7 @@ struct chain_schedule {
       const index offset = std::exchange(used, used + partial_bytes(epilogue, tiles));
       return kernel_epilogue<Chain>(
           epilogue, partial_extents(epilogue, tiles),
-          scratch == nullptr ? nullptr : static_cast<char*>(scratch) + offset);
+          bytes_on(scratch, offset));
     };
     auto epilogues = with_ordinals<epilogue_count>([&]<int... I>(ordinal<I>...) {
       return tuple<decltype(epilogue_at(nth<I>(chain.epilogues)))...>{

@@ -1,0 +1,71 @@
+// A task whose anchor is a running sum. All of that is computed, and the part that a `narrow` has
+// left is stored.
+#pragma once
+
+#include <heddle/geometry/anchor.hpp>
+
+namespace heddle::detail {
+
+/// `Names` are the axes of the sums, and `Total` their type.
+template <class Epilogue, class Input, class Total, bool Reversed>
+struct scanning {
+  using names = typename Input::names;
+  using total = Total;
+  static constexpr bool reversed = Reversed;
+
+  Epilogue end;
+  Input input;
+
+  template <char A>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int extent() const {
+    return static_cast<int>(at_or<A>(input.shape, 1));
+  }
+
+  /// The one of so many that comes at this turn.
+  template <class Index>
+  HEDDLE_DETAIL_INLINE static Index in_turn(Index turn, Index count) {
+    return Reversed ? count - 1 - turn : turn;
+  }
+
+  /// 0 on dead lanes.
+  template <int Lanes, class Point>
+  HEDDLE_DETAIL_INLINE pack<Total, Lanes> terms_at(const Point& p, const mask<Lanes>& live) const {
+    return filled<Lanes>(convert_lanes<Total>(evaluate_or_zero(input, p, live)));
+  }
+
+  template <int Lanes, class Point>
+  HEDDLE_DETAIL_INLINE void store(const Point& p, const mask<Lanes>& live,
+                                  const pack<Total, Lanes>& sums) const {
+    const mask<Lanes> wanted = both(live, among_outputs(p, names{}));
+    if (any(wanted)) end.store(p, wanted, sums);
+  }
+
+  template <class Point, char... A>
+  HEDDLE_DETAIL_INLINE auto among_outputs(const Point& p, axes<A...>) const {
+    return both(within(shifted(get<A>(p), -end.template first<A>()), end.template count<A>())...);
+  }
+};
+
+/// The sums of `input` go to `end`.
+template <class Total, bool Reversed, class Epilogue, class Input>
+scanning<Epilogue, Input, Total, Reversed> make_scanning(const Epilogue& end, const Input& input) {
+  return {end, input};
+}
+
+/// An epilogue that only stores.
+template <class Names, class View>
+auto storing_into(const View& out) {
+  const auto values = make_node<typename View::value_type>(known<staged_key>{}, out.shape);
+  const auto offsets = uniform_dims<Names>(zero{});
+  return epilogue<View, std::remove_const_t<decltype(values)>, Names,
+                  std::remove_const_t<decltype(offsets)>>{out, values, offsets};
+}
+
+template <class Task>
+auto scanning_of(const Task& work) {
+  using anchor = anchor_type<Task>;
+  return make_scanning<typename anchor::value_type, anchor::policy_type::reversed>(
+      epilogue_of(work), nth<0>(anchor_of(work).children));
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,161 @@
+// A scatter of floating numbers as a gather. Each position of the indices makes an *entry* with its
+// key. The entries are sorted by that, after which each output adds up its own values, in the order
+// of their positions. So no atomics are needed, and a sampled point is one entry for all its taps
+// and channels.
+//
+// So that an output with many values does not keep a thread long, the sorted entries are cut into
+// *runs*, and those that have a single key are summed first. So are runs of runs, level by level.
+#pragma once
+
+#include <bit>
+#include <heddle/geometry/scatter.hpp>
+#include <heddle/nodes/entry_sums.hpp>
+
+namespace heddle::detail {
+
+/// Makes the entry for each position.
+template <class Flat>
+struct entry_maker {
+  using order = typename Flat::order;
+
+  Flat flat;
+  numbered_box<order::rank> positions;
+  int list_steps[order::rank + 1];
+  int places;
+
+  HEDDLE_DETAIL_INLINE scatter_entry operator()(int number) const {
+    const auto digits = positions.decode(number);
+    const scatter_place place = flat.place_at(point_at(order{}, digits));
+    int key = place.number;
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < order::rank; ++i) key += digits.values[i] * list_steps[i];
+    return (static_cast<scatter_entry>(place.number < 0 ? places : key) << unsigned{first_key_bit}) |
+           (scatter_entry{place.mirrored} << unsigned{position_bits}) |
+           static_cast<scatter_entry>(number);
+  }
+};
+
+/// A scatter's scratch memory, and the tasks that remain once `entries` and `lists` are filled.
+template <class Task>
+class sorted_scatter {
+  using anchor = anchor_type<Task>;
+  using value = typename anchor::value_type;
+  using flat_type = decltype(flattened(std::declval<anchor>()));
+  using order = typename flat_type::order;
+  using keyed = joined<typename flat_type::lists, typename flat_type::targets>;
+  using channels = without<typename anchor::names, keyed>;
+  using map = typename flat_type::map_type;
+  using entries_type = sorted_entries<order, typename flat_type::tapped, scattered_taps<map>>;
+
+ public:
+  sorted_scatter(const Task& work, void* scratch)
+      : work_(&work),
+        scratch_(scratch),
+        flat_(flattened(anchor_of(work))),
+        sorted_{checked_positions(), nullptr, nullptr,
+                static_cast<int>(checked_places<typename flat_type::lists>(flat_)),
+                0, 0, {}} {
+    sorted_.entries = entries();
+    sorted_.lists = lists();
+    lay_out_runs();
+  }
+
+  [[nodiscard]] int count() const { return sorted_.positions.count; }
+  [[nodiscard]] int places() const { return sorted_.places; }
+
+  [[nodiscard]] scatter_entry* entries() const { return part<scatter_entry>(0); }
+  /// One for each key, that of the dropped entries too.
+  [[nodiscard]] entry_list* lists() const { return part<entry_list>(entry_bytes()); }
+
+  [[nodiscard]] index entry_bytes() const {
+    return whole_units(count() * index{sizeof(scatter_entry)});
+  }
+
+  [[nodiscard]] index scratch_bytes() const {
+    return whole_units(checked_sum("run", runs_offset(),
+                                   byte_count<value>("run", run_shape(0, sorted_.levels))));
+  }
+
+  [[nodiscard]] auto maker() const {
+    entry_maker<flat_type> made{flat_, sorted_.positions, {}, places()};
+    const auto steps = key_steps();
+    for_each_axis(typename flat_type::lists{}, [&]<char A>(axis<A>) {
+      made.list_steps[position<order, A>] = static_cast<int>(at<A>(steps));
+    });
+    return made;
+  }
+
+  /// `f(task)` for each level of runs, and then for the outputs.
+  template <class F>
+  void for_each_task(const F& f) const {
+    for (int level = 0; level < sorted_.levels; ++level) {
+      const auto out = runs(level, level + 1);
+      if (!is_empty(out.shape)) f(make_task(out, node_of(run_sums<entries_type>{{}, sorted_, level}, out.shape)));
+    }
+    f(final_task());
+  }
+
+  [[nodiscard]] auto final_task() const {
+    entry_sums<entries_type, keyed, map> sums{{}, sorted_, {}};
+    const auto steps = key_steps();
+    for (int i = 0; i < keyed::rank; ++i) sums.key_steps[i] = static_cast<int>(steps.values[i]);
+    return with_anchor(*work_, node_of(sums, anchor_of(*work_).shape));
+  }
+
+ private:
+  [[nodiscard]] auto checked_positions() const {
+    const auto shape = arrange<order>(flat_.values.shape);
+    if (const index all = element_count("scatter_add", shape); all > most_scattered)
+      fail("scatter_add", "there are ", all, " indices, but the most is ", most_scattered);
+    return box_of(shape);
+  }
+
+  /// Short runs keep each thread's loops short. With many channels there are threads enough, and the
+  /// sums of short runs would be much to write. A level of under five runs would not repay a launch.
+  void lay_out_runs() {
+    const double each = entries_type::slots * volume(arrange<channels>(flat_.values.shape));
+    sorted_.run_bits = 4 + int{each >= 32} + int{each >= 1024};
+    for (int bits = sorted_.run_bits; sorted_.levels < most_run_levels && count() >> bits > 4;
+         bits += level_bits, ++sorted_.levels) {
+      sorted_.level_starts[sorted_.levels + 1] =
+          sorted_.level_starts[sorted_.levels] + (count() >> bits);
+    }
+  }
+
+  [[nodiscard]] auto key_steps() const {
+    return packed_strides("run", arrange<keyed>(flat_.cells(), flat_.values.shape));
+  }
+
+  template <class Policy, class Shape>
+  [[nodiscard]] auto node_of(const Policy& policy, const Shape& shape) const {
+    return make_node<value>(policy, shape, flat_.values, memory_node(runs(0, sorted_.levels)));
+  }
+
+  [[nodiscard]] index runs_offset() const {
+    return entry_bytes() + whole_units((places() + index{1}) * index{sizeof(entry_list)});
+  }
+
+  template <class T>
+  [[nodiscard]] T* part(index offset) const {
+    return static_cast<T*>(bytes_on(scratch_, offset));
+  }
+
+  /// Of the levels from `first` to before `end`.
+  [[nodiscard]] auto run_shape(int first, int end) const {
+    const index all = sorted_.level_starts[end] - sorted_.level_starts[first];
+    return arrange<joined<axis<entry_axis>, channels>>(
+        make_dims<axis<entry_axis>>(all * entries_type::slots), flat_.values.shape);
+  }
+
+  [[nodiscard]] auto runs(int first, int end) const {
+    return packed_view("run", part<value>(runs_offset() + byte_count<value>("run", run_shape(0, first))),
+                       run_shape(first, end));
+  }
+
+  const Task* work_;
+  void* scratch_;
+  flat_type flat_;
+  entries_type sorted_;
+};
+
+}  // namespace heddle::detail

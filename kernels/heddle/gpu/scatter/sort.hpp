@@ -1,0 +1,125 @@
+// Sorts entries: many with CUB's radix sort, and few by counting, for each, those that come before
+// it. And the schedule for an ordering, which is such a sort between two maps.
+#pragma once
+
+#include <heddle/geometry/ordering.hpp>
+#include <heddle/gpu/map/choose.hpp>
+#include <heddle/gpu/tile/all_reduce.hpp>
+#include <heddle/gpu/tuning/scatter.hpp>
+
+namespace heddle::detail {
+
+/// A backend takes this in the place of a kernel, and sorts all rows at once by the bits before
+/// `end_bit`.
+struct radix_sort : entry_sort {
+  static constexpr bool is_library_call = true;
+
+  int end_bit;
+  void* spare;
+
+  /// CUB can say what it needs only with a GPU, so this is a bound: the keys once more, and 1 KB
+  /// for each tile of over a thousand.
+  [[nodiscard]] index spare_bytes() const {
+    return whole_units((index{rows} * length * 9) + (1 << 20));
+  }
+
+  /// CUB's kernels: two for the digits' places, and one for each eight bits.
+  [[nodiscard]] int launches() const { return 2 + ceil_div(end_bit - first_bit, 8); }
+};
+
+/// A team has a few neighbours in a row, and its members take turns at all entries of that row.
+struct ranking_kernel {
+  static constexpr int most_threads = 128;
+  static constexpr int least_blocks = 1;
+  static constexpr int lanes = 4;
+
+  entry_sort sort;
+  numbered_box<2> items;  // rows, and packs of entries
+  team_layout teams;
+
+  template <class Block>
+  HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
+    const auto thread = static_cast<int>(block.thread());
+    const auto item =
+        static_cast<int>(block.index() * (most_threads >> teams.team_bits)) + teams.team_of(thread);
+    const auto digits = items.decode(lesser(item, items.count - 1));
+    const int start = digits.values[0] * sort.length;
+    const ramp<int, lanes> places{digits.values[1] * lanes};
+    const auto entry_at = [&](int i) { return sort.from[start + lesser(i, sort.length - 1)]; };
+    const auto rank_at = [&](int i) {
+      return (std::uint64_t{sort.key_of(entry_at(i))} << 32U) | static_cast<unsigned>(i);
+    };
+    const auto own = lanewise(rank_at, places);
+    pack<int, lanes> before{};
+    HEDDLE_DETAIL_UNROLL_BY(4)
+    for (int i = teams.member_of(thread); i < sort.length; i += teams.members()) {
+      const std::uint64_t other = rank_at(i);
+      before = lanewise([&](int count, std::uint64_t mine) { return count + int{other < mine}; },
+                        before, own);
+    }
+    before = all_reduce(block, teams, before, summing{}, block.shared());
+    if (item >= items.count || teams.member_of(thread) != 0) return;
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 0; k < lanes; ++k) {
+      if (places.base + k < sort.length) sort.to[start + before.values[k]] = entry_at(places.base + k);
+    }
+  }
+};
+
+inline index spare_bytes_for(const entry_sort& sort) {
+  return ranks_by_counting(sort.rows, sort.length) ? 0 : radix_sort{sort, 0, nullptr}.spare_bytes();
+}
+
+template <class Launch>
+void launch_sort(const entry_sort& sort, void* spare, const Launch& launch) {
+  if (sort.rows == 0 || sort.length == 0) return;
+  if (!ranks_by_counting(sort.rows, sort.length)) {
+    return launch(radix_sort{sort, sort.first_bit + sort.key_bits + bits_for(sort.rows), spare},
+                  launch_shape{1, 1, 0});
+  }
+  constexpr int threads = ranking_kernel::most_threads;
+  const auto items = box_of(sort.rows, ceil_div(sort.length, ranking_kernel::lanes));
+  const team_layout teams{0, ranking_team_bits(items.count, sort.length)};
+  launch(ranking_kernel{sort, items, teams},
+         launch_shape{static_cast<unsigned>(ceil_div(items.count, threads >> teams.team_bits)), threads,
+                      teams.shared_values(threads) * sizeof(pack<int, ranking_kernel::lanes>)});
+}
+
+/// A schedule that sorts derives from this, so that a file gets one
+/// error however many there are.
+template <bool Sorts>
+struct needs_sort {
+#ifdef HEDDLE_NO_SORT
+  static_assert(!Sorts,
+                "heddle: this statement needs CUB's sort, so compile its file without "
+                "HEDDLE_NO_SORT; sort, argsort, and scatters of floating numbers need it, as do the "
+                "gradients of gather and the samplers for their image");
+#endif
+};
+
+template <class Task>
+struct ordering_schedule : needs_sort<has_anchor<typename Task::tree_type>> {
+  using index_type = int;
+
+  static index scratch_bytes(const Task& work, index) {
+    const ordering_steps steps(work, nullptr);
+    return steps.scratch_bytes() + spare_bytes_for(steps.sort());
+  }
+
+  static void describe(const Task& work, plan::step& step) {
+    describe_pointwise(ordering_steps(work, nullptr).final_task(), step);
+    step.schedule = "sort";
+  }
+
+  template <class Launch>
+  static void for_each_launch(const Task& work, void* scratch, index most_items,
+                              const Launch& launch) {
+    const ordering_steps steps(work, scratch);
+    steps.for_each_step([&](const auto& part) { launch_pointwise(part, most_items, launch); },
+                        [&](const entry_sort& sort) {
+                          launch_sort(sort, bytes_on(scratch, steps.scratch_bytes()), launch);
+                        });
+  }
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,81 @@
+// Which tasks take the bundle kernels, and the planes of a thread. The numbers suit an H100.
+#pragma once
+
+#include <heddle/geometry/anchor.hpp>
+#include <heddle/gpu/tuning/map.hpp>
+#include <heddle/nodes/contraction.hpp>
+
+namespace heddle::detail {
+
+inline constexpr int bundle_threads = 128;
+inline constexpr int least_bundle_blocks = 4;
+
+/// Whether a tree has a node whose places are data, differ along `Inner`, and are the same along
+/// `Plane`. An `Inner` of 0 is any axis.
+template <class Node, char Plane, char Inner>
+constexpr bool shares_places() {
+  using policy = typename Node::policy_type;
+  if constexpr (!has<typename Node::names, Plane>) {
+    return false;
+  } else if constexpr (requires { typename policy::placing; }) {
+    return !has<typename policy::placing, Plane> && has<typename policy::placing, Inner>;
+  } else {
+    return with_ordinals<Node::arity>([]<int... I>(ordinal<I>...) {
+      if (!is_sampling<policy>) return (shares_places<child_type<Node, I>, Plane, Inner>() || ...);
+      return ((has<typename child_type<Node, I>::names, Plane> == (I == 0)) && ...) &&
+             (Inner == '\0' || ((I > 0 && has<typename child_type<Node, I>::names, Inner>) || ...));
+    });
+  }
+}
+
+template <class Node>
+inline constexpr bool has_places = false;
+template <class Policy, class Value, class Shape, class... Children>
+inline constexpr bool has_places<node<Policy, Value, Shape, Children...>> =
+    is_sampling<Policy> || requires { typename Policy::placing; } || (has_places<Children> || ...);
+
+/// The last axis of the output whose planes are many and share their places, or 0.
+template <class Task>
+constexpr char bundled_axis() {
+  using shape = typename Task::out_type::shape_type;
+  char found = '\0';
+  if constexpr (has_places<typename Task::tree_type>) {
+    for_each_axis(typename shape::names{}, [&]<char A>(axis<A>) {
+      if (shares_places<typename Task::tree_type, A, inner_axis<typename Task::out_type>>() &&
+          (static_at<shape, A> == dynamic || static_at<shape, A> > most_channels))
+        found = A;
+    });
+  }
+  return found;
+}
+
+/// So many loads are in flight, unless a loop lies between them.
+inline constexpr int bundled_loads = 32;
+
+template <class Tree, char Plane>
+constexpr int bundle_lanes() {
+  constexpr preference wishes = prefers<Tree, Plane>;
+  const int bytes = greater<int>(sizeof(typename Tree::value_type), 4);
+  return (wishes.loops || 8 * wishes.loads <= bundled_loads ? 32 : 16) / bytes;
+}
+
+template <class Terms, char Plane>
+constexpr int summed_bundle_lanes(int taps) {
+  const int loads = taps * greater(prefers<Terms, Plane>.loads, 1);
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(bounded(bundled_loads / loads, 1, 8))));
+}
+
+/// Whether a task sums sampled planes, which do not lie side by side.
+template <class Task>
+constexpr bool suits_bundle_sum() {
+  using anchor = anchor_type<Task>;
+  if constexpr (!has_filter<anchor> && has_places<anchor> &&
+                std::is_same_v<typename anchor::policy_type::operation, summing>) {
+    using summed = typename anchor::policy_type::summed;
+    return summed::rank == 1 && shares_places<child_type<anchor, 0>, last_letter<summed>, '\0'>() &&
+           !prefers<child_type<anchor, 0>, last_letter<summed>>.along;
+  }
+  return false;
+}
+
+}  // namespace heddle::detail
