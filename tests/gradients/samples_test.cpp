@@ -1,5 +1,5 @@
-// The samplers' gradients for their image: cells under every border, crowded cells, many planes, and
-// frames that were gathered. And volumes.
+// The samplers' gradients for their image: cells under every border, crowded cells, many planes,
+// and frames that were gathered. And volumes.
 #include <cmath>
 
 #include "../support/gradients.hpp"
@@ -36,7 +36,8 @@ TEST_CASE("sample's gradient: thousands of points in a few cells, and many plane
     auto ys = variable<"i">(job[1]);
     const auto xs = reals<"i">(job[1]);
     const auto f = [&](const array& image, const array& rows) {
-      return oracle::sample(image, rows * job[2], xs.values() * job[2], oracle::linear_weight, border::fill);
+      return oracle::sample(image, rows * job[2], xs.values() * job[2], oracle::linear_weight,
+                            border::fill);
     };
     const auto y = hd::sample(x.named(), ys.view * job[2], xs.view * job[2], hd::linear);
     check<"ci", double>(y, f(x.values(), ys.values()), {.tolerance = 1e-12});
@@ -60,9 +61,9 @@ TEST_CASE("RoIAlign is one launch, and its gradient goes straight to the frames"
   which.randomise(0, 1);
   boxes.randomise_reals(-3, 42);
   const auto f = [&](const array& v) {
-    const array crops = oracle::sample(oracle::gather(v, 'n', which.values()),
-                                       oracle::cropped(boxes.values(), 'h', 4),
-                                       oracle::cropped(boxes.values(), 'w', 6), oracle::linear_weight, border::edge);
+    const array crops = oracle::sample(
+        oracle::gather(v, 'n', which.values()), oracle::cropped(boxes.values(), 'h', 4),
+        oracle::cropped(boxes.values(), 'w', 6), oracle::linear_weight, border::edge);
     return oracle::avg_pool(crops, {{"rs", {2, 2}}, {.stride = {2}}});
   };
   const auto y = pooled(x.named(), which.view, boxes.view);
@@ -70,7 +71,8 @@ TEST_CASE("RoIAlign is one launch, and its gradient goes straight to the frames"
   CHECK(plan_of<"nchw", double>(y, f(x.values())).launches == 1);
   check_linear<"nchw">(x, y, f);
   const auto dy = reals_like<"nchw">(f(x.values()).form());
-  const hd::plan plan = hd::explain(device(), hd::assign(x.gradient.view, hd::grad<"x">(y, dy.view)));
+  const hd::plan plan =
+      hd::explain(device(), hd::assign(x.gradient.view, hd::grad<"x">(y, dy.view)));
   CHECK(count_steps(plan, "scatter") == 1);
   CHECK(plan.workspace_bytes < 200'000);  // the gathered frames' gradient has 2,880,000
 }
@@ -102,9 +104,11 @@ TEST_CASE("sample: a volume, and its gradients") {
     return hd::sample(volume, along(0_c), along(1_c), along(2_c), options...);
   };
   const array at = (places.values() * 3) + 2;
-  check<"ci", double>(read(x.view, places.view, hd::linear), in_volume(x.values(), at), {.tolerance = 1e-12});
-  check<"ci", double>(read(x.view, places.view, hd::nearest),
-                      in_volume(x.values(), oracle::apply(at, [](double v) { return std::round(v); })));
+  check<"ci", double>(read(x.view, places.view, hd::linear), in_volume(x.values(), at),
+                      {.tolerance = 1e-12});
+  check<"ci", double>(
+      read(x.view, places.view, hd::nearest),
+      in_volume(x.values(), oracle::apply(at, [](double v) { return std::round(v); })));
   check_linear<"ci">(x, read(x.named(), places.view, hd::linear),
                      [&](const array& v) { return in_volume(v, at); });
   check_gradient<"ci">(places, read(x.view, places.named(), hd::linear),

@@ -19,12 +19,19 @@ array running_sums(const array& x, const std::string& axes) {
 }
 
 TEST_CASE("cumsum: rows that are short, take several turns, or are shared among blocks") {
-  for (const oracle::list& side :
-       {oracle::list{0, 5}, {3, 0}, {1, 1}, {700, 3}, {41, 33}, {5, 1025}, {2, 9000}, {3, 30'001}}) {
+  for (const oracle::list& side : {oracle::list{0, 5},
+                                   {3, 0},
+                                   {1, 1},
+                                   {700, 3},
+                                   {41, 33},
+                                   {5, 1025},
+                                   {2, 9000},
+                                   {3, 30'001}}) {
     INFO(side[0], " x ", side[1]);
     auto x = input<"hw">(side[0], side[1]);
     x.randomise(-9, 9);
-    check<"hw">(hd::cumsum<"w">(x.view * 2) + 1, running_sums(x.values() * 2, "w") + 1, {.where = {1, 2}});
+    check<"hw">(hd::cumsum<"w">(x.view * 2) + 1, running_sums(x.values() * 2, "w") + 1,
+                {.where = {1, 2}});
   }
 }
 
@@ -43,7 +50,8 @@ TEST_CASE("cumsum: down columns, in strips or whole") {
 }
 
 TEST_CASE("cumsum: an integral image of any width is a few launches with little workspace") {
-  for (const oracle::list& side : {oracle::list{1, 1}, {70, 7}, {33, 130}, {37, 2100}, {3, 17'000}}) {
+  for (const oracle::list& side :
+       {oracle::list{1, 1}, {70, 7}, {33, 130}, {37, 2100}, {3, 17'000}}) {
     const auto x = input<"nhw", u8>(2, side[0], side[1]);
     const array expected = running_sums(x.values(), "hw");
     check<"nhw", i32>(hd::cumsum<"wh">(x.view), expected);
@@ -74,8 +82,10 @@ TEST_CASE("cumsum: long sums are accurate and repeat, and a NaN spoils only what
 TEST_CASE("cumsum: the gradient sums from the other end") {
   for (const oracle::list& side : {oracle::list{3, 5}, {70, 1100}, {1, 20'003}}) {
     auto x = variable<"hw">(side[0], side[1]);
-    check_linear<"hw">(x, hd::cumsum<"w">(x.named()), [](const array& v) { return running_sums(v, "w"); });
-    check_linear<"hw">(x, hd::cumsum(x.named()), [](const array& v) { return running_sums(v, "hw"); });
+    check_linear<"hw">(x, hd::cumsum<"w">(x.named()),
+                       [](const array& v) { return running_sums(v, "w"); });
+    check_linear<"hw">(x, hd::cumsum(x.named()),
+                       [](const array& v) { return running_sums(v, "hw"); });
   }
 }
 

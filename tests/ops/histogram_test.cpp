@@ -18,12 +18,17 @@ array counts_of(const array& x, int bins) {
 }
 
 TEST_CASE("histogram: few bins or many, of images that are empty, small or large") {
-  for (const oracle::list& job :
-       {oracle::list{0, 3, 4}, {5, 3, 0}, {2, 3, 7}, {61, 67, 200}, {300, 171, 13'000}, {40, 50, 300'000}}) {
+  for (const oracle::list& job : {oracle::list{0, 3, 4},
+                                  {5, 3, 0},
+                                  {2, 3, 7},
+                                  {61, 67, 200},
+                                  {300, 171, 13'000},
+                                  {40, 50, 300'000}}) {
     INFO(job[0], " x ", job[1], " into ", job[2]);
     auto x = input<"nhw", i32>(2, job[0], job[1]);
     x.randomise(-2, job[2] + 1);
-    check<"ni", i32>(hd::histogram<"hw", "i">(x.view, hd::size(job[2])), counts_of(x.values(), job[2]));
+    check<"ni", i32>(hd::histogram<"hw", "i">(x.view, hd::size(job[2])),
+                     counts_of(x.values(), job[2]));
   }
 }
 
@@ -32,7 +37,8 @@ TEST_CASE("histogram: bytes over all axes, all equal or not, and one for each ch
   for (const int most : {0, 255}) {
     x.randomise(0, most);
     const array each = counts_of(x.values(), 256);
-    check<"i">(hd::histogram<"", "i">(x.view, hd::size(256_c)) * 0.5F, oracle::sum(each, "n") * 0.5);
+    check<"i">(hd::histogram<"", "i">(x.view, hd::size(256_c)) * 0.5F,
+               oracle::sum(each, "n") * 0.5);
     check<"ni", i64>(hd::histogram<"hw", "i">(x.view, hd::size(256)), each);
   }
 }

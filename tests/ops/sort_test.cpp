@@ -51,8 +51,8 @@ void check_order(const std::vector<double>& values) {
 }
 
 TEST_CASE("argsort: NaN is last, the zeros are equal, and every bit of every type counts") {
-  const std::vector<double> reals{oracle::nan, 0.0, oracle::infinity, -0.0, -2, -oracle::nan,
-                                  0.0,         1.5, -oracle::infinity, -1, 0x1p-14};
+  const std::vector<double> reals{oracle::nan, 0.0, oracle::infinity,  -0.0, -2,     -oracle::nan,
+                                  0.0,         1.5, -oracle::infinity, -1,   0x1p-14};
   check_order<float>(reals);
   check_order<f16>(reals);
   check_order<double>(reals);
@@ -66,8 +66,9 @@ TEST_CASE("sort: along a slow axis, of doubles, and the largest few") {
   const auto x = reals<"hw">(9000, 2);
   check<"hw", double>(hd::sort<"h">(x.view), sorted(x.values(), 'h'));
   const auto scores = input<"ni", u8>(3, 500);
-  check<"ni", u8>(hd::gather<"i">(scores.view, hd::narrow<"i">(hd::argsort<"i">(-scores.view), hd::size(7))),
-                  oracle::narrow(0 - sorted(0 - scores.values(), 'i'), "i", {0}, {7}));
+  check<"ni", u8>(
+      hd::gather<"i">(scores.view, hd::narrow<"i">(hd::argsort<"i">(-scores.view), hd::size(7))),
+      oracle::narrow(0 - sorted(0 - scores.values(), 'i'), "i", {0}, {7}));
 }
 
 TEST_CASE("sort: each gradient goes back to its element") {

@@ -74,8 +74,8 @@ HEDDLE_DETAIL_INLINE const T* scattered(const T* pointer,
 
 /// The whole offset of a lane that is live.
 template <class Point, char... A, index... Static>
-HEDDLE_DETAIL_INLINE index lane_offset(const dims<axes<A...>, Static...>& strides, [[maybe_unused]] const Point& p,
-                                       [[maybe_unused]] int i) {
+HEDDLE_DETAIL_INLINE index lane_offset(const dims<axes<A...>, Static...>& strides,
+                                       [[maybe_unused]] const Point& p, [[maybe_unused]] int i) {
   return (index{0} + ... + (widen(lane(get<A>(p), i)) * at<A>(strides)));
 }
 

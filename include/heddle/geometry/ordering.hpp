@@ -34,7 +34,8 @@ HEDDLE_DETAIL_INLINE std::uint64_t ordered_bits(const T& x) {
   const std::uint64_t bits = same_bits<bits_of<T>>(x);
   if constexpr (floating<T>) {
     const std::uint64_t magnitude = bits & (sign - 1);
-    if (magnitude > same_bits<bits_of<T>>(convert<T>(float{infinity<float>}))) return sign | (sign - 1);
+    if (magnitude > same_bits<bits_of<T>>(convert<T>(float{infinity<float>})))
+      return sign | (sign - 1);
     return (bits & sign) != 0 ? sign - magnitude : sign + magnitude;
   } else {
     return std::is_signed_v<T> ? bits ^ sign : bits;
@@ -48,7 +49,8 @@ struct entry_function {
   unsigned skipped_bits;
 
   template <class T, class Position>
-  HEDDLE_DETAIL_INLINE std::uint64_t operator()(const T& x, std::uint64_t row, Position place) const {
+  HEDDLE_DETAIL_INLINE std::uint64_t operator()(const T& x, std::uint64_t row,
+                                                Position place) const {
     const auto key = static_cast<std::uint32_t>(ordered_bits(x) >> skipped_bits);
     return (((row << key_bits) | key) << position_bits) |
            (static_cast<std::uint32_t>(place) & ((1U << position_bits) - 1));
@@ -69,7 +71,8 @@ struct entry_position {
 
   template <class Point, class Entries>
   HEDDLE_DETAIL_INLINE auto source(axis<A>, const Point&, index, const Entries& entries) const {
-    return lanewise([&](std::uint64_t e) -> typename Point::index_type { return (*this)(e); }, entries);
+    return lanewise([&](std::uint64_t e) -> typename Point::index_type { return (*this)(e); },
+                    entries);
   }
 };
 
@@ -82,8 +85,7 @@ class ordering_steps {
   static constexpr unsigned key_bits = element_bits < 32 ? element_bits : 32;
 
  public:
-  ordering_steps(const Task& work, void* scratch)
-      : work_(&work), scratch_(scratch) {}
+  ordering_steps(const Task& work, void* scratch) : work_(&work), scratch_(scratch) {}
 
   [[nodiscard]] index scratch_bytes() const { return 2 * entry_bytes(); }
 
@@ -104,17 +106,18 @@ class ordering_steps {
     sort_them(sort());
     if constexpr (element_bits > key_bits) {
       const auto earlier = memory_node(entries(1));
-      compute(entry_task(index_map_node(entry_position<along>{position_bits()}, shape(), x, earlier),
-                         earlier, key_bits));
+      compute(
+          entry_task(index_map_node(entry_position<along>{position_bits()}, shape(), x, earlier),
+                     earlier, key_bits));
       sort_them(sort());
     }
     compute(final_task());
   }
 
   [[nodiscard]] auto final_task() const {
-    return with_anchor(*work_, make_node<std::int32_t>(
-                                   elementwise<entry_position<along>>{{position_bits()}}, shape(),
-                                   memory_node(entries(1))));
+    return with_anchor(
+        *work_, make_node<std::int32_t>(elementwise<entry_position<along>>{{position_bits()}},
+                                        shape(), memory_node(entries(1))));
   }
 
  private:
@@ -129,7 +132,8 @@ class ordering_steps {
   }
 
   [[nodiscard]] auto entries(int which) const {
-    return packed_view("run", static_cast<std::uint64_t*>(bytes_on(scratch_, which * entry_bytes())),
+    return packed_view("run",
+                       static_cast<std::uint64_t*>(bytes_on(scratch_, which * entry_bytes())),
                        arrange<joined<others, axis<along>>>(shape()));
   }
 
@@ -139,10 +143,9 @@ class ordering_steps {
     auto steps = packed_strides("run", rows);
     return make_task(
         entries(0),
-        make_node<std::uint64_t>(elementwise<entry_function>{{position_bits(), key_bits, skipped}},
-                                 shape(), x,
-                                 make_node<std::uint64_t>(element_number<decltype(steps)>{steps}, rows),
-                                 places));
+        make_node<std::uint64_t>(
+            elementwise<entry_function>{{position_bits(), key_bits, skipped}}, shape(), x,
+            make_node<std::uint64_t>(element_number<decltype(steps)>{steps}, rows), places));
   }
 
   const Task* work_;

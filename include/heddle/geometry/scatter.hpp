@@ -67,7 +67,8 @@ struct flat_scatter {
 
  private:
   template <int I, class Point, class Places>
-  HEDDLE_DETAIL_INLINE auto place_from([[maybe_unused]] const Point& p, const Places& so_far) const {
+  HEDDLE_DETAIL_INLINE auto place_from([[maybe_unused]] const Point& p,
+                                       const Places& so_far) const {
     if constexpr (I == sizeof...(Indices)) {
       return so_far;
     } else {

@@ -29,7 +29,8 @@ struct entry_maker {
     int key = place.number;
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < order::rank; ++i) key += digits.values[i] * list_steps[i];
-    return (static_cast<scatter_entry>(place.number < 0 ? places : key) << unsigned{first_key_bit}) |
+    return (static_cast<scatter_entry>(place.number < 0 ? places : key)
+            << unsigned{first_key_bit}) |
            (scatter_entry{place.mirrored} << unsigned{position_bits}) |
            static_cast<scatter_entry>(number);
   }
@@ -52,9 +53,13 @@ class sorted_scatter {
       : work_(&work),
         scratch_(scratch),
         flat_(flattened(anchor_of(work))),
-        sorted_{checked_positions(), nullptr, nullptr,
+        sorted_{checked_positions(),
+                nullptr,
+                nullptr,
                 static_cast<int>(checked_places<typename flat_type::lists>(flat_)),
-                0, 0, {}} {
+                0,
+                0,
+                {}} {
     sorted_.entries = entries();
     sorted_.lists = lists();
     lay_out_runs();
@@ -72,8 +77,8 @@ class sorted_scatter {
   }
 
   [[nodiscard]] index scratch_bytes() const {
-    return whole_units(checked_sum("run", runs_offset(),
-                                   byte_count<value>("run", run_shape(0, sorted_.levels))));
+    return whole_units(
+        checked_sum("run", runs_offset(), byte_count<value>("run", run_shape(0, sorted_.levels))));
   }
 
   [[nodiscard]] auto maker() const {
@@ -90,7 +95,8 @@ class sorted_scatter {
   void for_each_task(const F& f) const {
     for (int level = 0; level < sorted_.levels; ++level) {
       const auto out = runs(level, level + 1);
-      if (!is_empty(out.shape)) f(make_task(out, node_of(run_sums<entries_type>{{}, sorted_, level}, out.shape)));
+      if (!is_empty(out.shape))
+        f(make_task(out, node_of(run_sums<entries_type>{{}, sorted_, level}, out.shape)));
     }
     f(final_task());
   }
@@ -110,8 +116,9 @@ class sorted_scatter {
     return box_of(shape);
   }
 
-  /// Short runs keep each thread's loops short. With many channels there are threads enough, and the
-  /// sums of short runs would be much to write. A level of under five runs would not repay a launch.
+  /// Short runs keep each thread's loops short. With many channels there are threads enough, and
+  /// the sums of short runs would be much to write. A level of under five runs would not repay a
+  /// launch.
   void lay_out_runs() {
     const double each = entries_type::slots * volume(arrange<channels>(flat_.values.shape));
     sorted_.run_bits = 4 + int{each >= 32} + int{each >= 1024};
@@ -148,7 +155,8 @@ class sorted_scatter {
   }
 
   [[nodiscard]] auto runs(int first, int end) const {
-    return packed_view("run", part<value>(runs_offset() + byte_count<value>("run", run_shape(0, first))),
+    return packed_view("run",
+                       part<value>(runs_offset() + byte_count<value>("run", run_shape(0, first))),
                        run_shape(first, end));
   }
 

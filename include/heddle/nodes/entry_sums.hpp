@@ -29,8 +29,8 @@ struct alignas(8) entry_list {
 inline constexpr int level_bits = 5;
 inline constexpr int most_run_levels = 5;
 
-/// `Order` is the axes of the indices, and `Tapped` the axes along which a cell has `Taps`. The sums
-/// of a run have a *slot* for each tap.
+/// `Order` is the axes of the indices, and `Tapped` the axes along which a cell has `Taps`. The
+/// sums of a run have a *slot* for each tap.
 template <class Order, class Tapped, int Taps>
 struct sorted_entries {
   using order = Order;
@@ -79,8 +79,8 @@ struct sorted_entries {
       HEDDLE_DETAIL_UNROLL
       for (int k = i; k < i + batch; ++k) {
         const typename Point::index_type place = ((first + k) * slots) + slot;
-        sum.add(evaluate_or_zero(runs, with(p, put<entry_axis>(place), put<style_key>(scalar_loads{})),
-                                 k < count));
+        sum.add(evaluate_or_zero(
+            runs, with(p, put<entry_axis>(place), put<style_key>(scalar_loads{})), k < count));
       }
     }
     sum.end_run();

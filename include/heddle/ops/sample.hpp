@@ -88,8 +88,8 @@ struct sampler<axes<A...>, Method, Round, Border> {
       const auto taps = pixels<Method::plain_taps>(promoted<Real>(x), own...);
       // The weights go by the pixels that were chosen, so it does not matter how a coordinate
       // rounds.
-      const auto weights = weight_product(tap_weight<tap_of<A>>(
-          method, steps<sampled_tap<A>>(), fraction<Real>(places, own))...);
+      const auto weights = weight_product(
+          tap_weight<tap_of<A>>(method, steps<sampled_tap<A>>(), fraction<Real>(places, own))...);
       constexpr zeros heeded = floating<typename X::value_type> || !is_finite_border<Border>
                                    ? zeros::first
                                    : zeros::neither;
@@ -131,7 +131,9 @@ struct sampler<axes<A...>, Method, Round, Border> {
   template <int Taps>
   auto pixels(const auto& x, const auto&... own) const {
     return compose(
-        [&](const auto&... roots) { return pixel_node<Taps, axes<A...>>(operation, border, roots...); },
+        [&](const auto&... roots) {
+          return pixel_node<Taps, axes<A...>>(operation, border, roots...);
+        },
         x, own...);
   }
 };

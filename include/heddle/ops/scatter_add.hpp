@@ -31,8 +31,8 @@ auto adjoint(const gather_map<A, Added, Border>& map, auto, const auto& dy, cons
 }
 
 template <class Summed, class Map>
-auto adjoint(const scatter<Summed, Map>& policy, auto, const auto& dy, const auto&,
-             const auto& x, const auto&... indices) {
+auto adjoint(const scatter<Summed, Map>& policy, auto, const auto& dy, const auto&, const auto& x,
+             const auto&... indices) {
   return index_map_node(policy.map, x.shape, dy, indices...);
 }
 
@@ -41,8 +41,9 @@ template <char A, class Summed, class Extent, class Values, class Indices>
 auto scattered_along(const Extent& added, const Values& values, const Indices& indices) {
   using all = typename Values::names;
   using name = axis<A>;
-  using names = united<
-      without<replaced<all, letter_at<common<all, Summed>, 0>, name>, without<Summed, name>>, name>;
+  using names =
+      united<without<replaced<all, letter_at<common<all, Summed>, 0>, name>, without<Summed, name>>,
+             name>;
   return scatter_node<A, Summed>(filled_border<zero>{}, arrange<names>(added, values.shape), values,
                                  indices);
 }

@@ -113,7 +113,8 @@ constexpr context passed_down(graph_view g, int id, int operand, int place) {
   const bool is_filter = place > 0 && (v.what == kind::contraction || v.is_inner_line);
   const bool is_hoisted = (v.names & ~below.names & ~here.looped) == 0;
   const int copies = lesser(here.copies * (is_hoisted ? 1 : below.copies), many_copies);
-  const bool same_point = keeps_point(v) || (v.what == kind::index_map && place > 0 && !is_filter && !v.is_inner_scatter);
+  const bool same_point = keeps_point(v) || (v.what == kind::index_map && place > 0 && !is_filter &&
+                                             !v.is_inner_scatter);
   context passed{here.launch,
                  same_point ? here.scope : operand,
                  here.consumer && keeps_tiles(v, below),

@@ -18,7 +18,8 @@ constexpr bool join_scatters(graph_view g) {
     // The outer indices must mean the same at the inner one's values.
     bool commutes = (g[id].stage->touched & set_of<sampled_tap_axes>) == 0;
     g.for_each_operand(id, [&](int operand, int place) {
-      commutes = commutes && (place == 0 || (g[operand].names & (v.stage->touched | v.inner_axes)) == 0);
+      commutes =
+          commutes && (place == 0 || (g[operand].names & (v.stage->touched | v.inner_axes)) == 0);
     });
     if (!commutes) return;
     g[id].inner_axes = v.stage->touched | v.inner_axes;

@@ -78,7 +78,8 @@ template <class Executor>
 class launch_batches {
  public:
   launch_batches() = default;
-  launch_batches(launch_batches&& other) noexcept : batches_(std::move(other.batches_)), more_launches_(other.more_launches_) {}
+  launch_batches(launch_batches&& other) noexcept
+      : batches_(std::move(other.batches_)), more_launches_(other.more_launches_) {}
   ~launch_batches() {
     for (const batch* each : batches_) delete each;
   }
@@ -165,7 +166,9 @@ class launch_batches {
 
     lone_call(const key& given, const Call& wanted) : batch(given), call(wanted) {}
 
-    void launch(const Executor& executor) override { backend<Executor>::launch(executor, call, {}); }
+    void launch(const Executor& executor) override {
+      backend<Executor>::launch(executor, call, {});
+    }
   };
 
   std::vector<batch*> batches_;  // it owns them; <memory> would cost every file 3% of its time

@@ -185,8 +185,8 @@ void check_coordinates([[maybe_unused]] const Task& work) {
 /// Whether the code that a backend runs has tensor cores, as far as the compiler knows.
 enum class tensor_cores : std::uint8_t { never, sometimes, always };
 
-/// The backend that derives from this adds `launch(executor, kernel, shape)`, for a `radix_sort` too;
-/// `most_items(executor)`: the work items that one grid may have, which is below 2^31;
+/// The backend that derives from this adds `launch(executor, kernel, shape)`, for a `radix_sort`
+/// too; `most_items(executor)`: the work items that one grid may have, which is below 2^31;
 /// `shared_limit(executor)`: the most shared memory that a block can ask for; and
 /// `matrix_code`, a `tensor_cores`, with `hardware(executor)` unless that is `never`.
 template <class Executor>
@@ -210,8 +210,9 @@ struct gpu_backend {
     int launches = 0;
     choose(executor, work, [&](const auto& schedule, const auto& chosen) {
       schedule.describe(chosen, step);
-      schedule.for_each_launch(chosen, nullptr, backend<Executor>::most_items(executor),
-                               [&](const auto& kernel, launch_shape) { launches += launches_of(kernel); });
+      schedule.for_each_launch(
+          chosen, nullptr, backend<Executor>::most_items(executor),
+          [&](const auto& kernel, launch_shape) { launches += launches_of(kernel); });
     });
     return launches;
   }

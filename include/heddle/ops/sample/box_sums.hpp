@@ -2,9 +2,9 @@
 // on a box. A cell visits only its own pixels, and a pixel only its own cells.
 #pragma once
 
-#include <heddle/nodes/by_place.hpp>
 #include <heddle/core/long_sum.hpp>
 #include <heddle/nodes/banded.hpp>
+#include <heddle/nodes/by_place.hpp>
 #include <heddle/ops/pad.hpp>
 #include <heddle/ops/sample/box_cells.hpp>
 #include <heddle/ops/sample/folded_readers.hpp>
@@ -158,8 +158,9 @@ auto box_sums_node(const Cells& rows, const Cells& columns, const Border& given,
   auto border = border_for<real>(operation, given, shape);
   check_range<0>(operation, "extent", arrange<plane_axes>(x.shape), most_reach);
   check_border<decltype(border)>(operation, arrange<plane_axes>(x.shape), shape);
-  return make_node<real>(box_sums<Cells, decltype(border), placing, false>{{}, rows, columns, {border}},
-                         shape, x, boxes);
+  return make_node<real>(
+      box_sums<Cells, decltype(border), placing, false>{{}, rows, columns, {border}}, shape, x,
+      boxes);
 }
 
 /// A cell's gradient is read by many pixels, and has the cell's rescaling in it, so it is stored.

@@ -34,7 +34,8 @@ struct pixel_map : Border {
                                    const Pixels&... pixels) const {
     return lanewise(
         [&](int pixel, auto tap) -> typename Point::index_type {
-          return place_at<A>(p, wrapping_sum(pixel, -lead), static_cast<int>(tap), static_cast<int>(extent));
+          return place_at<A>(p, wrapping_sum(pixel, -lead), static_cast<int>(tap),
+                             static_cast<int>(extent));
         },
         nth<position<Sets, A>>(tuple<Pixels...>{{pixels}...}), tap_at<A>(p));
   }
@@ -111,12 +112,14 @@ auto pixel_node(const char* operation, const Border& given, const Image& x,
   const auto points = meet_all(operation, pixels.shape...);
   using added = joined<without<typename decltype(points)::names, kept>, taps>;
   using names = replaced<without<typename Image::names, without<Sets, axis<'h'>>>, 'h', added>;
-  const auto shape = arrange<names>(uniform_dims<taps>(constant<Taps>{}),
-                                    meet<without<names, taps>>(operation, arrange<kept>(x.shape), points));
+  const auto shape =
+      arrange<names>(uniform_dims<taps>(constant<Taps>{}),
+                     meet<without<names, taps>>(operation, arrange<kept>(x.shape), points));
   auto border = border_for<typename Image::value_type>(operation, given, shape);
   check_range<0>(operation, "extent", arrange<Sets>(x.shape), most_reach);
   check_border<decltype(border)>(operation, arrange<Sets>(x.shape), shape);
-  return index_map_node(pixel_map<added, decltype(border), Taps, Sets>{border}, shape, x, pixels...);
+  return index_map_node(pixel_map<added, decltype(border), Taps, Sets>{border}, shape, x,
+                        pixels...);
 }
 
 template <class Added, class Border, int Taps, class Sets, class Dy>

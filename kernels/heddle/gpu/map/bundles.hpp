@@ -1,6 +1,6 @@
-// The bundles schedule, for many planes that are read or summed at places which are data. A thread has
-// one place, and its lanes are planes, so coordinates, weights and lists are worked out once for all
-// of them. Neighbouring threads have neighbouring places.
+// The bundles schedule, for many planes that are read or summed at places which are data. A thread
+// has one place, and its lanes are planes, so coordinates, weights and lists are worked out once
+// for all of them. Neighbouring threads have neighbouring places.
 #pragma once
 
 #include <heddle/core/long_sum.hpp>
@@ -84,7 +84,8 @@ struct bundle_sum_kernel {
     if (thread >= static_cast<unsigned>(items.count)) return;
     const auto place = tile_corner(*this, end, items.locate(static_cast<int>(thread)), order{});
     const auto count = static_cast<int>(at<plane>(node.policy.extents));
-    const auto base = flat_with(place, put<style_key>(mergeable_in_loop<axis<plane>>{{zero_element()}}));
+    const auto base =
+        flat_with(place, put<style_key>(mergeable_in_loop<axis<plane>>{{zero_element()}}));
     long_sum<pack<total, tap_count>> sums;
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int first = 0; first < count; first += lanes) {
@@ -114,7 +115,8 @@ struct bundle_sum_kernel {
   }
 
   template <bool IsWhole>
-  HEDDLE_DETAIL_DEVICE static auto whole_or_bounded(ramp<int, lanes> planes, [[maybe_unused]] int count) {
+  HEDDLE_DETAIL_DEVICE static auto whole_or_bounded(ramp<int, lanes> planes,
+                                                    [[maybe_unused]] int count) {
     if constexpr (IsWhole) {
       return planes;
     } else {

@@ -115,7 +115,8 @@ struct sample_schedule {
       }
       constexpr int taps = Node::policy_type::taps;
       using map = typename Node::policy_type;
-      return (!has<typename map::sets, 'd'> || at_or<'d'>(image.shape, 0) >= taps) && at<'h'>(image.shape) >= taps &&
+      return (!has<typename map::sets, 'd'> || at_or<'d'>(image.shape, 0) >= taps) &&
+             at<'h'>(image.shape) >= taps &&
              at<'w'>(image.shape) >= taps + (2 * kernel::blocking::margin);
     } else {
       return true;

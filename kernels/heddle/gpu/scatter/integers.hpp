@@ -1,5 +1,5 @@
-// The schedule for a scatter of integers, whose sums are the same in any order. Blocks add them up in
-// shared memory, and then to totals in scratch memory, from which a map makes the outputs.
+// The schedule for a scatter of integers, whose sums are the same in any order. Blocks add them up
+// in shared memory, and then to totals in scratch memory, from which a map makes the outputs.
 #pragma once
 
 #include <heddle/core/atomic.hpp>
@@ -12,7 +12,8 @@
 namespace heddle::detail {
 
 /// Adds 64 bits as two words, since atomics in shared memory are fast only on those.
-HEDDLE_DETAIL_INLINE void add_as_words(std::uint32_t* low, std::uint32_t* high, std::uint64_t value) {
+HEDDLE_DETAIL_INLINE void add_as_words(std::uint32_t* low, std::uint32_t* high,
+                                       std::uint64_t value) {
   const auto part = static_cast<std::uint32_t>(value);
   const bool carries = atomic_add(low, part) + part < part;
   const std::uint32_t rest = static_cast<std::uint32_t>(value >> 32U) + unsigned{carries};
@@ -42,15 +43,18 @@ struct scattered_packs {
   grid<int, Walked::rank> packs;
   int width;
 
-  /// `f(point, lane, place, value)` for each value that is not dropped, in a block's share of packs.
+  /// `f(point, lane, place, value)` for each value that is not dropped, in a block's share of
+  /// packs.
   template <class Point, class F>
-  HEDDLE_DETAIL_DEVICE void for_each(const Point& base, unsigned first, unsigned step, const F& f) const {
+  HEDDLE_DETAIL_DEVICE void for_each(const Point& base, unsigned first, unsigned step,
+                                     const F& f) const {
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (unsigned i = first; i < static_cast<unsigned>(packs.count); i += step) {
       const auto item = with_digits(base, Walked{}, packs.locate(static_cast<int>(i)));
       const ramp<int, lanes> x{get<inner>(item) * lanes};
       const auto live = within(x, width);
-      const auto p = flat_with(item, put<inner>(x), put<live_key>(live), put<style_key>(vector_loads{}));
+      const auto p =
+          flat_with(item, put<inner>(x), put<live_key>(live), put<style_key>(vector_loads{}));
       const auto places = flat.place_at(p);
       const auto values = evaluate(flat.values, p);
       const auto take = [&](const auto& wanted) {
@@ -82,8 +86,8 @@ struct scattered_packs {
 
 /// Some axes, with the one last that the indices have fastest.
 template <class Flat, class Axes,
-          class Fastest = common<axis<favoured_axis<
-              decltype(nth_type<0, decltype(Flat::indices)>::indices)>()>, Axes>>
+          class Fastest = common<
+              axis<favoured_axis<decltype(nth_type<0, decltype(Flat::indices)>::indices)>()>, Axes>>
 using walk_for = joined<axis<no_axis>, without<Axes, Fastest>, Fastest>;
 
 /// A block has a slice of one list's bins, and a share of its terms.
@@ -135,7 +139,8 @@ struct binning_kernel {
   }
 
   [[nodiscard]] HEDDLE_DETAIL_DEVICE std::uint64_t factor() const {
-    if constexpr (counts) return static_cast<std::uint64_t>(+evaluate(terms.flat.values, make_point<int>()));
+    if constexpr (counts)
+      return static_cast<std::uint64_t>(+evaluate(terms.flat.values, make_point<int>()));
     return 1;
   }
 };
@@ -169,7 +174,8 @@ struct direct_scatter_kernel {
                    [&](const auto& p, int k, int place, std::uint64_t value) {
                      if (place < 0) return;
                      const std::uint64_t offset = lane_offset(strides, p, k) + place;
-                     const unsigned i = (static_cast<unsigned>(offset) * 2654435761U) / (UINT32_MAX / kept + 1);
+                     const unsigned i =
+                         (static_cast<unsigned>(offset) * 2654435761U) / (UINT32_MAX / kept + 1);
                      if (claim(shared.places + i, offset + 1) == offset + 1) {
                        add_as_words(shared.low + i, shared.high + i, value);
                      } else {
@@ -179,7 +185,8 @@ struct direct_scatter_kernel {
     block.barrier();
     for (unsigned i = block.thread(); i < kept; i += most_threads) {
       if (shared.places[i] != 0)
-        atomic_add(totals + (shared.places[i] - 1), shared.low[i] + (std::uint64_t{shared.high[i]} << 32U));
+        atomic_add(totals + (shared.places[i] - 1),
+                   shared.low[i] + (std::uint64_t{shared.high[i]} << 32U));
     }
   }
 };
@@ -207,7 +214,8 @@ struct integer_scatter_schedule {
 
     using binning = binning_kernel<flat_type, others>;
     const flat_type flat = flattened(anchor_of(work));
-    const auto strides = tabulate(others{}, [&]<char A>(axis<A>) { return index(at<A>(view.strides)); });
+    const auto strides =
+        tabulate(others{}, [&]<char A>(axis<A>) { return index(at<A>(view.strides)); });
     const auto lists = domain_of<others>(view);
     const index bins = element_count("run", flat.cells());
     const double terms = volume(arrange<typename flat_type::summed>(flat.values.shape));
@@ -215,7 +223,8 @@ struct integer_scatter_schedule {
     if (config.pays(terms)) {
       const auto box = arrange<typename binning::order>(
           lists, make_dims<axes<split_axis, entry_axis>>(config.splits, index{config.slices}));
-      const std::size_t bytes = sizeof(std::uint32_t) * binning::words * (config.bins << config.copy_bits);
+      const std::size_t bytes =
+          sizeof(std::uint32_t) * binning::words * (config.bins << config.copy_bits);
       decltype(binning::terms){flat, {}, 0}.for_each_part(most_items, [&](const auto& part) {
         for_each_grid<int>(box, most_items, [&](const auto& blocks) {
           launch(binning{part, config, blocks, strides, totals, static_cast<int>(bins)},
@@ -225,8 +234,8 @@ struct integer_scatter_schedule {
     } else {
       using direct = direct_scatter_kernel<flat_type, others>;
       decltype(direct::terms){flat, {}, 0}.for_each_part(most_items, [&](const auto& part) {
-        const auto blocks =
-            static_cast<unsigned>(lesser(ceil_div(part.packs.count, binning_threads), binning_blocks));
+        const auto blocks = static_cast<unsigned>(
+            lesser(ceil_div(part.packs.count, binning_threads), binning_blocks));
         launch(direct{part, strides, totals, blocks * binning_threads},
                launch_shape{blocks, binning_threads, sizeof(typename direct::memory)});
       });

@@ -43,8 +43,8 @@ struct scatter_schedule : needs_sort<has_anchor<typename Task::tree_type>> {
   using index_type = int;
 
   static entry_sort sort_of(const sorted_scatter<Task>& inverse, scatter_entry* unsorted) {
-    return {unsorted, inverse.entries(), 1, inverse.count(), first_key_bit,
-            greater(bits_for(inverse.places() + index{1}), 1)};
+    return {unsorted,        inverse.entries(), 1,
+            inverse.count(), first_key_bit,     greater(bits_for(inverse.places() + index{1}), 1)};
   }
 
   static index scratch_bytes(const Task& work, index) {
@@ -67,7 +67,8 @@ struct scatter_schedule : needs_sort<has_anchor<typename Task::tree_type>> {
                 entry_step<decltype(inverse.maker())>{inverse.maker(), unsorted, inverse.lists()},
                 launch);
     launch_sort(sort_of(inverse, unsorted), bytes_on(unsorted, inverse.entry_bytes()), launch);
-    launch_each(inverse.count(), list_step{inverse.entries(), inverse.lists(), inverse.count()}, launch);
+    launch_each(inverse.count(), list_step{inverse.entries(), inverse.lists(), inverse.count()},
+                launch);
     inverse.for_each_task([&](const auto& part) { launch_pointwise(part, most_items, launch); });
   }
 };

@@ -61,7 +61,8 @@ struct ranking_kernel {
     if (item >= items.count || teams.member_of(thread) != 0) return;
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < lanes; ++k) {
-      if (places.base + k < sort.length) sort.to[start + before.values[k]] = entry_at(places.base + k);
+      if (places.base + k < sort.length)
+        sort.to[start + before.values[k]] = entry_at(places.base + k);
     }
   }
 };
@@ -81,7 +82,8 @@ void launch_sort(const entry_sort& sort, void* spare, const Launch& launch) {
   const auto items = box_of(sort.rows, ceil_div(sort.length, ranking_kernel::lanes));
   const team_layout teams{0, ranking_team_bits(items.count, sort.length)};
   launch(ranking_kernel{sort, items, teams},
-         launch_shape{static_cast<unsigned>(ceil_div(items.count, threads >> teams.team_bits)), threads,
+         launch_shape{static_cast<unsigned>(ceil_div(items.count, threads >> teams.team_bits)),
+                      threads,
                       teams.shared_values(threads) * sizeof(pack<int, ranking_kernel::lanes>)});
 }
 
@@ -90,10 +92,11 @@ void launch_sort(const entry_sort& sort, void* spare, const Launch& launch) {
 template <bool Sorts>
 struct needs_sort {
 #ifdef HEDDLE_NO_SORT
-  static_assert(!Sorts,
-                "heddle: this statement needs CUB's sort, so compile its file without "
-                "HEDDLE_NO_SORT; sort, argsort, and scatters of floating numbers need it, as do the "
-                "gradients of gather and the samplers for their image");
+  static_assert(
+      !Sorts,
+      "heddle: this statement needs CUB's sort, so compile its file without "
+      "HEDDLE_NO_SORT; sort, argsort, and scatters of floating numbers need it, as do the "
+      "gradients of gather and the samplers for their image");
 #endif
 };
 

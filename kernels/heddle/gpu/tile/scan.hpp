@@ -14,8 +14,8 @@ struct team_sums {
 /// All threads of the block call this. `memory` has room for each warp's values, and none may be
 /// using it.
 template <class Block, class Values>
-HEDDLE_DETAIL_DEVICE team_sums<Values> team_scan(const Block& block, int members, const Values& mine,
-                                                 unsigned char* memory) {
+HEDDLE_DETAIL_DEVICE team_sums<Values> team_scan(const Block& block, int members,
+                                                 const Values& mine, unsigned char* memory) {
   const auto thread = static_cast<int>(block.thread());
   team_sums<Values> sums{{}, mine};
   for (int distance = 1; distance < lesser(members, warp_size); distance *= 2) {

@@ -62,7 +62,8 @@ constexpr int bundle_lanes() {
 template <class Terms, char Plane>
 constexpr int summed_bundle_lanes(int taps) {
   const int loads = taps * greater(prefers<Terms, Plane>.loads, 1);
-  return static_cast<int>(std::bit_floor(static_cast<unsigned>(bounded(bundled_loads / loads, 1, 8))));
+  return static_cast<int>(
+      std::bit_floor(static_cast<unsigned>(bounded(bundled_loads / loads, 1, 8))));
 }
 
 /// Whether a task sums sampled planes, which do not lie side by side.

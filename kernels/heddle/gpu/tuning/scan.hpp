@@ -13,8 +13,8 @@ inline constexpr int scan_lanes = 4;
 /// The packs that a thread has on their way at a time.
 constexpr int scan_packs(int total_bytes) { return total_bytes > 4 ? 4 : 8; }
 
-/// A team takes a row of so many packs in one turn, if a block is enough for that. Eight members read
-/// a cache line.
+/// A team takes a row of so many packs in one turn, if a block is enough for that. Eight members
+/// read a cache line.
 inline int scan_team_bits(index packs, int each) {
   return bounded(bits_for(ceil_div(packs, each)), lesser(bits_for(packs), 3), scan_thread_bits);
 }

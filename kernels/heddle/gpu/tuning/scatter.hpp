@@ -11,7 +11,8 @@ constexpr bool ranks_by_counting(index rows, index length) {
   return length <= 256 || rows * length * length <= index{1} << 27;
 }
 
-/// Enough threads share each few entries to fill the card, while each has some to compare them with.
+/// Enough threads share each few entries to fill the card, while each has some to compare them
+/// with.
 inline int ranking_team_bits(index items, index length) {
   constexpr index wanted_threads = 1 << 17;
   return lesser(lesser(bits_for(wanted_threads / items), bits_for(length / 16)), 7);
@@ -30,7 +31,9 @@ struct binning_config {
   index splits;  // of a list's terms among blocks
 
   /// Each slice reads all terms again, and each block clears and adds up all its bins.
-  [[nodiscard]] bool pays(double terms) const { return slices <= 16 && terms >= 4.0 * greater(bins, 256); }
+  [[nodiscard]] bool pays(double terms) const {
+    return slices <= 16 && terms >= 4.0 * greater(bins, 256);
+  }
 };
 
 /// A bin has so many words.

@@ -71,9 +71,8 @@ struct chain_schedule {
     index used = 0;
     const auto epilogue_at = [&](const auto& epilogue) {
       const index offset = std::exchange(used, used + partial_bytes(epilogue, tiles));
-      return kernel_epilogue<Chain>(
-          epilogue, partial_extents(epilogue, tiles),
-          bytes_on(scratch, offset));
+      return kernel_epilogue<Chain>(epilogue, partial_extents(epilogue, tiles),
+                                    bytes_on(scratch, offset));
     };
     auto epilogues = with_ordinals<epilogue_count>([&]<int... I>(ordinal<I>...) {
       return tuple<decltype(epilogue_at(nth<I>(chain.epilogues)))...>{

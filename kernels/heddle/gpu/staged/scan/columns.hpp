@@ -1,5 +1,6 @@
 // Running sums along a slow axis. A thread goes down a pack of columns. Where those are few, it has
-// only a strip of rows: a first launch then sums each strip, and the strips' sums are scanned alike.
+// only a strip of rows: a first launch then sums each strip, and the strips' sums are scanned
+// alike.
 #pragma once
 
 #include <heddle/core/long_sum.hpp>
@@ -49,7 +50,8 @@ struct column_scan_kernel {
       };
       pack<total, scan_lanes> terms[batch];
       HEDDLE_DETAIL_UNROLL
-      for (int k = 0; k < batch; ++k) terms[k] = s.terms_at(point_of(k), both(first + k < end, live));
+      for (int k = 0; k < batch; ++k)
+        terms[k] = s.terms_at(point_of(k), both(first + k < end, live));
       sum.end_run();
       HEDDLE_DETAIL_UNROLL
       for (int k = 0; k < batch; ++k) {
@@ -108,9 +110,10 @@ class column_scan {
   [[nodiscard]] index strip_bytes() const { return whole_units(byte_count<total>("run", box_)); }
 
   [[nodiscard]] auto of_strips() const {
-    auto in_place = make_scanning<total, false>(storing_into<order>(strips()), memory_node(strips()));
-    return column_scan<decltype(in_place), Down, Inner>(
-        in_place, bytes_on(scratch_, strip_bytes()));
+    auto in_place =
+        make_scanning<total, false>(storing_into<order>(strips()), memory_node(strips()));
+    return column_scan<decltype(in_place), Down, Inner>(in_place,
+                                                        bytes_on(scratch_, strip_bytes()));
   }
 
   template <class Launch>

@@ -1,9 +1,10 @@
 // Hands each tile of a long row the sum of all before it, in one launch and in a fixed order.
 //
-// Tiles are the leaves of a tree in which a node has 32 children. Each node's sum is published once,
-// by its last tile. What lies before a tile is the sum of the earlier siblings of it and of each of
-// its ancestors. So no tile waits for a chain of others, and the order does not depend on timing.
-// Blocks draw their tiles' numbers from a counter, so whatever one waits for has been started.
+// Tiles are the leaves of a tree in which a node has 32 children. Each node's sum is published
+// once, by its last tile. What lies before a tile is the sum of the earlier siblings of it and of
+// each of its ancestors. So no tile waits for a chain of others, and the order does not depend on
+// timing. Blocks draw their tiles' numbers from a counter, so whatever one waits for has been
+// started.
 #pragma once
 
 #include <heddle/core/atomic.hpp>

@@ -1,5 +1,5 @@
-// The kernels for running sums along the fastest axis. A team of threads has a row, and in each turn
-// each member takes a few packs of it, sums them up alone, and learns what the others have.
+// The kernels for running sums along the fastest axis. A team of threads has a row, and in each
+// turn each member takes a few packs of it, sums them up alone, and learns what the others have.
 #pragma once
 
 #include <heddle/core/long_sum.hpp>
@@ -67,8 +67,9 @@ struct row_scan_kernel {
       turn = tile % turns;
     }
     const bool wanted = number < static_cast<unsigned>(rows.count);
-    const auto row = flat_with(point_at(others{}, rows.locate(wanted ? static_cast<int>(number) : 0)),
-                               put<style_key>(vector_loads{}));
+    const auto row =
+        flat_with(point_at(others{}, rows.locate(wanted ? static_cast<int>(number) : 0)),
+                  put<style_key>(vector_loads{}));
     const int lead = lead_of(row);
     const auto point_of = [&](int k) {
       const int own = (((turn * packs::count) + k) << team_bits) + (thread & (members - 1));
@@ -97,7 +98,8 @@ struct row_scan_kernel {
                                       : carried.value();
       HEDDLE_DETAIL_UNROLL
       for (int k = 0; k < packs::count; ++k)
-        s.store(point_of(k), live_of(k), added(added(mine.values[k], sums.before.values[k]), earlier));
+        s.store(point_of(k), live_of(k),
+                added(added(mine.values[k], sums.before.values[k]), earlier));
       carried.add(all);
       carried.end_run();
     }
@@ -107,7 +109,8 @@ struct row_scan_kernel {
   template <class Row>
   HEDDLE_DETAIL_DEVICE int lead_of(const Row& row) const {
     const auto start = s.end.output_point(flat_with(row, put<A>(0)), typename Scanning::names{});
-    return static_cast<int>(static_cast<unsigned>(shared_offset(s.end.out.strides, start)) & lead_mask);
+    return static_cast<int>(static_cast<unsigned>(shared_offset(s.end.out.strides, start)) &
+                            lead_mask);
   }
 };
 
@@ -133,10 +136,12 @@ struct image_scan_kernel {
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
     const int members = 1 << team_bits;
     const auto thread = static_cast<int>(block.thread());
-    const unsigned number = (block.index() << (scan_thread_bits - team_bits)) + (thread >> team_bits);
+    const unsigned number =
+        (block.index() << (scan_thread_bits - team_bits)) + (thread >> team_bits);
     const bool wanted = number < static_cast<unsigned>(strips.count);
-    const auto strip = flat_with(point_at(others{}, strips.locate(wanted ? static_cast<int>(number) : 0)),
-                                 put<style_key>(vector_loads{}));
+    const auto strip =
+        flat_with(point_at(others{}, strips.locate(wanted ? static_cast<int>(number) : 0)),
+                  put<style_key>(vector_loads{}));
     total* const rows = reinterpret_cast<total*>(block.shared() + packs::shared_bytes);
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int turn = 0; turn < turns; ++turn) {

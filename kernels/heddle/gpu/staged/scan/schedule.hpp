@@ -71,8 +71,9 @@ class image_scan {
   [[nodiscard]] int rows() const { return is_wide() ? 1 : image_strip_rows; }
 
   [[nodiscard]] index scratch_bytes() const {
-    return checked_sum("run", between_bytes(),
-                       greater(columns().scratch_bytes(), is_wide() ? wide_rows().scratch_bytes() : 0));
+    return checked_sum(
+        "run", between_bytes(),
+        greater(columns().scratch_bytes(), is_wide() ? wide_rows().scratch_bytes() : 0));
   }
 
   template <class Launch>
@@ -87,11 +88,12 @@ class image_scan {
     const index packs = ceil_div<index>(at<A>(s_.input.shape), scan_lanes);
     const int team_bits = scan_team_bits(packs, 1);
     const auto turns = static_cast<int>(ceil_div<index>(packs, 1 << team_bits));
-    for_each_grid<int>(domain_of<typename kernel::others>(down.strips()), most_items, [&](const auto& part) {
-      const int blocks = ceil_div(part.count, scan_threads >> team_bits);
-      launch(kernel{s_, down.strips(), part, team_bits, turns},
-             launch_shape{static_cast<unsigned>(blocks), scan_threads, kernel::shared_bytes});
-    });
+    for_each_grid<int>(
+        domain_of<typename kernel::others>(down.strips()), most_items, [&](const auto& part) {
+          const int blocks = ceil_div(part.count, scan_threads >> team_bits);
+          launch(kernel{s_, down.strips(), part, team_bits, turns},
+                 launch_shape{static_cast<unsigned>(blocks), scan_threads, kernel::shared_bytes});
+        });
   }
 
  private:
@@ -126,10 +128,10 @@ struct scan_schedule {
   using scanning_type = decltype(scanning_of(std::declval<Task>()));
   static constexpr char last = last_letter<summed>;
   static constexpr char inner = anchor_inner<Task>() == '\0' ? last : anchor_inner<Task>();
-  using launches = std::conditional_t<
-      summed::rank == 2, image_scan<scanning_type, letter_at<summed, 0>, last>,
-      std::conditional_t<inner == last, row_scan<scanning_type, last>,
-                         column_scan<scanning_type, last, inner>>>;
+  using launches =
+      std::conditional_t<summed::rank == 2, image_scan<scanning_type, letter_at<summed, 0>, last>,
+                         std::conditional_t<inner == last, row_scan<scanning_type, last>,
+                                            column_scan<scanning_type, last, inner>>>;
 
   static index scratch_bytes(const Task& work, index) {
     return launches(scanning_of(work), nullptr).scratch_bytes();
