@@ -1,4 +1,4 @@
-"""The ways to run a job's peer: eager, compiled, in a CUDA graph, and with CV-CUDA."""
+"""The ways to run a job's peer: eager, deterministic, compiled, in a CUDA graph, and with CV-CUDA."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -69,6 +69,25 @@ def time_eager(job: Job, inputs: Sequence[Tensor], wanted: Sequence[Tensor], tur
         return timed(job, whole_peer(job), arguments_for(job, inputs), wanted)
 
 
+def time_deterministic(
+    job: Job, inputs: Sequence[Tensor], wanted: Sequence[Tensor], turns: Turns
+) -> float | None:
+    """For scatters, where PyTorch has such a mode."""
+    if not job.sorts:
+        return None
+    torch.use_deterministic_algorithms(True)
+    settings: Any = import_module("torch.utils.deterministic")
+    settings.fill_uninitialized_memory = False
+    try:
+        return time_eager(job, inputs, wanted, turns)
+    except RuntimeError as problem:
+        if "does not have a deterministic implementation" in str(problem):
+            return None
+        raise
+    finally:
+        torch.use_deterministic_algorithms(False)
+
+
 def time_compiled(
     job: Job, inputs: Sequence[Tensor], wanted: Sequence[Tensor], turns: Turns
 ) -> float | None:
@@ -100,4 +119,4 @@ def time_cvcuda(
             return microseconds(job.cvcuda(library, out, *inputs))
 
 
-PEERS = {"eager": time_eager, "compile": time_compiled, "CV-CUDA": time_cvcuda}
+PEERS = {"eager": time_eager, "deterministic": time_deterministic, "compile": time_compiled, "CV-CUDA": time_cvcuda}

@@ -49,6 +49,7 @@ COLUMNS: dict[str, Callable[[Result], str]] = {
     "Over floor": lambda row: figure(over_floor(row), 2),
     "Target": target,
     "Eager": peer("eager"),
+    "Deterministic": peer("deterministic"),
     "Compiled": peer("compile"),
     "CV-CUDA": peer("CV-CUDA"),
     "Over peer": lambda row: "≥ " * lacks_peer(row) + figure(over_peer(row), 2),

@@ -9,6 +9,8 @@ namespace heddle::detail {
 
 /// The widest load or store that a thread can make.
 inline constexpr int vector_bytes = 16;
+/// What the GPU reads or writes of its memory at least.
+inline constexpr int sector_bytes = 32;
 
 /// The elements of `T` that one vector has.
 template <class T>

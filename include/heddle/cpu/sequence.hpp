@@ -27,7 +27,7 @@ struct host_scan {
   }
 
   static void execute(const Task& work, [[maybe_unused]] void* scratch) {
-    const auto s = scanning_of(work);
+    const auto s = scanning_of<typename anchor_type<Task>::value_type>(work);
     constexpr bool reversed = anchor::policy_type::reversed;
     if constexpr (summed::rank == 1) {
       along<last_letter<summed>>(s);

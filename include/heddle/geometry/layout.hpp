@@ -79,6 +79,8 @@ constexpr preference preference_of(char letter) {
       result.most_lanes = lesser(result.most_lanes, lane_limit<policy>(letter));
       result.loops = result.loops || requires { requires policy::loops; };
       result.blends = result.blends || requires { requires policy::blends; };
+      if constexpr (requires { typename policy::placing; })
+        result.blends = result.blends || find_letter(policy::placing::letters, letter) >= 0;
       for_each_axis(typename policy::summed{}, [&](auto a) {
         constexpr index taps = static_value<decltype(std::declval<policy>().taps(a))>;
         result.loads = static_cast<int>(

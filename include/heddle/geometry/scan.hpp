@@ -6,11 +6,12 @@
 
 namespace heddle::detail {
 
-/// `Names` are the axes of the sums, and `Total` their type.
-template <class Epilogue, class Input, class Total, bool Reversed>
+/// Sums are made as `Total`, and go to the epilogue as `Result`.
+template <class Epilogue, class Input, class Total, class Result, bool Reversed>
 struct scanning {
   using names = typename Input::names;
   using total = Total;
+  using result = Result;
   static constexpr bool reversed = Reversed;
 
   Epilogue end;
@@ -37,7 +38,7 @@ struct scanning {
   HEDDLE_DETAIL_INLINE void store(const Point& p, const mask<Lanes>& live,
                                   const pack<Total, Lanes>& sums) const {
     const mask<Lanes> wanted = both(live, among_outputs(p, names{}));
-    if (any(wanted)) end.store(p, wanted, sums);
+    if (any(wanted)) end.store(p, wanted, convert_lanes<Result>(sums));
   }
 
   template <class Point, char... A>
@@ -47,8 +48,9 @@ struct scanning {
 };
 
 /// The sums of `input` go to `end`.
-template <class Total, bool Reversed, class Epilogue, class Input>
-scanning<Epilogue, Input, Total, Reversed> make_scanning(const Epilogue& end, const Input& input) {
+template <class Total, bool Reversed, class Result = Total, class Epilogue, class Input>
+scanning<Epilogue, Input, Total, Result, Reversed> make_scanning(const Epilogue& end,
+                                                                 const Input& input) {
   return {end, input};
 }
 
@@ -61,10 +63,23 @@ auto storing_into(const View& out) {
                   std::remove_const_t<decltype(offsets)>>{out, values, offsets};
 }
 
+/// Whether a running sum's terms are integers of which many have a sum of 32 bits.
+template <class Task, class Term = typename child_type<anchor_type<Task>, 0>::operand_type>
+inline constexpr bool has_narrow_terms = std::is_integral_v<Term> && sizeof(Term) <= 2;
+
+/// Whether they are so few, too.
 template <class Task>
+bool has_narrow_sums(const Task& work) {
+  using anchor = anchor_type<Task>;
+  constexpr index most =
+      index{1} << (31 - (8 * sizeof(typename child_type<anchor, 0>::operand_type)));
+  return volume(arrange<typename anchor::policy_type::touched>(anchor_of(work).shape)) <= most;
+}
+
+template <class Total, class Task>
 auto scanning_of(const Task& work) {
   using anchor = anchor_type<Task>;
-  return make_scanning<typename anchor::value_type, anchor::policy_type::reversed>(
+  return make_scanning<Total, anchor::policy_type::reversed, typename anchor::value_type>(
       epilogue_of(work), nth<0>(anchor_of(work).children));
 }
 

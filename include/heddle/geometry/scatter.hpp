@@ -74,6 +74,7 @@ struct flat_scatter {
     } else {
       const auto& own = nth<I>(indices);
       const auto further = [&](scatter_place place, scatter_cell cell) {
+        if (I == 0) return scatter_place{cell.number, unsigned{cell.mirrored}};
         const bool dropped = place.number < 0 || cell.number < 0;
         return scatter_place{dropped ? -1 : (place.number * own.cells()) + cell.number,
                              (place.mirrored << 1U) | unsigned{cell.mirrored}};

@@ -14,7 +14,7 @@
 namespace heddle::detail {
 
 /// Makes the entry for each position.
-template <class Flat>
+template <class Flat, bool HaveValues>
 struct entry_maker {
   using order = typename Flat::order;
 
@@ -25,14 +25,19 @@ struct entry_maker {
 
   HEDDLE_DETAIL_INLINE scatter_entry operator()(int number) const {
     const auto digits = positions.decode(number);
-    const scatter_place place = flat.place_at(point_at(order{}, digits));
+    const auto p = point_at(order{}, digits);
+    const scatter_place place = flat.place_at(p);
     int key = place.number;
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < order::rank; ++i) key += digits.values[i] * list_steps[i];
-    return (static_cast<scatter_entry>(place.number < 0 ? places : key)
-            << unsigned{first_key_bit}) |
-           (scatter_entry{place.mirrored} << unsigned{position_bits}) |
-           static_cast<scatter_entry>(number);
+    const auto high = static_cast<scatter_entry>(place.number < 0 ? places : key)
+                      << unsigned{first_key_bit};
+    if constexpr (HaveValues) {
+      return high | same_bits<std::uint32_t>(convert<float>(evaluate(flat.values, p)));
+    } else {
+      return high | (scatter_entry{place.mirrored} << unsigned{position_bits}) |
+             static_cast<scatter_entry>(number);
+    }
   }
 };
 
@@ -46,7 +51,10 @@ class sorted_scatter {
   using keyed = joined<typename flat_type::lists, typename flat_type::targets>;
   using channels = without<typename anchor::names, keyed>;
   using map = typename flat_type::map_type;
-  using entries_type = sorted_entries<order, typename flat_type::tapped, scattered_taps<map>>;
+  static constexpr bool have_values = std::is_same_v<value, float> && channels::rank == 0 &&
+                                      has_all<order, typename flat_type::values_type::names>;
+  using entries_type =
+      sorted_entries<order, typename flat_type::tapped, scattered_taps<map>, have_values>;
 
  public:
   sorted_scatter(const Task& work, void* scratch)
@@ -82,7 +90,7 @@ class sorted_scatter {
   }
 
   [[nodiscard]] auto maker() const {
-    entry_maker<flat_type> made{flat_, sorted_.positions, {}, places()};
+    entry_maker<flat_type, have_values> made{flat_, sorted_.positions, {}, places()};
     const auto steps = key_steps();
     for_each_axis(typename flat_type::lists{}, [&]<char A>(axis<A>) {
       made.list_steps[position<order, A>] = static_cast<int>(at<A>(steps));

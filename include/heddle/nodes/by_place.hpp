@@ -10,7 +10,6 @@ namespace heddle::detail {
 template <class Policy, class Placing>
 struct by_place {
   static constexpr kind what = kind::axis_window;
-  static constexpr bool blends = true;
   using placing = Placing;
 
   /// How many there are is data, and as a rule an output has few.

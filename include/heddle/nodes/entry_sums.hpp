@@ -10,7 +10,7 @@
 namespace heddle::detail {
 
 /// From the lowest bit: a position among the indices, a bit for each axis whose taps are mirrored,
-/// and the key.
+/// and the key. A lone float takes the position's place, so that it need not be fetched.
 using scatter_entry = std::uint64_t;
 inline constexpr int position_bits = 30;
 inline constexpr int first_key_bit = position_bits + 3;
@@ -31,7 +31,7 @@ inline constexpr int most_run_levels = 5;
 
 /// `Order` is the axes of the indices, and `Tapped` the axes along which a cell has `Taps`. The
 /// sums of a run have a *slot* for each tap.
-template <class Order, class Tapped, int Taps>
+template <class Order, class Tapped, int Taps, bool HaveValues>
 struct sorted_entries {
   using order = Order;
   using tapped = Tapped;
@@ -51,7 +51,8 @@ struct sorted_entries {
   HEDDLE_DETAIL_INLINE void add_values(Sum& sum, const Values& values, const Point& p, int first,
                                        int end, const SlotOf& slot_of) const {
     // So many wait for memory together.
-    constexpr int batch = Taps == 1 ? 4 : (lanes_of<decltype(sum.run)> <= 4 ? 3 : 1);
+    constexpr int lanes = lanes_of<decltype(sum.run)>;
+    constexpr int batch = Taps == 1 ? bounded(16 / greater(lanes, 1), 1, 4) : (lanes <= 4 ? 3 : 1);
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (; first < end; first += batch) {
       scatter_entry some[batch];
@@ -60,9 +61,13 @@ struct sorted_entries {
       for (int k = 0; k < batch; ++k) some[k] = entries[lesser(first + k, end - 1)];
       HEDDLE_DETAIL_UNROLL
       for (int k = 0; k < batch; ++k) {
-        terms[k] = filled<lanes_of<decltype(sum.run)>>(convert_lanes<lane_type<decltype(sum.run)>>(
-            value_of(values, p, some[k], slot_of(some[k]), k == 0 || first + k < end, Order{},
-                     Tapped{})));
+        const bool wanted = k == 0 || first + k < end;
+        if constexpr (HaveValues) {
+          terms[k] = wanted ? same_bits<float>(static_cast<std::uint32_t>(some[k])) : 0.F;
+        } else {
+          terms[k] = filled<lanes>(convert_lanes<lane_type<decltype(sum.run)>>(
+              value_of(values, p, some[k], slot_of(some[k]), wanted, Order{}, Tapped{})));
+        }
       }
       HEDDLE_DETAIL_UNROLL
       for (const auto& term : terms) sum.add(term);

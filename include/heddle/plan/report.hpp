@@ -11,8 +11,8 @@ namespace heddle {
 struct plan {
   /// One pass over some outputs or parts of the workspace.
   struct step {
-    /// "map", "transpose", "pixels", "stencil", "chain", "lines", "window", "gemm", "resample",
-    /// "reduce", "rows" or "scatter"
+    /// "map", "transpose", "pixels", "samples", "bundles", "strips", "stencil", "chain", "lines",
+    /// "window", "gemm", "resample", "reduce", "rows", "scatter", "scan" or "sort"
     std::string schedule;
     std::string tile;               ///< the outputs that one block of threads computes
     std::string unrolled;           ///< the filter size that the code is made for, if there is one

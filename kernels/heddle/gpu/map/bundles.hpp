@@ -11,6 +11,47 @@
 
 namespace heddle::detail {
 
+/// The places of a launch's threads. Neighbours have a patch of the last two axes: in an image,
+/// those places read fewer lines of the cache than a row does, and their lists are more alike in
+/// length.
+template <int Rank>
+struct patch_grid {
+  static constexpr int rows = Rank - 2;
+  static constexpr int columns = Rank - 1;
+
+  grid<int, Rank> patches;
+  patch_shape patch;
+  int height;
+  int width;
+
+  /// `f(place)`, if the thread has one.
+  template <class F>
+  HEDDLE_DETAIL_DEVICE void at_own(unsigned thread, const F& f) const {
+    const unsigned number = thread >> patch.bits();
+    if (number >= static_cast<unsigned>(patches.count)) return;
+    auto place = patches.locate(static_cast<int>(number));
+    const auto own = static_cast<int>(thread - (number << patch.bits()));
+    int& y = place.values[rows];
+    int& x = place.values[columns];
+    y = (y << patch.row_bits) + (own >> patch.column_bits);
+    x = (x << patch.column_bits) + (own & ((1 << patch.column_bits) - 1));
+    if (y < height && x < width) f(place);
+  }
+
+  /// `f(grid, launch_shape)` for each part of a box.
+  template <class Box, class F>
+  static void for_each(Box box, index most_items, const F& f) {
+    patch_grid g{{}, {}, static_cast<int>(box.values[rows]), static_cast<int>(box.values[columns])};
+    if (rows > 0) g.patch = patch_for(g.height, g.width);
+    box.values[rows] = ceil_div(g.height, 1 << g.patch.row_bits);
+    box.values[columns] = ceil_div(g.width, 1 << g.patch.column_bits);
+    for_each_grid<int>(box, greater<index>(most_items >> g.patch.bits(), 1), [&](const auto& part) {
+      g.patches = part;
+      f(g, thread_each(index{part.count} << g.patch.bits(), bundle_threads));
+    });
+  }
+};
+
 /// Bundles are the slowest axis, so that the planes in use stay in the cache.
 template <class Task>
 struct bundle_kernel {
@@ -23,13 +64,16 @@ struct bundle_kernel {
   static constexpr int least_blocks = least_bundle_blocks;
 
   Task work;
-  grid<int, order::rank> items;
+  patch_grid<order::rank> items;
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
-    const unsigned thread = (block.index() * most_threads) + block.thread();
-    if (thread >= static_cast<unsigned>(items.count)) return;
-    const auto item = point_at(order{}, items.locate(static_cast<int>(thread)));
+    items.at_own((block.index() * most_threads) + block.thread(),
+                 [&](const auto& digits) { compute(point_at(order{}, digits)); });
+  }
+
+  template <class Point>
+  HEDDLE_DETAIL_DEVICE void compute(const Point& item) const {
     const ramp<int, lanes> planes{get<plane>(item) * lanes};
     constexpr index count = static_at<typename Task::out_type::shape_type, plane>;
     const mask<lanes> live = count % lanes == 0 ? mask<lanes>{mask<lanes>::below(lanes)}
@@ -53,8 +97,8 @@ struct bundle_schedule {
   static void for_each_launch(const Task& work, void*, index most_items, const Launch& launch) {
     auto box = domain_of<typename kernel::order>(work.out);
     box.values[0] = ceil_div<index>(box.values[0], kernel::lanes);
-    for_each_grid<int>(box, most_items, [&](const auto& items) {
-      launch(kernel{work, items}, thread_each(items.count, kernel::most_threads));
+    decltype(kernel::items)::for_each(box, most_items, [&](const auto& items, launch_shape shape) {
+      launch(kernel{work, items}, shape);
     });
   }
 };
@@ -68,6 +112,7 @@ struct bundle_sum_kernel {
   using taps = common<typename anchor::names, sampled_tap_axes>;
   using tap_extents = decltype(arrange<taps>(std::declval<typename anchor::shape_type>()));
   using order = joined<axis<no_axis>, without<typename anchor::names, taps>>;
+  static_assert(order::rank > 1);
   static constexpr char plane = last_letter<typename anchor::policy_type::summed>;
   static constexpr int tap_count = static_stride<tap_extents>(-1);
   static constexpr int lanes = summed_bundle_lanes<child_type<anchor, 0>, plane>(tap_count);
@@ -76,13 +121,16 @@ struct bundle_sum_kernel {
 
   decltype(epilogue_of(std::declval<Task>())) end;
   anchor node;
-  grid<int, order::rank> items;
+  patch_grid<order::rank> items;
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
-    const unsigned thread = (block.index() * most_threads) + block.thread();
-    if (thread >= static_cast<unsigned>(items.count)) return;
-    const auto place = tile_corner(*this, end, items.locate(static_cast<int>(thread)), order{});
+    items.at_own((block.index() * most_threads) + block.thread(),
+                 [&](const auto& digits) { compute(tile_corner(*this, end, digits, order{})); });
+  }
+
+  template <class Point>
+  HEDDLE_DETAIL_DEVICE void compute(const Point& place) const {
     const auto count = static_cast<int>(at<plane>(node.policy.extents));
     const auto base =
         flat_with(place, put<style_key>(mergeable_in_loop<axis<plane>>{{zero_element()}}));
@@ -138,10 +186,11 @@ struct bundle_sum_schedule {
   template <class Launch>
   static void for_each_launch(const Task& work, void*, index most_items, const Launch& launch) {
     kernel k{epilogue_of(work), anchor_of(work), {}};
-    for_each_grid<int>(tile_counts(k, k.end), most_items, [&](const auto& items) {
-      k.items = items;
-      launch(k, thread_each(items.count, kernel::most_threads));
-    });
+    decltype(k.items)::for_each(tile_counts(k, k.end), most_items,
+                                [&](const auto& items, launch_shape shape) {
+                                  k.items = items;
+                                  launch(k, shape);
+                                });
   }
 };
 

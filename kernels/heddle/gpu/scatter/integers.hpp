@@ -112,7 +112,7 @@ struct binning_kernel {
     const auto own = point_at(order{}, blocks.locate(static_cast<int>(block.index())));
     const int first = get<entry_axis>(own) * config.bins;
     const int bins = lesser(config.bins, all_bins - first);
-    const int cells = config.bins << config.copy_bits;
+    const int cells = config.cells();
     const int copies = 1 << config.copy_bits;
     auto* const shared = reinterpret_cast<std::uint32_t*>(block.shared());
     for (int i = thread; i < cells * words; i += most_threads) shared[i] = 0;
@@ -122,9 +122,13 @@ struct binning_kernel {
     terms.for_each(own, (get<split_axis>(own) * most_threads) + thread,
                    static_cast<unsigned>(config.splits) * most_threads,
                    [&](const auto&, int, int place, std::uint64_t value) {
-                     if (!within(place - first, bins)) return;
-                     std::uint32_t* const cell = mine + ((place - first) << config.copy_bits);
-                     counts ? void(atomic_add(cell, 1U)) : add_as_words(cell, cell + cells, value);
+                     const auto bin = lesser<unsigned>(place - first, bins);
+                     std::uint32_t* const cell = mine + (bin << config.copy_bits);
+                     if constexpr (counts) {
+                       atomic_add(cell, 1U);
+                     } else if (bin != static_cast<unsigned>(bins)) {
+                       add_as_words(cell, cell + cells, value);
+                     }
                    });
     block.barrier();
 
@@ -223,8 +227,7 @@ struct integer_scatter_schedule {
     if (config.pays(terms)) {
       const auto box = arrange<typename binning::order>(
           lists, make_dims<axes<split_axis, entry_axis>>(config.splits, index{config.slices}));
-      const std::size_t bytes =
-          sizeof(std::uint32_t) * binning::words * (config.bins << config.copy_bits);
+      const std::size_t bytes = sizeof(std::uint32_t) * binning::words * config.cells();
       decltype(binning::terms){flat, {}, 0}.for_each_part(most_items, [&](const auto& part) {
         for_each_grid<int>(box, most_items, [&](const auto& blocks) {
           launch(binning{part, config, blocks, strides, totals, static_cast<int>(bins)},

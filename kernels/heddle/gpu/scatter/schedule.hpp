@@ -8,33 +8,49 @@
 
 namespace heddle::detail {
 
-/// Makes an entry, and empties a list.
+/// Makes some entries, a warp apart, and empties as many lists.
 template <class Maker>
 struct entry_step {
   Maker make;
   scatter_entry* entries;
   entry_list* lists;
 
-  HEDDLE_DETAIL_DEVICE void operator()(index i) const {
-    if (i < make.positions.count) entries[i] = make(static_cast<int>(i));
-    if (i <= make.places) lists[i] = {0, 0};
+  HEDDLE_DETAIL_DEVICE void operator()(index thread) const {
+    const auto first =
+        static_cast<int>((thread / warp_size * warp_size * entries_each) + (thread % warp_size));
+    const int count = make.positions.count;
+    scatter_entry made[entries_each] = {};
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 0; k < entries_each && first < count; ++k)
+      made[k] = make(lesser(first + (k * warp_size), count - 1));
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 0; k < entries_each; ++k) {
+      const int i = first + (k * warp_size);
+      if (i < count) entries[i] = made[k];
+      if (i <= make.places) lists[i] = {0, 0};
+    }
   }
 };
 
-/// Marks where the key changes before a sorted entry.
+/// Marks where the key changes before each of some sorted entries.
 struct list_step {
   const scatter_entry* sorted;
   entry_list* lists;
   int count;
 
-  HEDDLE_DETAIL_DEVICE void operator()(index number) const {
-    const auto i = static_cast<int>(number);
-    const int key = key_of(sorted[i]);
-    if (i + 1 == count) lists[key].end = count;
-    if (const int before = i == 0 ? key : key_of(sorted[i - 1]); before != key) {
-      lists[before].end = i;
-      lists[key].first = i;
+  HEDDLE_DETAIL_DEVICE void operator()(index thread) const {
+    const auto first = static_cast<int>(thread) * entries_each;
+    int keys[entries_each + 1];
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 0; k <= entries_each; ++k)
+      keys[k] = key_of(sorted[bounded(first + k - 1, 0, count - 1)]);
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 0; k < entries_each; ++k) {
+      if (keys[k] == keys[k + 1]) continue;
+      lists[keys[k]].end = first + k;
+      lists[keys[k + 1]].first = first + k;
     }
+    if (first + entries_each >= count) lists[keys[entries_each]].end = count;
   }
 };
 
@@ -63,12 +79,13 @@ struct scatter_schedule : needs_sort<has_anchor<typename Task::tree_type>> {
                               const Launch& launch) {
     const sorted_scatter inverse(work, scratch);
     auto* const unsorted = static_cast<scatter_entry*>(bytes_on(scratch, inverse.scratch_bytes()));
-    launch_each(greater(inverse.count(), inverse.places() + 1),
+    const int steps = greater(inverse.count(), inverse.places() + 1);
+    launch_each(next_multiple(ceil_div(steps, entries_each), warp_size),
                 entry_step<decltype(inverse.maker())>{inverse.maker(), unsorted, inverse.lists()},
                 launch);
     launch_sort(sort_of(inverse, unsorted), bytes_on(unsorted, inverse.entry_bytes()), launch);
-    launch_each(inverse.count(), list_step{inverse.entries(), inverse.lists(), inverse.count()},
-                launch);
+    launch_each(ceil_div(inverse.count(), entries_each),
+                list_step{inverse.entries(), inverse.lists(), inverse.count()}, launch);
     inverse.for_each_task([&](const auto& part) { launch_pointwise(part, most_items, launch); });
   }
 };

@@ -91,7 +91,7 @@ HEDDLE_DETAIL_DEVICE auto tile_corner(const Kernel& k, const Outputs& outputs, c
 }
 
 /// The bits of the least power of two that is at least `count`.
-inline int bits_for(index count) {
+constexpr int bits_for(index count) {
   return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(greater<index>(count, 1) - 1)));
 }
 

@@ -10,6 +10,20 @@ namespace heddle::detail {
 inline constexpr int bundle_threads = 128;
 inline constexpr int least_bundle_blocks = 4;
 
+struct patch_shape {
+  int row_bits = 0;
+  int column_bits = 0;
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE unsigned bits() const { return row_bits + column_bits; }
+};
+
+/// The largest of a block's, a warp's and none that wastes few threads at an image's edges. Its
+/// rows are whole sectors.
+inline patch_shape patch_for(int height, int width) {
+  if (height >= 32 && width >= 64) return {3, 4};
+  return height >= 16 && width >= 32 ? patch_shape{2, 3} : patch_shape{};
+}
+
 /// Whether a tree has a node whose places are data, differ along `Inner`, and are the same along
 /// `Plane`. An `Inner` of 0 is any axis.
 template <class Node, char Plane, char Inner>
@@ -56,7 +70,10 @@ template <class Tree, char Plane>
 constexpr int bundle_lanes() {
   constexpr preference wishes = prefers<Tree, Plane>;
   const int bytes = greater<int>(sizeof(typename Tree::value_type), 4);
-  return (wishes.loops || 8 * wishes.loads <= bundled_loads ? 32 : 16) / bytes;
+  // A loop's turn costs much besides its planes, and a warp takes as many as its longest list.
+  constexpr index planes = static_at<typename Tree::shape_type, Plane>;
+  if (wishes.loops) return (planes == dynamic ? 64 : 4 << bounded(bits_for(planes), 3, 5)) / bytes;
+  return (8 * wishes.loads <= bundled_loads ? 32 : 16) / bytes;
 }
 
 template <class Terms, char Plane>

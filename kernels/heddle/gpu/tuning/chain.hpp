@@ -15,7 +15,8 @@ inline constexpr int reduction_bytes = 8 * chain_threads / warp_size;
 inline constexpr index most_looped_planes = 256;
 
 /// The planes of a folded axis that one block takes, beside so many tiles. More blocks fill the
-/// last wave better, but each leaves a tile of partial results, which costs about two planes.
+/// last wave better, and spare some of the quarter wave that its stragglers take. But each leaves a
+/// tile of partial results, which costs about two planes.
 inline index looped_share(index planes, double tiles) {
   constexpr double wave = 132 * 4;
   const index least = ceil_div(planes, most_looped_planes);
@@ -24,8 +25,8 @@ inline index looped_share(index planes, double tiles) {
   double least_cost = infinity<double>;
   for (index splits = greater<index>(least, 1); splits <= most; splits += 1 + (splits / 8)) {
     const index share = ceil_div(planes, splits);
-    const double cost = std::ceil(tiles * static_cast<double>(ceil_div(planes, share)) / wave) *
-                        static_cast<double>(share + 2);
+    const double waves = std::ceil(tiles * static_cast<double>(ceil_div(planes, share)) / wave);
+    const double cost = (waves + 0.25) * static_cast<double>(share + 2);
     if (cost < least_cost) best = share;
     least_cost = lesser(least_cost, cost);
   }
@@ -36,7 +37,8 @@ struct chain_tuning {
   static constexpr chain_model model{
       .threads = chain_threads,
       .warp = warp_size,
-      // Four blocks fit a multiprocessor, and none has to ask for more than every GPU gives.
+      // Four blocks fit a multiprocessor, and leave some cache. With 55 KB one chain was 16%
+      // faster, and another 45% slower.
       .most_bytes = 47 << 10U,
       .reduction_bytes = reduction_bytes,
       .channels = 8,  // a sector of floats

@@ -88,6 +88,8 @@ inline bool repays_table(double outputs, int along_band, int taps) {
 /// work on the columns' taps; 64 were no faster.
 constexpr int sweep_columns(int bytes) { return 64 / bytes; }
 inline constexpr int swept_rows = 32;
+/// An enlarged image whose rows start within a sector is written a sixth faster in short strips.
+inline constexpr int swept_odd_rows = 8;
 inline constexpr int sweep_threads = 128;
 inline constexpr int least_sweep_blocks = 5;
 

@@ -18,8 +18,11 @@ inline int ranking_team_bits(index items, index length) {
   return lesser(lesser(bits_for(wanted_threads / items), bits_for(length / 16)), 7);
 }
 
+/// A thread makes or compares so many entries, whose loads wait together.
+inline constexpr int entries_each = 4;
+
 inline constexpr int binning_threads = 512;
-inline constexpr int binning_words = 12288;  // of shared memory
+inline constexpr int binning_words = 12288 - 64;  // of shared memory
 inline constexpr int binning_blocks = 132 * 4;
 
 /// A block has the bins of one slice in shared memory, and there are `copies` of each, so that the
@@ -29,6 +32,9 @@ struct binning_config {
   int bins;  // of a slice
   int copy_bits;
   index splits;  // of a list's terms among blocks
+
+  /// One more bin counts what is dropped, which is quicker than a branch.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int cells() const { return (bins + 1) << copy_bits; }
 
   /// Each slice reads all terms again, and each block clears and adds up all its bins.
   [[nodiscard]] bool pays(double terms) const {

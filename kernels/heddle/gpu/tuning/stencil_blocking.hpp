@@ -12,7 +12,8 @@ namespace heddle::detail {
 inline constexpr int most_taps_in_place = 13;
 
 /// With `ForFilter` the sums are a filter's gradient: a thread keeps one for each tap of a run.
-template <class Stencil, bool ForFilter = false>
+/// For `Grown`, see `may_grow`.
+template <class Stencil, bool ForFilter = false, bool Grown = false>
 struct stencil_blocking {
   using stencil_type = Stencil;
   using sum_type = typename Stencil::sum_type;
@@ -101,9 +102,9 @@ struct stencil_blocking {
   /// multipliers from fewer loads. But where memory is the limit, short tiles write unaligned rows
   /// faster.
   static constexpr int least_tall_taps = in_memory<producer_type> ? 6 : 4;
-  static constexpr bool is_tall = ForFilter
-                                      ? !Stencil::dense && has_few_sums && one_row_run
-                                      : planes == 1 && one_row_run && row_taps >= least_tall_taps;
+  static constexpr bool is_tall =
+      ForFilter ? !Stencil::dense && has_few_sums && one_row_run
+                : Grown || (planes == 1 && one_row_run && row_taps >= least_tall_taps);
   static constexpr int rows = [] {
     const int wanted = quad * (is_tall ? 8 : 4 - int{enlarges});
     return count<row> == dynamic
@@ -178,6 +179,16 @@ struct stencil_blocking {
   static constexpr bool stores_planes_first =
       Stencil::template target<plane> == inner_axis<typename Stencil::out_type>;
   static constexpr bool planes_first = loads_planes_first || stores_planes_first;
+
+  /// A filter of a run-time height has a second, tall kernel, for where the filter and the image
+  /// turn out to be high. That is a sixth faster there, but would waste most of its rows on a small
+  /// image.
+  static constexpr bool may_grow = !Stencil::dense && taps<row> == dynamic &&
+                                   count<row> == dynamic && known_steps<row> && !planes_first &&
+                                   !Stencil::template phased<row> && !phased_columns;
+  static bool repays_growing(const Stencil& s) {
+    return s.template taps<row>() >= least_tall_taps && s.template count<row>() >= 8 * rows;
+  }
 
   /// A dense filter with so few planes that one thread computes them all, and planar input. It
   /// takes an input plane at a time, in small blocks, so that many are in different phases.

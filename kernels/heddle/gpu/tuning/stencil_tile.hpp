@@ -92,7 +92,7 @@ class stencil_tiler {
     const auto groups =
         ceil_div<index>(s.template count<row>(), Blocking::rows * index(s.template spacing<row>()));
     // Where planes are adjacent in memory, a tile spans a 32-byte sector of them.
-    constexpr int sector = 32 / sizeof(typename stencil_type::out_type::value_type);
+    constexpr int sector = sector_bytes / sizeof(typename stencil_type::out_type::value_type);
     const int sharing = stencil_type::dense ? Blocking::sharing_planes : 1;
     t.planes = even_share(planes, Blocking::planes_first ? sector : sharing);
     t.columns =

@@ -124,7 +124,7 @@ struct resample_sweep_schedule {
   static void for_each_launch(const Task& work, void*, index most_items, const Launch& launch) {
     kernel k{resampling_of(work), {}, 0, 0};
     // An even height keeps the strips of one warp in step when the image is doubled.
-    k.height = even_share(k.s.template count<kernel::row>(), kernel::rows, 2);
+    k.height = even_share(k.s.template count<kernel::row>(), most_rows(k.s), 2);
     auto box = tile_counts(k, k.s);
     index& threads_along = box.values[position<typename kernel::order, kernel::column>];
     threads_along = ceil_div(threads_along, kernel::columns);
@@ -135,6 +135,14 @@ struct resample_sweep_schedule {
       k.strips = strips;
       launch(k, thread_each(strips.count, kernel::most_threads));
     });
+  }
+
+  static int most_rows(const resampling_type& s) {
+    const auto& rows = s.template band<kernel::row>();
+    constexpr int sector = greater<int>(sector_bytes / sizeof(*s.out.pointer), 1);
+    const bool splits_sectors = !planes_first && !rows_aligned<inner_axis<typename Task::out_type>>(
+                                                     s.out, s.out.shape, sector);
+    return splits_sectors && rows.outputs() > rows.inputs() ? swept_odd_rows : kernel::rows;
   }
 };
 

@@ -113,7 +113,8 @@ class image_scan {
   }
 
   [[nodiscard]] auto wide_rows() const {
-    auto along = make_scanning<total, Scanning::reversed>(s_.end, memory_node(between()));
+    auto along = make_scanning<total, Scanning::reversed, typename Scanning::result>(
+        s_.end, memory_node(between()));
     return row_scan<decltype(along), A>(along, rest());
   }
 
@@ -125,27 +126,40 @@ template <class Task>
 struct scan_schedule {
   using index_type = int;
   using summed = typename anchor_type<Task>::policy_type::touched;
-  using scanning_type = decltype(scanning_of(std::declval<Task>()));
   static constexpr char last = last_letter<summed>;
   static constexpr char inner = anchor_inner<Task>() == '\0' ? last : anchor_inner<Task>();
+  template <class Scanning>
   using launches =
-      std::conditional_t<summed::rank == 2, image_scan<scanning_type, letter_at<summed, 0>, last>,
-                         std::conditional_t<inner == last, row_scan<scanning_type, last>,
-                                            column_scan<scanning_type, last, inner>>>;
+      std::conditional_t<summed::rank == 2, image_scan<Scanning, letter_at<summed, 0>, last>,
+                         std::conditional_t<inner == last, row_scan<Scanning, last>,
+                                            column_scan<Scanning, last, inner>>>;
+
+  /// `f(launches)`, with totals of 32 bits where those cannot overflow: they take half the work.
+  template <class F>
+  static auto with_launches(const Task& work, void* scratch, const F& f) {
+    const auto of = [&]<class Scanning>(const Scanning& s) {
+      return f(launches<Scanning>(s, scratch));
+    };
+    if constexpr (has_narrow_terms<Task>) {
+      if (has_narrow_sums(work)) return of(scanning_of<std::int32_t>(work));
+    }
+    return of(scanning_of<typename anchor_type<Task>::value_type>(work));
+  }
 
   static index scratch_bytes(const Task& work, index) {
-    return launches(scanning_of(work), nullptr).scratch_bytes();
+    return with_launches(work, nullptr, [](const auto& all) { return all.scratch_bytes(); });
   }
 
   static void describe(const Task& work, plan::step& step) {
     step.schedule = "scan";
-    step.tile = text(launches(scanning_of(work), nullptr).rows(), " rows");
+    step.tile =
+        text(with_launches(work, nullptr, [](const auto& all) { return all.rows(); }), " rows");
   }
 
   template <class Launch>
   static void for_each_launch(const Task& work, void* scratch, index most_items,
                               const Launch& launch) {
-    launches(scanning_of(work), scratch).scan(most_items, launch);
+    with_launches(work, scratch, [&](const auto& all) { all.scan(most_items, launch); });
   }
 };
 

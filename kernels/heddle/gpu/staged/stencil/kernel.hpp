@@ -12,9 +12,9 @@
 
 namespace heddle::detail {
 
-template <class Stencil>
+template <class Stencil, bool Grown = false>
 struct stencil_kernel {
-  using blocking = stencil_blocking<Stencil>;
+  using blocking = stencil_blocking<Stencil, false, Grown>;
   using sum = typename Stencil::sum_type;
   static constexpr char plane = Stencil::plane;
   static constexpr char row = Stencil::row;
@@ -44,7 +44,7 @@ struct stencil_kernel {
   stencil_tile tile;
   grid<int, order::rank> tiles;
   thread_places<blocking> places;
-  stencil_loader<Stencil> loader;
+  stencil_loader<Stencil, blocking> loader;
   int threads;
 
   template <class Block>
