@@ -39,6 +39,8 @@ executable('resnet_cpu', 'resnet/main.cpp', 'resnet/files.cpp', dependencies: he
 
 if have_cuda
   executable('first', 'first.cu', dependencies: heddle_dep, cuda_args: heddle_cuda_args)
+  executable('detector', 'detector/main.cu', dependencies: heddle_dep, cuda_args: heddle_cuda_args,
+             build_by_default: false)
   executable('lenet_gpu', 'lenet/on_gpu.cu', dependencies: heddle_dep, cuda_args: heddle_cuda_args)
   executable('gallery_gpu', 'gallery/on_gpu.cu', dependencies: heddle_dep, link_with: image_files,
              cuda_args: heddle_cuda_args, build_by_default: false)

@@ -11,7 +11,7 @@ cases = {
     'presets', 'rearrange', 'reduce', 'scatter_add', 'split_merge',
     'cumsum', 'sort', 'histogram', 'argmax', 'median', 'functions', 'statistics',
   ],
-  'examples': ['vision', 'filters', 'raft', 'ssim'],
+  'examples': ['vision', 'filters', 'raft', 'ssim', 'detector'],
   'gemm': ['shapes', 'precision', 'fusion'],
   'plan': ['ranges', 'names', 'limits', 'alias', 'call', 'consumers', 'fusion', 'rows', 'statements'],
   'gradients': [
