@@ -133,6 +133,28 @@ void misused_sums(float* p, int* q) {
   use(hd::scatter_add<"h">(x, hd::view<"w">(q, 6), hd::size(3)));   // error: but the indices lack it
 }
 
+void misused_sequences(float* p, int* q) {
+  const auto x = hd::view<"hw">(p, 4, 6);
+  const auto levels = hd::view<"hw">(q, 4, 6);
+  use(hd::histogram<"hw", "i">(x, hd::size(3)));        // error: it counts integers
+  use(hd::histogram<"hw", "ij">(levels, hd::size(3)));  // error: name one axis for the bins
+  use(hd::histogram<"w", "h">(levels, hd::size(3)));    // error: keeps an axis with the bins' name
+  use(hd::histogram<"c", "i">(levels, hd::size(3)));    // error: no such axis
+  use(hd::cumsum<"c">(x));                              // error: no such axis
+  use(hd::sort<"hw">(x));                               // error: sort along one axis
+  use(hd::sort<"c">(x));                                // error: no such axis
+  use(hd::argsort<"">(x));                              // error: sort along one axis
+  use(hd::argsort<"c">(x));                             // error: no such axis
+}
+
+void misused_volumes(float* p) {
+  const auto x = hd::view<"dhw">(p, 2, 4, 6);
+  const auto at = hd::view<"i">(p, 6);
+  use(hd::sample(hd::select<"d">(x, 0), at, at, at, hd::linear));  // error: three coordinates need a volume
+  use(hd::sample(x, at, at, at, hd::cubic));                       // error: a volume takes nearest or linear
+  use(hd::sample(x, at, at, at));                                  // error: give a method
+}
+
 void misused_resampling(float* p) {
   const auto x = hd::view<"hw">(p, 4, 6);
   const auto row = hd::view<"w">(p, 6);

@@ -58,6 +58,35 @@ TEST_CASE("nvcc: a functor's call of a host function is an error, and is never d
   CHECK(relaxed.messages.find("ld.global") != std::string::npos);
 }
 
+TEST_CASE("nvcc: HEDDLE_NO_SORT gives one error for all statements that sort, and allows others" *
+          doctest::test_suite("needs no device")) {
+  const std::string code = R"(
+    #include <heddle/gpu.cuh>
+    namespace hd = heddle;
+    void job(float* p, int* q) {
+      const auto x = hd::view<"w">(p, 8);
+      const auto index = hd::view<"w">(q, 8);
+      const auto out = hd::view<"w">(p + 8, 8);
+    #ifdef SORTS
+      hd::run(hd::gpu{}, hd::assign(out, hd::sort<"w">(x)));
+      hd::run(hd::gpu{}, hd::assign(out, hd::scatter_add<"w">(x, index, hd::size(8))));
+    #else
+      hd::run(hd::gpu{}, hd::assign(out, hd::histogram<"w", "w">(index, hd::size(8))));
+      hd::run(hd::cpu{}, hd::assign(out, hd::sort<"w">(x)));
+    #endif
+    })";
+  const compilation refused = to_ptx("-DHEDDLE_NO_SORT -DSORTS", code);
+  INFO(refused.messages);
+  CHECK_FALSE(refused.succeeded);
+  CHECK(refused.messages.find("compile its file without HEDDLE_NO_SORT") != std::string::npos);
+  CHECK(refused.messages.find("at line 9 of") != std::string::npos);
+  CHECK(refused.messages.find("\n1 error detected") != std::string::npos);
+
+  const compilation allowed = to_ptx("-DHEDDLE_NO_SORT", code);
+  REQUIRE_MESSAGE(allowed.succeeded, allowed.messages);
+  CHECK(allowed.messages.find("RadixSort") == std::string::npos);
+}
+
 TEST_CASE("nvcc: a reader's loads keep their places among a kernel's stores and barriers" *
           doctest::test_suite("needs no device")) {
   const std::string code = R"(
