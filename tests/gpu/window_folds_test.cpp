@@ -75,10 +75,16 @@ auto piled_up(const auto& terms) {
   }
 }
 
-TEST_CASE("window folds: too many for one launch are one each") {
+TEST_CASE("window folds: too many for one launch are a chain, or if too large one each") {
   const auto x = input<"hw">(30, 31);
-  const auto terms = hd::let<"t">(hd::abs(hd::im2col(x.view, hd::window(5_c), hd::same)));
-  CHECK(plan_of<"hw">(piled_up<9>(terms), x.values()).launches == 9);
+  const auto piled = [&](auto side) {
+    return piled_up<9>(hd::let<"t">(hd::abs(hd::im2col(x.view, hd::window(side), hd::same))));
+  };
+  const array taps = oracle::im2col(x.values(), {"rs", {5, 5}}, oracle::same);
+  const array expected = oracle::sum(oracle::relu(taps) + oracle::relu(0 - taps), "rs") * 9;
+  check_launches<"hw">(piled(5_c), expected, 1, false);
+  CHECK(count_steps(plan_of<"hw">(piled(5_c), expected), "chain") == 1);
+  CHECK(plan_of<"hw">(piled(10_c), expected).launches == 9);
 }
 
 TEST_CASE("window folds: the gradient of a maximum goes to the first of equal pixels") {
