@@ -49,6 +49,14 @@ jobs = {'schedules': 'schedules/plain_jobs.cpp', 'gemm': 'schedules/gemm_jobs.cp
 # These are built as users' code is. The others save the time that tensor cores take to compile.
 with_tensor_cores = ['gemm', 'examples', 'gradients', 'plan']
 
+# These need CUB's sort. The others save the time that it takes nvcc.
+with_sort = [
+  'compat/caffe2_test.cpp', 'examples/detector_test.cpp', 'gradients/chains_test.cpp',
+  'gradients/conv_test.cpp', 'gradients/samples_test.cpp', 'gradients/sums_test.cpp',
+  'ops/crop_resize_test.cpp', 'ops/long_sums_test.cpp', 'ops/sample_nan_test.cpp',
+  'ops/sample_test.cpp', 'ops/scatter_add_test.cpp', 'ops/sort_test.cpp', 'schedules/plain_jobs.cpp',
+]
+
 # With gpu_cases=some, nvcc gets the jobs and these. The limits are nvcc's own.
 some_on_gpu = ['interop/mdspan', 'interop/reader', 'interop/thrust', 'plan/limits']
 
@@ -115,7 +123,7 @@ if have_cuda
     # Meson tells a language by the file's suffix.
     foreach file : shared
       sources += configure_file(input: 'support/for_nvcc.cu.in', output: file.underscorify() + '.cu',
-        configuration: {'file': meson.current_source_dir() / file},
+        configuration: {'file': meson.current_source_dir() / file, 'sorts': file in with_sort ? 1 : 0},
       )
     endforeach
     if sources.length() == 0
@@ -129,7 +137,8 @@ if have_cuda
     endif
     foreach prefix, arguments : builds
       programs += executable(prefix + area, sources,
-        cuda_args: arguments + lighter_under_nvcc + (area in with_tensor_cores ? [] : ['-DHEDDLE_NO_TENSOR_CORES']),
+        cuda_args: arguments + lighter_under_nvcc + ['-DHEDDLE_NO_SORT']
+          + (area in with_tensor_cores ? [] : ['-DHEDDLE_NO_TENSOR_CORES']),
         dependencies: test_deps,
         link_with: support,
         objects: [device_memory] + (area in jobs ? [job_cases] : []),
@@ -160,7 +169,7 @@ if have_cuda
   # The same statements in two files, whose flags differ in everything that heddle looks at.
   flagged = []
   foreach name, arguments : {
-    'turing': ['-arch=sm_75', '--default-stream=per-thread'],
+    'turing': ['-arch=sm_75', '--default-stream=per-thread', '-DHEDDLE_NO_SORT'],
     'hopper': ['-arch=sm_90', '-DHEDDLE_NVTX'],
   }
     flagged += static_library(name, 'faults/flags.cu',
@@ -172,7 +181,7 @@ if have_cuda
   programs += executable('mock_faults', 'faults/faults_test.cu', 'faults/runtime.cu',
     'faults/flags_test.cu', 'faults/nvtx_test.cu', have_dlpack ? 'faults/dlpack_test.cu' : [],
     'support/host_memory.cpp',
-    cuda_args: heddle_cuda_args + '-DHEDDLE_NVTX',
+    cuda_args: heddle_cuda_args + ['-DHEDDLE_NVTX', '-DHEDDLE_NO_SORT'],
     link_args: wrapped,
     dependencies: [heddle_dep, doctest_dep],
     link_with: flagged + support,

@@ -28,7 +28,7 @@ compilation to_ptx(const std::string& flags, const std::string& code) {
 TEST_CASE("nvcc: each misuse gives one short error in plain words, with the user's line" *
           doctest::test_suite("needs no device")) {
   // The warnings would be for the variables of the misuses that are left out.
-  check_misuses({.command = nvcc + " -w -ptx -o /dev/null",
+  check_misuses({.command = nvcc + " -DHEDDLE_NO_SORT -w -ptx -o /dev/null",
                  .suffix = ".cu",
                  .most_lines = 15,
                  .every = HEDDLE_TEST_EVERY});

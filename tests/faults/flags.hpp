@@ -12,7 +12,7 @@ struct flagged_file {
   void (*classic)(float* pixel);
 };
 
-extern const flagged_file turing;  // sm_75, and a default stream for each thread
+extern const flagged_file turing;  // sm_75, a default stream for each thread, and no sort
 extern const flagged_file hopper;  // sm_90, the legacy default stream, and NVTX
 
 }  // namespace test
