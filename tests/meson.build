@@ -41,7 +41,7 @@ only_on_host = {
   'interop': ['opencv'] + (have_dlpack ? ['dlpack'] : []),
   'support': ['support'],
 }
-only_on_gpu = {'gpu': ['executor', 'workspace'], 'interop': ['thrust']}
+only_on_gpu = {'gpu': ['executor', 'library', 'workspace'], 'interop': ['thrust']}
 
 # One job for each kernel, on which the cases of schedules/ run.
 jobs = {'schedules': 'schedules/plain_jobs.cpp', 'gemm': 'schedules/gemm_jobs.cpp'}

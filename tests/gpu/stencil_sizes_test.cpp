@@ -54,6 +54,21 @@ TEST_CASE("stencil schedule: run-time sizes") {
   check_filter_size(4, 5);
 }
 
+TEST_CASE("stencil schedule: a high run-time filter has tall tiles on a high image only") {
+  check_filter_size(7, 4, {{2, 131, 37}, {1, 200, 140}});
+  check_filter_size(15, 3, {{1, 128, 9}});
+  const auto tile_for = [](int height) {
+    const auto x = input<"hw">(height, 128);
+    const auto f = filter<"rs">(7, 7);
+    auto y = output<"hw">(height, 128);
+    return hd::explain(device(), hd::assign(y.view, hd::conv(x.view, f.view, hd::same)))
+        .steps[0]
+        .tile;
+  };
+  CHECK(tile_for(16) == "1x16x128");
+  CHECK(tile_for(256) == "1x32x128");
+}
+
 TEST_CASE("stencil schedule: run-time sizes that take several passes") {
   check_filter_size(40, 37, {{2, 3, 4}, {1, 35, 41}});
   check_filter_size(1, 700, {{1, 2, 400}});

@@ -49,6 +49,23 @@ TEST_CASE("sample's gradient: thousands of points in a few cells, and many plane
   }
 }
 
+TEST_CASE("sample: many planes of images that end within a patch of places") {
+  for (const oracle::list& side : {oracle::list{17, 35}, {33, 67}}) {
+    auto x = variable<"chw">(19, side[0], side[1]);
+    const auto ys = reals<"hw">(side[0], side[1]);
+    auto xs = variable<"hw">(side[0], side[1]);
+    const auto f = [&](const array& image, const array& columns) {
+      return oracle::sample(image, ys.values() * 30, columns * 60, oracle::linear_weight,
+                            border::fill);
+    };
+    const auto y = hd::sample(x.named(), ys.view * 30, xs.view * 60, hd::linear);
+    check<"chw", double>(y, f(x.values(), xs.values()), {.tolerance = 1e-12});
+    check_linear<"chw">(x, y, [&](const array& v) { return f(v, xs.values()); });
+    check<"hw", double>(hd::sum<"c">(y), oracle::sum(f(x.values(), xs.values()), "c"),
+                        {.tolerance = 1e-12});
+  }
+}
+
 TEST_CASE("RoIAlign is one launch, and its gradient goes straight to the frames") {
   const auto pooled = [](const auto& frames, const auto& which, const auto& boxes) {
     const auto crops = hd::crop_resize(hd::gather<"n">(frames, which), boxes, hd::size(4_c, 6_c),

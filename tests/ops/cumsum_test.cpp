@@ -42,6 +42,14 @@ TEST_CASE("cumsum: a row of more tiles than one node links, in 64 bits") {
   check<"w", i64>(hd::cumsum(x.view), running_sums(x.values(), "w"));
 }
 
+TEST_CASE("cumsum: narrow integers, on both sides of the count whose sums fit 32 bits") {
+  for (const int count : {32'768, 32'770}) {
+    auto x = input<"w", std::uint16_t>(count);
+    x.randomise(65'535, 65'535);
+    check<"w", i64>(hd::cumsum(x.view) * 3, running_sums(x.values(), "w") * 3);
+  }
+}
+
 TEST_CASE("cumsum: down columns, in strips or whole") {
   for (const oracle::list& side : {oracle::list{1, 1}, {9, 70}, {65, 5}, {2500, 3}}) {
     const auto x = input<"nhw", u8>(2, side[0], side[1]);

@@ -100,7 +100,7 @@ struct sorted_entries {
     [[maybe_unused]] const auto digits =
         positions.decode(static_cast<int>(entry & ((1U << unsigned{position_bits}) - 1)));
     [[maybe_unused]] const auto tap = [&](unsigned place) -> index_type {
-      const unsigned later = Tapped::rank - 1 - place;
+      const unsigned later = unsigned{Tapped::rank} - place - 1;
       const unsigned own = slot / (later == 0 ? 1 : (later == 1 ? Taps : Taps * Taps)) % Taps;
       return ((entry >> (position_bits + later)) & 1U) != 0 ? Taps - 1 - own : own;
     };

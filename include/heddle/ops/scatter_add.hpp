@@ -61,15 +61,17 @@ auto scatter_add(X&& x, Indices&& indices, const Size& extent) {
   static_assert(name::rank == 1, "heddle::scatter_add: name one axis");
   const auto added = detail::bind<name>(extent);
   check_range<0>("scatter_add", "size", added);
-  return compose(
+  constexpr bool is_indexed = mistaken<X> || mistaken<Indices> || has_any<axes_of<Indices>, name> ||
+                              !has_any<axes_of<X>, name>;
+  static_assert(is_indexed,
+                "heddle::scatter_add: the values have the axis, but the indices lack it");
+  return compose<is_indexed>(
       [&]<class Root, class Chosen>(const Root& root, const Chosen& chosen) {
         static_assert(std::is_integral_v<typename Chosen::value_type>,
                       "heddle::scatter_add: indices must be integers; cast them");
         constexpr char letter = letter_at<name, 0>;
         using summed =
             std::conditional_t<has<typename Chosen::names, letter>, name, typename Chosen::names>;
-        static_assert(has<summed, letter> || !has<typename Root::names, letter>,
-                      "heddle::scatter_add: the values have the axis, but the indices lack it");
         using all = united<typename Root::names, typename Chosen::names>;
         return scattered_along<letter, summed>(
             added, reshaped(meet<all>("scatter_add", root.shape, chosen.shape), root), chosen);

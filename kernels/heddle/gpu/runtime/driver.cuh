@@ -11,7 +11,7 @@ namespace heddle::detail {
 
 /// The runtime finds these, so that a program need not link with the driver. A stream that is
 /// given to them is never 0, so it does not matter for which default stream they were found.
-class driver_calls {
+struct driver_calls {
   template <class Function>
   static Function* find(const char* name) {
     constexpr unsigned version = 12000;
@@ -23,7 +23,6 @@ class driver_calls {
     return reinterpret_cast<Function*>(found);
   }
 
- public:
   decltype(&cuCtxGetCurrent) context = find<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
   decltype(&cuCtxGetId) context_id = find<decltype(cuCtxGetId)>("cuCtxGetId");
   decltype(&cuLaunchKernelEx) launch = find<decltype(cuLaunchKernelEx)>("cuLaunchKernelEx");
