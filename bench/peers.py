@@ -1,4 +1,4 @@
-"""The ways to run a job's peer: eager, deterministic, compiled, in a CUDA graph, and with CV-CUDA."""
+"""A job's peer: eager, deterministic, compiled, in a CUDA graph, and with CV-CUDA."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -119,4 +119,9 @@ def time_cvcuda(
             return microseconds(job.cvcuda(library, out, *inputs))
 
 
-PEERS = {"eager": time_eager, "deterministic": time_deterministic, "compile": time_compiled, "CV-CUDA": time_cvcuda}
+PEERS = {
+    "eager": time_eager,
+    "deterministic": time_deterministic,
+    "compile": time_compiled,
+    "CV-CUDA": time_cvcuda,
+}

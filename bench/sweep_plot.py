@@ -37,9 +37,7 @@ def sweep_plot(gpu: str, rows: dict[str, Result]) -> str:
     parts += [text(LEFT - 6, y_of(us), str(us), "end") for us in range(0, ceiling + 1, 200)]
     for place, (operator, forms) in enumerate(curves.items()):
         left, width = LEFT + PANEL * place, PANEL - 30
-        xs = {
-            side: left + width * math.log(side / 3) / math.log(101 / 3) for side in range(3, 102)
-        }
+        xs = {side: left + width * math.log(side / 3) / math.log(101 / 3) for side in range(3, 102)}
         parts.append(text(left, TOP - 16, operator))
         parts += [stroke(left, y_of(us), f"h{width}", 1, 0.25) for us in range(0, ceiling + 1, 200)]
         parts += [text(xs[side], BOTTOM + 14, str(side), "middle") for side in (3, 7, 15, 31, 101)]

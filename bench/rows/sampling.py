@@ -202,7 +202,9 @@ def _(s: Size) -> Job:
     sides = s(160), s(192), s(160)
     x = tensor("ncdhw", s.n(2), C(2), *sides)
     flow = tensor("nudhw", s.n(2), C(3), *sides).made(
-        lambda: functional.interpolate(4 * torch.randn(s.n(2), 3, 6, 6, 6), sides, mode="trilinear"),
+        lambda: functional.interpolate(
+            4 * torch.randn(s.n(2), 3, 6, 6, 6), sides, mode="trilinear"
+        ),
         fixed=True,
     )
 

@@ -66,6 +66,20 @@ TEST_CASE("sample: many planes of images that end within a patch of places") {
   }
 }
 
+TEST_CASE("sample: a sum over very many planes at a few places is shared among threads") {
+  const auto x = reals<"chw">(3000, 2, 3);
+  const auto ys = reals<"i">(4);
+  const auto y = hd::sum<"c">(hd::sample(x.view, ys.view, ys.view, hd::linear));
+  const array expected = oracle::sum(
+      oracle::sample(x.values(), ys.values(), ys.values(), oracle::linear_weight, border::fill),
+      "c");
+  check<"i", double>(y, expected, {.tolerance = 1e-12});
+  CHECK(count_steps(plan_of<"i", double>(y, expected), "bundles") == 0);
+  check<"", double>(hd::sum<"c">(hd::sample(x.view, 0.F, 0.F, hd::nearest)),
+                    oracle::sum(oracle::narrow(x.values(), "hw", {0, 0}, {1, 1}), "chw"),
+                    {.tolerance = 1e-12});
+}
+
 TEST_CASE("RoIAlign is one launch, and its gradient goes straight to the frames") {
   const auto pooled = [](const auto& frames, const auto& which, const auto& boxes) {
     const auto crops = hd::crop_resize(hd::gather<"n">(frames, which), boxes, hd::size(4_c, 6_c),

@@ -40,9 +40,8 @@ auto schedule_for() {
   } else if constexpr (anchor::what == kind::reduction && has_filter<anchor>) {
     return filter_grad_schedule<Task>{};
   } else if constexpr (anchor::what == kind::reduction) {
-    using plain = std::conditional_t<suits_bundle_sum<Task>(), bundle_sum_schedule<Task>,
-                                     reduce_schedule<Task>>;
-    return std::conditional_t<suits_sparse_sum<anchor>(), sparse_sum_schedule<Task>, plain>{};
+    return std::conditional_t<suits_sparse_sum<anchor>(), sparse_sum_schedule<Task>,
+                              reduce_schedule<Task>>{};
   } else if constexpr (anchor::what == kind::scatter) {
     return std::conditional_t<scatters_integers<Task>, integer_scatter_schedule<Task>,
                               scatter_schedule<Task>>{};
@@ -97,7 +96,13 @@ void with_plain_schedule(const Task& work, const F& f) {
       if (try_channels<3>(work, f) || try_channels<4>(work, f)) return;
     }
   }
-  if constexpr (!rule::certain) f(schedule_for<Task>(), work);
+  if constexpr (suits_bundle_sum<Task>()) {
+    try_schedule<bundle_sum_schedule<Task>>(work, f, work, [&](const auto& same) {
+      f(schedule_for<std::remove_cvref_t<decltype(same)>>(), same);
+    });
+  } else if constexpr (!rule::certain) {
+    f(schedule_for<Task>(), work);
+  }
 }
 
 template <class Task, class F>

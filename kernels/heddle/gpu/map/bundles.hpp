@@ -112,7 +112,6 @@ struct bundle_sum_kernel {
   using taps = common<typename anchor::names, sampled_tap_axes>;
   using tap_extents = decltype(arrange<taps>(std::declval<typename anchor::shape_type>()));
   using order = joined<axis<no_axis>, without<typename anchor::names, taps>>;
-  static_assert(order::rank > 1);
   static constexpr char plane = last_letter<typename anchor::policy_type::summed>;
   static constexpr int tap_count = static_stride<tap_extents>(-1);
   static constexpr int lanes = summed_bundle_lanes<child_type<anchor, 0>, plane>(tap_count);
@@ -177,6 +176,14 @@ template <class Task>
 struct bundle_sum_schedule {
   using index_type = int;
   using kernel = bundle_sum_kernel<Task>;
+
+  static constexpr bool certain =
+      surely_less<decltype(at<kernel::plane>(std::declval<kernel>().node.policy.extents)),
+                  constant<most_lone_planes + 1>>;
+  static bool is_wanted(const Task& work) {
+    return at<kernel::plane>(anchor_of(work).policy.extents) <= most_lone_planes ||
+           volume(work.out.shape) >= least_summing_places * kernel::tap_count;
+  }
 
   static void describe(const Task&, plan::step& step) {
     step.schedule = "bundles";

@@ -83,14 +83,19 @@ constexpr int summed_bundle_lanes(int taps) {
       std::bit_floor(static_cast<unsigned>(bounded(bundled_loads / loads, 1, 8))));
 }
 
+/// A thread goes through more planes than this only where the places are enough to use the card.
+inline constexpr index most_lone_planes = 64;
+inline constexpr double least_summing_places = 1 << 14;
+
 /// Whether a task sums sampled planes, which do not lie side by side.
 template <class Task>
 constexpr bool suits_bundle_sum() {
   using anchor = anchor_type<Task>;
-  if constexpr (!has_filter<anchor> && has_places<anchor> &&
-                std::is_same_v<typename anchor::policy_type::operation, summing>) {
+  if constexpr (anchor::what == kind::reduction && !has_filter<anchor> && has_places<anchor>) {
     using summed = typename anchor::policy_type::summed;
-    return summed::rank == 1 && shares_places<child_type<anchor, 0>, last_letter<summed>, '\0'>() &&
+    return std::is_same_v<typename anchor::policy_type::operation, summing> &&
+           without<typename anchor::names, sampled_tap_axes>::rank > 0 && summed::rank == 1 &&
+           shares_places<child_type<anchor, 0>, last_letter<summed>, '\0'>() &&
            !prefers<child_type<anchor, 0>, last_letter<summed>>.along;
   }
   return false;
