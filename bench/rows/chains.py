@@ -71,6 +71,7 @@ def crop_and_filter(s: Size, result: str) -> Job:
         gradients(peer, 3),
         f'const auto y = let<"y">({named}); const auto dy = let<"dy">(upstream);',
         operations=150 * y.size,
+        sorts=True,
     )
 
 
