@@ -7,14 +7,6 @@
 namespace test {
 namespace {
 
-template <class Expression>
-struct staged {
-  Expression e;
-  array expected;
-};
-template <class Expression>
-staged(Expression, array) -> staged<Expression>;
-
 array medians(const array& x) {
   const array windows = oracle::im2col(x, {"rs", {3, 3}}, oracle::same);
   return {x.form(), [&](const oracle::point& pixel) {

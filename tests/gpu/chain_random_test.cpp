@@ -4,14 +4,6 @@
 namespace test {
 namespace {
 
-template <class Expression>
-struct staged {
-  Expression e;
-  array expected;
-};
-template <class Expression>
-staged(Expression, array) -> staged<Expression>;
-
 constexpr int stage_kinds = 10;
 
 // Every kind has a filter, and takes an image "chw" with two channels and at least one pixel.

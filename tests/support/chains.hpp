@@ -14,6 +14,15 @@ auto small_filter(Extents... extents) {
   return result;
 }
 
+// An expression, and its values step by step.
+template <class Expression>
+struct staged {
+  Expression e;
+  array expected;
+};
+template <class Expression>
+staged(Expression, array) -> staged<Expression>;
+
 struct stage_operands {
   decltype(small_filter<"r">(5_c)) column = small_filter<"r">(5_c);
   decltype(small_filter<"cs">(2, 4_c)) row = small_filter<"cs">(2, 4_c);
