@@ -38,7 +38,8 @@ detections<hd::gpu> candidates(const hd::gpu& gpu, const Scores& scores, const B
     if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
   };
   check(select(nullptr));  // only sets `bytes`
-  auto space = hd::empty<std::uint8_t, "i">(gpu, std::max<std::int64_t>(bytes, 1));
+  auto space = hd::empty<std::uint8_t, "i">(
+      gpu, std::max(static_cast<std::ptrdiff_t>(bytes), std::ptrdiff_t{1}));
   check(select(space.data()));
 
   std::array<int, 1> kept{};

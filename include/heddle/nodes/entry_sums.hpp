@@ -52,7 +52,8 @@ struct sorted_entries {
                                        int end, const SlotOf& slot_of) const {
     // So many wait for memory together.
     constexpr int lanes = lanes_of<decltype(sum.run)>;
-    constexpr int batch = Taps == 1 ? bounded(16 / greater(lanes, 1), 1, 4) : (lanes <= 4 ? 3 : 1);
+    constexpr int tapped_batch = lanes <= 4 ? 3 : 1;
+    constexpr int batch = Taps == 1 ? bounded(16 / greater(lanes, 1), 1, 4) : tapped_batch;
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (; first < end; first += batch) {
       scatter_entry some[batch];
@@ -101,7 +102,7 @@ struct sorted_entries {
         positions.decode(static_cast<int>(entry & ((1U << unsigned{position_bits}) - 1)));
     [[maybe_unused]] const auto tap = [&](unsigned place) -> index_type {
       const unsigned later = unsigned{Tapped::rank} - place - 1;
-      const unsigned own = slot / (later == 0 ? 1 : (later == 1 ? Taps : Taps * Taps)) % Taps;
+      const unsigned own = slot / (later > 0 ? Taps : 1) / (later > 1 ? Taps : 1) % Taps;
       return ((entry >> (position_bits + later)) & 1U) != 0 ? Taps - 1 - own : own;
     };
     return evaluate_or_zero(values,

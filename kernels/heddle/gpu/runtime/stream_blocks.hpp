@@ -17,8 +17,7 @@ class stream_blocks {
   template <class Allocate, class Release>
   void* take(unsigned long long stream, std::size_t bytes, const Allocate& allocate,
              const Release& release) {
-    const auto own = std::find_if(blocks_.begin(), blocks_.end(),
-                                  [&](const block& b) { return b.stream == stream; });
+    const auto own = std::ranges::find(blocks_, stream, &block::stream);
     if (own != blocks_.end()) {
       if (own->is_busy) return nullptr;
       if (own->bytes >= bytes) {
@@ -42,8 +41,7 @@ class stream_blocks {
 
   /// Returns whether the block is one of these.
   bool put_back(const void* pointer) {
-    const auto found = std::find_if(blocks_.begin(), blocks_.end(),
-                                    [&](const block& b) { return b.pointer == pointer; });
+    const auto found = std::ranges::find(blocks_, pointer, &block::pointer);
     if (found != blocks_.end()) found->is_busy = false;
     return found != blocks_.end();
   }

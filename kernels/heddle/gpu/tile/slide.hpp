@@ -31,6 +31,18 @@ HEDDLE_DETAIL_INLINE int skipped_taps(Taps taps) {
   return static_cast<int>((0U - static_cast<unsigned>(index(taps))) % slide_quad);
 }
 
+/// A batch of taps without weights. The arguments are those of `filter_loop`.
+template <class Operation, class Total, class Input, class Use>
+HEDDLE_DETAIL_INLINE void fold_taps(const Total& total, const Input& input, const Use& use) {
+  HEDDLE_DETAIL_UNROLL
+  for (int tap = 0; tap < slide_batch; ++tap) {
+    if (use(tap) == tap_use::past_the_end) return;
+    if (use(tap) == tap_use::left_out) continue;
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < slide_outputs; ++i) total(i) = Operation{}(total(i), input(i + tap));
+  }
+}
+
 /// A batch of taps, but for the first `skipped` and those from `end` on. Output i takes input i +
 /// tap of the three batches.
 template <class Operation, class T, class Weights>
@@ -60,13 +72,7 @@ HEDDLE_DETAIL_INLINE void add_taps(slide_totals<T>& totals, [[maybe_unused]] Wei
           return wanted;
         });
   } else {
-    HEDDLE_DETAIL_UNROLL
-    for (int tap = 0; tap < slide_batch; ++tap) {
-      if (use(tap) == tap_use::past_the_end) return;
-      if (use(tap) == tap_use::left_out) continue;
-      HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < slide_outputs; ++i) total(i) = Operation{}(total(i), input(i + tap));
-    }
+    fold_taps<Operation>(total, input, use);
   }
 }
 

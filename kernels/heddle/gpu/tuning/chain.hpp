@@ -23,7 +23,7 @@ inline index looped_share(index planes, double tiles) {
   const index most = lesser(planes, greater(least, convert<index>(2 * wave / tiles)));
   index best = 1;
   double least_cost = infinity<double>;
-  for (index splits = greater<index>(least, 1); splits <= most; splits += 1 + (splits / 8)) {
+  for (auto splits = greater<index>(least, 1); splits <= most; splits += 1 + (splits / 8)) {
     const index share = ceil_div(planes, splits);
     const double waves = std::ceil(tiles * static_cast<double>(ceil_div(planes, share)) / wave);
     const double cost = (waves + 0.25) * static_cast<double>(share + 2);

@@ -51,7 +51,7 @@ inline binning_config choose_binning(index bins, int words, double lists, double
   c.splits = convert<index>(std::floor(bounded(binning_blocks / (lists * c.slices), 1.0, most)));
   // A block's counts have 32 bits.
   c.splits = greater(c.splits, convert<index>(std::ceil(terms / 0x1p30)));
-  const double room = lesser<double>(binning_words, terms / static_cast<double>(c.splits) / 2);
+  const auto room = lesser<double>(binning_words, terms / static_cast<double>(c.splits) / 2);
   while (c.copy_bits < 5 && (c.bins * words) << (c.copy_bits + 1) <= room) ++c.copy_bits;
   return c;
 }

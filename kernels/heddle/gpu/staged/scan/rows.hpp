@@ -124,7 +124,7 @@ struct image_scan_kernel {
   static constexpr int most_threads = scan_threads;
   static constexpr int least_blocks = 3;
   /// Only a team that is a whole block has several turns. Two arrays take turns at the rows' sums.
-  static constexpr int shared_bytes = packs::shared_bytes + (2 * image_strip_rows * sizeof(total));
+  static constexpr int shared_bytes = packs::shared_bytes + (sizeof(total) * 2 * image_strip_rows);
 
   Scanning s;
   Above above;
@@ -142,7 +142,7 @@ struct image_scan_kernel {
     const auto strip =
         flat_with(point_at(others{}, strips.locate(wanted ? static_cast<int>(number) : 0)),
                   put<style_key>(vector_loads{}));
-    total* const rows = reinterpret_cast<total*>(block.shared() + packs::shared_bytes);
+    auto* const rows = reinterpret_cast<total*>(block.shared() + packs::shared_bytes);
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int turn = 0; turn < turns; ++turn) {
       const int own = (turn << team_bits) + (thread & (members - 1));
