@@ -232,15 +232,17 @@ struct stencil_kernel {
                                               [[maybe_unused]] int count_r, sums& totals) {
     const auto in = words<sum, blocking::held_inputs>::load(inputs).unpack();
     const auto w = words<sum, blocking::held_weights>::load(weights).unpack();
-    using loop = filter_loop<rows, blocking::row_taps, 1, blocking::row_gap>;
+    // Taps that the run lacks are skipped: a weight of 0 would turn an infinity into NaN. All
+    // planes share that test, or their sums would spill.
+    constexpr int taps = blocking::one_row_run ? blocking::row_taps : 1;
     HEDDLE_DETAIL_UNROLL
-    for (int k = 0; k < blocking::planes; ++k) {
-      const auto weight = elements_from(w.values + (k * blocking::row_taps));
-      if constexpr (blocking::one_row_run) {
-        loop::by_inputs(elements_from(totals[k].values), weight, elements_from(in.values));
-      } else {
-        loop::by_taps(elements_from(totals[k].values), weight, elements_from(in.values),
-                      [&](int j) { return j < count_r ? tap_use::added : tap_use::past_the_end; });
+    for (int j = 0; j < blocking::row_taps; j += taps) {
+      if (!blocking::one_row_run && j >= count_r) break;
+      HEDDLE_DETAIL_UNROLL
+      for (int k = 0; k < blocking::planes; ++k) {
+        filter_loop<rows, taps, 1, blocking::row_gap>::by_inputs(
+            elements_from(totals[k].values), elements_from(&w.values[(k * blocking::row_taps) + j]),
+            elements_from(&in.values[j * blocking::row_gap]));
       }
     }
   }
