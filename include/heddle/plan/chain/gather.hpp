@@ -2,6 +2,7 @@
 // a value.
 #pragma once
 
+#include <heddle/plan/chain/model.hpp>
 #include <heddle/plan/cuts.hpp>
 
 namespace heddle::detail {
