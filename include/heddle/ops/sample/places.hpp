@@ -12,7 +12,7 @@ inline constexpr int farthest_place = 1 << 30;
 
 /// A coordinate that is NaN or out of reach is unusual. All who ask share one comparison.
 HEDDLE_DETAIL_INLINE float usual_place(bool& unusual, float x) {
-  unusual |= !(std::fabs(x) <= float{farthest_place});
+  unusual |= !(std::fabs(x) <= static_cast<float>(farthest_place));
   return x;
 }
 
