@@ -77,14 +77,26 @@ struct heddle::detail::backend<heddle::testing::emulator> : gpu_backend<testing:
         [&](const testing::block& block) { kernel(testing::cuda_block{block, skipped}); });
   }
 
-  /// It stands in for CUB's, and overwrites all the memory that CUB might.
-  static void launch(emulator, const radix_sort& sort, launch_shape) {
+  /// These stand in for CUB's, and overwrite all the memory that CUB might.
+  static void launch(emulator, const radix_sort<entry_sort>& sort, launch_shape) {
     std::memset(sort.spare, 0xff, static_cast<std::size_t>(sort.spare_bytes()));
-    const auto key_of = [&](std::uint64_t entry) {
-      return entry << (64 - sort.end_bit) >> (64 - sort.end_bit + sort.first_bit);
-    };
-    std::stable_sort(sort.to, std::copy_n(sort.from, sort.rows * sort.length, sort.to),
-                     [&](auto a, auto b) { return key_of(a) < key_of(b); });
+    sort_by_bits(sort.to, std::copy_n(sort.from, sort.rows * sort.length, sort.to), sort.first_bit,
+                 sort.end_bit());
+  }
+
+  static void launch(emulator, const radix_sort<pair_sort>& sort, launch_shape) {
+    std::memset(sort.spare, 0xff, static_cast<std::size_t>(sort.spare_bytes()));
+    auto* const both = static_cast<std::uint64_t*>(sort.spare);
+    for (int i = 0; i < sort.length; ++i)
+      both[i] = (std::uint64_t{sort.from.payloads[i]} << 32U) | sort.from.keys[i];
+    sort_by_bits(both, both + sort.length, 0, sort.end_bit());
+    for (int i = 0; i < sort.length; ++i)
+      sort.to.set(i, {static_cast<int>(both[i]), static_cast<std::uint32_t>(both[i] >> 32U)});
+  }
+
+  static void sort_by_bits(std::uint64_t* first, std::uint64_t* end, int first_bit, int end_bit) {
+    const auto key_of = [&](std::uint64_t x) { return x << (64 - end_bit) >> (64 - end_bit + first_bit); };
+    std::stable_sort(first, end, [&](auto a, auto b) { return key_of(a) < key_of(b); });
   }
 
   static void* allocate(emulator, std::size_t bytes) { return host::allocate({}, bytes); }

@@ -30,6 +30,20 @@ TEST_CASE("call: names inside are private, in a chain, side by side and against 
                  polynomial_of(b.values()) + a.values() * 3);
 }
 
+struct alignas(64) aligned_gain {
+  float gain;
+
+  HEDDLE_HOST_DEVICE float operator()(float x) const { return gain * x; }
+  [[nodiscard]] HEDDLE_HOST_DEVICE float derivative(float) const { return gain; }
+};
+
+TEST_CASE("call: a functor may ask for any alignment, in a gradient too") {
+  const auto a = small_numbers(11);
+  const auto tripled = [](const auto& x) { return hd::map(aligned_gain{3}, x + 1); };
+  check<"w">(hd::grad<"x">(hd::call(tripled, hd::let<"x">(a.view)), hd::call(tripled, a.view)),
+             (a.values() + 1) * 9);
+}
+
 TEST_CASE("call: an argument is shared as if named") {
   const auto x = input<"hw">(6, 13);
   const auto f = filter<"rs">(2_c, 2_c);

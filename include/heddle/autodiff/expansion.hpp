@@ -143,18 +143,19 @@ consteval auto expanded_outline(std::integer_sequence<int, Tree...>) {
   return g;
 }
 
-template <class Recipe>
+/// With room to move a tree on to its boundary: a user's functor may ask for any.
+template <class Recipe, class Tree = typename made_by<Recipe>::type>
 inline constexpr int arena_units =
-    ceil_div(int{sizeof(typename made_by<Recipe>::type)}, int{sizeof(std::max_align_t)});
+    ceil_div(int{sizeof(Tree) + alignof(Tree) - 1}, int{sizeof(std::max_align_t)});
 
 /// Makes a tree at `free`, which it moves on, and fills in its sites.
 template <class Recipe>
 site* make_tree(const ingredients& from, std::max_align_t*& free, site* next) {
   using tree = typename made_by<Recipe>::type;
-  static_assert(alignof(tree) <= alignof(std::max_align_t),
-                "heddle: a functor in a gradient or a call may not be over-aligned");
-  void* const place = std::exchange(free, free + arena_units<Recipe>);
-  return locate(*new (place) tree(Recipe::make(from)), next);
+  auto* const place = reinterpret_cast<unsigned char*>(free);
+  free += arena_units<Recipe>;
+  const std::size_t skipped = (0 - reinterpret_cast<std::uintptr_t>(place)) % alignof(tree);
+  return locate(*new (place + skipped) tree(Recipe::make(from)), next);
 }
 
 template <class Source, template <class> class Types>

@@ -22,9 +22,10 @@ struct host_scatter {
   static void execute(const Task& work, void* scratch) {
     const sorted_scatter inverse(work, scratch);
     const auto make = inverse.maker();
+    const entry_arrays entries = inverse.entries();
     entry_list* const lists = inverse.lists();
     std::fill_n(lists, inverse.places() + 1, entry_list{0, 0});
-    for (int i = 0; i < inverse.count(); ++i) ++lists[key_of(make(i))].end;
+    for (int i = 0; i < inverse.count(); ++i) ++lists[make(i).key].end;
     for (int key = 0, first = 0; key <= inverse.places(); ++key) {
       const int length = lists[key].end;
       if (length != 0) lists[key] = {first, first};
@@ -32,9 +33,10 @@ struct host_scatter {
     }
     for (int i = 0; i < inverse.count(); ++i) {
       const scatter_entry entry = make(i);
-      inverse.entries()[lists[key_of(entry)].end++] = entry;
+      entries.set(lists[entry.key].end++, entry);
     }
-    inverse.for_each_task(execute_on_host);
+    inverse.for_each_level(execute_on_host);
+    execute_on_host(inverse.final_task());
   }
 };
 

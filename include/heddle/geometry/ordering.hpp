@@ -25,6 +25,9 @@ struct entry_sort {
     return static_cast<std::uint32_t>(entry >> static_cast<unsigned>(first_bit)) &
            static_cast<std::uint32_t>((std::uint64_t{1} << static_cast<unsigned>(key_bits)) - 1);
   }
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE std::uint32_t key_at(int i) const { return key_of(from[i]); }
+  HEDDLE_DETAIL_INLINE void move(int i, int place) const { to[place] = from[i]; }
 };
 
 /// An unsigned number that has the element's order.

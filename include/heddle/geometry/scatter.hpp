@@ -84,7 +84,7 @@ struct flat_scatter {
   }
 };
 
-/// Keys and positions have 30 bits.
+/// Keys have 30 bits.
 inline constexpr index most_scattered = index{1} << 30;
 
 /// `Summed` and `outer` are those of the scatters above.

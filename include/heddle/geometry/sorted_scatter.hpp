@@ -7,7 +7,6 @@
 // *runs*, and those that have a single key are summed first. So are runs of runs, level by level.
 #pragma once
 
-#include <bit>
 #include <heddle/geometry/scatter.hpp>
 #include <heddle/nodes/entry_sums.hpp>
 
@@ -30,13 +29,12 @@ struct entry_maker {
     int key = place.number;
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < order::rank; ++i) key += digits.values[i] * list_steps[i];
-    const auto high = static_cast<scatter_entry>(place.number < 0 ? places : key)
-                      << unsigned{first_key_bit};
+    key = place.number < 0 ? places : key;
     if constexpr (HaveValues) {
-      return high | same_bits<std::uint32_t>(convert<float>(evaluate(flat.values, p)));
+      return {key, same_bits<std::uint32_t>(convert<float>(evaluate(flat.values, p)))};
     } else {
-      return high | (scatter_entry{place.mirrored} << unsigned{position_bits}) |
-             static_cast<scatter_entry>(number);
+      return {key, (place.mirrored << position_bits<typename Flat::tapped>) |
+                       static_cast<unsigned>(number)};
     }
   }
 };
@@ -53,16 +51,20 @@ class sorted_scatter {
   using map = typename flat_type::map_type;
   static constexpr bool have_values = std::is_same_v<value, float> && channels::rank == 0 &&
                                       has_all<order, typename flat_type::values_type::names>;
-  using entries_type =
-      sorted_entries<order, typename flat_type::tapped, scattered_taps<map>, have_values>;
+  static constexpr bool may_mirror = requires { requires map::repeats_pixels; };
+  using entries_type = sorted_entries<order, typename flat_type::tapped, scattered_taps<map>,
+                                      have_values, may_mirror>;
 
  public:
+  /// The extents of the output that no key tells apart.
+  using channel_shape = decltype(arrange<channels>(std::declval<typename anchor::shape_type>()));
+
   sorted_scatter(const Task& work, void* scratch)
       : work_(&work),
         scratch_(scratch),
         flat_(flattened(anchor_of(work))),
         sorted_{checked_positions(),
-                nullptr,
+                {},
                 nullptr,
                 static_cast<int>(checked_places<typename flat_type::lists>(flat_)),
                 0,
@@ -76,12 +78,16 @@ class sorted_scatter {
   [[nodiscard]] int count() const { return sorted_.positions.count; }
   [[nodiscard]] int places() const { return sorted_.places; }
 
-  [[nodiscard]] scatter_entry* entries() const { return part<scatter_entry>(0); }
+  /// Room for all entries that starts so far into the scratch memory. The sorted ones come first.
+  [[nodiscard]] entry_arrays entries(index offset = 0) const {
+    return {part<std::uint32_t>(offset), part<std::uint32_t>(offset + (entry_bytes() / 2))};
+  }
+
   /// One for each key, that of the dropped entries too.
   [[nodiscard]] entry_list* lists() const { return part<entry_list>(entry_bytes()); }
 
   [[nodiscard]] index entry_bytes() const {
-    return whole_units(count() * index{sizeof(scatter_entry)});
+    return 2 * whole_units(count() * index{sizeof(std::uint32_t)});
   }
 
   [[nodiscard]] index scratch_bytes() const {
@@ -98,29 +104,32 @@ class sorted_scatter {
     return made;
   }
 
-  /// `f(task)` for each level of runs, and then for the outputs.
+  /// `f(task)` for each level of runs.
   template <class F>
-  void for_each_task(const F& f) const {
+  void for_each_level(const F& f) const {
     for (int level = 0; level < sorted_.levels; ++level) {
       const auto out = runs(level, level + 1);
       if (!is_empty(out.shape))
         f(make_task(out, node_of(run_sums<entries_type>{{}, sorted_, level}, out.shape)));
     }
-    f(final_task());
   }
 
-  [[nodiscard]] auto final_task() const {
+  [[nodiscard]] auto final_task() const { return with_anchor(*work_, outputs()); }
+
+  /// What takes the scatter's place, after the levels.
+  [[nodiscard]] auto outputs() const {
     entry_sums<entries_type, keyed, map> sums{{}, sorted_, {}};
     const auto steps = key_steps();
     for (int i = 0; i < keyed::rank; ++i) sums.key_steps[i] = static_cast<int>(steps.values[i]);
-    return with_anchor(*work_, node_of(sums, anchor_of(*work_).shape));
+    return node_of(sums, anchor_of(*work_).shape);
   }
 
  private:
   [[nodiscard]] auto checked_positions() const {
     const auto shape = arrange<order>(flat_.values.shape);
-    if (const index all = element_count("scatter_add", shape); all > most_scattered)
-      fail("scatter_add", "there are ", all, " indices, but the most is ", most_scattered);
+    constexpr index most = index{1} << position_bits<typename flat_type::tapped>;
+    if (const index all = element_count("scatter_add", shape); all > most)
+      fail("scatter_add", "there are ", all, " indices, but the most is ", most);
     return box_of(shape);
   }
 

@@ -9,15 +9,28 @@
 
 namespace heddle::detail {
 
-/// From the lowest bit: a position among the indices, a bit for each axis whose taps are mirrored,
-/// and the key. A lone float takes the position's place, so that it need not be fetched.
-using scatter_entry = std::uint64_t;
-inline constexpr int position_bits = 30;
-inline constexpr int first_key_bit = position_bits + 3;
+/// The payload has a position among the indices, and above it a bit for each axis whose taps are
+/// mirrored. A lone float takes its place, so that it need not be fetched.
+struct scatter_entry {
+  int key;
+  std::uint32_t payload;
+};
 
-HEDDLE_DETAIL_INLINE int key_of(scatter_entry entry) {
-  return static_cast<int>(entry >> unsigned{first_key_bit});
-}
+template <class Tapped>
+inline constexpr unsigned position_bits = 32 - greater(Tapped::rank, 2);
+
+/// Most steps need only one of the two.
+struct entry_arrays {
+  std::uint32_t* keys;
+  std::uint32_t* payloads;
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int key(int i) const { return static_cast<int>(keys[i]); }
+
+  HEDDLE_DETAIL_INLINE void set(int i, scatter_entry entry) const {
+    keys[i] = static_cast<std::uint32_t>(entry.key);
+    payloads[i] = entry.payload;
+  }
+};
 
 /// The entries that have one key. Both are 0 if there are none.
 struct alignas(8) entry_list {
@@ -31,43 +44,44 @@ inline constexpr int most_run_levels = 5;
 
 /// `Order` is the axes of the indices, and `Tapped` the axes along which a cell has `Taps`. The
 /// sums of a run have a *slot* for each tap.
-template <class Order, class Tapped, int Taps, bool HaveValues>
+template <class Order, class Tapped, int Taps, bool HaveValues, bool MayMirror>
 struct sorted_entries {
   using order = Order;
   using tapped = Tapped;
   static constexpr int taps = Taps;
+  static constexpr bool may_mirror = MayMirror;
   static constexpr int slots = Tapped::rank == 3 ? Taps * Taps * Taps : Taps * Taps;
 
   numbered_box<Order::rank> positions;
-  const scatter_entry* entries;
+  entry_arrays entries;
   const entry_list* lists;
   int places;  // the key of an entry that is dropped
   int run_bits;
   int levels;
   int level_starts[most_run_levels + 1];  // in runs
 
-  /// Adds the values of some entries. `slot_of(entry)` says which tap is wanted.
+  /// Adds the values of some entries. `slot_of(i)` says which tap is wanted.
   template <class Sum, class Values, class Point, class SlotOf>
   HEDDLE_DETAIL_INLINE void add_values(Sum& sum, const Values& values, const Point& p, int first,
                                        int end, const SlotOf& slot_of) const {
-    // So many wait for memory together.
+    // So many wait for memory together. Wider packs need the registers for more threads.
     constexpr int lanes = lanes_of<decltype(sum.run)>;
-    constexpr int tapped_batch = lanes <= 4 ? 3 : 1;
-    constexpr int batch = Taps == 1 ? bounded(16 / greater(lanes, 1), 1, 4) : tapped_batch;
+    constexpr int batch = lanes <= 1 ? 4 : 1;
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (; first < end; first += batch) {
-      scatter_entry some[batch];
+      std::uint32_t payloads[batch];
       decltype(sum.run) terms[batch];
       HEDDLE_DETAIL_UNROLL
-      for (int k = 0; k < batch; ++k) some[k] = entries[lesser(first + k, end - 1)];
+      for (int k = 0; k < batch; ++k) payloads[k] = entries.payloads[lesser(first + k, end - 1)];
       HEDDLE_DETAIL_UNROLL
       for (int k = 0; k < batch; ++k) {
         const bool wanted = k == 0 || first + k < end;
         if constexpr (HaveValues) {
-          terms[k] = wanted ? same_bits<float>(static_cast<std::uint32_t>(some[k])) : 0.F;
+          terms[k] = wanted ? same_bits<float>(payloads[k]) : 0.F;
         } else {
-          terms[k] = filled<lanes>(convert_lanes<lane_type<decltype(sum.run)>>(
-              value_of(values, p, some[k], slot_of(some[k]), wanted, Order{}, Tapped{})));
+          const auto q = point_of(p, payloads[k], slot_of(lesser(first + k, end - 1)));
+          terms[k] = filled<lanes>(
+              convert_lanes<lane_type<decltype(sum.run)>>(evaluate_or_zero(values, q, wanted)));
         }
       }
       HEDDLE_DETAIL_UNROLL
@@ -92,23 +106,32 @@ struct sorted_entries {
     sum.end_run();
   }
 
+  /// Where the value for one slot of an entry is. It must not outlive `p`.
+  template <class Point>
+  HEDDLE_DETAIL_INLINE auto point_of(const Point& p, std::uint32_t payload, unsigned slot) const {
+    return point_of(p, payload, slot, Order{}, Tapped{});
+  }
+
  private:
-  template <class Values, class Point, char... A, char... T>
-  HEDDLE_DETAIL_INLINE auto value_of(const Values& values, const Point& p, scatter_entry entry,
-                                     [[maybe_unused]] unsigned slot, bool wanted, axes<A...>,
-                                     axes<T...>) const {
+  template <class Point, char... A, char... T>
+  HEDDLE_DETAIL_INLINE auto point_of(const Point& p, std::uint32_t payload,
+                                     [[maybe_unused]] unsigned slot, axes<A...>, axes<T...>) const {
     using index_type = typename Point::index_type;
+    constexpr unsigned bits = position_bits<Tapped>;
     [[maybe_unused]] const auto digits =
-        positions.decode(static_cast<int>(entry & ((1U << unsigned{position_bits}) - 1)));
+        positions.decode(static_cast<int>(MayMirror ? payload & ((1U << bits) - 1) : payload));
     [[maybe_unused]] const auto tap = [&](unsigned place) -> index_type {
       const unsigned later = unsigned{Tapped::rank} - place - 1;
       const unsigned own = slot / (later > 0 ? Taps : 1) / (later > 1 ? Taps : 1) % Taps;
-      return ((entry >> (position_bits + later)) & 1U) != 0 ? Taps - 1 - own : own;
+      return MayMirror && ((payload >> (bits + later)) & 1U) != 0 ? Taps - 1 - own : own;
     };
-    return evaluate_or_zero(values,
-                            with(p, put<A>(index_type{digits.values[position<Order, A>]})...,
-                                 put<sampled_tap<T>>(tap(position<Tapped, T>))...),
-                            wanted);
+    // A pack waits for its entry, so few are in flight, and each had better be one load.
+    using style = slot_type<style_key, Point>;
+    using wide = std::conditional_t<std::is_same_v<style, vector_loads>, looping<Order>, style>;
+    wide loads{};
+    if constexpr (std::is_same_v<wide, style>) loads = get<style_key>(p);
+    return with(p, put<A>(index_type{digits.values[position<Order, A>]})...,
+                put<sampled_tap<T>>(tap(position<Tapped, T>))..., put<style_key>(loads));
   }
 };
 
@@ -134,12 +157,12 @@ struct run_sums : by_place<run_sums<Entries>, axis<entry_axis>> {
     const int run = static_cast<int>(get<entry_axis>(p)) / Entries::slots;
     const int slot = static_cast<int>(get<entry_axis>(p)) % Entries::slots;
     const int bits = sorted.run_bits + (n.policy.level * level_bits);
-    const int key = key_of(sorted.entries[run << bits]);
-    if (key == sorted.places || key != key_of(sorted.entries[((run + 1) << bits) - 1]))
+    const int key = sorted.entries.key(run << bits);
+    if (key == sorted.places || key != sorted.entries.key(((run + 1) << bits) - 1))
       return sum.value();
     if (n.policy.level == 0) {
       sorted.add_values(sum, nth<0>(n.children), p, run << bits, (run + 1) << bits,
-                        [&](scatter_entry) { return slot; });
+                        [&](int) { return slot; });
     } else {
       sorted.add_runs(sum, nth<1>(n.children), p,
                       sorted.level_starts[n.policy.level - 1] + (run << level_bits),
@@ -155,6 +178,7 @@ template <class Entries, class Keyed, class Map>
 struct entry_sums : by_place<entry_sums<Entries, Keyed, Map>, Keyed> {
   static constexpr bool loops = true;
   static constexpr int taps_each = Entries::taps;
+  static constexpr bool repeats_pixels = Entries::may_mirror;
   using tapped = typename Entries::tapped;
   using touched = united<typename Entries::order, Keyed>;
 
@@ -169,16 +193,38 @@ struct entry_sums : by_place<entry_sums<Entries, Keyed, Map>, Keyed> {
     return sum.value();
   }
 
- private:
+  /// Whether a cell may have a tap on a copy of this pixel in the border.
+  HEDDLE_DETAIL_INLINE static bool has_copies(int pixel, index extent) {
+    return repeats_pixels && (pixel < taps_each || pixel >= extent - taps_each);
+  }
+
+  /// The part of a key that these axes give.
   template <class Point, char... A>
   HEDDLE_DETAIL_INLINE int key_at([[maybe_unused]] const Point& p, axes<A...>) const {
     return (0 + ... + (static_cast<int>(get<A>(p)) * key_steps[position<Keyed, A>]));
   }
 
+  template <class Sum, class Node, class Point, class SlotOf>
+  HEDDLE_DETAIL_INLINE static void add_stretch(Sum& sum, const Node& n, const Point& p,
+                                               entry_list wanted, const SlotOf& slot_of) {
+    const Entries& sorted = n.policy.sorted;
+    const int run = 1 << sorted.run_bits;
+    HEDDLE_DETAIL_UNROLL_BY(1)
+    for (int i = wanted.first; i < wanted.end;) {
+      if ((i & (run - 1)) == 0 && wanted.end - i >= run)
+        i = add_whole_runs(sum, n, p, i, sorted.lists[sorted.entries.key(i)].end, slot_of(i));
+      const int end = wanted.end - i < run ? wanted.end : (i | (run - 1)) + 1;
+      sorted.add_values(sum, nth<0>(n.children), p, i, end, slot_of);
+      if (end < wanted.end) sum.end_run();
+      i = end;
+    }
+  }
+
+ private:
   template <class Sum, class Node, class Point>
   HEDDLE_DETAIL_INLINE static void add_cells(Sum& sum, const Node& n, const Point& p, int key, int,
                                              axes<>) {
-    add_stretch(sum, n, p, n.policy.sorted.lists[key], [](scatter_entry) { return 0; });
+    add_stretch(sum, n, p, n.policy.sorted.lists[key], [](int) { return 0; });
   }
 
   /// A pixel has the taps that fall on it, and on its copies in the border.
@@ -187,16 +233,15 @@ struct entry_sums : by_place<entry_sums<Entries, Keyed, Map>, Keyed> {
                                              int slot, axes<A, Rest...>) {
     const auto own = static_cast<int>(get<A>(p));
     const auto extent = static_cast<int>(at<A>(n.shape));
-    const bool has_copies = Map::repeats_pixels && (own < taps_each || own >= extent - taps_each);
     HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int k = 0; k < (has_copies ? (2 * taps_each) - 1 : 1); ++k) {
+    for (int k = 0; k < (has_copies(own, extent) ? (2 * taps_each) - 1 : 1); ++k) {
       const int copy = k < taps_each ? -k : extent + k - taps_each;
       if (k != 0 && Map::placed(copy, extent) != own) continue;
       // The cell whose first tap lies there.
       const int last = (k == 0 ? own : copy) + taps_each - 1;
       if constexpr (sizeof...(Rest) == 0) {
         add_stretch(sum, n, p, n.policy.joined_lists(key, last, extent),
-                    [&](scatter_entry e) { return (slot * taps_each) + key + last - key_of(e); });
+                    [&](int i) { return (slot * taps_each) + key + last - n.policy.sorted.entries.key(i); });
       } else {
         HEDDLE_DETAIL_UNROLL_BY(1)
         for (int tap = 0; tap < taps_each; ++tap) {
@@ -217,24 +262,6 @@ struct entry_sums : by_place<entry_sums<Entries, Keyed, Map>, Keyed> {
       all = {one.end == 0 ? all.first : lesser(all.first, one.first), greater(all.end, one.end)};
     }
     return all;
-  }
-
-  template <class Sum, class Node, class Point, class SlotOf>
-  HEDDLE_DETAIL_INLINE static void add_stretch(Sum& sum, const Node& n, const Point& p,
-                                               entry_list wanted, const SlotOf& slot_of) {
-    const Entries& sorted = n.policy.sorted;
-    const int run = 1 << sorted.run_bits;
-    HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int i = wanted.first; i < wanted.end;) {
-      if ((i & (run - 1)) == 0 && wanted.end - i >= run) {
-        const scatter_entry entry = sorted.entries[i];
-        i = add_whole_runs(sum, n, p, i, sorted.lists[key_of(entry)].end, slot_of(entry));
-      }
-      const int end = wanted.end - i < run ? wanted.end : (i | (run - 1)) + 1;
-      sorted.add_values(sum, nth<0>(n.children), p, i, end, slot_of);
-      if (end < wanted.end) sum.end_run();
-      i = end;
-    }
   }
 
   /// Goes through a list from the start of a run, by the longest that fit. Returns how far it got.

@@ -1,4 +1,5 @@
-// CUB's radix sort. Every sort has the same types, so a file compiles its kernels once.
+// CUB's radix sort. All scatters have the same types, and so have all orderings, so a file compiles
+// the kernels for each once.
 #pragma once
 
 #ifndef HEDDLE_NO_SORT
@@ -9,17 +10,28 @@
 
 namespace heddle::detail {
 
+#ifndef HEDDLE_NO_SORT
+template <class Sort>
+static cudaError_t start_sort(const Sort& sort, cudaStream_t stream) {
+  // CUB returns an error if this is too little, and then has launched nothing.
+  auto bytes = static_cast<std::size_t>(sort.spare_bytes());
+  if constexpr (Sort::has_pairs) {
+    return cub::DeviceRadixSort::SortPairs(sort.spare, bytes, sort.from.keys, sort.to.keys,
+                                           sort.from.payloads, sort.to.payloads, sort.length, 0,
+                                           sort.end_bit(), stream);
+  } else {
+    return cub::DeviceRadixSort::SortKeys(sort.spare, bytes, sort.from, sort.to,
+                                          sort.rows * sort.length, sort.first_bit, sort.end_bit(),
+                                          stream);
+  }
+}
+#endif
+
 /// `Sort` is a `radix_sort`. Without CUB no schedule that asks for one compiles.
 template <class Sort>
 static void sort_with_cub([[maybe_unused]] const Sort& sort, [[maybe_unused]] cudaStream_t stream) {
 #ifndef HEDDLE_NO_SORT
-  const auto start = [&] {
-    // CUB returns an error if this is too little, and then has launched nothing.
-    auto bytes = static_cast<std::size_t>(sort.spare_bytes());
-    return cub::DeviceRadixSort::SortKeys(sort.spare, bytes, sort.from, sort.to,
-                                          sort.rows * sort.length, sort.first_bit, sort.end_bit,
-                                          stream);
-  };
+  const auto start = [&] { return start_sort(sort, stream); };
   if (cudaPeekAtLastError() == cudaSuccess) return check_cuda(start, "sorting");
 
   // CUB would take the caller's pending error, and fail with it. Another thread has none. But it

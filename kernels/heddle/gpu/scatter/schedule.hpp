@@ -1,8 +1,10 @@
 // The schedule for a scatter of floating numbers: makes and sorts the entries of
-// geometry/sorted_scatter.hpp, finds each key's list, and leaves the sums to maps.
+// geometry/sorted_scatter.hpp, finds each key's list, and leaves the sums to maps or to
+// the cell kernel.
 #pragma once
 
 #include <heddle/geometry/sorted_scatter.hpp>
+#include <heddle/gpu/scatter/cells.hpp>
 #include <heddle/gpu/scatter/sort.hpp>
 #include <heddle/gpu/tile/each.hpp>
 
@@ -12,7 +14,7 @@ namespace heddle::detail {
 template <class Maker>
 struct entry_step {
   Maker make;
-  scatter_entry* entries;
+  entry_arrays entries;
   entry_list* lists;
 
   HEDDLE_DETAIL_DEVICE void operator()(index thread) const {
@@ -26,7 +28,7 @@ struct entry_step {
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < entries_each; ++k) {
       const int i = first + (k * warp_size);
-      if (i < count) entries[i] = made[k];
+      if (i < count) entries.set(i, made[k]);
       if (i <= make.places) lists[i] = {0, 0};
     }
   }
@@ -34,7 +36,7 @@ struct entry_step {
 
 /// Marks where the key changes before each of some sorted entries.
 struct list_step {
-  const scatter_entry* sorted;
+  entry_arrays sorted;
   entry_list* lists;
   int count;
 
@@ -43,7 +45,7 @@ struct list_step {
     int keys[entries_each + 1];
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k <= entries_each; ++k)
-      keys[k] = key_of(sorted[bounded(first + k - 1, 0, count - 1)]);
+      keys[k] = sorted.key(bounded(first + k - 1, 0, count - 1));
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < entries_each; ++k) {
       if (keys[k] == keys[k + 1]) continue;
@@ -58,35 +60,49 @@ template <class Task>
 struct scatter_schedule : needs_sort<has_anchor<typename Task::tree_type>> {
   using index_type = int;
 
-  static entry_sort sort_of(const sorted_scatter<Task>& inverse, scatter_entry* unsorted) {
-    return {unsorted,        inverse.entries(), 1,
-            inverse.count(), first_key_bit,     greater(bits_for(inverse.places() + index{1}), 1)};
+  using inverse_type = sorted_scatter<Task>;
+  using outputs_type = decltype(std::declval<inverse_type>().outputs());
+  static constexpr bool by_cells = suits_cells<outputs_type, typename inverse_type::channel_shape>();
+
+  /// The entries are made after the scatter's own scratch memory, and the sort's follows them.
+  static pair_sort sort_of(const inverse_type& inverse) {
+    return {inverse.entries(inverse.scratch_bytes()), inverse.entries(), inverse.count(),
+            greater(bits_for(inverse.places() + index{1}), 1)};
   }
 
   static index scratch_bytes(const Task& work, index) {
-    const sorted_scatter inverse(work, nullptr);
+    const inverse_type inverse(work, nullptr);
     return checked_sum("run", inverse.scratch_bytes(),
-                       inverse.entry_bytes() + spare_bytes_for(sort_of(inverse, nullptr)));
+                       inverse.entry_bytes() + spare_bytes_for(sort_of(inverse)));
   }
 
-  static void describe(const Task& work, plan::step& step) {
-    describe_pointwise(sorted_scatter(work, nullptr).final_task(), step);
+  static void describe([[maybe_unused]] const Task& work, plan::step& step) {
+    if constexpr (by_cells) {
+      step.tile = cell_launches<Task>::tile();
+    } else {
+      describe_pointwise(inverse_type(work, nullptr).final_task(), step);
+    }
     step.schedule = "scatter";
   }
 
   template <class Launch>
   static void for_each_launch(const Task& work, void* scratch, index most_items,
                               const Launch& launch) {
-    const sorted_scatter inverse(work, scratch);
-    auto* const unsorted = static_cast<scatter_entry*>(bytes_on(scratch, inverse.scratch_bytes()));
+    const inverse_type inverse(work, scratch);
+    const pair_sort sort = sort_of(inverse);
     const int steps = greater(inverse.count(), inverse.places() + 1);
     launch_each(next_multiple(ceil_div(steps, entries_each), warp_size),
-                entry_step<decltype(inverse.maker())>{inverse.maker(), unsorted, inverse.lists()},
+                entry_step<decltype(inverse.maker())>{inverse.maker(), sort.from, inverse.lists()},
                 launch);
-    launch_sort(sort_of(inverse, unsorted), bytes_on(unsorted, inverse.entry_bytes()), launch);
+    launch_sort(sort, bytes_on(sort.from.keys, inverse.entry_bytes()), launch);
     launch_each(ceil_div(inverse.count(), entries_each),
-                list_step{inverse.entries(), inverse.lists(), inverse.count()}, launch);
-    inverse.for_each_task([&](const auto& part) { launch_pointwise(part, most_items, launch); });
+                list_step{sort.to, inverse.lists(), inverse.count()}, launch);
+    inverse.for_each_level([&](const auto& part) { launch_pointwise(part, most_items, launch); });
+    if constexpr (by_cells) {
+      cell_launches<Task>::launch_all(work, inverse, most_items, launch);
+    } else {
+      launch_pointwise(inverse.final_task(), most_items, launch);
+    }
   }
 };
 

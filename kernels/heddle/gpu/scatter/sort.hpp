@@ -6,34 +6,58 @@
 #include <heddle/gpu/map/choose.hpp>
 #include <heddle/gpu/tile/all_reduce.hpp>
 #include <heddle/gpu/tuning/scatter.hpp>
+#include <heddle/nodes/entry_sums.hpp>
 
 namespace heddle::detail {
 
+/// An `entry_sort` for a scatter, whose entries are one row.
+struct pair_sort {
+  static constexpr int rows = 1;
+  static constexpr int first_bit = 0;
+
+  entry_arrays from;
+  entry_arrays to;
+  int length;
+  int key_bits;
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE std::uint32_t key_at(int i) const { return from.keys[i]; }
+
+  HEDDLE_DETAIL_INLINE void move(int i, int place) const {
+    to.set(place, {from.key(i), from.payloads[i]});
+  }
+};
+
 /// A backend takes this in the place of a kernel, and sorts all rows at once by the bits before
 /// `end_bit`.
-struct radix_sort : entry_sort {
+template <class Sort>
+struct radix_sort : Sort {
   static constexpr bool is_library_call = true;
+  static constexpr bool has_pairs = std::is_same_v<Sort, pair_sort>;
 
-  int end_bit;
   void* spare;
 
-  /// CUB can say what it needs only with a GPU, so this is a bound: the keys once more, and 1 KB
+  [[nodiscard]] int end_bit() const {
+    return this->first_bit + this->key_bits + bits_for(this->rows);
+  }
+
+  /// CUB can say what it needs only with a GPU, so this is a bound: the entries once more, and 1 KB
   /// for each tile of over a thousand.
   [[nodiscard]] index spare_bytes() const {
-    return whole_units((index{rows} * length * 9) + (1 << 20));
+    return whole_units((index{this->rows} * this->length * 9) + (1 << 20));
   }
 
   /// CUB's kernels: two for the digits' places, and one for each eight bits.
-  [[nodiscard]] int launches() const { return 2 + ceil_div(end_bit - first_bit, 8); }
+  [[nodiscard]] int launches() const { return 2 + ceil_div(end_bit() - this->first_bit, 8); }
 };
 
 /// A team has a few neighbours in a row, and its members take turns at all entries of that row.
+template <class Sort>
 struct ranking_kernel {
   static constexpr int most_threads = 128;
   static constexpr int least_blocks = 1;
   static constexpr int lanes = 4;
 
-  entry_sort sort;
+  Sort sort;
   numbered_box<2> items;  // rows, and packs of entries
   team_layout teams;
 
@@ -45,15 +69,14 @@ struct ranking_kernel {
     const auto digits = items.decode(lesser(item, items.count - 1));
     const int start = digits.values[0] * sort.length;
     const ramp<int, lanes> places{digits.values[1] * lanes};
-    const auto entry_at = [&](int i) { return sort.from[start + lesser(i, sort.length - 1)]; };
-    const auto rank_at = [&](int i) {
-      return (std::uint64_t{sort.key_of(entry_at(i))} << 32U) | static_cast<unsigned>(i);
+    const auto rank_of = [&](int i, int place) {
+      return (std::uint64_t{sort.key_at(start + i)} << 32U) | static_cast<unsigned>(place);
     };
-    const auto own = lanewise(rank_at, places);
+    const auto own = lanewise([&](int i) { return rank_of(lesser(i, sort.length - 1), i); }, places);
     pack<int, lanes> before{};
     HEDDLE_DETAIL_UNROLL_BY(4)
     for (int i = teams.member_of(thread); i < sort.length; i += teams.members()) {
-      const std::uint64_t other = rank_at(i);
+      const std::uint64_t other = rank_of(i, i);
       before = lanewise([&](int count, std::uint64_t mine) { return count + int{other < mine}; },
                         before, own);
     }
@@ -62,29 +85,28 @@ struct ranking_kernel {
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < lanes; ++k) {
       if (places.base + k < sort.length)
-        sort.to[start + before.values[k]] = entry_at(places.base + k);
+        sort.move(start + places.base + k, start + before.values[k]);
     }
   }
 };
 
-inline index spare_bytes_for(const entry_sort& sort) {
-  return ranks_by_counting(sort.rows, sort.length) ? 0 : radix_sort{sort, 0, nullptr}.spare_bytes();
+template <class Sort>
+index spare_bytes_for(const Sort& sort) {
+  return ranks_by_counting(sort.rows, sort.length) ? 0 : radix_sort<Sort>{sort, nullptr}.spare_bytes();
 }
 
-template <class Launch>
-void launch_sort(const entry_sort& sort, void* spare, const Launch& launch) {
+template <class Sort, class Launch>
+void launch_sort(const Sort& sort, void* spare, const Launch& launch) {
   if (sort.rows == 0 || sort.length == 0) return;
-  if (!ranks_by_counting(sort.rows, sort.length)) {
-    return launch(radix_sort{sort, sort.first_bit + sort.key_bits + bits_for(sort.rows), spare},
-                  launch_shape{1, 1, 0});
-  }
-  constexpr int threads = ranking_kernel::most_threads;
-  const auto items = box_of(sort.rows, ceil_div(sort.length, ranking_kernel::lanes));
+  if (!ranks_by_counting(sort.rows, sort.length))
+    return launch(radix_sort<Sort>{sort, spare}, launch_shape{1, 1, 0});
+  using kernel = ranking_kernel<Sort>;
+  constexpr int threads = kernel::most_threads;
+  const auto items = box_of(sort.rows, ceil_div(sort.length, kernel::lanes));
   const team_layout teams{0, ranking_team_bits(items.count, sort.length)};
-  launch(ranking_kernel{sort, items, teams},
+  launch(kernel{sort, items, teams},
          launch_shape{static_cast<unsigned>(ceil_div(items.count, threads >> teams.team_bits)),
-                      threads,
-                      teams.shared_values(threads) * sizeof(pack<int, ranking_kernel::lanes>)});
+                      threads, teams.shared_values(threads) * sizeof(pack<int, kernel::lanes>)});
 }
 
 /// A schedule that sorts derives from this, so that a file gets one

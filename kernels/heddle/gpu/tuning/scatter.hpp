@@ -1,6 +1,7 @@
 // How entries are sorted, and how integers are scattered. The numbers suit an H100.
 #pragma once
 
+#include <heddle/geometry/layout.hpp>
 #include <heddle/gpu/tile/grid.hpp>
 
 namespace heddle::detail {
@@ -20,6 +21,18 @@ inline int ranking_team_bits(index items, index length) {
 
 /// A thread makes or compares so many entries, whose loads wait together.
 inline constexpr int entries_each = 4;
+
+/// Whether these sums of entries have taps in a plane, and few channels. With many, the bundle
+/// kernel spreads the work of an entry over more than fit the cell kernel's registers.
+template <class Sums, class ChannelShape>
+constexpr bool suits_cells() {
+  constexpr index channels = static_stride<ChannelShape>(-1);
+  return Sums::policy_type::tapped::rank == 2 && channels != dynamic && channels <= most_channels &&
+         sizeof(typename Sums::value_type) == 4;
+}
+
+/// The rows of cells in a block, each of which is a warp's.
+constexpr int cell_rows(int taps) { return 4 * taps; }
 
 inline constexpr int binning_threads = 512;
 inline constexpr int binning_words = 12288 - 64;  // of shared memory
