@@ -61,11 +61,27 @@ TEST_CASE("window: a filter for each pixel serves any number of channels") {
   }
 }
 
+TEST_CASE("window: so it does where the channels lie side by side, and in its gradient") {
+  for (const oracle::list& side : sides) {
+    const int channels = 5 + (side[1] % 19);
+    const auto x = input<"hwc">(side[0], side[1], channels);
+    const auto k = filter<"rshw">(5_c, 5_c, side[0], side[1]);
+    const auto y =
+        hd::sum<"rs">(hd::im2col(hd::let<"x">(x.view), hd::window(5_c), hd::same) * k.view);
+    const array all =
+        oracle::sum(oracle::im2col(x.values(), {"rs", {5, 5}}, oracle::same) * k.values(), "rs");
+    check_tiled<"hwc">(hd::narrow<"c">(y, hd::start(1), hd::size(channels - 2)),
+                       oracle::narrow(all, "c", {1}, {channels - 2}));
+    check_tiled<"hwc">(hd::grad<"x">(y, x.view),
+                       oracle::col2im(x.values() * k.values(), side, oracle::same));
+  }
+}
+
 TEST_CASE("window: a cost volume over few channels or many") {
   for (const oracle::list& extents :
        std::vector<oracle::list>{{0, 8, 32}, {1, 9, 63}, {19, 21, 61}, {250, 8, 20}}) {
     const auto a = filter<"chw">(extents[0], extents[1], extents[2]);
-    const auto b = input<"chw">(extents[0], extents[1], extents[2]);
+    const auto b = input<"hwc", f16>(extents[1], extents[2], extents[0]);
     check_tiled<"rshw">(
         hd::sum<"c">(a.view * hd::im2col(b.view, hd::window(5_c, 3_c), hd::same)),
         oracle::sum(a.values() * oracle::im2col(b.values(), {"rs", {5, 3}}, oracle::same), "c"));

@@ -14,6 +14,8 @@ namespace heddle::detail {
 /// A reduction in place with fewer taps is as fast in the map kernel.
 inline constexpr int least_tiled_taps = 9;
 
+constexpr bool are_few_channels(index count) { return count > 1 && count <= most_channels; }
+
 /// A thread loads a column of a tile in strips of equal length, so the tile may get a few more
 /// rows.
 inline constexpr int most_loaded_lanes = 12;
@@ -42,10 +44,12 @@ struct window_blocking {
   using body = typename Roles::body;
   using shape = typename body::shape_type;
   using others = without<typename Roles::names, joined<plane_axes, taps_for<plane_axes>>>;
-  static constexpr bool is_interleaved = Inner != 'w';
+  static constexpr bool is_interleaved = Inner != 'w' && are_few_channels(static_at<shape, Inner>);
+  /// A thread then stores some of a pixel's many channels at once.
+  static constexpr bool has_channels_last = Inner != 'w' && !is_interleaved;
   static constexpr char bundle = [] {
     if (Roles::keeps_taps) return 'r';
-    if (is_interleaved) return Inner;
+    if (Inner != 'w') return Inner;
     const char shared =
         Roles::depth == no_axis && Roles::phases == 1 ? sharing_axis<body, others>() : '\0';
     return shared == '\0' ? no_plane : shared;
@@ -92,7 +96,9 @@ struct window_blocking {
     // A stage is at most one run of terms.
     const index most = std::min({index{8 / wide}, most_run_terms / greater<index>(taps, 1),
                                  count == dynamic ? INT64_MAX : count});
-    return greater(lesser(fitting, static_cast<int>(most)), 1);
+    const int found = greater(lesser(fitting, static_cast<int>(most)), 1);
+    return has_channels_last ? static_cast<int>(std::bit_floor(static_cast<unsigned>(found)))
+                             : found;
   }();
   static constexpr int bundled = [] {
     if (Roles::keeps_taps) return static_cast<int>(static_at<shape, 'r'>);

@@ -88,6 +88,16 @@ struct cell_epilogue {
     }
   }
 
+  /// For a single cell without phases, whose lanes lie along another axis.
+  template <class Point, class Mask, class Values>
+  HEDDLE_DETAIL_INLINE void store_pixel(const Point& p, const Mask& live,
+                                        const Values& values) const {
+    const int y = get<'h'>(p) - static_cast<int>(index(shift<'h'>()));
+    const int x = get<'w'>(p) - static_cast<int>(index(shift<'w'>()));
+    outputs.store(flat_with(p, put<'h'>(y), put<'w'>(x)),
+                  both(live, exists<'h'>(y), exists<'w'>(x)), values);
+  }
+
  private:
   template <char A>
   [[nodiscard]] HEDDLE_DETAIL_INLINE auto shift() const {

@@ -84,7 +84,10 @@ struct window_kernel {
       block.barrier();
       if (!works) return;
     }
-    if constexpr (roles::folds) {
+    if constexpr (blocking::has_channels_last) {
+      const auto totals = fold(block, p, works, start_load);
+      if (own_x == x) store_pixels(p, own_y - y, totals);
+    } else if constexpr (roles::folds) {
       const auto totals = fold(block, p, works, start_load);
       if (!works) return;
       HEDDLE_DETAIL_UNROLL
@@ -147,6 +150,22 @@ struct window_kernel {
     return flat_with(p,
                      put<bundle>(bundle_axis::rank > 0 ? lesser(first_of_bundle(p) + k, last) : k),
                      put<local_plane>(plane == bundle ? k : 0));
+  }
+
+  /// From the thread's row `first` on.
+  template <class Point, class Totals>
+  HEDDLE_DETAIL_DEVICE void store_pixels(const Point& p, int first, const Totals& totals) const {
+    const ramp<int, bundled> channels{first_of_bundle(p)};
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < rows; ++i) {
+      if (i < first) continue;
+      end.store_pixel(
+          flat_with(p, put<'h'>(get<'h'>(p).base + i), put<bundle>(channels),
+                    put<style_key>(vector_loads{})),
+          within(channels, end.template end<bundle>()),
+          lanewise([&](int k) { return convert<result>(totals.values[first_total(k, 0, 0) + i]); },
+                   ramp<int, bundled>{0}));
+    }
   }
 
   template <class Corner, int... N>

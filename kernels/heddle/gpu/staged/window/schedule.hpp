@@ -8,7 +8,8 @@
 
 namespace heddle::detail {
 
-/// The taps are all kept or all folded, and the output is planes, or pixels of a few channels.
+/// The taps are all kept or all folded, and the output is planes or pixels. Pixels of many channels
+/// take only a plain fold, since the map kernel does short ones well.
 template <class Task>
 constexpr bool suits_window() {
   using roles = window_axes<Task>;
@@ -22,9 +23,10 @@ constexpr bool suits_window() {
     constexpr char inner = anchor_inner<Task>();
     constexpr index channels = static_at<typename roles::anchor::shape_type, inner>;
     constexpr bool deep = roles::depth != no_axis;
+    constexpr bool folds_plainly = roles::folds && roles::phases == 1 && channels != 1;
     constexpr bool lies_well =
-        inner == 'w' || (!deep && !has<joined<plane_axes, plane_taps>, inner> && channels > 1 &&
-                         channels <= most_channels);
+        inner == 'w' || (!deep && !has<joined<plane_axes, plane_taps>, inner> &&
+                         (are_few_channels(channels) || folds_plainly));
     constexpr bool folds_taps = roles::folds
                                     ? has_all<typename roles::summed, plane_taps>
                                     : most_folded_taps<typename roles::body>() >= least_tiled_taps;

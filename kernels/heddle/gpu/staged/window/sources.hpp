@@ -17,8 +17,20 @@ struct window_roles<Task, std::integer_sequence<int, N...>> : window_axes<Task> 
 
   template <int Number, char A>
   using line = tiled_line<decltype(axes::template window<Number>::policy_type::window), A>;
+  /// Where a product reads each element for many taps, halves are widened once, as they are loaded.
+  static constexpr bool widens = [] {
+    using body = typename axes::body;
+    if constexpr (axes::keeps_taps && means<body, meaning::product>)
+      return is_tiled_window<child_type<body, 0>> && is_tiled_window<child_type<body, 1>>;
+    return false;
+  }();
+  template <int Number, class T = typename axes::template window<Number>::value_type>
+  using value = std::conditional_t<widens && half_type<T>, float, T>;
+
+  /// Whether an image has many channels side by side.
   template <int Number>
-  using value = typename axes::template window<Number>::value_type;
+  static constexpr bool lies_across =
+      prefers<child_type<typename axes::template window<Number>, 0>, 'w'>.pixels_across != '\0';
 
   /// With a whole number of strides in a row, a thread's neighbouring taps are one aligned load.
   template <int Number>
@@ -26,10 +38,17 @@ struct window_roles<Task, std::integer_sequence<int, N...>> : window_axes<Task> 
     return next_multiple<int>(line<Number, 'w'>::inputs(columns), line<Number, 'w'>::stride);
   }
 
+  /// The elements from one plane of a tile to the next. Where a warp loads eight planes of four
+  /// pixels, it meets each bank once.
+  template <int Number>
+  static constexpr int layer_size(int rows, int columns) {
+    const int size = loaded_rows(line<Number, 'h'>::inputs(rows)) * pitch<Number>(columns);
+    return lies_across<Number> ? next_multiple(size - 4, 8) + 4 : size;
+  }
+
   template <int Number>
   static constexpr int tile_bytes(int rows, int columns) {
-    return next_multiple(loaded_rows(line<Number, 'h'>::inputs(rows)) * pitch<Number>(columns) *
-                             int{sizeof(value<Number>)},
+    return next_multiple(layer_size<Number>(rows, columns) * int{sizeof(value<Number>)},
                          vector_bytes);
   }
 
@@ -43,7 +62,7 @@ struct window_roles<Task, std::integer_sequence<int, N...>> : window_axes<Task> 
 template <class Roles, class Blocking, int Number>
 struct window_tile {
   using window = typename Roles::template window<Number>;
-  using value = typename window::value_type;
+  using value = typename Roles::template value<Number>;
   using down = typename Roles::template line<Number, 'h'>;
   using along = typename Roles::template line<Number, 'w'>;
   static constexpr char plane = Blocking::plane;
@@ -51,6 +70,8 @@ struct window_tile {
   static constexpr int height = loaded_rows(down::inputs(Blocking::tile_rows));
   static constexpr int width = along::inputs(warp_size);
   static constexpr int pitch = Roles::template pitch<Number>(warp_size);
+  static constexpr int layer_size =
+      Roles::template layer_size<Number>(Blocking::tile_rows, warp_size);
   static constexpr int layers = has<typename window::names, plane> ? Blocking::planes : 1;
   static constexpr int bytes =
       layers * Roles::template tile_bytes<Number>(Blocking::tile_rows, warp_size);
@@ -62,14 +83,14 @@ struct window_tile {
   bool loads = true;  // else an equal window's tile serves it
 
   explicit window_tile(const window& n)
-      : source{nth<0>(n.children), outside_of(n)},
+      : source{nth<0>(n.children), convert<value>(outside_of(n))},
         top(static_cast<int>(at<'h'>(n.policy.window.before))),
         left(static_cast<int>(at<'w'>(n.policy.window.before))) {}
 
   [[nodiscard]] HEDDLE_DETAIL_INLINE value* place(unsigned char* shared, int layer, int y,
                                                   int x) const {
     return reinterpret_cast<value*>(shared + (Number == 0 ? 0 : start * vector_bytes)) +
-           ((((layer * height) + y) * pitch) + x);
+           ((layer * layer_size) + (y * pitch) + x);
   }
 
   /// The tile is there after the next wait for copies, and a barrier.
@@ -79,7 +100,8 @@ struct window_tile {
     if (Number > 0 && !loads) return;
     constexpr int lanes = height / strips;
     // Neighbouring threads take neighbours in memory.
-    constexpr int side_by_side = Blocking::is_interleaved ? layers : 1;
+    constexpr int side_by_side =
+        Blocking::is_interleaved || Roles::template lies_across<Number> ? layers : 1;
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (unsigned item = thread; item < layers * strips * width;
          item += Blocking::warps * warp_size) {
