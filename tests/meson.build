@@ -12,7 +12,7 @@ cases = {
     'cumsum', 'sort', 'histogram', 'argmax', 'median', 'functions', 'statistics',
   ],
   'examples': ['vision', 'filters', 'raft', 'ssim', 'detector'],
-  'gemm': ['shapes', 'precision', 'fusion'],
+  'gemm': ['shapes', 'precision', 'fusion', 'product'],
   'plan': ['ranges', 'names', 'limits', 'alias', 'call', 'consumers', 'fusion', 'rows', 'statements'],
   'gradients': [
     'untaken', 'chains', 'conv', 'deep', 'elementwise', 'half', 'precision', 'rearrange', 'sharing',

@@ -95,7 +95,9 @@ struct heddle::detail::backend<heddle::testing::emulator> : gpu_backend<testing:
   }
 
   static void sort_by_bits(std::uint64_t* first, std::uint64_t* end, int first_bit, int end_bit) {
-    const auto key_of = [&](std::uint64_t x) { return x << (64 - end_bit) >> (64 - end_bit + first_bit); };
+    const auto key_of = [&](std::uint64_t x) {
+      return x << (64 - end_bit) >> (64 - end_bit + first_bit);
+    };
     std::stable_sort(first, end, [&](auto a, auto b) { return key_of(a) < key_of(b); });
   }
 

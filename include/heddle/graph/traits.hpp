@@ -6,6 +6,7 @@
 #include <bit>
 #include <heddle/nodes/banded.hpp>
 #include <heddle/nodes/contraction.hpp>
+#include <heddle/nodes/product.hpp>
 #include <heddle/nodes/reach.hpp>
 #include <heddle/nodes/scope.hpp>
 #include <heddle/nodes/strict.hpp>
@@ -57,6 +58,8 @@ struct stage_traits {
   int copies = 1;            // its coordinates along the touched axes, up to `many_copies`
   bool combines = false;     // it is a reduction by a `fold_operation`
   bool sums = false;         // and that adds
+  bool multiplies = false;
+  bool reshapes = false;
   bool repeatable = false;   // it has a strict form
   bool accumulates = false;  // it reads its second child, the old contents, only if it has to
   char last = '\0';          // of its axes
@@ -142,6 +145,8 @@ consteval stage_traits find_stage_traits() {
                      (found.touched & plane_set) == plane_set;
   found.combines = requires { typename policy::operation; };
   found.sums = requires { requires std::is_same_v<typename policy::operation, summing>; };
+  found.multiplies = multiplies<Node>;
+  found.reshapes = std::is_same_v<policy, reshaping>;
   found.repeatable = has_strict_form<policy>;
   found.accumulates = requires { requires policy::accumulates; };
   constexpr char fastest = fastest_axis<decltype(stored_form<Node, Shape>())>;

@@ -240,8 +240,9 @@ struct entry_sums : by_place<entry_sums<Entries, Keyed, Map>, Keyed> {
       // The cell whose first tap lies there.
       const int last = (k == 0 ? own : copy) + taps_each - 1;
       if constexpr (sizeof...(Rest) == 0) {
-        add_stretch(sum, n, p, n.policy.joined_lists(key, last, extent),
-                    [&](int i) { return (slot * taps_each) + key + last - n.policy.sorted.entries.key(i); });
+        add_stretch(sum, n, p, n.policy.joined_lists(key, last, extent), [&](int i) {
+          return (slot * taps_each) + key + last - n.policy.sorted.entries.key(i);
+        });
       } else {
         HEDDLE_DETAIL_UNROLL_BY(1)
         for (int tap = 0; tap < taps_each; ++tap) {

@@ -160,6 +160,9 @@ struct sparing_product {
   }
 };
 
+template <>
+inline constexpr meaning meaning_of<sparing_product<zeros::neither>> = meaning::product;
+
 struct sparing_quotient {
   template <class T>
   HEDDLE_DETAIL_INLINE T operator()(T a, T b) const {

@@ -9,6 +9,7 @@
 #include <heddle/gpu/scatter/schedule.hpp>
 #include <heddle/gpu/staged/chain/schedule.hpp>
 #include <heddle/gpu/staged/lines/schedule.hpp>
+#include <heddle/gpu/staged/product/schedule.hpp>
 #include <heddle/gpu/staged/reduce/filter.hpp>
 #include <heddle/gpu/staged/reduce/sparse.hpp>
 #include <heddle/gpu/staged/resample/folding.hpp>
@@ -105,12 +106,23 @@ void with_plain_schedule(const Task& work, const F& f) {
   }
 }
 
+/// The window kernel loads a pixel once for all taps, which matters more where no other axis is
+/// summed.
+template <class Task>
+constexpr bool suits_product() {
+  if constexpr (is_product_task<Task>)
+    return !suits_window<Task>() || window_axes<Task>::depth != no_axis;
+  return false;
+}
+
 template <class Task, class F>
 void with_sized_schedule(const Task& work, const F& f) {
   [[maybe_unused]] const auto plainly = [&](const auto& same) { with_plain_schedule(same, f); };
   if constexpr (has_few_taps<Task>()) {
     const auto in_place = with_taps_in_place(work);
     f(pointwise_schedule<std::remove_const_t<decltype(in_place)>>{}, in_place);
+  } else if constexpr (suits_product<Task>()) {
+    try_schedule<product_schedule<Task>>(work, f, work, plainly);
   } else if constexpr (suits_strips<Task>()) {
     try_schedule<strip_schedule<Task>>(work, f, work, plainly);
   } else if constexpr (suits_folding_sweep<Task>()) {
@@ -264,10 +276,10 @@ struct gpu_backend {
   /// Only the kernels that may be chosen are compiled.
   template <class Task, class F>
   static void choose([[maybe_unused]] const Executor& executor, const Task& work, const F& f) {
-    using rule = gemm_rule<anchor_type<Task>>;
+    using rule = gemm_rule<Task>;
     constexpr tensor_cores code = backend<Executor>::matrix_code;
     if constexpr (rule::possible && code != tensor_cores::never) {
-      if (rule::wanted(anchor_of(work))) {
+      if (rule::wanted(work)) {
         const matrix_hardware hardware = backend<Executor>::hardware(executor);
         if (hardware.path != matrix_path::none) return f(gemm_schedule<Task>{hardware}, work);
       }

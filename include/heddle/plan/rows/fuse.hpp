@@ -9,6 +9,7 @@
 
 #include <bit>
 #include <heddle/plan/launch_graph.hpp>
+#include <heddle/plan/products.hpp>
 
 namespace heddle::detail {
 
@@ -108,7 +109,8 @@ class row_fusion {
     const vertex& root = g_[step.root];
     group& own = groups_[number];
     const bool whole = step.statement < 0 || outputs[step.statement].rank == root.rank;
-    own.open = whole && !step.other_anchor && root.chain.leader < 0 && !folds_window(step);
+    own.open = whole && !step.other_anchor && root.chain.leader < 0 && !folds_window(step) &&
+               (step.fold < 0 || !is_matrix_product(g_, step.fold));
     own.bytes = values_[step.root].bytes;
     own.domain = g_[step.fold < 0 ? step.root : step.fold + 1].names;
     if (step.fold >= 0) {

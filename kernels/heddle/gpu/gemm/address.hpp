@@ -1,5 +1,6 @@
 // Follows index maps, and the choices that `concat` makes, down to the address of a unit of
-// channels. Such a tree needs no pass of its own: its units are copied straight into a stage.
+// channels, which lie along `C`. Such a tree needs no pass of its own: its units are copied
+// straight into a stage.
 #pragma once
 
 #include <heddle/geometry/layout.hpp>
@@ -18,41 +19,42 @@ concept passes_on = std::is_same_v<typename Node::policy_type, reshaping> ||
                     std::is_same_v<typename Node::policy_type, elementwise<conversion<T>>> ||
                     std::is_same_v<typename Node::policy_type, elementwise<conversion<float>>>;
 
-/// Whether a node is `c < number`.
-template <class Node>
+/// Whether a node is `coordinate < number` along `C`.
+template <class Node, char C>
 inline constexpr bool is_seam = false;
-template <class Function, class Value, class Shape, class Place, is_number Number>
-inline constexpr bool is_seam<node<elementwise<Function>, Value, Shape, Place, Number>> =
+template <class Function, class Value, class Shape, class Place, is_number Number, char C>
+inline constexpr bool is_seam<node<elementwise<Function>, Value, Shape, Place, Number>, C> =
     meaning_of<Function> == meaning::less &&
-    std::is_same_v<typename Place::policy_type, coordinate<'c'>> &&
+    std::is_same_v<typename Place::policy_type, coordinate<C>> &&
     std::is_integral_v<typename Number::value_type>;
 
 /// Whether every run of channels is one of `T` in memory, or a number, as far as the types tell.
-template <class Node, class T>
+template <class Node, class T, char C>
 consteval bool find_addressable() {
   using policy = typename Node::policy_type;
   if constexpr (in_memory<Node>) {
-    return std::is_same_v<typename Node::value_type, T> && prefers<Node, 'c'>.along;
+    return std::is_same_v<typename Node::value_type, T> && prefers<Node, C>.along;
   } else if constexpr (passes_on<Node, T>) {
-    return find_addressable<child_type<Node, 0>, T>();
+    return find_addressable<child_type<Node, 0>, T, C>();
   } else if constexpr (chooses<Node, T>) {
     using test = child_type<Node, 0>;
-    return (is_seam<test> || !has<typename test::names, 'c'>) &&
-           find_addressable<child_type<Node, 1>, T>() && find_addressable<child_type<Node, 2>, T>();
+    return (is_seam<test, C> || !has<typename test::names, C>) &&
+           find_addressable<child_type<Node, 1>, T, C>() &&
+           find_addressable<child_type<Node, 2>, T, C>();
   } else if constexpr (Node::what == kind::index_map) {
-    constexpr bool shifts = Node::arity == 1 && moved_axis<Node, 0>('c') == 'c' &&
+    constexpr bool shifts = Node::arity == 1 && moved_axis<Node, 0>(C) == C &&
                             (translates<policy> || (policy::fills && requires { policy::pads; }));
-    return (shifts || !has<typename policy::touched, 'c'>) && !has_colour<policy> &&
-           (Node::arity == 1 || !has<typename child_type<Node, Node::arity - 1>::names, 'c'>) &&
+    return (shifts || !has<typename policy::touched, C>) && !has_colour<policy> &&
+           (Node::arity == 1 || !has<typename child_type<Node, Node::arity - 1>::names, C>) &&
            Node::arity <= 2 && std::is_same_v<typename Node::value_type, T> &&
-           find_addressable<child_type<Node, 0>, T>();
+           find_addressable<child_type<Node, 0>, T, C>();
   } else {
     return false;
   }
 }
 
-template <class Node, class T>
-inline constexpr bool is_addressable = find_addressable<Node, T>();
+template <class Node, class T, char C>
+inline constexpr bool is_addressable = find_addressable<Node, T, C>();
 
 /// Strides are counted in units, in 32 bits.
 inline constexpr index most_stride_bytes = index{INT32_MAX} * vector_bytes;
@@ -62,7 +64,7 @@ struct unit_survey {
   bool aligned = true;  // every view starts on a unit's boundary
 };
 
-template <class T, class Node>
+template <class T, char C, class Node>
 void survey_units(const Node& n, unit_survey& found) {
   using policy = typename Node::policy_type;
   const auto need = [&](index elements) {
@@ -71,27 +73,27 @@ void survey_units(const Node& n, unit_survey& found) {
   if constexpr (in_memory<Node>) {
     found.aligned =
         found.aligned && reinterpret_cast<std::uintptr_t>(n.policy.data) % vector_bytes == 0;
-    found.whole = found.whole && at<'c'>(n.policy.strides) == 1;
+    found.whole = found.whole && at<C>(n.policy.strides) == 1;
     for (int i = 0; i < Node::names::rank; ++i) {
-      if (Node::names::letters[i] == 'c' || n.shape.values[i] <= 1) continue;
+      if (Node::names::letters[i] == C || n.shape.values[i] <= 1) continue;
       const index stride = n.policy.strides.values[i];
       need(stride);
       found.whole = found.whole && greater(stride, -stride) <= most_stride_bytes / index{sizeof(T)};
     }
   } else if constexpr (chooses<Node, T>) {
-    if constexpr (is_seam<child_type<Node, 0>>)
+    if constexpr (is_seam<child_type<Node, 0>, C>)
       need(static_cast<index>(nth<1>(nth<0>(n.children).children).policy.held.value));
-    survey_units<T>(nth<1>(n.children), found);
-    survey_units<T>(nth<2>(n.children), found);
+    survey_units<T, C>(nth<1>(n.children), found);
+    survey_units<T, C>(nth<2>(n.children), found);
   } else {
     if constexpr (translates<policy>) {
-      need(n.policy.offset(axis<'c'>{}));
+      need(n.policy.offset(axis<C>{}));
     } else if constexpr (requires { policy::pads; } &&
-                         has<typename touched_axes<policy>::type, 'c'>) {
-      need(at<'c'>(n.policy.before));
-      need(at<'c'>(nth<0>(n.children).shape));
+                         has<typename touched_axes<policy>::type, C>) {
+      need(at<C>(n.policy.before));
+      need(at<C>(nth<0>(n.children).shape));
     }
-    survey_units<T>(nth<0>(n.children), found);
+    survey_units<T, C>(nth<0>(n.children), found);
   }
 }
 
@@ -143,15 +145,15 @@ HEDDLE_DETAIL_INLINE unit_address address_of(const Node& n, const Point& p, bool
 
 /// `f(part)` for the part of a concatenation that has this channel, so that the choice is made once
 /// for many pixels.
-template <class T, class Node, class F>
+template <class T, char C, class Node, class F>
 HEDDLE_DETAIL_INLINE void with_part_at(const Node& n, [[maybe_unused]] int channel, const F& f) {
   if constexpr (passes_on<Node, T>) {
-    with_part_at<T>(nth<0>(n.children), channel, f);
-  } else if constexpr (requires { requires chooses<Node, T> && is_seam<child_type<Node, 0>>; }) {
-    if (evaluate(nth<0>(n.children), make_point<int>(put<'c'>(channel)))) {
-      with_part_at<T>(nth<1>(n.children), channel, f);
+    with_part_at<T, C>(nth<0>(n.children), channel, f);
+  } else if constexpr (requires { requires chooses<Node, T> && is_seam<child_type<Node, 0>, C>; }) {
+    if (evaluate(nth<0>(n.children), make_point<int>(put<C>(channel)))) {
+      with_part_at<T, C>(nth<1>(n.children), channel, f);
     } else {
-      with_part_at<T>(nth<2>(n.children), channel, f);
+      with_part_at<T, C>(nth<2>(n.children), channel, f);
     }
   } else {
     f(n);

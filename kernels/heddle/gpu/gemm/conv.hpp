@@ -132,14 +132,8 @@ class conv_gemm {
   }
 
   [[nodiscard]] bool stores_whole() const {
-    using out_type = typename epilogue_type::out_type;
-    constexpr char along = epilogue_type::template target<'c'>;
-    if constexpr (along == fastest_axis<out_type>) {
-      const auto& out = epilogue_.out;
-      constexpr int lanes = lesser<int>(stored_channels, vector_bytes / sizeof(*out.pointer));
-      if (at<along>(out.strides) != 1 || !rows_aligned<along>(out, out.shape, lanes)) return false;
-    }
-    return merged() == 1 && channels() % job::column_unit == 0 &&
+    return has_aligned_runs<'c'>(epilogue_) && merged() == 1 &&
+           channels() % job::column_unit == 0 &&
            epilogue_.template count<'c'>() == groups_ * channels();
   }
 

@@ -16,6 +16,7 @@ struct conv_job {
   using sliding = typename policy::touched;
   using pixel = pack<int, Pixels::rank>;
   static constexpr bool transposed = false;
+  static constexpr bool may_be_narrow = true;
   static constexpr bool may_lack_terms = policy::transposed;
   static constexpr int column_unit = 4 * stored_channels;
   static constexpr bool may_merge =

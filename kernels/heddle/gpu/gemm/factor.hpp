@@ -13,13 +13,13 @@ enum class copy_mode : std::uint8_t {
   unaligned,  // an element at a time, through the tree if there is one
 };
 
-/// `Pixels` are the image's axes but for the channels.
-template <class Format, class Tree, class Pixels>
+/// `Pixels` are the image's axes but for the channels, which lie along `C`.
+template <class Format, class Tree, class Pixels, char C = 'c'>
 struct image_factor {
   using native = typename Format::native;
   using bits = typename Format::bits;
   static constexpr int rank = Pixels::rank;
-  static constexpr bool may_map = is_addressable<Tree, native> && !in_memory<Tree>;
+  static constexpr bool may_map = is_addressable<Tree, native, C> && !in_memory<Tree>;
   using pixel = pack<int, rank>;
 
   std::uintptr_t data = 0;
@@ -72,13 +72,13 @@ struct image_factor {
     if constexpr (may_map) {
       if (mode == copy_mode::mapped) {
         return f([&](int to, auto& rows, const request& wanted) {
-          with_part_at<native>(tree, wanted.number * Format::lanes, [&](const auto& part) {
+          with_part_at<native, C>(tree, wanted.number * Format::lanes, [&](const auto& part) {
             copy_through<Tested>(part, unit, to, rows, wanted);
           });
         });
       }
     }
-    if constexpr (is_addressable<Tree, native>) {
+    if constexpr (is_addressable<Tree, native, C>) {
       if (mode == copy_mode::unaligned) {
         return f([&](int to, auto& rows, const request& wanted) {
           copy_slowly<Tested>(unit, to, rows, wanted);
@@ -120,7 +120,7 @@ struct image_factor {
                                                           const request& wanted) const {
     const auto p = point_at(Pixels{}, lanewise([](int a, int b) { return wrapping_sum(a, b); },
                                                own.place, wanted.shift));
-    return address_of<native>(n, with(p, put<'c'>(wanted.number * Format::lanes)),
+    return address_of<native>(n, with(p, put<C>(wanted.number * Format::lanes)),
                               exists(own, wanted, Tested{}));
   }
 

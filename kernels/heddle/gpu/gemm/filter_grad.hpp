@@ -16,6 +16,7 @@ struct filter_grad_job {
   using rounding = Rounding;
   using pixel = pack<int, Pixels::rank>;
   static constexpr bool transposed = true;
+  static constexpr bool may_be_narrow = false;
   static constexpr bool may_lack_terms = true;
   static constexpr bool is_short = false;
   static constexpr int column_unit = slab_rows;

@@ -20,13 +20,13 @@ struct folded_image {
     index count = 0;
   };
 
-  line lines[Sliding::rank];
+  line lines[greater(Sliding::rank, 1)];
   int spacing = 1;  // between the pixels of one unit
 };
 
 /// Four threads take neighbouring units, and the next four the next pixel. So whole sectors are
 /// read and written, whichever axis of the image is fastest.
-template <class Format, class Tree, class Pixels, class Sliding>
+template <class Format, class Tree, class Pixels, class Sliding, char C>
 struct image_packer {
   static constexpr int rank = Pixels::rank;
   static constexpr int most_threads = packing_threads;
@@ -59,31 +59,31 @@ struct image_packer {
     }
     const auto [group, number] = group_units.divide(unit);
     const auto p = point_at(Pixels{}, pixel);
-    store_pieces<Format>(to, piece_bytes,
-                         values(with(p, put<'c'>(group * static_cast<int>(units.channels.value))),
-                                number, Sliding{}));
+    store_pieces<Format>(
+        to, piece_bytes,
+        values(with(p, put<C>(group * static_cast<int>(units.channels.value))), number, Sliding{}));
   }
 
   template <class Point, char... A>
   HEDDLE_DETAIL_DEVICE auto values(const Point& p, int number, axes<A...>) const {
     const auto q = with(p, put<A>(fold.lines[position<Sliding, A>].first +
                                   (get<A>(p) * fold.lines[position<Sliding, A>].step))...);
-    return units.values<Format::lanes>(tree, q, true, number, fold.spacing, Sliding{});
+    return units.values<Format::lanes, C>(tree, q, true, number, fold.spacing, Sliding{});
   }
 };
 
 /// Decides how an image is read, and packs it if need be.
-template <class Format, class Tree, class Pixels, class Sliding>
+template <class Format, class Tree, class Pixels, class Sliding, char C = 'c'>
 class image_plan {
-  using factor_type = image_factor<Format, Tree, Pixels>;
+  using factor_type = image_factor<Format, Tree, Pixels, C>;
   static constexpr int rank = Pixels::rank;
 
  public:
   image_plan(const Tree& tree, index groups, const channel_units& units,
              folded_image<Sliding> fold = {})
       : tree_(&tree), units_(units), fold_(fold), all_units_(groups * units.count) {
-    if constexpr (is_addressable<Tree, typename Format::native>) {
-      survey_units<typename Format::native>(tree, survey_);
+    if constexpr (is_addressable<Tree, typename Format::native, C>) {
+      survey_units<typename Format::native, C>(tree, survey_);
       packs_ = !survey_.whole || units.channels.value % Format::lanes != 0;
     }
     index bytes = all_units_ * vector_bytes;
@@ -145,16 +145,16 @@ class image_plan {
   template <class Launch>
   void pack_into(void* scratch, index most_items, const Launch& launch) const {
     const auto bundle = static_cast<int>(lesser<index>(all_units_, 4));
-    image_packer<Format, Tree, Pixels, Sliding> kernel{*tree_,
-                                                       units_,
-                                                       fold_,
-                                                       divisor<>(units_.count),
-                                                       static_cast<int>(all_units_),
-                                                       bundle,
-                                                       static_cast<unsigned char*>(scratch),
-                                                       {},
-                                                       piece_bytes_,
-                                                       {}};
+    image_packer<Format, Tree, Pixels, Sliding, C> kernel{*tree_,
+                                                          units_,
+                                                          fold_,
+                                                          divisor<>(units_.count),
+                                                          static_cast<int>(all_units_),
+                                                          bundle,
+                                                          static_cast<unsigned char*>(scratch),
+                                                          {},
+                                                          piece_bytes_,
+                                                          {}};
     plain_box<rank + 2> box{};
     for (int i = 0; i < rank; ++i) {
       kernel.strides[i] = strides_[i];

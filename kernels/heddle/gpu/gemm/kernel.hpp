@@ -6,6 +6,7 @@
 //   format, transposed             its numbers, and the layout of a tile
 //   columns, is_short              the tile's width, and whether it has half the rows
 //   rounding                       a `sum_rounding`, which `columns` obeys
+//   may_be_narrow                  whether a line may have only `narrow_units`
 //   may_lack_terms                 whether a tile may have no steps
 //   tile_at(number)                a tile, with its `steps` for each product of pieces
 //   load(tile, thread, ring)       fills that many steps for each, in `for_each_product`'s order
@@ -135,7 +136,7 @@ struct gemm_kernel {
   template <int Slabs, int Columns, int Width = line_units, class Ring>
   HEDDLE_DETAIL_DEVICE void multiply_slabs(Ring& ring, int count, bool fresh,
                                            tile_sums& sums) const {
-    if constexpr (Width == line_units && !Job::transposed) {
+    if constexpr (Width == line_units && Job::may_be_narrow) {
       if (layout.width == narrow_units)
         return multiply_slabs<Slabs, Columns, narrow_units>(ring, count, fresh, sums);
     }
@@ -143,6 +144,19 @@ struct gemm_kernel {
         count, fresh, sums);
   }
 };
+
+/// Whether an epilogue can store whole runs along the anchor's axis `A` with no test of where they
+/// lie.
+template <char A, class Epilogue>
+bool has_aligned_runs([[maybe_unused]] const Epilogue& end) {
+  constexpr char along = Epilogue::template target<A>;
+  if constexpr (along == fastest_axis<typename Epilogue::out_type>) {
+    constexpr int lanes = lesser<int>(stored_channels, vector_bytes / sizeof(*end.out.pointer));
+    return at<along>(end.out.strides) == 1 && rows_aligned<along>(end.out, end.out.shape, lanes);
+  } else {
+    return true;
+  }
+}
 
 /// Launches a job over a box of tiles.
 template <class Job, class Box, class Launch>

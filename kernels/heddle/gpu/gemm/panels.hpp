@@ -6,9 +6,6 @@
 
 namespace heddle::detail {
 
-/// A thread stores runs of this many channels.
-inline constexpr int stored_channels = 8;
-
 /// What the filter's packer and the product agree on. A *panel* is the columns of one tile, for one
 /// phase of one group.
 template <class Policy>
@@ -57,9 +54,7 @@ struct filter_packer {
     if (item >= static_cast<unsigned>(items.count)) return;
     const pack<int, 6> digits = items.locate(static_cast<int>(item));
     const auto [group, own_phase, panel, step, line, unit] = digits.values;
-    // The lines are in the order that gives each multiplying thread runs of channels.
-    const int column =
-        (line / 32 * 32) + (line % 8 / 2 * stored_channels) + (line % 32 / 8 * 2) + (line % 2);
+    const int column = column_in_line(line);
     const auto [phase, channel] = panels.owner(own_phase, (panel * panels.columns) + column);
     const term_lines<sliding> all = panels.terms.of_phase(phase);
     if (all.taps() == 0) return;

@@ -1,8 +1,9 @@
-// The implicit GEMM schedule, and the rule for when a dense filter takes it.
+// The implicit GEMM schedule, and the rule for when a dense filter or a sum of products takes it.
 #pragma once
 
 #include <heddle/gpu/gemm/conv.hpp>
 #include <heddle/gpu/gemm/filter_grad.hpp>
+#include <heddle/gpu/gemm/product.hpp>
 #include <heddle/plan/report.hpp>
 
 namespace heddle::detail {
@@ -10,19 +11,33 @@ namespace heddle::detail {
 /// The terms of one sum are counted in 32 bits, for all products of pieces together.
 inline constexpr index most_gemm_terms = index{1} << 28;
 
-/// What an anchor's type says of the choice, and `wanted(anchor)` for the rest.
-template <class Anchor>
+/// What a task's type says of the choice, `wanted(task)` for the rest, and its `launches`.
+template <class Task, class Anchor = anchor_type<Task>>
 struct gemm_rule {
   static constexpr bool possible = false;
   static constexpr bool certain = false;
 };
 
-template <has_filter Anchor>
+template <is_product_task Task, class Anchor>
+  requires std::is_same_v<typename Anchor::value_type, float>
+struct gemm_rule<Task, Anchor> {
+  using roles = product_roles<Task>;
+  using launches = product_gemm<Task>;
+  static constexpr bool possible =
+      may_repay_gemm(roles::row_count, roles::column_count, roles::term_count,
+                     product_job<Task>::format::products);
+  static constexpr bool certain = false;
+
+  static bool wanted(const Task& work) { return launches::is_wanted(work); }
+};
+
+template <class Task, has_filter Anchor>
   requires Anchor::policy_type::filtering_type::dense &&
            std::is_same_v<typename Anchor::value_type, float>
-struct gemm_rule<Anchor> {
+struct gemm_rule<Task, Anchor> {
   using how = typename Anchor::policy_type::filtering_type;
   static constexpr bool is_gradient = Anchor::what == kind::reduction;
+  using launches = std::conditional_t<is_gradient, filter_grad_gemm<Task>, conv_gemm<Task>>;
   static constexpr bool is_transposed = requires { requires Anchor::policy_type::transposed; };
   static constexpr int products = format_of<Anchor, is_gradient>::products;
   using filter = std::conditional_t<is_gradient, Anchor, child_type<Anchor, 1>>;
@@ -68,7 +83,8 @@ struct gemm_rule<Anchor> {
     }
   }
 
-  static bool wanted(const Anchor& n) {
+  static bool wanted(const Task& work) {
+    const Anchor& n = anchor_of(work);
     const auto& window = n.policy.how.window;
     const index k = at<'k'>(filter_of(n)) / at<'g'>(n.policy.how.groups);
     const index c = at<'c'>(filter_of(n));
@@ -88,8 +104,7 @@ struct gemm_rule<Anchor> {
 
 template <class Task>
 struct gemm_schedule {
-  using launches = std::conditional_t<anchor_type<Task>::what == kind::reduction,
-                                      filter_grad_gemm<Task>, conv_gemm<Task>>;
+  using launches = typename gemm_rule<Task>::launches;
 
   matrix_hardware hardware;
 

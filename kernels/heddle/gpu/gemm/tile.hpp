@@ -39,6 +39,14 @@ HEDDLE_DETAIL_INLINE constexpr int unit_offset(int line, int unit) {
 /// The shuffle goes by address, and repeats after this many bytes.
 inline constexpr int stage_alignment = 8 * line_bytes;
 
+/// A thread stores runs of this many columns.
+inline constexpr int stored_channels = 8;
+
+/// A stage has its columns in the order that gives each multiplying thread such runs.
+HEDDLE_DETAIL_INLINE constexpr int column_in_line(int line) {
+  return (line / 32 * 32) + (line % 8 / 2 * stored_channels) + (line % 32 / 8 * 2) + (line % 2);
+}
+
 /// Shared memory starts with two barriers for each stage. The strips follow, at the next boundary.
 inline constexpr int most_ring_stages = 8;
 inline constexpr int stage_barrier_bytes = 2 * sizeof(std::uint64_t);

@@ -37,13 +37,16 @@ struct channel_units {
   /// A tree's values for the unit with this number, of the group whose first channel is at `p`.
   /// Folded ones are `spacing` apart along their axis of `A`, from `p` on. They are 0 outside the
   /// tree.
-  template <int Lanes, class Node, class Point, char... A>
+  template <int Lanes, char C = 'c', class Node, class Point, char... A>
   [[nodiscard]] HEDDLE_DETAIL_INLINE pack<typename Node::value_type, Lanes> values(
-      const Node& n, const Point& p, bool live, int number, int spacing, axes<A...>) const {
-    if (folded > 1) return folded_values<Lanes, Lanes / 2>(n, p, live, spacing, axes<A...>{});
+      const Node& n, const Point& p, bool live, int number, [[maybe_unused]] int spacing,
+      axes<A...>) const {
+    if constexpr (sizeof...(A) > 0) {
+      if (folded > 1) return folded_values<Lanes, Lanes / 2>(n, p, live, spacing, axes<A...>{});
+    }
     const ramp<int, Lanes> own{number * Lanes};
     const auto x = evaluate_or_zero(
-        n, with(p, put<'c'>(shifted(own, get<'c'>(p))), put<style_key>(vector_loads{})),
+        n, with(p, put<C>(shifted(own, get<C>(p))), put<style_key>(vector_loads{})),
         both(live, within(own, channels.value)));
     return filled<Lanes>(x);
   }

@@ -47,12 +47,16 @@ struct cell_kernel {
     const int y = get<row>(corner) + (thread / warp_size);
     const int x = get<column>(corner) + (thread % warp_size);
     const auto p = flat_with(corner, put<row>(y), put<column>(x), put<Plane>(ramp<int, planes>{0}));
-    const bool has_cell = y < end.template end<row>() + taps - 1 && x < end.template end<column>() + taps - 1;
-    const bool has_pixel = thread / warp_size < extent<row>() && thread % warp_size < extent<column>() &&
-                           y < end.template end<row>() && x < end.template end<column>();
+    const bool has_cell =
+        y < end.template end<row>() + taps - 1 && x < end.template end<column>() + taps - 1;
+    const bool has_pixel = thread / warp_size < extent<row>() &&
+                           thread % warp_size < extent<column>() && y < end.template end<row>() &&
+                           x < end.template end<column>();
 
     planes_type slots[taps][taps] = {};
-    if (has_cell) add_list(p, node.policy.sorted.lists[node.policy.key_at(p, typename policy::placing{})], slots);
+    if (has_cell)
+      add_list(p, node.policy.sorted.lists[node.policy.key_at(p, typename policy::placing{})],
+               slots);
 
     // The cell of a pixel's own number has its last tap there.
     auto* const shared = reinterpret_cast<planes_type*>(block.shared()) + thread;
@@ -65,14 +69,19 @@ struct cell_kernel {
       block.barrier();
       HEDDLE_DETAIL_UNROLL
       for (int s = 0; s < taps && has_pixel; ++s)
-        total = added(total, shared[(s * most_threads) + ((taps - 1 - r) * warp_size) + taps - 1 - s]);
+        total =
+            added(total, shared[(s * most_threads) + ((taps - 1 - r) * warp_size) + taps - 1 - s]);
     }
     if (!has_pixel) return;
     if constexpr (policy::repeats_pixels) {
-      if (policy::has_copies(y, at<row>(node.shape)) || policy::has_copies(x, at<column>(node.shape)))
+      if (policy::has_copies(y, at<row>(node.shape)) ||
+          policy::has_copies(x, at<column>(node.shape)))
         total = filled<planes>(evaluate(node, p));
     }
-    end.store(p, within(ramp<int, planes>{-static_cast<int>(end.template first<Plane>())}, end.template count<Plane>()), total);
+    end.store(p,
+              within(ramp<int, planes>{-static_cast<int>(end.template first<Plane>())},
+                     end.template count<Plane>()),
+              total);
   }
 
  private:

@@ -62,7 +62,8 @@ struct scatter_schedule : needs_sort<has_anchor<typename Task::tree_type>> {
 
   using inverse_type = sorted_scatter<Task>;
   using outputs_type = decltype(std::declval<inverse_type>().outputs());
-  static constexpr bool by_cells = suits_cells<outputs_type, typename inverse_type::channel_shape>();
+  static constexpr bool by_cells =
+      suits_cells<outputs_type, typename inverse_type::channel_shape>();
 
   /// The entries are made after the scatter's own scratch memory, and the sort's follows them.
   static pair_sort sort_of(const inverse_type& inverse) {

@@ -72,7 +72,8 @@ struct ranking_kernel {
     const auto rank_of = [&](int i, int place) {
       return (std::uint64_t{sort.key_at(start + i)} << 32U) | static_cast<unsigned>(place);
     };
-    const auto own = lanewise([&](int i) { return rank_of(lesser(i, sort.length - 1), i); }, places);
+    const auto own =
+        lanewise([&](int i) { return rank_of(lesser(i, sort.length - 1), i); }, places);
     pack<int, lanes> before{};
     HEDDLE_DETAIL_UNROLL_BY(4)
     for (int i = teams.member_of(thread); i < sort.length; i += teams.members()) {
@@ -92,7 +93,8 @@ struct ranking_kernel {
 
 template <class Sort>
 index spare_bytes_for(const Sort& sort) {
-  return ranks_by_counting(sort.rows, sort.length) ? 0 : radix_sort<Sort>{sort, nullptr}.spare_bytes();
+  return ranks_by_counting(sort.rows, sort.length) ? 0
+                                                   : radix_sort<Sort>{sort, nullptr}.spare_bytes();
 }
 
 template <class Sort, class Launch>

@@ -1,8 +1,8 @@
-// When a dense filter takes tensor cores, and what a tile of its product costs. The numbers suit an
+// When a product takes tensor cores, and what a tile of it costs. The numbers suit an
 // H100.
 #pragma once
 
-#include <heddle/gpu/tile/grid.hpp>
+#include <heddle/gpu/tuning/product.hpp>
 
 namespace heddle::detail {
 
@@ -10,12 +10,13 @@ namespace heddle::detail {
 inline constexpr double tensor_core_gain = 16;
 
 /// Whether tensor cores beat the stencil for one group of so many channels. They work on whole
-/// units and on at least 64 columns, once for each product of pieces.
+/// units and on at least 32 columns, once for each product of pieces. Pieces must be packed first,
+/// which so few columns do not repay.
 constexpr bool repays_tensor_cores(index inputs, index outputs, index merged, int products) {
   const index lanes = inputs <= 4 ? 4 : next_multiple<index>(inputs, 8);
   const double plain = static_cast<double>(inputs) * static_cast<double>(outputs);
-  const double padded =
-      static_cast<double>(lanes) * static_cast<double>(greater<index>(outputs * merged, 64));
+  const double padded = static_cast<double>(lanes) * static_cast<double>(greater<index>(
+                                                         outputs * merged, products > 1 ? 64 : 32));
   return plain >= 64 && tensor_core_gain * plain * static_cast<double>(merged) >= padded * products;
 }
 
@@ -49,6 +50,48 @@ inline double gemm_cycles(gemm_config tile, index tiles, index steps, int uses, 
   const int loading = (600 + (3 * rows / 2)) / uses;
   const index each = (steps * (greater(multiplying, loading) + 50)) + (rows * columns / 16) + 1000;
   return static_cast<double>(ceil_div(tiles, planned_multiprocessors)) * static_cast<double>(each);
+}
+
+/// Whether a sum of products with such extents, each of which may be `dynamic`, could gain from
+/// tensor cores. Pieces must be packed first, which takes as long as the plain units do for 64
+/// uses.
+constexpr bool may_repay_gemm(index rows, index columns, index terms, int products) {
+  const auto exceeds = [](index count, index least) { return count == dynamic || count > least; };
+  return products == 1 ? exceeds(terms, 16)
+                       : exceeds(terms, 64) && exceeds(rows, 64) && exceeds(columns, 64);
+}
+
+/// For a factor that is written to so many bytes, and about as many are read.
+inline double packing_cycles(index bytes) {
+  return bytes == 0 ? 0 : launch_cycles + (static_cast<double>(bytes) / 800);
+}
+
+struct product_gemm_form {
+  gemm_config tile{};
+  index steps = 0;  // of a split
+  double cycles = infinity<double>;
+};
+
+/// The problem has single rows, and packs of eight columns and terms.
+template <class Rounding>
+product_gemm_form choose_product_gemm(const product_problem& problem, int products) {
+  product_gemm_form best;
+  const auto all_steps = convert<index>(std::ceil(problem.terms / 8));
+  for (const gemm_config tile : {gemm_config{256, 128}, {256, 64}, {128, 128}}) {
+    const auto tiles = convert<index>(lesser(problem.tiles(tile.rows, tile.columns / 8), 0x1p40));
+    const index most = lesser(all_steps, greater<index>(2 * planned_multiprocessors / tiles, 1));
+    for (index wanted = 1; wanted <= most; wanted += 1 + (wanted / 16)) {
+      const index steps = ceil_div(all_steps, wanted);
+      const index splits = ceil_div(all_steps, steps);
+      if (tile.columns > Rounding::most_columns(tile.rows, steps * products)) continue;
+      const double partial_bytes =
+          4 * problem.batch * problem.rows * problem.columns * 8 * static_cast<double>(splits);
+      const double cycles = gemm_cycles(tile, tiles * splits, steps * products, 1, 8) +
+                            (splits > 1 ? launch_cycles + (partial_bytes / 1000) : 0);
+      if (cycles < best.cycles) best = {tile, steps, cycles};
+    }
+  }
+  return best;
 }
 
 }  // namespace heddle::detail

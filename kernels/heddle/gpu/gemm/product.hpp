@@ -1,0 +1,91 @@
+// The launches of a sum of products on tensor cores: the packing of each factor that needs one, the
+// product, and the combining of its splits.
+#pragma once
+
+#include <heddle/gpu/gemm/product_job.hpp>
+#include <heddle/gpu/staged/product/schedule.hpp>
+
+namespace heddle::detail {
+
+template <class Task>
+class product_gemm {
+  using job = product_job<Task>;
+  using roles = typename job::roles;
+  using format = typename job::format;
+  static constexpr char term_axis = job::term_axis;
+
+  template <class Factor>
+  using plan_for =
+      image_plan<format, Factor, typename job::template pixels<Factor>, axes<>, term_axis>;
+
+ public:
+  explicit product_gemm(const Task& work)
+      : work_(&work),
+        rows_(factor_of<roles::of_rows>(anchor_of(work)), 1, units()),
+        columns_(factor_of<roles::of_columns>(anchor_of(work)), 1, units()),
+        form_(choose_product_gemm<typename job::rounding>(problem_of(work), format::products)) {}
+
+  static bool is_wanted(const Task& work) {
+    const auto fits = [](const auto& factor) {
+      return volume(factor.shape) < most_stride_bytes / vector_bytes;
+    };
+    if (!problem_of(work).can_be_numbered() || !fits(factor_of<0>(anchor_of(work))) ||
+        !fits(factor_of<1>(anchor_of(work))))
+      return false;
+    using plain = product_schedule<Task>;
+    const product_gemm own(work);
+    return own.form_.cycles + packing_cycles(own.rows_.scratch_bytes()) +
+               packing_cycles(own.columns_.scratch_bytes()) <
+           plain::blocking::cycles(plain::problem_of(work));
+  }
+
+  [[nodiscard]] std::string tile() const { return text(form_.tile.rows, "x", form_.tile.columns); }
+
+  [[nodiscard]] index scratch_bytes(index) const {
+    return checked_sum("run", packed_bytes(), space_at(nullptr).scratch_bytes());
+  }
+
+  template <class Launch>
+  void for_each_launch(unsigned char* scratch, const matrix_hardware& hardware, index most_items,
+                       const Launch& launch) const {
+    const auto past = [&](index bytes) {
+      return static_cast<unsigned char*>(bytes_on(scratch, bytes));
+    };
+    const auto space = space_at(past(packed_bytes()));
+    const job all{space,
+                  rows_.prepare(scratch, most_items, launch),
+                  columns_.prepare(past(rows_.scratch_bytes()), most_items, launch),
+                  form_.tile.columns,
+                  form_.tile.rows < tile_rows,
+                  !space.is_split() && space.columns.width % stored_channels == 0 &&
+                      has_aligned_runs<job::column_axis>(space.end),
+                  {}};
+    launch_tiles(all, {}, space.tile_box(form_.tile.rows, form_.tile.columns / stored_channels),
+                 hardware, most_items, launch);
+    space.combine(most_items, launch);
+  }
+
+ private:
+  static product_problem problem_of(const Task& work) {
+    return product_problem_of(work, 1, stored_channels);
+  }
+
+  [[nodiscard]] channel_units units() const {
+    return {at<term_axis>(anchor_of(*work_).policy.extents), format::lanes};
+  }
+
+  [[nodiscard]] index packed_bytes() const {
+    return checked_sum("run", rows_.scratch_bytes(), columns_.scratch_bytes());
+  }
+
+  [[nodiscard]] typename job::space_type space_at(void* scratch) const {
+    return {*work_, form_.steps * line_units, scratch};
+  }
+
+  const Task* work_;
+  plan_for<typename roles::row_factor> rows_;
+  plan_for<typename roles::column_factor> columns_;
+  product_gemm_form form_;
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,88 @@
+// Which sums of products take the product kernel, and how it tiles and splits them. The numbers
+// suit an H100. They are fixed, and not read from the device, so that sums have the same order
+// everywhere.
+#pragma once
+
+#include <cmath>
+#include <heddle/gpu/tile/grid.hpp>
+
+namespace heddle::detail {
+
+/// Rows, columns and terms are counted in packs.
+struct product_problem {
+  double batch;
+  double rows;
+  double columns;
+  double terms;
+  double products;  // that count
+
+  [[nodiscard]] bool can_be_numbered() const {
+    return products > 0 && greater(greater(rows, columns), terms) <= most_extent / 8;
+  }
+
+  [[nodiscard]] double tiles(int row_packs, int column_packs) const {
+    return batch * std::ceil(rows / row_packs) * std::ceil(columns / column_packs);
+  }
+};
+
+inline constexpr double launch_cycles = 5000;
+
+inline constexpr int product_lanes = 4;
+/// The packs of terms that a block loads at a time: a cache line of floats.
+inline constexpr int product_step = 8;
+
+/// A tile's packs along its rows or its columns, of which a thread has `each`.
+struct product_side {
+  int packs;
+  int each;
+
+  constexpr product_side(index count, int most)
+      : packs(count == dynamic
+                  ? most
+                  : bounded(1 << bits_for(ceil_div<index>(count, product_lanes)), 8, most)),
+        each(packs > 8 ? 2 : 1) {}
+};
+
+template <class Roles>
+struct product_blocking {
+  static constexpr product_side rows{Roles::row_count, sizeof(typename Roles::total) > 4 ? 8 : 16};
+  static constexpr product_side columns{Roles::column_count, 32};
+  static constexpr int threads = (rows.packs / rows.each) * (columns.packs / columns.each);
+  static constexpr int least_blocks = 512 / threads;
+
+  /// The multiply-adds of all tiles.
+  static double padded(const product_problem& problem) {
+    return problem.tiles(rows.packs, columns.packs) * rows.packs * columns.packs * problem.terms *
+           product_lanes * product_lanes * product_lanes;
+  }
+
+  /// A term takes the reduce kernel so many times as long.
+  static constexpr double gain = 12;
+
+  static bool repays(const product_problem& problem) {
+    return problem.can_be_numbered() && padded(problem) < gain * problem.products;
+  }
+
+  /// Of the faster of the two kernels.
+  static double cycles(const product_problem& problem) {
+    constexpr double each_cycle = 132 * 128 * 0.65;
+    constexpr double step_latency = 2500;
+    const double steps = static_cast<double>(share(problem)) / product_step;
+    const double waiting =
+        ((steps + 1) * step_latency) + (steps * product_step < problem.terms ? launch_cycles : 0);
+    return repays(problem) ? greater(padded(problem) / each_cycle, waiting)
+                           : gain * problem.products / each_cycle;
+  }
+
+  /// The packs of terms in a split. Splits fill one wave of blocks, and each has some steps.
+  static index share(const product_problem& problem) {
+    constexpr double least_steps = 2;
+    const double steps = std::ceil(problem.terms / product_step);
+    const double wave = 132 * least_blocks;
+    const double splits =
+        lesser(wave / problem.tiles(rows.packs, columns.packs), steps / least_steps);
+    return convert<index>(std::ceil(steps / greater(std::floor(splits), 1.0))) * product_step;
+  }
+};
+
+}  // namespace heddle::detail

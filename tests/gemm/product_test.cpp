@@ -1,0 +1,152 @@
+// Sums of products as matrix products: on the plain units and on tensor cores.
+#include <limits>
+
+#include "layers.hpp"
+
+namespace test {
+namespace {
+
+template <layout Layout, class T = float, class Expression>
+hd::plan check_as(const char* schedule, const Expression& e, const array& expected,
+                  output_options options = {},
+                  std::source_location caller = std::source_location::current()) {
+  check<Layout.text, T>(e, expected, options, caller);
+  const hd::plan plan = plan_of<Layout.text, T>(e, expected);
+  CHECK(count_steps(plan, schedule) == 1);
+  return plan;
+}
+
+// A factor whose lines repeat, so that the oracle can multiply large ones.
+constexpr int period = 13;
+
+array periodic(const std::string& axes, const oracle::list& extents, char terms) {
+  const char lines = axes[0] == terms ? axes[1] : axes[0];
+  return {{axes, extents}, [=](const oracle::point& p) {
+            return (((p[lines] % period * (p[terms] % 11)) + (p[terms] / 8) + lines) % 9) - 4;
+          }};
+}
+
+array periodic_product(const array& a, const array& b, char rows, char columns, char terms) {
+  const array corner = oracle::sum(
+      oracle::narrow(a, {rows}, {0}, {period}) * oracle::narrow(b, {columns}, {0}, {period}),
+      {terms});
+  return {{{rows, columns}, {a.extent(rows), b.extent(columns)}}, [&](oracle::point p) {
+            p[rows] %= period;
+            p[columns] %= period;
+            return corner[p];
+          }};
+}
+
+template <layout Layout, class T>
+auto holding(const array& values, placement where = {}) {
+  auto result = pitched<Layout.text, const T>(values.form().extents, where);
+  result.store(values);
+  return result;
+}
+
+// Such sizes would take the cpu executor long. Returns the launches.
+template <layout Layout, class Expression>
+int check_on_device(const char* schedule, const Expression& e, const array& expected) {
+  auto out = pitched<Layout.text, float>(expected.form().extents, {});
+  const auto statement = hd::assign(out.view, e);
+  hd::run(device(), statement);
+  out.require(expected);
+  const hd::plan plan = hd::explain(device(), statement);
+  CHECK(count_steps(plan, schedule) == 1);
+  return plan.launches;
+}
+
+TEST_CASE("product: masks from planes, at the ends of tiles, in part, and with a split sum") {
+  for (const oracle::list& n :
+       std::vector<oracle::list>{{2, 5, 9, 14, 30}, {1, 33, 4, 36, 70}, {1, 300, 6, 7, 41}}) {
+    const auto p =
+        small_values<"nchw", float>({"nchw", {n[0], n[1], n[2], n[3]}}, {.offset = n[1] % 2});
+    const auto a = small_values<"nkc", i8>({"nkc", {n[0], n[4], n[1]}});
+    const auto y = hd::narrow<"kw">(hd::sum<"c">(p.view * a.view), hd::start(2, 1),
+                                    hd::size(n[4] - 3, n[3] - 1));
+    const array all = oracle::sum(p.values() * a.values(), "c");
+    const hd::plan plan =
+        check_as<"nkhw">("product", hd::relu(y),
+                         oracle::relu(oracle::narrow(all, "kw", {2, 1}, {n[4] - 3, n[3] - 1})));
+    CHECK(plan.launches == (n[1] == 300 ? 2 : 1));
+  }
+}
+
+TEST_CASE("product: a Gram matrix in double sums over two axes") {
+  auto x = input<"nchw", double>(2, 12_c, 9, 11);
+  x.randomise(-4, 4);
+  check_as<"nkc", double>("product", hd::sum<"hw">(x.view * hd::rename<"c", "k">(x.view)),
+                          oracle::sum(x.values() * oracle::rename(x.values(), "c", "k"), "hw"));
+}
+
+TEST_CASE(
+    "product: a long sum of equal terms does not drift, and few outputs take the reduce kernel") {
+  for (const int side : {1, 30}) {
+    const int count = 6000;
+    const auto a = (hd::iota<"i">(side) * 0) + (hd::iota<"j">(count) * 0) + 0.1F;
+    const auto b = (hd::iota<"k">(32_c) * 0) + (hd::iota<"j">(count) * 0) + 1.F;
+    const array expected({"ik", {side, 32}}, [](const oracle::point&) { return 0.1F * 6000.0; });
+    check_as<"ik">(side == 1 ? "reduce" : "product", hd::sum<"j">(a * b), expected,
+                   {.tolerance = 4e-6});
+  }
+}
+
+TEST_CASE(
+    "product: a linear layer of halves takes tensor cores, and reads factors where they lie") {
+  struct problem {
+    int n, k, c, launches;
+    placement where;
+  };
+  for (const problem& p : {problem{300, 200, 128, 1, {}},
+                           {70, 45, 72, 1, {.offset = 1}},
+                           {140, 130, 4096, 2, {}},
+                           {900, 600, 1003, 3, {}}}) {
+    const array x = periodic("nc", {p.n, p.c}, 'c');
+    const array w = periodic("kc", {p.k, p.c}, 'c');
+    const auto rows = holding<"nc", f16>(x, p.where);
+    const auto columns = holding<"kc", f16>(w);
+    CHECK(check_on_device<"nk">("gemm", hd::relu(hd::sum<"c">(rows.view * columns.view)),
+                                oracle::relu(periodic_product(x, w, 'n', 'k', 'c'))) == p.launches);
+  }
+}
+
+TEST_CASE("product: tensor cores take a batch, several summed axes, and a gathered factor") {
+  const auto table = small_values<"nbjc", bf16>({"nbjc", {9, 2, 3, 16}});
+  auto chosen = input<"n", i32>(75);
+  chosen.randomise(0, 8);
+  const auto w = small_values<"bhwjc", bf16>({"bhwjc", {2, 3, 13, 3, 16}});
+  const auto y = hd::sum<"jc">(hd::gather<"n">(table.view, chosen.view) * w.view);
+  const array all =
+      oracle::sum(oracle::gather(table.values(), 'n', chosen.values()) * w.values(), "jc");
+  CHECK(check_gemm<"bnhw">(hd::narrow<"nw">(y, hd::start(4, 2), hd::size(70, 10)),
+                           oracle::narrow(all, "nw", {4, 2}, {70, 10})) == 1);
+}
+
+TEST_CASE("product: the gradients of a linear layer are products, and 0 where dy is") {
+  for (const int side : {40, 1024}) {
+    const int outputs = std::min(side, 768);
+    const array weights = periodic("kc", {outputs, side}, 'k');
+    const array slopes =
+        periodic("nk", {side, outputs}, 'k') *
+        array({"k", {outputs}}, [](const oracle::point& p) { return int{p['k'] != 3}; });
+    const auto x = pitched<"nc", const float>({side, side}, {});
+    const auto dy = holding<"nk", float>(slopes);
+    const auto w = holding<"kc", float>({weights.form(), [&](const oracle::point& p) {
+                                           return p['k'] == 3 && p['c'] == 5
+                                                      ? std::numeric_limits<double>::infinity()
+                                                      : weights[p];
+                                         }});
+    const auto y = hd::sum<"c">(hd::let<"x">(x.view) * hd::let<"w">(w.view));
+    const char* const schedule = side == 40 ? "product" : "gemm";
+    check_on_device<"nc">(schedule, hd::grad<"x">(y, dy.view),
+                          periodic_product(slopes, weights, 'n', 'c', 'k'));
+    auto dx = pitched<"nc", float>({side, side}, {});
+    auto dw = pitched<"kc", float>({outputs, side}, {});
+    CHECK(count_steps(hd::explain(device(), hd::assign(dx.view, hd::grad<"x">(y, dy.view)),
+                                  hd::assign(dw.view, hd::grad<"w">(y, dy.view))),
+                      schedule) == 2);
+  }
+}
+
+}  // namespace
+}  // namespace test
