@@ -166,6 +166,30 @@ TEST_CASE("gemm: a pixel that is not finite spoils only the outputs that depend 
   }
 }
 
+TEST_CASE("gemm: small groups are bundled, and none spoils another") {
+  constexpr layer grouped[] = {{2, 9, 11, 8, 8, 8, 3, 3, 1, 1, 1, 1},
+                               {1, 8, 7, 4, 4, 12, 3, 2, 2, 1, 1, 0},
+                               {1, 6, 9, 12, 10, 6, 1, 3, 1, 2, 0, 2}};
+  for (const layer& l : grouped) {
+    CAPTURE(&l - grouped);
+    auto x = small_values<"nhwc", f16>(l.image());
+    auto y = small_values<"nhwc", f16>(l.result());
+    const auto f = small_values<"krsc", f16>(l.filter());
+    const auto planes = small_values<"nchw", f16>(l.result());
+    spoil(x);
+    spoil(y);
+    CHECK(
+        check_gemm<"nchw", f16>(
+            l.with_options([&](auto... o) { return hd::conv(x.view, f.view, o...); }) + planes.view,
+            oracle::grouped_conv(x.values(), f.values(), l.groups, l.window()) + planes.values()) ==
+        2);
+    check<"nhwc">(l.with_options([&](auto... o) {
+      return hd::conv_transpose(y.view, f.view, hd::size(l.h, l.w), o...);
+    }),
+                  oracle::conv_transpose(y.values(), f.values(), {l.h, l.w}, l.window(), l.groups));
+  }
+}
+
 TEST_CASE(
     "gemm: conv_transpose of one pixel by a huge filter takes the stencil, which skips taps") {
   const layer l{1, 1, 2000, 8, 8, 1, 1, 2000, 1, 1, 0, 0};

@@ -30,6 +30,39 @@ TEST_CASE("stencil schedule: depthwise, nchw to nhwc") { check_depthwise<"nchw",
 TEST_CASE("stencil schedule: depthwise, nhwc to nchw") { check_depthwise<"nhwc", "nchw", float>(); }
 TEST_CASE("stencil schedule: depthwise, nhwc to nhwc") { check_depthwise<"nhwc", "nhwc", f16>(); }
 
+TEST_CASE("stencil schedule: a sweep with a stride, and its filter's gradient beside an infinity") {
+  for (const oracle::list& n :
+       std::vector<oracle::list>{{1, 1, 1, 1}, {2, 9, 30, 35}, {1, 150, 4, 3}, {0, 3, 3, 2}}) {
+    auto x = input<"nhwc", f16>(n[0], n[1], n[2], n[3]);
+    std::vector<double> pixels = x.values().values();
+    if (!pixels.empty()) pixels[pixels.size() - 1] = oracle::infinity;
+    x.store_list(pixels);
+    const auto f = filter<"crs", f16>(n[3], 3_c, 4_c);
+    const oracle::window options{.stride = {2}, .before = {n[0] + 1}, .after = {2}};
+    const auto padding = hd::padding(hd::before(n[0] + 1), hd::after(2));
+    const oracle::array y = oracle::conv(x.values(), f.values(), options);
+    check<"nhwc">(hd::conv(x.view, f.view, hd::stride(2_c), padding), y);
+    const auto dy = filter<"nhwc", f16>(n[0], y.extent('h'), y.extent('w'), n[3]);
+    check<"crs">(hd::conv_filter_grad<"crs">(x.view, dy.view, hd::window(3_c, 4_c), hd::stride(2_c),
+                                             padding),
+                 oracle::conv_filter_grad(x.values(), dy.values(), f.values().form(), options));
+  }
+}
+
+TEST_CASE("stencil schedule: a short line of halves is a map, along signals and back") {
+  for (const int width : {1, 16, 77}) {
+    const auto x = pitched<"ncw", const bf16>({2, 3, width}, {.offset = width % 2});
+    const auto f = filter<"cs", bf16>(3, 4_c);
+    const auto causal = hd::padding(hd::before(3_c), hd::after(0_c));
+    const oracle::window options{.before = {3}, .after = {0}};
+    const auto y = hd::conv(x.view, f.view, causal) + hd::conv_transpose(x.view, f.view, causal);
+    const oracle::array expected = oracle::conv(x.values(), f.values(), options) +
+                                   oracle::conv_transpose(x.values(), f.values(), {width}, options);
+    check<"ncw">(y, expected);
+    CHECK(count_steps(plan_of<"ncw">(y, expected), "map") == 2);
+  }
+}
+
 template <layout In, layout Filter, layout Out>
 void check_dense() {
   for (const oracle::shape& batch : batches()) {

@@ -38,6 +38,16 @@ auto with_anchor(const Task& work, const Node& anchor) {
   return make_task(work.out, with_part<anchor_path>(work.tree, anchor));
 }
 
+/// The task with its filter under the policy `Form`, which evaluates it in place.
+template <template <class> class Form, class Task>
+auto with_filter_as(const Task& work) {
+  using anchor = anchor_type<Task>;
+  const anchor& n = anchor_of(work);
+  return with_anchor(work, make_node<typename anchor::operand_type>(
+                               Form<typename anchor::policy_type>{n.policy}, n.shape,
+                               nth<0>(n.children), nth<1>(n.children)));
+}
+
 /// For each axis of the anchor, in order: the name that the root has for it, and the anchor's
 /// coordinate where the root's is 0.
 template <class Node>

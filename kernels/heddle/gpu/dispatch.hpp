@@ -10,7 +10,7 @@
 #include <heddle/gpu/staged/chain/schedule.hpp>
 #include <heddle/gpu/staged/lines/schedule.hpp>
 #include <heddle/gpu/staged/product/schedule.hpp>
-#include <heddle/gpu/staged/reduce/filter.hpp>
+#include <heddle/gpu/staged/reduce/filter_sweep.hpp>
 #include <heddle/gpu/staged/reduce/sparse.hpp>
 #include <heddle/gpu/staged/resample/folding.hpp>
 #include <heddle/gpu/staged/resample/narrow_schedule.hpp>
@@ -20,6 +20,7 @@
 #include <heddle/gpu/staged/scan/schedule.hpp>
 #include <heddle/gpu/staged/stencil/few_taps.hpp>
 #include <heddle/gpu/staged/stencil/picking.hpp>
+#include <heddle/gpu/staged/stencil/short_line.hpp>
 #include <heddle/gpu/staged/stencil/sweep.hpp>
 #include <heddle/gpu/staged/strips/schedule.hpp>
 #include <heddle/gpu/staged/window/schedule.hpp>
@@ -39,7 +40,8 @@ auto schedule_for() {
       return stencil_schedule<Task>{};
     }
   } else if constexpr (anchor::what == kind::reduction && has_filter<anchor>) {
-    return filter_grad_schedule<Task>{};
+    return std::conditional_t<suits_filter_sweep<anchor>(), filter_sweep_schedule<Task>,
+                              filter_grad_schedule<Task>>{};
   } else if constexpr (anchor::what == kind::reduction) {
     return std::conditional_t<suits_sparse_sum<anchor>(), sparse_sum_schedule<Task>,
                               reduce_schedule<Task>>{};
@@ -101,6 +103,9 @@ void with_plain_schedule(const Task& work, const F& f) {
     try_schedule<bundle_sum_schedule<Task>>(work, f, work, [&](const auto& same) {
       f(schedule_for<std::remove_cvref_t<decltype(same)>>(), same);
     });
+  } else if constexpr (has_short_line<Task>()) {
+    const auto in_place = with_filter_as<short_line>(work);
+    f(map_schedule<std::remove_const_t<decltype(in_place)>>{}, in_place);
   } else if constexpr (!rule::certain) {
     f(schedule_for<Task>(), work);
   }
@@ -119,7 +124,7 @@ template <class Task, class F>
 void with_sized_schedule(const Task& work, const F& f) {
   [[maybe_unused]] const auto plainly = [&](const auto& same) { with_plain_schedule(same, f); };
   if constexpr (has_few_taps<Task>()) {
-    const auto in_place = with_taps_in_place(work);
+    const auto in_place = with_filter_as<few_taps>(work);
     f(pointwise_schedule<std::remove_const_t<decltype(in_place)>>{}, in_place);
   } else if constexpr (suits_product<Task>()) {
     try_schedule<product_schedule<Task>>(work, f, work, plainly);

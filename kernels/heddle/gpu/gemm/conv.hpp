@@ -33,7 +33,8 @@ class conv_gemm {
   explicit conv_gemm(const Task& work)
       : anchor_(&anchor_of(work)),
         epilogue_(epilogue_of(work)),
-        groups_(at<'g'>(anchor_->policy.how.groups)),
+        bundle_(bundle_of(*anchor_)),
+        groups_(at<'g'>(anchor_->policy.how.groups) / bundle_),
         form_(best_form()),
         image_(nth<0>(anchor_->children), groups_, form_.terms.units, form_.terms.fold),
         panels_(plan_panels()) {}
@@ -93,9 +94,15 @@ class conv_gemm {
     double cycles = 0;
   };
 
+  static index bundle_of(const anchor& n) {
+    const auto& filter = nth<1>(n.children).shape;
+    const index groups = at<'g'>(n.policy.how.groups);
+    return bundled_groups(groups, at<'c'>(filter), at<'k'>(filter) / groups, format::products);
+  }
+
   [[nodiscard]] forward_terms<sliding> terms_folded_along(int line) const {
     const anchor& n = *anchor_;
-    const index channels = at<'c'>(nth<1>(n.children).shape);
+    const index channels = bundle_ * at<'c'>(nth<1>(n.children).shape);
     forward_terms<sliding> terms(n.policy.how.window, n.shape, nth<0>(n.children).shape, channels,
                                  format::lanes, line);
     if constexpr (policy::transposed) {
@@ -141,6 +148,7 @@ class conv_gemm {
     panels_type panels{{anchor_->policy, form_.terms.all, phases(), merged() > 1},
                        form_.terms.units,
                        form_.order,
+                       bundle_ > 1,
                        static_cast<int>(channels()),
                        divisor<>(padded()),
                        form_.order.steps(form_.terms.all, form_.terms.units.count),
@@ -196,7 +204,8 @@ class conv_gemm {
 
   const anchor* anchor_;
   epilogue_type epilogue_;
-  index groups_;
+  index bundle_;
+  index groups_;  // each of which is a bundle of the filter's own
   form form_;
   image_plan<format, image_type, pixels, sliding> image_;
 

@@ -19,14 +19,16 @@ struct conv_job {
   static constexpr bool may_be_narrow = true;
   static constexpr bool may_lack_terms = policy::transposed;
   static constexpr int column_unit = 4 * stored_channels;
-  static constexpr bool may_merge =
-      policy::transposed &&
-      static_stride<decltype(policy::filtering_type::window_type::stride)>(-1) != 1;
+  /// Whether the packed filter may have weights of 0 that are not the filter's.
+  static constexpr bool may_add_zeros =
+      (policy::filtering_type::grouped && Format::pieces == 1) ||
+      (policy::transposed &&
+       static_stride<decltype(policy::filtering_type::window_type::stride)>(-1) != 1);
 
   image_factor<Format, child_type<Anchor, 0>, Pixels> image;
   filter_panels<policy> panels;
   Epilogue epilogue;
-  std::conditional_t<may_merge, plain_sum<Anchor>, std::nullptr_t> plain;
+  std::conditional_t<may_add_zeros, plain_sum<Anchor>, std::nullptr_t> plain;
   int columns;
   int tile_step;
   bool is_short;
@@ -35,7 +37,7 @@ struct conv_job {
   grid<int, 4> tiles;            // the group, the rows, the phase and the panel
 
   static auto plain_for([[maybe_unused]] const Anchor& anchor) {
-    if constexpr (may_merge) {
+    if constexpr (may_add_zeros) {
       return plain_sum<Anchor>{{anchor}};
     } else {
       return nullptr;
@@ -114,6 +116,13 @@ struct conv_job {
   template <class Unit>
   HEDDLE_DETAIL_DEVICE void store(const tile& t, int thread, const Unit& unit,
                                   tile_sums& sums) const {
+    if constexpr (may_add_zeros) {
+      // A pixel that is not finite shows in every column of its rows.
+      if ((panels.terms.merged || panels.is_bundled) &&
+          !is_finite(sums.at(0, 0) + sums.at(1, 0) +
+                     (is_short ? 0 : sums.at(2, 0) + sums.at(3, 0)))) [[unlikely]]
+        mend(t, thread, sums);
+    }
     const bool trades = in_planes && is_whole;
     pixel x[tile_sums::rows];
     bool stored[tile_sums::rows];
@@ -126,7 +135,7 @@ struct conv_job {
     if (is_whole) {
       store_whole(t, thread, unit, first, x, stored, sums);
     } else {
-      store_masked(t, thread, first, x, stored, sums);
+      store_masked(t, first, x, stored, sums);
     }
   }
 
@@ -193,7 +202,7 @@ struct conv_job {
     }
   }
 
-  HEDDLE_DETAIL_DEVICE void store_masked(const tile& t, [[maybe_unused]] int thread, int first,
+  HEDDLE_DETAIL_DEVICE void store_masked(const tile& t, int first,
                                          const pixel (&x)[tile_sums::rows],
                                          const bool (&stored)[tile_sums::rows],
                                          tile_sums& sums) const {
@@ -203,9 +212,6 @@ struct conv_job {
       const ramp<int, stored_channels> own{owner.remainder};
       const auto c = shifted(own, t.group * panels.channels);
       const run_mask live = both(within(own, panels.channels), is_wanted<'c'>(c));
-      if constexpr (may_merge) {
-        if (panels.terms.merged) mend(t, thread, owner, sums);
-      }
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < tile_sums::rows; ++i) {
         pixel y = x[i];
@@ -217,21 +223,21 @@ struct conv_job {
     }
   }
 
-  /// Works out again those sums of the first run that are NaN; see gemm/plain_sum.hpp. A pixel that
-  /// is not finite shows in every column of its rows, so one column tells whether to look.
-  HEDDLE_DETAIL_DEVICE void mend(const tile& t, int thread, const division<int>& owner,
-                                 tile_sums& sums) const {
-    if (std::isfinite(sums.at(0, 0) + sums.at(1, 0) + sums.at(2, 0) + sums.at(3, 0))) return;
+  /// Works out again those sums that are NaN; see gemm/plain_sum.hpp.
+  HEDDLE_DETAIL_DEVICE void mend(const tile& t, int thread, tile_sums& sums) const {
+    constexpr int each = tile_sums::most_columns;
     HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int i = 0; i < tile_sums::rows * stored_channels; ++i) {
+    for (int i = 0; i < tile_sums::rows * each; ++i) {
+      const int run = (i % each / stored_channels * column_unit) + ((thread & 3) * stored_channels);
+      const division<int> owner = panels.owner(t.phase, (t.panel * columns) + run);
       const int channel = owner.remainder + (i % stored_channels);
       float sum = sums.at(0, 0);
       pixel y;
-      if (std::isnan(sum) && channel < panels.channels &&
-          locate_row(t, tile_sums::row_of(thread, i / stored_channels), y) &&
+      if (run < columns && is_nan(sum) && channel < panels.channels &&
+          locate_row(t, tile_sums::row_of(thread, i / each), y) &&
           to_output(y, owner.quotient, sliding{}))
         sum = plain(point_at(Pixels{}, y), (t.group * panels.channels) + channel);
-      sums.push_back<stored_channels>(sum);
+      sums.push_back<each>(sum);
     }
   }
 

@@ -13,6 +13,7 @@ struct filter_panels {
   phased_terms<Policy> terms;
   channel_units units;
   step_order order;
+  bool is_bundled;   // a group here is several of the filter's, with weights of 0 between them
   int channels;      // the outputs of a group
   divisor<> padded;  // those in whole runs; merged phases are so many columns apart
   int most_steps;
@@ -78,6 +79,15 @@ struct filter_packer {
     const auto p =
         make_point<int>(put<'k'>(k), put<'c'>(0), put<tap_of<A>>(tap(position<sliding, A>))...);
     live = live && (within(get<tap_of<A>>(p), at<tap_of<A>>(filter.shape)) && ...);
+    if constexpr (Policy::filtering_type::grouped) {
+      if (panels.is_bundled) {
+        const auto inputs = static_cast<int>(at<'c'>(filter.shape));
+        const int group = panels.terms.policy.how.group_of(k % panels.channels);
+        const ramp<int, Format::lanes> c{(place.unit * Format::lanes) - (group * inputs)};
+        return filled<Format::lanes>(
+            evaluate_or_zero(filter, with(p, put<'c'>(c)), both(live, within(c, inputs))));
+      }
+    }
     return panels.units.template values<Format::lanes>(filter, p, live, place.unit, 1,
                                                        axes<tap_of<A>...>{});
   }

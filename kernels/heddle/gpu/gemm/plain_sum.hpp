@@ -1,7 +1,8 @@
-// One output of a dense transposed convolution, term by term.
+// One output of a dense convolution, term by term.
 //
-// Merged phases have weights of 0 for the taps that they lack, and those turn a pixel that is not
-// finite into NaN. So where such a product gives NaN, the output is worked out again by this.
+// Merged phases have weights of 0 for the taps that they lack, and bundled groups for each other's
+// channels. Those turn a pixel that is not finite into NaN. So where such a product gives NaN, the
+// output is worked out again by this.
 #pragma once
 
 #include <cmath>

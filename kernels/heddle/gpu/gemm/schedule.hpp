@@ -46,13 +46,16 @@ struct gemm_rule<Task, Anchor> {
                                                 : static_at<typename filter::shape_type, 'k'>;
   static constexpr index phases =
       is_transposed ? static_stride<decltype(how::window_type::stride)>(-1) : 1;
-  static constexpr bool known = inputs != dynamic && outputs != dynamic && phases != dynamic;
+  /// A filter's gradient takes each group alone.
+  static constexpr index groups = is_gradient ? 1 : static_at<decltype(how::groups), 'g'>;
+  static constexpr bool known =
+      groups != dynamic && inputs != dynamic && outputs != dynamic && phases != dynamic;
 
   static constexpr bool possible =
       has_all<joined<axes<'k', 'c'>, tap_axes>, typename filter::names> &&
-      (!known ||
-       (phases <= most_gemm_phases &&
-        repays_tensor_cores(inputs, outputs, merged_phases(phases, false, outputs), products)));
+      (!known || (phases <= most_gemm_phases &&
+                  repays_tensor_cores(groups, inputs, outputs,
+                                      merged_phases(phases, false, outputs), products)));
   static constexpr double most_in_vain = [] {
     double factor = 1;
     for (int i = 0; is_transposed && i < how::window_type::names::rank; ++i) {
@@ -62,7 +65,7 @@ struct gemm_rule<Task, Anchor> {
     return factor;
   }();
   static constexpr bool certain = possible && known &&
-                                  repays_tensor_cores(inputs, outputs, 1, products) &&
+                                  repays_tensor_cores(groups, inputs, outputs, 1, products) &&
                                   most_in_vain * products <= tensor_core_gain;
 
   static double in_vain(const Anchor& n) {
@@ -92,7 +95,9 @@ struct gemm_rule<Task, Anchor> {
     if (strides > most_gemm_phases) return false;
     if (is_transposed && in_vain(n) * products > tensor_core_gain) return false;
     const bool dilated = std::ranges::max(window.dilation.values) > 1;
-    if (!repays_tensor_cores(c, k, merged_phases(strides, dilated, k), products)) return false;
+    if (!repays_tensor_cores(is_gradient ? 1 : index(at<'g'>(n.policy.how.groups)), c, k,
+                             merged_phases(strides, dilated, k), products))
+      return false;
     if (const index terms = checked_product("run", element_count("run", window.taps), c);
         terms > most_gemm_terms) {
       fail("conv", "a filter has ", terms,

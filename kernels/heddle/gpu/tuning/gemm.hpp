@@ -9,15 +9,28 @@ namespace heddle::detail {
 /// How many times as fast as the stencil tensor cores are, for one product of pieces.
 inline constexpr double tensor_core_gain = 16;
 
-/// Whether tensor cores beat the stencil for one group of so many channels. They work on whole
-/// units and on at least 32 columns, once for each product of pieces. Pieces must be packed first,
-/// which so few columns do not repay.
-constexpr bool repays_tensor_cores(index inputs, index outputs, index merged, int products) {
-  const index lanes = inputs <= 4 ? 4 : next_multiple<index>(inputs, 8);
-  const double plain = static_cast<double>(inputs) * static_cast<double>(outputs);
-  const double padded = static_cast<double>(lanes) * static_cast<double>(greater<index>(
-                                                         outputs * merged, products > 1 ? 64 : 32));
-  return plain >= 64 && tensor_core_gain * plain * static_cast<double>(merged) >= padded * products;
+/// The groups that are taken as one, whose filter is 0 between them: as many as fill the narrowest
+/// tile. Pieces would take too long for those zeros.
+constexpr index bundled_groups(index groups, index inputs, index outputs, int products) {
+  for (index count = lesser<index>(groups, 32 / greater<index>(outputs, 1));
+       count > 1 && products == 1; --count) {
+    if (groups % count == 0 && count * inputs <= 64 && count * inputs % 8 == 0) return count;
+  }
+  return 1;
+}
+
+/// Whether tensor cores beat the stencil for groups of so many channels. They work on whole units
+/// and on at least 32 columns, once for each product of pieces. Pieces must be packed first, which
+/// takes as long as 32 more.
+constexpr bool repays_tensor_cores(index groups, index inputs, index outputs, index merged,
+                                   int products) {
+  const index count = bundled_groups(groups, inputs, outputs, products);
+  const index lanes = count * inputs <= 4 ? 4 : next_multiple<index>(count * inputs, 8);
+  const double plain =
+      static_cast<double>(count) * static_cast<double>(inputs) * static_cast<double>(outputs);
+  const index columns = greater<index>(count * outputs * merged, products > 1 ? 64 : 32);
+  return plain >= 64 && tensor_core_gain * plain * static_cast<double>(merged) >=
+                            static_cast<double>(lanes) * static_cast<double>(columns) * products;
 }
 
 /// How many times as many taps along an axis a transposed product walks as the stencil, which skips

@@ -11,6 +11,9 @@ namespace heddle::detail {
 /// So many loads for each output cost less than a pass over a tile for each plane of taps.
 inline constexpr int most_taps_in_place = 13;
 
+/// With more taps along a row, most loads of a pack's inputs would be of single elements.
+inline constexpr int most_short_taps = 9;
+
 /// With `ForFilter` the sums are a filter's gradient: a thread keeps one for each tap of a run.
 /// For `Grown`, see `may_grow`.
 template <class Stencil, bool ForFilter = false, bool Grown = false>
@@ -155,6 +158,15 @@ struct stencil_blocking {
   static constexpr bool fits_registers = is_plain<row> && is_plain<column> &&
                                          !has<typename Stencil::windowed, 'd'> &&
                                          taps<column> <= 49 * quad / 4 / taps<row>;
+
+  /// The same for a thread that sweeps down a strip, which may have a stride of 2.
+  template <char A>
+  static constexpr bool is_swept =
+      taps<A> != dynamic && dilation<A> == 1 && !Stencil::template phased<A> &&
+      (stride<A> == 1 || (stride<A> == 2 && taps<A> > 1));
+  static constexpr bool can_sweep = !Stencil::dense && is_swept<row> && is_swept<column> &&
+                                    !has<typename Stencil::windowed, 'd'> &&
+                                    taps<column> <= 49 * quad / 4 / taps<row>;
 
   /// From one column of the tile to the next: an odd number of quads, so that banks do not
   /// conflict.

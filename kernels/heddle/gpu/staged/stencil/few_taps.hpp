@@ -75,13 +75,4 @@ constexpr bool has_few_taps() {
   return false;
 }
 
-template <class Task>
-auto with_taps_in_place(const Task& work) {
-  using anchor = anchor_type<Task>;
-  const anchor& n = anchor_of(work);
-  return with_anchor(work, make_node<typename anchor::operand_type>(
-                               few_taps<typename anchor::policy_type>{n.policy}, n.shape,
-                               nth<0>(n.children), nth<1>(n.children)));
-}
-
 }  // namespace heddle::detail

@@ -7,16 +7,10 @@
 #pragma once
 
 #include <heddle/gpu/staged/stencil/loader.hpp>
+#include <heddle/gpu/staged/stencil/strip_rows.hpp>
 #include <heddle/plan/report.hpp>
 
 namespace heddle::detail {
-
-template <class Stencil>
-constexpr bool suits_sweep() {
-  using blocking = stencil_blocking<Stencil>;
-  return blocking::fits_registers && blocking::one_pass && blocking::row_taps > 1 &&
-         blocking::loads_planes_first && blocking::stores_planes_first && blocking::light_producer;
-}
 
 template <class Stencil>
 struct sweep_kernel {
@@ -27,13 +21,12 @@ struct sweep_kernel {
   static constexpr char column = Stencil::column;
   using order = joined<typename Stencil::outer, axes<row, column, plane>>;
 
-  static constexpr int row_taps = blocking::row_taps;
-  static constexpr int column_taps = static_cast<int>(blocking::template taps<column>);
-
-  /// A wide strip spreads the cost of its halo and its addresses, but needs registers for each row
-  /// of taps. These widths keep a thread within the 168 that three blocks leave it.
-  static constexpr int width = row_taps <= 5 ? 2 * blocking::quad : 7;
-  static constexpr int inputs = width + column_taps - 1;
+  using strip = strip_rows<Stencil>;
+  static constexpr int row_taps = strip::row_taps;
+  static constexpr int column_taps = strip::column_taps;
+  static constexpr int stride = strip::row_stride;
+  static constexpr int depth = strip::depth;
+  static constexpr int width = strip::width;
   static constexpr int most_threads = 128;
   static constexpr int least_blocks = 3;
 
@@ -66,36 +59,34 @@ struct sweep_kernel {
   HEDDLE_DETAIL_DEVICE void sweep(const Corner& corner, int top, int bottom) const {
     const filter weights = held_filter<blocking>(s, corner, 0);
 
-    // Input row y completes output row y + lead.
+    // The step from input row y on completes the row `output`.
     int y = s.template source<row>(top, 0);
-    const int lead = top - y - (row_taps - 1);
-    const int end = bottom - lead;
-    const int image_end = lesser(end, static_cast<int>(at<row>(producer().shape)));
-    pack<sum, width> running[row_taps] = {};  // number j has the first j + 1 rows of taps
+    int output = top + 1 - depth;
+    const int end = y + ((bottom - output) * stride);
+    const int image_end =
+        lesser(end, static_cast<int>(at_or<row>(nth<0>(s.anchor.children).shape, 1)));
+    pack<sum, width> running[depth] = {};  // number j has the taps of j + 1 steps
     const mask<width> live{
         opaque(s.template among_outputs<column>(ramp<int, width>{get<column>(corner)}).bits)};
-    const auto complete = [&](int output) {
-      if (output >= top) store_row(corner, output, live, running[row_taps - 1]);
+    const auto complete = [&] {
+      if (output >= top) store_row(corner, output, live, running[depth - 1]);
+      ++output;
+      y += stride;
     };
     HEDDLE_DETAIL_UNROLL_BY(1)
     while (y < end) {
-      if (y < 0 || y >= image_end) {
+      if (y <= -stride || y >= image_end) {
         add_padding(weights, running);
-        complete(y++ + lead);
+        complete();
         continue;
       }
       HEDDLE_DETAIL_UNROLL_BY(1)
-      for (auto next = load_row(corner, y); y < image_end; ++y) {
-        const auto now = convert_lanes<sum>(next);
-        next = load_row(corner, lesser(y + 1, image_end - 1));
-        add_row(now, weights, running);
-        complete(y + lead);
+      for (auto next = strip::load(s, corner, y); y < image_end; complete()) {
+        const auto now = strip::converted(next);
+        next = strip::load(s, corner, lesser(y + stride, image_end - 1));
+        add_step(now, weights, running);
       }
     }
-  }
-
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE const typename Stencil::producer_type& producer() const {
-    return nth<0>(s.anchor.children);
   }
 
   template <class Corner>
@@ -115,34 +106,35 @@ struct sweep_kernel {
     return A == column ? width : 1;
   }
 
-  /// Not yet converted, so that nothing waits for the loads.
-  template <class Corner>
-  HEDDLE_DETAIL_DEVICE auto load_row(const Corner& corner, int y) const {
-    const ramp<int, inputs> x{s.template source<column>(get<column>(corner), 0)};
-    return evaluate_or_zero(producer(), with(corner, put<row>(y), put<column>(x)),
-                            within(x, at_or<column>(producer().shape, 1)));
-  }
-
   /// A row of zeros adds the same to every column: nothing, unless a weight is not finite.
   HEDDLE_DETAIL_DEVICE static void add_padding(const filter& weights,
-                                               pack<sum, width> (&running)[row_taps]) {
+                                               pack<sum, width> (&running)[depth]) {
     HEDDLE_DETAIL_UNROLL
-    for (int j = row_taps - 1; j >= 0; --j) {
+    for (int j = depth - 1; j >= 0; --j) {
       sum nothing = 0;
       HEDDLE_DETAIL_UNROLL
-      for (int u = 0; u < column_taps; ++u) nothing += weights.values[u].values[j] * 0;
+      for (int i = 0; i < stride * column_taps; ++i) {
+        if (const int r = (j * stride) + (i / column_taps); r < row_taps)
+          nothing += weights.values[i % column_taps].values[r] * 0;
+      }
       running[j] = added(j == 0 ? pack<sum, width>{} : running[j == 0 ? 0 : j - 1], nothing);
     }
   }
 
-  HEDDLE_DETAIL_DEVICE static void add_row(const pack<sum, inputs>& in, const filter& weights,
-                                           pack<sum, width> (&running)[row_taps]) {
+  template <class Step>
+  HEDDLE_DETAIL_DEVICE static void add_step(const Step& in, const filter& weights,
+                                            pack<sum, width> (&running)[depth]) {
     HEDDLE_DETAIL_UNROLL
-    for (int j = row_taps - 1; j >= 0; --j) {
+    for (int j = depth - 1; j >= 0; --j) {
       running[j] = j == 0 ? pack<sum, width>{} : running[j == 0 ? 0 : j - 1];
-      filter_loop<width, column_taps>::by_taps(
-          elements_from(running[j].values), [&](int u) { return weights.values[u].values[j]; },
-          elements_from(in.values));
+      HEDDLE_DETAIL_UNROLL
+      for (int k = 0; k < stride; ++k) {
+        const int r = (j * stride) + k;
+        if (r >= row_taps) break;
+        filter_loop<width, column_taps, strip::column_stride>::by_taps(
+            elements_from(running[j].values), [&](int u) { return weights.values[u].values[r]; },
+            elements_from(in.values[k].values));
+      }
     }
   }
 };
@@ -153,11 +145,6 @@ struct sweep_schedule {
   using kernel = sweep_kernel<stencil_type>;
   using index_type = int;
 
-  /// Strips are as tall as the image, unless that leaves fewer threads than a large GPU holds.
-  /// Their halo is at most a quarter of them.
-  static constexpr index wanted_threads = 65536;
-  static constexpr index least_height = 4 * (kernel::row_taps - 1);
-
   /// About a quarter of the threads that such a GPU holds.
   static constexpr int most_split_strips = 12288;
 
@@ -165,8 +152,7 @@ struct sweep_schedule {
     const auto s = make_stencil(work);
     const index rows = s.template count<kernel::row>();
     kernel k{s, {}, static_cast<int>(rows), 0};
-    const index parts = ceil_div(wanted_threads, element_count("run", tile_counts(k, k.s)));
-    k.height = static_cast<int>(ceil_div(rows, bounded<index>(rows / least_height, 1, parts)));
+    k.height = strip_height(rows, element_count("run", tile_counts(k, k.s)), kernel::depth);
     return k;
   }
 
@@ -182,7 +168,9 @@ struct sweep_schedule {
     kernel k = shaped(work);
     for_each_grid<int>(tile_counts(k, k.s), most_items, [&](const auto& strips) {
       k.strips = strips;
-      k.split_strips = k.height >= least_height ? lesser(strips.count / 4, most_split_strips) : 0;
+      k.split_strips = k.height >= least_strip_height(kernel::depth)
+                           ? lesser(strips.count / 4, most_split_strips)
+                           : 0;
       const index threads = strips.count + (index{kernel::pieces - 1} * k.split_strips);
       launch(k, thread_each(threads, kernel::most_threads));
     });

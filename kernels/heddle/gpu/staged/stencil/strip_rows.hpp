@@ -1,0 +1,71 @@
+// The input of a thread that sweeps down a strip of one plane, in a channels-last image.
+#pragma once
+
+#include <heddle/gpu/tile/filter_loop.hpp>
+#include <heddle/gpu/tuning/stencil_blocking.hpp>
+
+namespace heddle::detail {
+
+template <class Stencil>
+constexpr bool suits_sweep() {
+  using blocking = stencil_blocking<Stencil>;
+  return blocking::can_sweep && blocking::loads_planes_first && blocking::stores_planes_first &&
+         blocking::light_producer &&
+         (blocking::template taps<Stencil::row> > 1 ||
+          blocking::template taps<Stencil::column> > 1);
+}
+
+/// Strips of so many rows make so many threads. They are cut shorter if that is fewer than a large
+/// GPU holds, but their halo is at most a quarter of them.
+constexpr index least_strip_height(int depth) { return greater(4 * (depth - 1), 3); }
+inline int strip_height(index rows, index threads, int depth) {
+  constexpr index wanted_threads = 65536;
+  return static_cast<int>(ceil_div(rows, bounded<index>(rows / least_strip_height(depth), 1,
+                                                        ceil_div(wanted_threads, threads))));
+}
+
+/// A *step* takes as many rows as the stride. Its row k meets the tap j * stride + k of the output
+/// row that began j steps before.
+template <class Stencil>
+struct strip_rows {
+  using blocking = stencil_blocking<Stencil>;
+  static constexpr char row = Stencil::row;
+  static constexpr char column = Stencil::column;
+  static constexpr int row_taps = static_cast<int>(blocking::template taps<row>);
+  static constexpr int column_taps = static_cast<int>(blocking::template taps<column>);
+  static constexpr int row_stride = static_cast<int>(blocking::template stride<row>);
+  static constexpr int column_stride = static_cast<int>(blocking::template stride<column>);
+  /// The steps of one output row.
+  static constexpr int depth = ceil_div(row_taps, row_stride);
+
+  /// A wide strip spreads the cost of its halo and its addresses, but needs registers for each row
+  /// of taps. These widths keep a thread within the 168 that three blocks leave it.
+  static constexpr int width = [] {
+    if (row_stride * column_stride > 1) return row_taps <= 3 && blocking::quad == 4 ? 7 : 4;
+    return row_taps <= 5 ? 2 * blocking::quad : 7;
+  }();
+  static constexpr int inputs = ((width - 1) * column_stride) + column_taps;
+
+  /// The step from the input row `y` on. It is not yet converted, so that nothing waits for the
+  /// loads.
+  template <bool MayBeOutside = (row_stride > 1), class Corner>
+  HEDDLE_DETAIL_DEVICE static auto load(const Stencil& s, const Corner& corner, int y) {
+    const auto& producer = nth<0>(s.anchor.children);
+    const ramp<int, inputs> x{s.template source<column>(get<column>(corner), 0)};
+    const auto one = [&](int own) {
+      return filled<inputs>(
+          evaluate_or_zero(producer, with(corner, put<row>(own), put<column>(x)),
+                           both(!MayBeOutside || within(own, at_or<row>(producer.shape, 1)),
+                                within(x, at_or<column>(producer.shape, 1)))));
+    };
+    return lanewise(one, ramp<int, row_stride>{y});
+  }
+
+  template <class Step>
+  HEDDLE_DETAIL_DEVICE static auto converted(const Step& step) {
+    return lanewise([](const auto& one) { return convert_lanes<typename Stencil::sum_type>(one); },
+                    step);
+  }
+};
+
+}  // namespace heddle::detail
