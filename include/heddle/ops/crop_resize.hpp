@@ -14,12 +14,10 @@ auto sampled_crops(const Image& x, const Boxes& boxes, const Size& extents,
                    const Options&... options) {
   using place = place_type<Image, Boxes, takes_nearest<Options...>>;
   const auto along = [&]<char A>(axis<A>, auto first, auto last) {
-    const auto low = as_places<place>(entry_of<axis<'b'>>(boxes, first));
+    const auto side = [&](auto which) { return as_places<place>(entry_of<axis<'b'>>(boxes, which)); };
     const auto halves = static_cast<double>(greater<index>(2 * index(at<A>(extents)), 1));
-    const auto centre = pointwise<real_type, cell_centre>(
-        "crop_resize", as_places<place>(entry_of<axis<'b'>>(boxes, last)) - low,
-        (2 * output_places<A, place>(extents)) + 1, halves, 1 / halves);
-    return (low - 0.5F) + centre;
+    return pointwise<real_type, cell_centre>("crop_resize", side(first), side(last),
+                                             output_places<A, place>(extents), halves, 1 / halves);
   };
   return sampled("crop_resize", x, along(axis<'h'>{}, zero{}, constant<2>{}),
                  along(axis<'w'>{}, one{}, constant<3>{}), options...);

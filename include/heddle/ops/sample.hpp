@@ -25,10 +25,24 @@ auto known_number() {
   return make_expression(make_node<weak<int>>(constant_table<no_dims, Value>{}, no_dims{}));
 }
 
+struct linear_weight {
+  template <class T>
+  HEDDLE_DETAIL_INLINE T operator()(T step, T fraction) const {
+    return step != 0 ? fraction : 1 - fraction;
+  }
+};
+
+template <>
+inline constexpr bool is_constant_in<linear_weight, 0> = true;
+
+auto adjoint(linear_weight, auto, const auto& dy, const auto&, const auto& step, const auto&) {
+  return heddle::where(step, dy, -dy);
+}
+
 /// The weight of the pixel `step` after the floor of a coordinate, which is `fraction` past it.
 template <char A, class Step, class Fraction>
 auto tap_weight(linear_method, const Step& step, const Fraction& fraction) {
-  return heddle::where(step, fraction, 1 - fraction);
+  return pointwise<real_type, linear_weight>("sample", step, fraction);
 }
 
 template <char A, class Step, class Fraction>

@@ -184,11 +184,18 @@ auto adjoint(projection<Nearest>, auto i, const auto&... values) {
   return adjoint(divide{}, i, values...);
 }
 
-/// length * odd / halves: the centre of a cell. It is exact wherever that can be, so that a tie is
-/// one, and a pixel's centre gives its neighbours no weight.
+/// The centre of cell `i` of a box that is `halves` half cells long, as a coordinate. It is exact
+/// wherever that can be, so that a tie is one, and a pixel's centre gives its neighbours no weight.
+/// It is one node, since each takes the compiler a tenth of a second.
 struct cell_centre {
   template <class T>
-  HEDDLE_DETAIL_INLINE T operator()(T length, T odd, T halves, [[maybe_unused]] T inverse) const {
+  HEDDLE_DETAIL_INLINE T operator()(T low, T high, T i, T halves, T inverse) const {
+    return (low - T{0.5}) + share_of(high - low, (2 * i) + 1, halves, inverse);
+  }
+
+  /// length * odd / halves
+  template <class T>
+  HEDDLE_DETAIL_INLINE static T share_of(T length, T odd, T halves, [[maybe_unused]] T inverse) {
 #ifdef __CUDA_ARCH__
     const T product = rounded_product(length, odd);
     const T guess = rounded_product(product, inverse);
@@ -201,11 +208,13 @@ struct cell_centre {
 };
 
 template <int I>
-inline constexpr bool is_constant_in<cell_centre, I> = I > 0;
+inline constexpr bool is_constant_in<cell_centre, I> = I > 1;
 
-auto adjoint(cell_centre, auto, const auto& dy, const auto&, const auto&, const auto& odd,
-             const auto&, const auto& inverse) {
-  return dy * (odd * inverse);
+template <int I>
+auto adjoint(cell_centre, ordinal<I>, const auto& dy, const auto&, const auto&, const auto&,
+             const auto& i, const auto&, const auto& inverse) {
+  const auto share = ((2 * i) + 1) * inverse;
+  return dy * nth<I>(tuple_of(1 - share, share));
 }
 
 }  // namespace heddle::detail
