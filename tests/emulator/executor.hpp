@@ -89,7 +89,7 @@ struct heddle::detail::backend<heddle::testing::emulator> : gpu_backend<testing:
     auto* const both = static_cast<std::uint64_t*>(sort.spare);
     for (int i = 0; i < sort.length; ++i)
       both[i] = (std::uint64_t{sort.from.payloads[i]} << 32U) | sort.from.keys[i];
-    sort_by_bits(both, both + sort.length, 0, sort.end_bit());
+    sort_by_bits(both, both + sort.length, sort.first_bit, sort.end_bit());
     for (int i = 0; i < sort.length; ++i)
       sort.to.set(i, {static_cast<int>(both[i]), static_cast<std::uint32_t>(both[i] >> 32U)});
   }

@@ -49,8 +49,10 @@ TEST_CASE("stencil schedule: a sweep with a stride, and its filter's gradient be
   }
 }
 
-TEST_CASE("stencil schedule: a short line of halves is a map, along signals and back") {
-  for (const int width : {1, 16, 77}) {
+TEST_CASE(
+    "stencil schedule: a short line of halves is a map, along signals and back, and its gradient a "
+    "sum") {
+  for (const int width : {1, 16, 777}) {
     const auto x = pitched<"ncw", const bf16>({2, 3, width}, {.offset = width % 2});
     const auto f = filter<"cs", bf16>(3, 4_c);
     const auto causal = hd::padding(hd::before(3_c), hd::after(0_c));
@@ -60,6 +62,8 @@ TEST_CASE("stencil schedule: a short line of halves is a map, along signals and 
                                    oracle::conv_transpose(x.values(), f.values(), {width}, options);
     check<"ncw">(y, expected);
     CHECK(count_steps(plan_of<"ncw">(y, expected), "map") == 2);
+    check<"cs">(hd::conv_filter_grad<"cs">(x.view, x.view, hd::window(4_c), causal),
+                oracle::conv_filter_grad(x.values(), x.values(), f.values().form(), options));
   }
 }
 

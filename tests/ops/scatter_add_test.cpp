@@ -53,6 +53,17 @@ TEST_CASE("scatter_add: runs of equal indices of every length, and wide rows") {
   check_rows(input<"iw">(4, 1100), row<i32>({2, 0, 2, 2}), 3);
 }
 
+TEST_CASE("scatter_add: lone numbers, in lists of several keys that are short and long") {
+  for (const oracle::list& n : std::vector<oracle::list>{
+           {5, 3, 4}, {13'001, 300, 301}, {30'002, 4000, 4001}, {40'003, 2500, 19}}) {
+    const auto x = input<"i">(n[0]);
+    auto index = input<"i", i32>(n[0]);
+    index.randomise(-2, n[2]);
+    check<"n">(hd::scatter_add<"n">(x.view, index.view, hd::size(n[1])),
+               oracle::scatter_add(x.values(), 'n', index.values(), n[1]));
+  }
+}
+
 TEST_CASE("scatter_add: sums repeat bit for bit") {
   auto x = input<"iw">(5000, 3);
   auto index = input<"i", i32>(5000);

@@ -50,4 +50,50 @@ struct long_sum {
   }
 };
 
+/// A `long_sum` that has one run as a rule. The total of a wide pack waits in `memory`, which takes
+/// no registers if it is a variable of its own.
+template <class Sum, bool Spills = long_sum<Sum>::drifts && (lanes_of<Sum> > 4)>
+struct rarely_long_sum : long_sum<Sum> {
+  struct memory {};
+
+  HEDDLE_DETAIL_INLINE explicit rarely_long_sum(memory&) {}
+};
+
+template <class Sum>
+class rarely_long_sum<Sum, true> {
+ public:
+  struct memory {
+    volatile float totals[lanes_of<Sum>];
+  };
+
+  Sum run{};
+
+  HEDDLE_DETAIL_INLINE explicit rarely_long_sum(memory& earlier) : earlier_(&earlier) {}
+
+  template <class T>
+  HEDDLE_DETAIL_INLINE void add(const T& x) {
+    run = added(run, x);
+  }
+
+  HEDDLE_DETAIL_INLINE void end_run() {
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < lanes_of<Sum>; ++i) {
+      float total = has_total_ ? earlier_->totals[i] : 0;
+      carry_over(total, run.values[i]);
+      earlier_->totals[i] = total;
+    }
+    has_total_ = true;
+  }
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE Sum value() const {
+    if (!has_total_) return run;
+    return lanewise([&](float rest, int i) { return earlier_->totals[i] + rest; }, run,
+                    ramp<int, lanes_of<Sum>>{0});
+  }
+
+ private:
+  memory* earlier_;
+  bool has_total_ = false;
+};
+
 }  // namespace heddle::detail

@@ -24,9 +24,9 @@ struct host_scatter {
     const auto make = inverse.maker();
     const entry_arrays entries = inverse.entries();
     entry_list* const lists = inverse.lists();
-    std::fill_n(lists, inverse.places() + 1, entry_list{0, 0});
+    std::fill_n(lists, inverse.list_count(), entry_list{0, 0});
     for (int i = 0; i < inverse.count(); ++i) ++lists[make(i).key].end;
-    for (int key = 0, first = 0; key <= inverse.places(); ++key) {
+    for (int key = 0, first = 0; key < inverse.list_count(); ++key) {
       const int length = lists[key].end;
       if (length != 0) lists[key] = {first, first};
       first += length;

@@ -7,12 +7,13 @@
 // *runs*, and those that have a single key are summed first. So are runs of runs, level by level.
 #pragma once
 
+#include <bit>
 #include <heddle/geometry/scatter.hpp>
 #include <heddle/nodes/entry_sums.hpp>
 
 namespace heddle::detail {
 
-/// Makes the entry for each position.
+/// Makes the entry for each position, and for those that fill the last group.
 template <class Flat, bool HaveValues>
 struct entry_maker {
   using order = typename Flat::order;
@@ -23,18 +24,20 @@ struct entry_maker {
   int places;
 
   HEDDLE_DETAIL_INLINE scatter_entry operator()(int number) const {
-    const auto digits = positions.decode(number);
+    const auto digits = positions.decode(lesser(number, positions.count - 1));
     const auto p = point_at(order{}, digits);
     const scatter_place place = flat.place_at(p);
     int key = place.number;
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < order::rank; ++i) key += digits.values[i] * list_steps[i];
-    key = place.number < 0 ? places : key;
     if constexpr (HaveValues) {
-      return {key, same_bits<std::uint32_t>(convert<float>(evaluate(flat.values, p)))};
+      const auto value = same_bits<std::uint32_t>(convert<float>(evaluate(flat.values, p)));
+      const bool is_kept = place.number >= 0 && number < positions.count;
+      return {is_kept ? key : 0, is_kept ? value : 0};
     } else {
-      return {key, (place.mirrored << position_bits<typename Flat::tapped>) |
-                       static_cast<unsigned>(number)};
+      return {
+          place.number < 0 ? places : key,
+          (place.mirrored << position_bits<typename Flat::tapped>) | static_cast<unsigned>(number)};
     }
   }
 };
@@ -59,7 +62,8 @@ class sorted_scatter {
   /// The extents of the output that no key tells apart.
   using channel_shape = decltype(arrange<channels>(std::declval<typename anchor::shape_type>()));
 
-  sorted_scatter(const Task& work, void* scratch)
+  /// `loosen(count, bits)` says how many of the keys' bits had better stay unsorted.
+  sorted_scatter(const Task& work, void* scratch, int (*loosen)(int, int) = nullptr)
       : work_(&work),
         scratch_(scratch),
         flat_(flattened(anchor_of(work))),
@@ -69,21 +73,28 @@ class sorted_scatter {
                 static_cast<int>(checked_places<typename flat_type::lists>(flat_)),
                 0,
                 0,
+                0,
                 {}} {
+    if (have_values && loosen != nullptr) sorted_.loose_bits = loosen(count(), key_bits());
     sorted_.entries = entries();
     sorted_.lists = lists();
     lay_out_runs();
   }
 
-  [[nodiscard]] int count() const { return sorted_.positions.count; }
-  [[nodiscard]] int places() const { return sorted_.places; }
+  [[nodiscard]] int count() const {
+    return next_multiple(sorted_.positions.count, have_values ? entry_group : 1);
+  }
+  [[nodiscard]] int loose_bits() const { return sorted_.loose_bits; }
+  [[nodiscard]] int key_bits() const {
+    return greater(static_cast<int>(std::bit_width(static_cast<unsigned>(last_key()))), 1);
+  }
+  [[nodiscard]] int list_count() const { return sorted_.list_of(last_key()) + 1; }
 
   /// Room for all entries that starts so far into the scratch memory. The sorted ones come first.
   [[nodiscard]] entry_arrays entries(index offset = 0) const {
     return {part<std::uint32_t>(offset), part<std::uint32_t>(offset + (entry_bytes() / 2))};
   }
 
-  /// One for each key, that of the dropped entries too.
   [[nodiscard]] entry_list* lists() const { return part<entry_list>(entry_bytes()); }
 
   [[nodiscard]] index entry_bytes() const {
@@ -96,7 +107,7 @@ class sorted_scatter {
   }
 
   [[nodiscard]] auto maker() const {
-    entry_maker<flat_type, have_values> made{flat_, sorted_.positions, {}, places()};
+    entry_maker<flat_type, have_values> made{flat_, sorted_.positions, {}, sorted_.places};
     const auto steps = key_steps();
     for_each_axis(typename flat_type::lists{}, [&]<char A>(axis<A>) {
       made.list_steps[position<order, A>] = static_cast<int>(at<A>(steps));
@@ -125,6 +136,8 @@ class sorted_scatter {
   }
 
  private:
+  [[nodiscard]] int last_key() const { return greater(sorted_.places - int{have_values}, 0); }
+
   [[nodiscard]] auto checked_positions() const {
     const auto shape = arrange<order>(flat_.values.shape);
     constexpr index most = index{1} << position_bits<typename flat_type::tapped>;
@@ -137,8 +150,8 @@ class sorted_scatter {
   /// the sums of short runs would be much to write. A level of under five runs would not repay a
   /// launch.
   void lay_out_runs() {
-    const double each = entries_type::slots * volume(arrange<channels>(flat_.values.shape));
-    sorted_.run_bits = 4 + int{each >= 32} + int{each >= 1024};
+    const double each = sorted_.slots() * volume(arrange<channels>(flat_.values.shape));
+    sorted_.run_bits = greater(4 + int{each >= 32} + int{each >= 1024}, 3 + loose_bits());
     for (int bits = sorted_.run_bits; sorted_.levels < most_run_levels && count() >> bits > 4;
          bits += level_bits, ++sorted_.levels) {
       sorted_.level_starts[sorted_.levels + 1] =
@@ -156,7 +169,7 @@ class sorted_scatter {
   }
 
   [[nodiscard]] index runs_offset() const {
-    return entry_bytes() + whole_units((places() + index{1}) * index{sizeof(entry_list)});
+    return entry_bytes() + whole_units(list_count() * index{sizeof(entry_list)});
   }
 
   template <class T>
@@ -168,7 +181,7 @@ class sorted_scatter {
   [[nodiscard]] auto run_shape(int first, int end) const {
     const index all = sorted_.level_starts[end] - sorted_.level_starts[first];
     return arrange<joined<axis<entry_axis>, channels>>(
-        make_dims<axis<entry_axis>>(all * entries_type::slots), flat_.values.shape);
+        make_dims<axis<entry_axis>>(all * sorted_.slots()), flat_.values.shape);
   }
 
   [[nodiscard]] auto runs(int first, int end) const {

@@ -42,26 +42,62 @@ struct alignas(8) entry_list {
 inline constexpr int level_bits = 5;
 inline constexpr int most_run_levels = 5;
 
+/// Entries that have their values come in aligned groups of so many.
+inline constexpr int entry_group = 4;
+
 /// `Order` is the axes of the indices, and `Tapped` the axes along which a cell has `Taps`. The
 /// sums of a run have a *slot* for each tap.
+///
+/// Entries that have their values are cheap to pass over. So they need not be sorted by the lowest
+/// bits of their keys: a list then has several keys, and a run a slot for each.
 template <class Order, class Tapped, int Taps, bool HaveValues, bool MayMirror>
 struct sorted_entries {
   using order = Order;
   using tapped = Tapped;
   static constexpr int taps = Taps;
   static constexpr bool may_mirror = MayMirror;
-  static constexpr int slots = Tapped::rank == 3 ? Taps * Taps * Taps : Taps * Taps;
 
   numbered_box<Order::rank> positions;
   entry_arrays entries;
   const entry_list* lists;
-  int places;  // the key of an entry that is dropped
+  int places;      // the key of an entry that is dropped, unless it has the value 0 instead
+  int loose_bits;  // of a key, by which the entries are not sorted
   int run_bits;
   int levels;
   int level_starts[most_run_levels + 1];  // in runs
 
-  /// Adds the values of some entries. `slot_of(i)` says which tap is wanted.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int slots() const {
+    if (HaveValues) return 1 << loose_bits;
+    return Tapped::rank == 3 ? Taps * Taps * Taps : Taps * Taps;
+  }
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int list_of(int key) const {
+    return HaveValues ? key >> loose_bits : key;
+  }
+  [[nodiscard]] HEDDLE_DETAIL_INLINE int list_at(int i) const { return list_of(entries.key(i)); }
+
+  /// Adds the values of some entries, which lie between the ends of lists or of runs. `slot_of(i)`
+  /// says which slot is wanted.
   template <class Sum, class Values, class Point, class SlotOf>
+    requires HaveValues
+  HEDDLE_DETAIL_INLINE void add_values(Sum& sum, const Values&, const Point&, int first, int end,
+                                       const SlotOf& slot_of) const {
+    if (first == end) return;
+    using group = words<std::uint32_t, entry_group>;
+    const auto wanted = static_cast<std::uint32_t>((list_at(first) << loose_bits) + slot_of(first));
+    HEDDLE_DETAIL_UNROLL_BY(2)
+    for (int i = first & -entry_group; i < end; i += entry_group) {
+      const auto keys = group::load(entries.keys + i).unpack();
+      const auto payloads = group::load(entries.payloads + i).unpack();
+      HEDDLE_DETAIL_UNROLL
+      for (int k = 0; k < entry_group; ++k) {
+        if (keys.values[k] == wanted) sum.add(same_bits<float>(payloads.values[k]));
+      }
+    }
+  }
+
+  template <class Sum, class Values, class Point, class SlotOf>
+    requires(!HaveValues)
   HEDDLE_DETAIL_INLINE void add_values(Sum& sum, const Values& values, const Point& p, int first,
                                        int end, const SlotOf& slot_of) const {
     // So many wait for memory together. Wider packs need the registers for more threads.
@@ -75,14 +111,9 @@ struct sorted_entries {
       for (int k = 0; k < batch; ++k) payloads[k] = entries.payloads[lesser(first + k, end - 1)];
       HEDDLE_DETAIL_UNROLL
       for (int k = 0; k < batch; ++k) {
-        const bool wanted = k == 0 || first + k < end;
-        if constexpr (HaveValues) {
-          terms[k] = wanted ? same_bits<float>(payloads[k]) : 0.F;
-        } else {
-          const auto q = point_of(p, payloads[k], slot_of(lesser(first + k, end - 1)));
-          terms[k] = filled<lanes>(
-              convert_lanes<lane_type<decltype(sum.run)>>(evaluate_or_zero(values, q, wanted)));
-        }
+        const auto q = point_of(p, payloads[k], slot_of(lesser(first + k, end - 1)));
+        terms[k] = filled<lanes>(convert_lanes<lane_type<decltype(sum.run)>>(
+            evaluate_or_zero(values, q, k == 0 || first + k < end)));
       }
       HEDDLE_DETAIL_UNROLL
       for (const auto& term : terms) sum.add(term);
@@ -91,14 +122,14 @@ struct sorted_entries {
 
   /// Adds one slot of so many neighbouring runs, of which the first has this number.
   template <class Sum, class Runs, class Point>
-  HEDDLE_DETAIL_INLINE static void add_runs(Sum& sum, const Runs& runs, const Point& p, int first,
-                                            int count, int slot) {
-    constexpr int batch = lanes_of<decltype(sum.run)> <= 4 ? 8 : 2;
+  HEDDLE_DETAIL_INLINE void add_runs(Sum& sum, const Runs& runs, const Point& p, int first,
+                                     int count, int slot) const {
+    constexpr int batch = lanes_of<decltype(sum.run)> <= 4 ? 8 : 1;
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int i = 0; i < count; i += batch) {
       HEDDLE_DETAIL_UNROLL
       for (int k = i; k < i + batch; ++k) {
-        const typename Point::index_type place = ((first + k) * slots) + slot;
+        const typename Point::index_type place = ((first + k) * slots()) + slot;
         sum.add(evaluate_or_zero(
             runs, with(p, put<entry_axis>(place), put<style_key>(scalar_loads{})), k < count));
       }
@@ -136,8 +167,8 @@ struct sorted_entries {
 };
 
 template <class Node, class Point>
-using entry_sum =
-    long_sum<lanes_type<typename Node::value_type, lanes_along<Point, typename Node::names>>>;
+using entry_sum = rarely_long_sum<
+    lanes_type<typename Node::value_type, lanes_along<Point, typename Node::names>>>;
 
 /// The sums of one level of runs. The children are the values, and all runs' sums.
 template <class Entries>
@@ -148,17 +179,18 @@ struct run_sums : by_place<run_sums<Entries>, axis<entry_axis>> {
   Entries sorted;
   int level;
 
-  /// A run of several keys is never used, and gets 0 or any other sum.
+  /// A run of several lists is never used, and gets 0 or any other sum.
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto at_one_place(const Node& n, const Point& p) {
     const Entries& sorted = n.policy.sorted;
-    entry_sum<Node, Point> sum;
+    typename entry_sum<Node, Point>::memory memory;
+    entry_sum<Node, Point> sum(memory);
     if (!any(get<live_key>(p))) return sum.value();
-    const int run = static_cast<int>(get<entry_axis>(p)) / Entries::slots;
-    const int slot = static_cast<int>(get<entry_axis>(p)) % Entries::slots;
+    const int run = static_cast<int>(get<entry_axis>(p)) / sorted.slots();
+    const int slot = static_cast<int>(get<entry_axis>(p)) % sorted.slots();
     const int bits = sorted.run_bits + (n.policy.level * level_bits);
-    const int key = sorted.entries.key(run << bits);
-    if (key == sorted.places || key != sorted.entries.key(((run + 1) << bits) - 1))
+    const int list = sorted.list_at(run << bits);
+    if (list == sorted.places || list != sorted.list_at(((run + 1) << bits) - 1))
       return sum.value();
     if (n.policy.level == 0) {
       sorted.add_values(sum, nth<0>(n.children), p, run << bits, (run + 1) << bits,
@@ -187,7 +219,8 @@ struct entry_sums : by_place<entry_sums<Entries, Keyed, Map>, Keyed> {
 
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto at_one_place(const Node& n, const Point& p) {
-    entry_sum<Node, Point> sum;
+    typename entry_sum<Node, Point>::memory memory;
+    entry_sum<Node, Point> sum(memory);
     if (any(get<live_key>(p)))
       add_cells(sum, n, p, n.policy.key_at(p, without<Keyed, tapped>{}), 0, tapped{});
     return sum.value();
@@ -212,7 +245,7 @@ struct entry_sums : by_place<entry_sums<Entries, Keyed, Map>, Keyed> {
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int i = wanted.first; i < wanted.end;) {
       if ((i & (run - 1)) == 0 && wanted.end - i >= run)
-        i = add_whole_runs(sum, n, p, i, sorted.lists[sorted.entries.key(i)].end, slot_of(i));
+        i = add_whole_runs(sum, n, p, i, sorted.lists[sorted.list_at(i)].end, slot_of(i));
       const int end = wanted.end - i < run ? wanted.end : (i | (run - 1)) + 1;
       sorted.add_values(sum, nth<0>(n.children), p, i, end, slot_of);
       if (end < wanted.end) sum.end_run();
@@ -224,7 +257,9 @@ struct entry_sums : by_place<entry_sums<Entries, Keyed, Map>, Keyed> {
   template <class Sum, class Node, class Point>
   HEDDLE_DETAIL_INLINE static void add_cells(Sum& sum, const Node& n, const Point& p, int key, int,
                                              axes<>) {
-    add_stretch(sum, n, p, n.policy.sorted.lists[key], [](int) { return 0; });
+    const Entries& sorted = n.policy.sorted;
+    add_stretch(sum, n, p, sorted.lists[sorted.list_of(key)],
+                [&](int) { return key & (sorted.slots() - 1); });
   }
 
   /// A pixel has the taps that fall on it, and on its copies in the border.

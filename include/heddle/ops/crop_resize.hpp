@@ -14,7 +14,9 @@ auto sampled_crops(const Image& x, const Boxes& boxes, const Size& extents,
                    const Options&... options) {
   using place = place_type<Image, Boxes, takes_nearest<Options...>>;
   const auto along = [&]<char A>(axis<A>, auto first, auto last) {
-    const auto side = [&](auto which) { return as_places<place>(entry_of<axis<'b'>>(boxes, which)); };
+    const auto side = [&](auto which) {
+      return as_places<place>(entry_of<axis<'b'>>(boxes, which));
+    };
     const auto halves = static_cast<double>(greater<index>(2 * index(at<A>(extents)), 1));
     return pointwise<real_type, cell_centre>("crop_resize", side(first), side(last),
                                              output_places<A, place>(extents), halves, 1 / halves);

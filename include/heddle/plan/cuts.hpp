@@ -91,8 +91,10 @@ constexpr void obey_note(graph_view g, int id) {
   }
   vertex& compared = g[source];
   if (!compared.rounds || compared.says == note::materialized) return;
-  (is_too_large_to_store(compared) && compared.grown.repeatable ? compared.strict
-                                                                : compared.forced) = true;
+  const bool is_cheap_index = compared.digits == precision::integral && is_recomputed(compared);
+  const bool again =
+      (is_cheap_index || is_too_large_to_store(compared)) && compared.grown.repeatable;
+  (again ? compared.strict : compared.forced) = true;
 }
 
 /// Takes a value with these axes out of the reductions that loop over none of them.

@@ -10,6 +10,7 @@
 #include <heddle/gpu/staged/chain/schedule.hpp>
 #include <heddle/gpu/staged/lines/schedule.hpp>
 #include <heddle/gpu/staged/product/schedule.hpp>
+#include <heddle/gpu/staged/reduce/filter_line.hpp>
 #include <heddle/gpu/staged/reduce/filter_sweep.hpp>
 #include <heddle/gpu/staged/reduce/sparse.hpp>
 #include <heddle/gpu/staged/resample/folding.hpp>
@@ -128,6 +129,8 @@ void with_sized_schedule(const Task& work, const F& f) {
     f(pointwise_schedule<std::remove_const_t<decltype(in_place)>>{}, in_place);
   } else if constexpr (suits_product<Task>()) {
     try_schedule<product_schedule<Task>>(work, f, work, plainly);
+  } else if constexpr (suits_filter_line<anchor_type<Task>>()) {
+    try_schedule<filter_line_schedule<Task>>(work, f, work, plainly);
   } else if constexpr (suits_strips<Task>()) {
     try_schedule<strip_schedule<Task>>(work, f, work, plainly);
   } else if constexpr (suits_folding_sweep<Task>()) {

@@ -81,7 +81,8 @@ struct box_side {
   }
 
   [[nodiscard]] HEDDLE_DETAIL_INLINE cell_taps<Real> taps_of(int cell) const {
-    const double centre = start + cell_centre::share_of(length, (2.0 * cell) + 1, 2.0 * cells, half_cell);
+    const double centre =
+        start + cell_centre::share_of(length, (2.0 * cell) + 1, 2.0 * cells, half_cell);
     const int whole = static_cast<int>(std::floor(centre));
     const auto fraction = static_cast<Real>(centre - whole);
     stretch steps{static_cast<int>(std::floor(fraction - support)) + 1,

@@ -24,6 +24,8 @@ struct reach_clamp : clamp_function {
 
 template <>
 inline constexpr bool has_usual_case<reach_clamp> = true;
+template <>
+inline constexpr bool never_rounds<reach_clamp> = true;
 
 /// A coordinate that fits an integer, with room for the taps around it. NaN stays.
 template <class X>
@@ -78,6 +80,10 @@ struct pixel_at {
 
 template <>
 inline constexpr bool has_usual_case<pixel_at<rounding::down, true>> = true;
+
+template <rounding Round, bool Blends>
+struct strict_form<elementwise<pixel_at<Round, Blends>>>
+    : std::type_identity<elementwise<pixel_at<Round, Blends>>> {};
 
 template <rounding Round>
 inline constexpr wish wish_of<elementwise<pixel_at<Round, false>>> = wish::narrow;

@@ -17,8 +17,8 @@ static cudaError_t start_sort(const Sort& sort, cudaStream_t stream) {
   auto bytes = static_cast<std::size_t>(sort.spare_bytes());
   if constexpr (Sort::has_pairs) {
     return cub::DeviceRadixSort::SortPairs(sort.spare, bytes, sort.from.keys, sort.to.keys,
-                                           sort.from.payloads, sort.to.payloads, sort.length, 0,
-                                           sort.end_bit(), stream);
+                                           sort.from.payloads, sort.to.payloads, sort.length,
+                                           sort.first_bit, sort.end_bit(), stream);
   } else {
     return cub::DeviceRadixSort::SortKeys(sort.spare, bytes, sort.from, sort.to,
                                           sort.rows * sort.length, sort.first_bit, sort.end_bit(),

@@ -109,7 +109,9 @@ struct binning_kernel {
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
     const auto thread = static_cast<int>(block.thread());
-    const auto own = point_at(order{}, blocks.locate(static_cast<int>(block.index())));
+    // Backwards, so that the cache has what was written last, and keeps what is read next.
+    const auto own =
+        point_at(order{}, blocks.locate(blocks.count - 1 - static_cast<int>(block.index())));
     const int first = get<entry_axis>(own) * config.bins;
     const int bins = lesser(config.bins, all_bins - first);
     const int cells = config.cells();

@@ -16,11 +16,12 @@ struct entry_step {
   Maker make;
   entry_arrays entries;
   entry_list* lists;
+  int count;
+  int list_count;
 
   HEDDLE_DETAIL_DEVICE void operator()(index thread) const {
     const auto first =
         static_cast<int>((thread / warp_size * warp_size * entries_each) + (thread % warp_size));
-    const int count = make.positions.count;
     scatter_entry made[entries_each] = {};
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < entries_each && first < count; ++k)
@@ -29,23 +30,24 @@ struct entry_step {
     for (int k = 0; k < entries_each; ++k) {
       const int i = first + (k * warp_size);
       if (i < count) entries.set(i, made[k]);
-      if (i <= make.places) lists[i] = {0, 0};
+      if (i < list_count) lists[i] = {0, 0};
     }
   }
 };
 
-/// Marks where the key changes before each of some sorted entries.
+/// Marks where the list changes before each of some sorted entries.
 struct list_step {
   entry_arrays sorted;
   entry_list* lists;
   int count;
+  int loose_bits;
 
   HEDDLE_DETAIL_DEVICE void operator()(index thread) const {
     const auto first = static_cast<int>(thread) * entries_each;
     int keys[entries_each + 1];
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k <= entries_each; ++k)
-      keys[k] = sorted.key(bounded(first + k - 1, 0, count - 1));
+      keys[k] = sorted.key(bounded(first + k - 1, 0, count - 1)) >> loose_bits;
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < entries_each; ++k) {
       if (keys[k] == keys[k + 1]) continue;
@@ -68,11 +70,11 @@ struct scatter_schedule : needs_sort<has_anchor<typename Task::tree_type>> {
   /// The entries are made after the scatter's own scratch memory, and the sort's follows them.
   static pair_sort sort_of(const inverse_type& inverse) {
     return {inverse.entries(inverse.scratch_bytes()), inverse.entries(), inverse.count(),
-            greater(bits_for(inverse.places() + index{1}), 1)};
+            inverse.loose_bits(), inverse.key_bits() - inverse.loose_bits()};
   }
 
   static index scratch_bytes(const Task& work, index) {
-    const inverse_type inverse(work, nullptr);
+    const inverse_type inverse(work, nullptr, loose_key_bits);
     return checked_sum("run", inverse.scratch_bytes(),
                        inverse.entry_bytes() + spare_bytes_for(sort_of(inverse)));
   }
@@ -89,15 +91,16 @@ struct scatter_schedule : needs_sort<has_anchor<typename Task::tree_type>> {
   template <class Launch>
   static void for_each_launch(const Task& work, void* scratch, index most_items,
                               const Launch& launch) {
-    const inverse_type inverse(work, scratch);
+    const inverse_type inverse(work, scratch, loose_key_bits);
     const pair_sort sort = sort_of(inverse);
-    const int steps = greater(inverse.count(), inverse.places() + 1);
+    const int steps = greater(inverse.count(), inverse.list_count());
     launch_each(next_multiple(ceil_div(steps, entries_each), warp_size),
-                entry_step<decltype(inverse.maker())>{inverse.maker(), sort.from, inverse.lists()},
+                entry_step<decltype(inverse.maker())>{inverse.maker(), sort.from, inverse.lists(),
+                                                      inverse.count(), inverse.list_count()},
                 launch);
     launch_sort(sort, bytes_on(sort.from.keys, inverse.entry_bytes()), launch);
     launch_each(ceil_div(inverse.count(), entries_each),
-                list_step{sort.to, inverse.lists(), inverse.count()}, launch);
+                list_step{sort.to, inverse.lists(), inverse.count(), inverse.loose_bits()}, launch);
     inverse.for_each_level([&](const auto& part) { launch_pointwise(part, most_items, launch); });
     if constexpr (by_cells) {
       cell_launches<Task>::launch_all(work, inverse, most_items, launch);

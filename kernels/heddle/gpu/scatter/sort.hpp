@@ -13,14 +13,16 @@ namespace heddle::detail {
 /// An `entry_sort` for a scatter, whose entries are one row.
 struct pair_sort {
   static constexpr int rows = 1;
-  static constexpr int first_bit = 0;
 
   entry_arrays from;
   entry_arrays to;
   int length;
+  int first_bit;
   int key_bits;
 
-  [[nodiscard]] HEDDLE_DETAIL_INLINE std::uint32_t key_at(int i) const { return from.keys[i]; }
+  [[nodiscard]] HEDDLE_DETAIL_INLINE std::uint32_t key_at(int i) const {
+    return from.keys[i] >> static_cast<unsigned>(first_bit);
+  }
 
   HEDDLE_DETAIL_INLINE void move(int i, int place) const {
     to.set(place, {from.key(i), from.payloads[i]});
@@ -46,8 +48,10 @@ struct radix_sort : Sort {
     return whole_units((index{this->rows} * this->length * 9) + (1 << 20));
   }
 
-  /// CUB's kernels: two for the digits' places, and one for each eight bits.
-  [[nodiscard]] int launches() const { return 2 + ceil_div(end_bit() - this->first_bit, 8); }
+  /// CUB's kernels: two for the digits' places, and one for each digit.
+  [[nodiscard]] int launches() const {
+    return 2 + ceil_div(end_bit() - this->first_bit, radix_bits);
+  }
 };
 
 /// A team has a few neighbours in a row, and its members take turns at all entries of that row.
@@ -69,18 +73,25 @@ struct ranking_kernel {
     const auto digits = items.decode(lesser(item, items.count - 1));
     const int start = digits.values[0] * sort.length;
     const ramp<int, lanes> places{digits.values[1] * lanes};
-    const auto rank_of = [&](int i, int place) {
-      return (std::uint64_t{sort.key_at(start + i)} << 32U) | static_cast<unsigned>(place);
-    };
     const auto own =
-        lanewise([&](int i) { return rank_of(lesser(i, sort.length - 1), i); }, places);
+        lanewise([&](int i) { return sort.key_at(start + lesser(i, sort.length - 1)); }, places);
+    // Of equal keys, those in earlier places come before.
     pack<int, lanes> before{};
-    HEDDLE_DETAIL_UNROLL_BY(4)
-    for (int i = teams.member_of(thread); i < sort.length; i += teams.members()) {
-      const std::uint64_t other = rank_of(i, i);
-      before = lanewise([&](int count, std::uint64_t mine) { return count + int{other < mine}; },
-                        before, own);
-    }
+    int i = teams.member_of(thread);
+    const auto count_to = [&](int end, const auto& comes_before) {
+      HEDDLE_DETAIL_UNROLL_BY(4)
+      for (; i < end; i += teams.members()) {
+        const std::uint32_t other = sort.key_at(start + i);
+        before = lanewise([&](int count, std::uint32_t mine,
+                              int place) { return count + int{comes_before(other, mine, place)}; },
+                          before, own, places);
+      }
+    };
+    count_to(places.base, [](auto other, auto mine, int) { return other <= mine; });
+    count_to(lesser(places.base + lanes, sort.length), [&](auto other, auto mine, int place) {
+      return i < place ? other <= mine : other < mine;
+    });
+    count_to(sort.length, [](auto other, auto mine, int) { return other < mine; });
     before = all_reduce(block, teams, before, summing{}, block.shared());
     if (item >= items.count || teams.member_of(thread) != 0) return;
     HEDDLE_DETAIL_UNROLL

@@ -12,6 +12,15 @@ constexpr bool ranks_by_counting(index rows, index length) {
   return length <= 256 || rows * length * length <= index{1} << 27;
 }
 
+/// CUB takes a pass for each so many bits.
+inline constexpr int radix_bits = 8;
+
+/// For each output to pass over the entries of 15 other keys takes less than one of those passes.
+inline int loose_key_bits(int count, int key_bits) {
+  const int left = key_bits % radix_bits;
+  return ranks_by_counting(1, count) || left > 4 || left == key_bits ? 0 : left;
+}
+
 /// Enough threads share each few entries to fill the card, while each has some to compare them
 /// with.
 inline int ranking_team_bits(index items, index length) {

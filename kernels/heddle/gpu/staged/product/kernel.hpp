@@ -37,8 +37,10 @@ struct product_kernel {
     const auto thread = static_cast<int>(block.thread());
     const auto tile = point_at(order{}, tiles.locate(static_cast<int>(block.index())));
     auto* const lines = reinterpret_cast<total*>(block.shared());
-    const int own_row = thread / column_threads;
+    const int own_row = thread / column_threads * rows_each;
     const int own_column = thread % column_threads;
+
+    const int row = (get<no_row>(tile) * row_packs) + own_row;
 
     sums_type sums{};
     const auto each_sum = [&sums](const auto& f) {
@@ -58,6 +60,7 @@ struct product_kernel {
       load<roles::of_rows, row_packs>(space.rows, tile, get<no_row>(tile), first, thread,
                                       lines + first_row);
       block.barrier();
+      if (row >= space.rows.packs.count) continue;
       const total* line = lines;
       HEDDLE_DETAIL_UNROLL_BY(1)
       for (int left = lesser(end - first, product_step); left > 0; --left, line += pitch)
@@ -65,7 +68,6 @@ struct product_kernel {
     }
     carried.settle(each_sum);
 
-    const int row = (get<no_row>(tile) * row_packs) + own_row;
     const int column = (get<no_plane>(tile) * column_packs) + own_column;
     if constexpr (roles::is_guarded) {
       if (has_nan(sums)) [[unlikely]]
@@ -77,7 +79,6 @@ struct product_kernel {
  private:
   static constexpr int rows_each = blocking::rows.each;
   static constexpr int columns_each = blocking::columns.each;
-  static constexpr int row_threads = row_packs / rows_each;
   static constexpr int column_threads = column_packs / columns_each;
   static constexpr int first_row = column_packs * lanes;
   static constexpr char row_axis = last_letter<typename roles::rows>;
@@ -143,8 +144,7 @@ struct product_kernel {
       const auto read = [&](const total* line, int place) {
         return vector::load(line + ((term * product_step * pitch) + (place * lanes))).unpack();
       };
-      const auto a =
-          lanewise([&](int i) { return read(rows, i * row_threads); }, ramp<int, rows_each>{0});
+      const auto a = lanewise([&](int i) { return read(rows, i); }, ramp<int, rows_each>{0});
       const auto b = lanewise([&](int i) { return read(columns, i * column_threads); },
                               ramp<int, columns_each>{0});
       HEDDLE_DETAIL_UNROLL
@@ -161,7 +161,7 @@ struct product_kernel {
   HEDDLE_DETAIL_DEVICE void mend(const Tile& tile, int row, int column, sums_type& sums) const {
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int i = 0; i < sum_count; ++i) {
-      const int y = row + (i / width / lanes * row_threads);
+      const int y = row + (i / width / lanes);
       const int x = column + (i % width / lanes * column_threads);
       const auto p = space.columns.at_pack(space.rows.at_pack(tile, y), x);
       total sum = sums.values[0];
@@ -180,7 +180,7 @@ struct product_kernel {
   HEDDLE_DETAIL_DEVICE void store(const Tile& tile, int row, int column, sums_type& sums) const {
     constexpr int each = lanes * width;
     HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int turn = 0; turn < rows_each; ++turn, row += row_threads) {
+    for (int turn = 0; turn < rows_each; ++turn, ++row) {
       const auto p = space.rows.at_pack(tile, row);
       const auto rows = space.rows.live(p, row);
       HEDDLE_DETAIL_UNROLL

@@ -4,40 +4,10 @@
 
 #include <heddle/gpu/staged/product/roles.hpp>
 #include <heddle/gpu/staged/reduce/schedule.hpp>
+#include <heddle/gpu/tile/pack_box.hpp>
 #include <heddle/gpu/tuning/product.hpp>
 
 namespace heddle::detail {
-
-/// The points of some axes, in numbered packs along the last.
-template <class Axes, int Lanes>
-struct pack_box {
-  static constexpr char inner = last_letter<Axes>;
-
-  numbered_box<Axes::rank> packs;
-  int width;
-
-  template <class Shape>
-  static pack_box of(const Shape& shape) {
-    auto box = tabulate(Axes{}, [&]<char A>(axis<A>) { return index(at<A>(shape)); });
-    const index width =
-        std::exchange(box.values[Axes::rank - 1], ceil_div<index>(at<inner>(box), Lanes));
-    return {box_of(box), static_cast<int>(width)};
-  }
-
-  /// `p` at the start of a pack. A number past the end gives the last.
-  template <class Point>
-  [[nodiscard]] HEDDLE_DETAIL_INLINE auto at_pack(const Point& p, int number) const {
-    auto digits = packs.decode(lesser(number, packs.count - 1));
-    digits.values[Axes::rank - 1] *= Lanes;
-    return with_digits(p, Axes{}, digits);
-  }
-
-  /// The lanes of that pack which exist.
-  template <class Point>
-  [[nodiscard]] HEDDLE_DETAIL_INLINE mask<Lanes> live(const Point& p, int number) const {
-    return both(number < packs.count, within(ramp<int, Lanes>{get<inner>(p)}, width));
-  }
-};
 
 /// The outputs that a task wants of its product, along each of the anchor's axes.
 template <class Task>

@@ -8,13 +8,41 @@
 
 namespace heddle::detail {
 
+/// Whether a `tap_line` is short, and each output has its own input among its taps.
+template <class Line>
+inline constexpr bool is_short_line =
+    Line::known && Line::stride == 1 && Line::gap == 1 && Line::count <= most_short_taps &&
+    Line::reach.before >= 0 && Line::reach.before < Line::count;
+
+/// The inputs of the outputs at `p`, whose lanes lie along w. They are 0 outside the image.
+template <class Sum, class Line, class Image, class Point>
+HEDDLE_DETAIL_INLINE auto line_inputs(const Image& image, const Point& p) {
+  constexpr int lanes = lanes_of<slot_type<'w', Point>>;
+  constexpr int before = static_cast<int>(Line::reach.before);
+  const auto read = [&]<int Count>(ordinal<Count>, int offset, auto style) {
+    const ramp<typename Point::index_type, Count> x{get<'w'>(p).base + offset};
+    return filled<Count>(evaluate_or_zero(
+        image, with(p, put<'w'>(x), put<live_key>(any(get<live_key>(p))), put<style_key>(style)),
+        within(x, at<'w'>(image.shape))));
+  };
+  // The pack comes last, since its load is waited for at once.
+  const auto first = read(ordinal<greater(before, 1)>{}, -before, scalar_loads{});
+  const auto last = read(ordinal<greater(Line::count - 1 - before, 1)>{}, lanes, scalar_loads{});
+  const auto own = read(ordinal<lanes>{}, 0, vector_loads{});
+  return lanewise(
+      [&](int i) {
+        if (i < before) return convert<Sum>(first.values[i]);
+        return convert<Sum>(i < before + lanes ? own.values[i - before]
+                                               : last.values[i - before - lanes]);
+      },
+      ramp<int, lanes + Line::count - 1>{0});
+}
+
 template <class Contraction>
 struct short_line : Contraction {
   using line = typename Contraction::template line<'w'>;
   using summed = axes<>;
   static constexpr kind what = kind::axis_window;
-  static constexpr int before = static_cast<int>(line::reach.before);
-  static constexpr int after = line::count - 1 - before;
 
   static one taps(auto) { return {}; }
 
@@ -22,37 +50,20 @@ struct short_line : Contraction {
   HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
     using sum = typename Node::value_type;
     constexpr int lanes = lanes_of<slot_type<'w', Point>>;
-    const auto q = with(p, put<live_key>(any(get<live_key>(p))));
-    const auto one_by_one = with(q, put<style_key>(scalar_loads{}));
-    // The pack comes last, since its load is waited for at once.
-    const auto first = inputs<greater(before, 1)>(n, one_by_one, -before);
-    const auto last = inputs<greater(after, 1)>(n, one_by_one, lanes);
-    const auto weights = filled<line::count>(
+    constexpr int count = line::count;
+    const auto weights = filled<count>(
         evaluate(nth<1>(n.children),
-                 with(one_by_one, put<'s'>(ramp<typename Point::index_type, line::count>{0}))));
-    const auto own = inputs<lanes>(n, q, 0);
+                 with(p, put<'s'>(ramp<typename Point::index_type, count>{0}),
+                      put<live_key>(any(get<live_key>(p))), put<style_key>(scalar_loads{}))));
+    const auto inputs = line_inputs<sum, line>(nth<0>(n.children), p);
     pack<sum, lanes> totals{};
-    filter_loop<lanes, line::count>::by_taps(
+    filter_loop<lanes, count>::by_taps(
         elements_from(totals.values),
         [&](int j) {
-          return convert<sum>(weights.values[Contraction::transposed ? line::count - 1 - j : j]);
+          return convert<sum>(weights.values[Contraction::transposed ? count - 1 - j : j]);
         },
-        [&](int i) {
-          if (i < before) return convert<sum>(first.values[i]);
-          return convert<sum>(i < before + lanes ? own.values[i - before]
-                                                 : last.values[i - before - lanes]);
-        });
+        elements_from(inputs.values));
     return totals;
-  }
-
- private:
-  /// From so far past the point's first lane on.
-  template <int Count, class Node, class Point>
-  HEDDLE_DETAIL_INLINE static auto inputs(const Node& n, const Point& p, int offset) {
-    const auto& image = nth<0>(n.children);
-    const ramp<typename Point::index_type, Count> x{get<'w'>(p).base + offset};
-    return filled<Count>(
-        evaluate_or_zero(image, with(p, put<'w'>(x)), within(x, at<'w'>(image.shape))));
   }
 };
 
@@ -64,9 +75,7 @@ constexpr bool has_short_line() {
     using line = typename policy::template line<'w'>;
     using out = typename Task::out_type;
     constexpr preference wishes = prefers<child_type<anchor, 0>, 'w'>;
-    return std::is_same_v<typename policy::touched, axis<'w'>> && line::known &&
-           line::stride == 1 && line::gap == 1 && line::count <= most_short_taps &&
-           line::reach.before >= 0 && line::reach.before < line::count &&
+    return std::is_same_v<typename policy::touched, axis<'w'>> && is_short_line<line> &&
            anchor_inner<Task>() == 'w' && wishes.along && wishes.across == '\0' &&
            wishes.loads <= 2 && (wishes.widest < 4 || sizeof(typename out::value_type) < 4);
   }
