@@ -190,6 +190,24 @@ TEST_CASE("gemm: small groups are bundled, and none spoils another") {
   }
 }
 
+TEST_CASE("gemm: a large filter on each plane, either way, beside pixels that are not finite") {
+  for (const oracle::list& n :
+       std::vector<oracle::list>{{18, 21, 9, 9, 4}, {67, 17, 3, 33, 16}, {17, 70, 6, 14, 0}}) {
+    CAPTURE(n[1]);
+    const oracle::window options{.before = {n[2] / 2, n[4]},
+                                 .after = {(n[2] - 1) / 2, n[3] - 1 - n[4]}};
+    const auto padding =
+        hd::padding(hd::before(n[2] / 2, n[4]), hd::after((n[2] - 1) / 2, n[3] - 1 - n[4]));
+    auto x = small_values<"chw", f16>({"chw", {2, n[0], n[1]}});
+    const auto f = small_values<"crs", f16>({"crs", {2, n[2], n[3]}});
+    if (n[2] == 9) spoil(x);
+    check_gemm<"chw">(hd::conv(x.view, f.view, padding),
+                      oracle::conv(x.values(), f.values(), options));
+    check_gemm<"chw">(hd::conv_transpose(x.view, f.view, padding),
+                      oracle::conv_transpose(x.values(), f.values(), {n[0], n[1]}, options));
+  }
+}
+
 TEST_CASE(
     "gemm: conv_transpose of one pixel by a huge filter takes the stencil, which skips taps") {
   const layer l{1, 1, 2000, 8, 8, 1, 1, 2000, 1, 1, 0, 0};

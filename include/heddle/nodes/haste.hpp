@@ -65,4 +65,17 @@ HEDDLE_DETAIL_INLINE auto hastily(const Point& p, const F& f) {
   }
 }
 
+/// Puts `again(i)` in the place of each lane i that is NaN. The lanes go once round, so that the
+/// loop needs no unrolling.
+template <class T, int Lanes, class Again>
+HEDDLE_DETAIL_INLINE void mend_nans(pack<T, Lanes>& x, const Again& again) {
+  HEDDLE_DETAIL_UNROLL_BY(1)
+  for (int i = 0; i < Lanes; ++i) {
+    const T value = is_nan(x.values[0]) ? again(i) : x.values[0];
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 1; k < Lanes; ++k) x.values[k - 1] = x.values[k];
+    x.values[Lanes - 1] = value;
+  }
+}
+
 }  // namespace heddle::detail

@@ -1,4 +1,4 @@
-// One output of a dense convolution, term by term.
+// One output of a convolution, term by term.
 //
 // Merged phases have weights of 0 for the taps that they lack, and bundled groups for each other's
 // channels. Those turn a pixel that is not finite into NaN. So where such a product gives NaN, the
@@ -14,7 +14,15 @@ template <class Contraction>
 struct plain_sum {
   filter_taps<Contraction> taps;
 
-  /// `pixel` is a point with the output's coordinates but for its channel.
+  /// For a filter on each plane.
+  template <class Point>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE float operator()(const Point& output) const {
+    double sum = 0;
+    add(sum, output, output, typename Contraction::policy_type::touched{});
+    return static_cast<float>(sum);
+  }
+
+  /// For a dense one. `pixel` has the output's coordinates but for its channel.
   template <class Point>
   [[nodiscard]] HEDDLE_DETAIL_DEVICE float operator()(const Point& pixel, int channel) const {
     double sum = 0;
@@ -43,12 +51,17 @@ struct plain_sum {
   HEDDLE_DETAIL_DEVICE void add(double& sum, const Pixel& p, const Weight& q, axes<>) const {
     const auto& image = nth<0>(taps.anchor.children);
     const auto& filter = nth<1>(taps.anchor.children);
-    const auto channels = static_cast<int>(at<'c'>(filter.shape));
-    const int first = taps.anchor.policy.how.group_of(get<'k'>(q)) * channels;
-    HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int c = 0; c < channels && !std::isnan(sum); ++c) {
-      sum += convert<float>(evaluate(image, with(p, put<'c'>(first + c)))) *
-             convert<float>(evaluate(filter, with(q, put<'c'>(c))));
+    const auto term = [&](const auto& pixel, const auto& weight) {
+      return convert<float>(evaluate(image, pixel)) * convert<float>(evaluate(filter, weight));
+    };
+    if constexpr (is_dense<typename Contraction::policy_type>) {
+      const auto channels = static_cast<int>(at<'c'>(filter.shape));
+      const int first = taps.anchor.policy.how.group_of(get<'k'>(q)) * channels;
+      HEDDLE_DETAIL_UNROLL_BY(1)
+      for (int c = 0; c < channels && !std::isnan(sum); ++c)
+        sum += term(with(p, put<'c'>(first + c)), with(q, put<'c'>(c)));
+    } else {
+      sum += term(p, q);
     }
   }
 };

@@ -1,9 +1,10 @@
-// The implicit GEMM schedule, and the rule for when a dense filter or a sum of products takes it.
+// The implicit GEMM schedule, and the rule for when a filter or a sum of products takes it.
 #pragma once
 
 #include <heddle/gpu/gemm/conv.hpp>
 #include <heddle/gpu/gemm/filter_grad.hpp>
 #include <heddle/gpu/gemm/product.hpp>
+#include <heddle/gpu/gemm/toeplitz.hpp>
 #include <heddle/plan/report.hpp>
 
 namespace heddle::detail {
@@ -29,6 +30,15 @@ struct gemm_rule<Task, Anchor> {
   static constexpr bool certain = false;
 
   static bool wanted(const Task& work) { return launches::is_wanted(work); }
+};
+
+template <class Task, is_half_plane_filter Anchor>
+struct gemm_rule<Task, Anchor> {
+  using launches = toeplitz_launches<Task>;
+  static constexpr bool possible = launches::possible;
+  static constexpr bool certain = false;
+
+  static bool wanted(const Task& work) { return launches(work).is_wanted(); }
 };
 
 template <class Task, has_filter Anchor>
@@ -121,7 +131,8 @@ struct gemm_schedule {
     constexpr const char* names[] = {"", "mma.sync", "wgmma", "mma.sync or wgmma"};
     step.schedule = "gemm";
     step.tile = launches(work).tile();
-    step.instructions = names[static_cast<int>(hardware.path)];
+    step.instructions = names[static_cast<int>(
+        is_half_plane_filter<anchor_type<Task>> ? matrix_path::mma : hardware.path)];
   }
 
   template <class Launch>

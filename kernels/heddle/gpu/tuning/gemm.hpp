@@ -40,6 +40,20 @@ constexpr double walked_in_vain(index taps, index inputs) {
   return greater(static_cast<double>(taps) / static_cast<double>(inputs + tile_side), 1.0);
 }
 
+/// The squares of 16 inputs that a band of so many taps, or `dynamic`, lies in.
+constexpr int toeplitz_squares(index taps) {
+  return taps == dynamic ? 3 : static_cast<int>(lesser<index>(ceil_div<index>(taps + 15, 16), 5));
+}
+
+/// Whether a filter on each plane has taps enough for Toeplitz products. Where the planes lie side
+/// by side, a block uses a sixteenth of what it loads.
+constexpr bool repays_toeplitz(index rows, index columns, bool is_planar) {
+  return rows <= 65 && columns <= 65 && columns >= 5 && rows * columns >= (is_planar ? 81 : 441);
+}
+
+/// A smaller image would leave most of a block idle.
+constexpr bool fills_toeplitz(index height, index width) { return height > 16 && width > 16; }
+
 /// With more, a transposed convolution is mostly stores.
 inline constexpr index most_gemm_phases = 64;
 /// The work is shared out as for an H100, on every device.

@@ -155,25 +155,18 @@ struct product_kernel {
     }
   }
 
-  /// Works out again the sums that are NaN. They go once round, so that the loop needs no
-  /// unrolling.
   template <class Tile>
   HEDDLE_DETAIL_DEVICE void mend(const Tile& tile, int row, int column, sums_type& sums) const {
-    HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int i = 0; i < sum_count; ++i) {
+    mend_nans(sums, [&](int i) {
       const int y = row + (i / width / lanes);
       const int x = column + (i % width / lanes * column_threads);
       const auto p = space.columns.at_pack(space.rows.at_pack(tile, y), x);
-      total sum = sums.values[0];
-      if (is_nan(sum) && lane(space.rows.live(p, y), i / width % lanes) &&
-          lane(space.columns.live(p, x), i % lanes)) {
-        sum = space.guarded_sum(flat_with(p, put<row_axis>(get<row_axis>(p) + (i / width % lanes)),
-                                          put<column_axis>(get<column_axis>(p) + (i % lanes))));
-      }
-      HEDDLE_DETAIL_UNROLL
-      for (int k = 1; k < sum_count; ++k) sums.values[k - 1] = sums.values[k];
-      sums.values[sum_count - 1] = sum;
-    }
+      if (!lane(space.rows.live(p, y), i / width % lanes) ||
+          !lane(space.columns.live(p, x), i % lanes))
+        return total{0};
+      return space.guarded_sum(flat_with(p, put<row_axis>(get<row_axis>(p) + (i / width % lanes)),
+                                         put<column_axis>(get<column_axis>(p) + (i % lanes))));
+    });
   }
 
   template <class Tile>
