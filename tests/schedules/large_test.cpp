@@ -88,7 +88,9 @@ TEST_CASE("every schedule: more than 65,535 along each axis") {
           (emulated() || (axis == 'c' && each.out_layout.front() == 'k')))
         continue;
       // Every block of a sort counts, and the corner has more rows than the last blocks write.
-      const bool whole = each.schedule == "scatter";
+      // So it is for a filter's gradient on pixels, whose last blocks have only the last tap.
+      const bool whole = each.schedule == "scatter" ||
+                         (axis == 'c' && each.layout == "nhwc" && each.out_layout == "crs");
       check_corner(each, {"nchw", {1, each.channels, 1, 1}}, {axis, 70'000},
                    whole ? target{} : ending_of(each));
     }

@@ -133,6 +133,24 @@ std::vector<job> make_jobs() {
           [](const array& x) {
             return oracle::conv_filter_grad(x, x, {"crs", {x.extent('c'), 3, 2}}, oracle::same);
           }),
+      make_job<"nhwc", "crs", float>(
+          {"that of a filter on pixels", "reduce", "nhw"},
+          [](auto x) { return hd::conv_filter_grad<"crs">(x, x, hd::window(3_c, 2_c), hd::same); },
+          [](const array& x) {
+            return oracle::conv_filter_grad(x, x, {"crs", {x.extent('c'), 3, 2}}, oracle::same);
+          }),
+      make_job<"nchw", "nchw">(
+          {"planes mixed by a matrix", "product", "c", 3},
+          [](auto x) {
+            const auto matrix = ((hd::iota<"k">(24_c) + channels_of(x)) % 3) - 1.F;
+            return hd::rename<"k", "c">(hd::sum<"c">(x * matrix));
+          },
+          [](const array& x) {
+            const array matrix =
+                oracle::apply(oracle::iota('k', 24) + expected_channels(x),
+                              [](double v) { return (static_cast<int>(v) % 3) - 1; });
+            return oracle::rename(oracle::sum(x * matrix, "c"), "k", "c");
+          }),
       make_job<"nchw", "nchw", float>(
           {"rows added by index", "scatter", "h"},
           [](auto x) {
