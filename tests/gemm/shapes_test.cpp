@@ -190,7 +190,7 @@ TEST_CASE("gemm: small groups are bundled, and none spoils another") {
   }
 }
 
-TEST_CASE("gemm: a large filter on each plane, either way, beside pixels that are not finite") {
+TEST_CASE("gemm: a large filter on each plane, either way, with numbers that are not finite") {
   for (const oracle::list& n :
        std::vector<oracle::list>{{18, 21, 9, 9, 4}, {67, 17, 3, 33, 16}, {17, 70, 6, 14, 0}}) {
     CAPTURE(n[1]);
@@ -199,12 +199,17 @@ TEST_CASE("gemm: a large filter on each plane, either way, beside pixels that ar
     const auto padding =
         hd::padding(hd::before(n[2] / 2, n[4]), hd::after((n[2] - 1) / 2, n[3] - 1 - n[4]));
     auto x = small_values<"chw", f16>({"chw", {2, n[0], n[1]}});
-    const auto f = small_values<"crs", f16>({"crs", {2, n[2], n[3]}});
+    auto f = small_values<"crs", f16>({"crs", {2, n[2], n[3]}});
     if (n[2] == 9) spoil(x);
     check_gemm<"chw">(hd::conv(x.view, f.view, padding),
                       oracle::conv(x.values(), f.values(), options));
     check_gemm<"chw">(hd::conv_transpose(x.view, f.view, padding),
                       oracle::conv_transpose(x.values(), f.values(), {n[0], n[1]}, options));
+    // The padding's zeros meet an infinite weight too.
+    if (n[2] != 3) continue;
+    spoil(f);
+    const array padded = oracle::pad(x.values(), "hw", options.before, options.after);
+    check_gemm<"chw">(hd::conv(x.view, f.view, padding), oracle::conv(padded, f.values()));
   }
 }
 

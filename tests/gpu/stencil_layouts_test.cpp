@@ -32,7 +32,7 @@ TEST_CASE("stencil schedule: depthwise, nhwc to nhwc") { check_depthwise<"nhwc",
 
 TEST_CASE("stencil schedule: a sweep with a stride, and its filter's gradient beside an infinity") {
   for (const oracle::list& n :
-       std::vector<oracle::list>{{1, 1, 1, 1}, {2, 9, 30, 35}, {1, 150, 4, 3}, {0, 3, 3, 2}}) {
+       std::vector<oracle::list>{{1, 1, 1, 1}, {2, 9, 30, 35}, {1, 150, 4, 16}, {0, 3, 3, 17}}) {
     auto x = input<"nhwc", f16>(n[0], n[1], n[2], n[3]);
     std::vector<double> pixels = x.values().values();
     if (!pixels.empty()) pixels[pixels.size() - 1] = oracle::infinity;

@@ -134,7 +134,7 @@ std::vector<job> make_jobs() {
             return oracle::conv_filter_grad(x, x, {"crs", {x.extent('c'), 3, 2}}, oracle::same);
           }),
       make_job<"nhwc", "crs", float>(
-          {"that of a filter on pixels", "reduce", "nhw"},
+          {"that of a filter on pixels", "reduce", "nhw", 16},
           [](auto x) { return hd::conv_filter_grad<"crs">(x, x, hd::window(3_c, 2_c), hd::same); },
           [](const array& x) {
             return oracle::conv_filter_grad(x, x, {"crs", {x.extent('c'), 3, 2}}, oracle::same);

@@ -41,8 +41,7 @@ auto schedule_for() {
       return stencil_schedule<Task>{};
     }
   } else if constexpr (anchor::what == kind::reduction && has_filter<anchor>) {
-    return std::conditional_t<suits_filter_sweep<anchor>(), filter_sweep_schedule<Task>,
-                              filter_grad_schedule<Task>>{};
+    return filter_grad_schedule<Task>{};
   } else if constexpr (anchor::what == kind::reduction) {
     return std::conditional_t<suits_sparse_sum<anchor>(), sparse_sum_schedule<Task>,
                               reduce_schedule<Task>>{};
@@ -131,6 +130,8 @@ void with_sized_schedule(const Task& work, const F& f) {
     try_schedule<product_schedule<Task>>(work, f, work, plainly);
   } else if constexpr (suits_filter_line<anchor_type<Task>>()) {
     try_schedule<filter_line_schedule<Task>>(work, f, work, plainly);
+  } else if constexpr (suits_filter_sweep<anchor_type<Task>>()) {
+    try_schedule<filter_sweep_schedule<Task>>(work, f, work, plainly);
   } else if constexpr (suits_strips<Task>()) {
     try_schedule<strip_schedule<Task>>(work, f, work, plainly);
   } else if constexpr (suits_folding_sweep<Task>()) {

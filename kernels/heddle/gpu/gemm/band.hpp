@@ -34,9 +34,9 @@ struct band_product {
     return (i / 4 * band_outputs) + (lane % 4 * 2) + (i % 2);
   }
 
-  /// The whole warp calls this. Only the squares in `wanted` are read.
+  /// The whole warp calls this. Only the first `squares` are read.
   HEDDLE_DETAIL_DEVICE static void add(sums_type& sums, const T* image, const std::uint32_t* taps,
-                                       mask<all_squares> wanted, int own) {
+                                       int squares, int own) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
     std::uint32_t band[(2 * Squares) + 1] = {};  // for every eighth tap, from -8 on
     HEDDLE_DETAIL_UNROLL
@@ -46,7 +46,7 @@ struct band_product {
         __cvta_generic_to_shared(image + ((own % 16 * pitch) + (own / 16 * 8))));
     HEDDLE_DETAIL_UNROLL
     for (int square = 0; square < all_squares; ++square) {
-      if (!lane(wanted, square)) continue;
+      if (square >= squares) break;
       std::uint32_t a[4];
       asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                    : "=r"(a[0]), "=r"(a[1]), "=r"(a[2]), "=r"(a[3])
@@ -60,8 +60,8 @@ struct band_product {
     }
 #else
     for (int i = 0; i < 4 * groups; ++i) {
-      for (int k = 0; k < all_squares * band_square; ++k) {
-        if (!lane(wanted, k / band_square) || !meets(i / 4, k / band_square)) continue;
+      for (int k = 0; k < squares * band_square; ++k) {
+        if (!meets(i / 4, k / band_square)) continue;
         const int tap = k - column_of(own, i);
         const auto bits = static_cast<std::uint16_t>(tap < -band_lead ? 0 : taps[band_lead + tap]);
         sums.values[i] += convert<float>(image[(row_of(own, i) * pitch) + k]) *

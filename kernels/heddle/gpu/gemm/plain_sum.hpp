@@ -41,9 +41,10 @@ struct plain_sum {
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int i = 0; i < count && !std::isnan(sum); ++i) {
       const int input = taps.template source<A>(output, i);
-      if (!within(input, at<A>(nth<0>(taps.anchor.children).shape))) continue;
+      const bool inside = within(input, at<A>(nth<0>(taps.anchor.children).shape));
       const auto tap = static_cast<int>(taps.template tap<A>(output, i));
-      add(sum, with(p, put<A>(input)), with(q, put<tap_of<A>>(tap)), axes<Rest...>{});
+      add(sum, with(p, put<A>(input), restrict_to(p, inside)), with(q, put<tap_of<A>>(tap)),
+          axes<Rest...>{});
     }
   }
 
@@ -52,7 +53,8 @@ struct plain_sum {
     const auto& image = nth<0>(taps.anchor.children);
     const auto& filter = nth<1>(taps.anchor.children);
     const auto term = [&](const auto& pixel, const auto& weight) {
-      return convert<float>(evaluate(image, pixel)) * convert<float>(evaluate(filter, weight));
+      return convert<float>(evaluate_or_zero(image, pixel, get<live_key>(pixel))) *
+             convert<float>(evaluate(filter, weight));
     };
     if constexpr (is_dense<typename Contraction::policy_type>) {
       const auto channels = static_cast<int>(at<'c'>(filter.shape));

@@ -4,6 +4,7 @@
 
 #include <heddle/gpu/gemm/product_job.hpp>
 #include <heddle/gpu/staged/product/schedule.hpp>
+#include <heddle/plan/cost.hpp>
 
 namespace heddle::detail {
 
@@ -27,13 +28,17 @@ class product_gemm {
 
   static bool is_wanted(const Task& work) {
     const auto fits = [](const auto& factor) {
-      return volume(factor.shape) < most_stride_bytes / vector_bytes;
+      return volume(factor.shape) * vector_bytes < most_stride_bytes;
     };
     if (!problem_of(work).can_be_numbered() || !fits(factor_of<0>(anchor_of(work))) ||
         !fits(factor_of<1>(anchor_of(work))))
       return false;
     using plain = product_schedule<Task>;
     const product_gemm own(work);
+    // A factor such as a window is far larger than what it is made from.
+    if (own.packed_bytes() > 0 &&
+        static_cast<double>(own.packed_bytes()) > (3 * cost_of(work).bytes) + (8 << 20))
+      return false;
     return own.form_.cycles + packing_cycles(own.rows_.scratch_bytes()) +
                packing_cycles(own.columns_.scratch_bytes()) <
            plain::blocking::cycles(plain::problem_of(work));

@@ -69,16 +69,12 @@ struct toeplitz_kernel {
     const int spare = first & (lanes - 1);
     const int skipped = columns + spare <= band::most_taps ? spare : 0;
     const int left = first - skipped;
-    const int right = lesser(first + columns - 1 + end.template end<'w'>() - get<'w'>(corner),
-                             static_cast<int>(taps().template inputs<'w'>()));
-    const auto wanted = mask_of(lanewise(
-        [&](int i) {
-          return left + ((i + 1) * band_square) > 0 && left + (i * band_square) < right;
-        },
-        ramp<int, band::all_squares>{0}));
+    const int width = lesser(end.template end<'w'>() - get<'w'>(corner), extent<'w'>());
+    const int squares = ceil_div(skipped + columns - 1 + width, band_square);
     const int outputs = lesser(end.template end<'h'>() - get<'h'>(corner), extent<'h'>());
     load_filter(corner, rows, skipped, thread, pairs);
-    load_image(corner, next_multiple(outputs, band_square) + rows - 1, left, wanted, thread, image);
+    load_image(corner, next_multiple(outputs, band_square) + rows - 1, left, squares, thread,
+               image);
     block.barrier();
 
     const int top = thread / warp_size * band_square;
@@ -89,7 +85,7 @@ struct toeplitz_kernel {
       typename band::sums_type sums{};
       HEDDLE_DETAIL_UNROLL_BY(1)
       for (int i = r; i < lesser(r + stretch, rows); ++i)
-        band::add(sums, image + ((top + i) * band::pitch), pairs + (i * band::pairs), wanted,
+        band::add(sums, image + ((top + i) * band::pitch), pairs + (i * band::pairs), squares,
                   thread % warp_size);
       totals = added(totals, sums);
     }
@@ -123,14 +119,13 @@ struct toeplitz_kernel {
       };
       words<std::uint32_t, lanes>::from(
           lanewise([&](int i) { return bits(i) | (bits(i + 1) << 16U); }, ramp<int, lanes>{0}))
-          .template store<memory_space::shared>(pairs + (item * lanes));
+          .template store<memory_space::shared>(pairs + (index{item} * lanes));
     }
   }
 
   template <class Corner>
-  HEDDLE_DETAIL_DEVICE void load_image(const Corner& corner, int rows, int left,
-                                       mask<band::all_squares> wanted, int thread,
-                                       value* image) const {
+  HEDDLE_DETAIL_DEVICE void load_image(const Corner& corner, int rows, int left, int squares,
+                                       int thread, value* image) const {
     constexpr int each = band::all_squares * band_square / lanes;
     const auto& source = nth<0>(taps().anchor.children);
     const int top = taps().template source<'h'>(get<'h'>(corner), 0);
@@ -138,7 +133,7 @@ struct toeplitz_kernel {
     for (int item = thread; item < rows * each; item += most_threads) {
       const int y = item / each;
       const int x = item % each * lanes;
-      if (!lane(wanted, x / band_square)) continue;
+      if (x >= squares * band_square) continue;
       const ramp<int, lanes> xs{left + x};
       const auto live =
           both(within(top + y, at<'h'>(source.shape)), within(xs, at<'w'>(source.shape)));

@@ -12,7 +12,7 @@ inline constexpr double tensor_core_gain = 16;
 /// The groups that are taken as one, whose filter is 0 between them: as many as fill the narrowest
 /// tile. Pieces would take too long for those zeros.
 constexpr index bundled_groups(index groups, index inputs, index outputs, int products) {
-  for (index count = lesser<index>(groups, 32 / greater<index>(outputs, 1));
+  for (auto count = lesser<index>(groups, 32 / greater<index>(outputs, 1));
        count > 1 && products == 1; --count) {
     if (groups % count == 0 && count * inputs <= 64 && count * inputs % 8 == 0) return count;
   }
@@ -28,7 +28,7 @@ constexpr bool repays_tensor_cores(index groups, index inputs, index outputs, in
   const index lanes = count * inputs <= 4 ? 4 : next_multiple<index>(count * inputs, 8);
   const double plain =
       static_cast<double>(count) * static_cast<double>(inputs) * static_cast<double>(outputs);
-  const index columns = greater<index>(count * outputs * merged, products > 1 ? 64 : 32);
+  const auto columns = greater<index>(count * outputs * merged, products > 1 ? 64 : 32);
   return plain >= 64 && tensor_core_gain * plain * static_cast<double>(merged) >=
                             static_cast<double>(lanes) * static_cast<double>(columns) * products;
 }

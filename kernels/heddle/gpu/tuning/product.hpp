@@ -17,7 +17,7 @@ struct product_problem {
   double products;  // that count
 
   [[nodiscard]] bool can_be_numbered() const {
-    return products > 0 && greater(greater(rows, columns), terms) <= most_extent / 8;
+    return products > 0 && 8 * greater(greater(rows, columns), terms) <= most_extent;
   }
 
   [[nodiscard]] double tiles(int row_packs, int column_packs) const {
@@ -56,8 +56,9 @@ struct product_blocking {
            product_lanes * product_lanes * product_lanes;
   }
 
-  /// A term takes the reduce kernel so many times as long.
-  static constexpr double gain = 12;
+  /// A term takes the reduce kernel so many times as long. Where the batch lies fastest, a block
+  /// here uses little of each sector.
+  static constexpr double gain = has<typename Roles::batch, Roles::inner> ? 2 : 12;
 
   static bool repays(const product_problem& problem) {
     return problem.can_be_numbered() && padded(problem) < gain * problem.products;

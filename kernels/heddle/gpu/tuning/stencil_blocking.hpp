@@ -14,6 +14,10 @@ inline constexpr int most_taps_in_place = 13;
 /// With more taps along a row, most loads of a pack's inputs would be of single elements.
 inline constexpr int most_short_taps = 9;
 
+/// A warp that sweeps for a filter's gradient has 32 planes, and with fewer than this is mostly
+/// idle.
+inline constexpr index least_swept_planes = 16;
+
 /// With `ForFilter` the sums are a filter's gradient: a thread keeps one for each tap of a run.
 /// For `Grown`, see `may_grow`.
 template <class Stencil, bool ForFilter = false, bool Grown = false>

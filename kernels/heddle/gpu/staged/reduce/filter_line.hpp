@@ -90,7 +90,7 @@ struct filter_line_schedule {
   static bool is_wanted(const Task& work) {
     const auto& extents = anchor_of(work).policy.extents;
     return !is_empty(work.out.shape) &&
-           volume(extents) >= kernel::most_threads * kernel::lanes / 2 &&
+           2 * volume(extents) >= kernel::most_threads * kernel::lanes &&
            volume(extents) <= most_extent && 2 * at<'w'>(extents) > kernel::lanes;
   }
 

@@ -12,9 +12,13 @@ namespace heddle::detail {
 
 template <class Anchor>
 constexpr bool suits_filter_sweep() {
-  using stencil_type = decltype(forward_stencil(std::declval<Anchor>()));
-  return suits_sweep<stencil_type>() &&
-         std::is_same_v<without<typename Anchor::names, tap_axes>, axis<stencil_type::plane>>;
+  if constexpr (Anchor::what == kind::reduction && has_filter<Anchor>) {
+    using stencil_type = decltype(forward_stencil(std::declval<Anchor>()));
+    constexpr index planes = static_at<typename Anchor::shape_type, stencil_type::plane>;
+    return suits_sweep<stencil_type>() && (planes == dynamic || planes >= least_swept_planes) &&
+           std::is_same_v<without<typename Anchor::names, tap_axes>, axis<stencil_type::plane>>;
+  }
+  return false;
 }
 
 template <class Stencil, class Upstream, class Partials>
@@ -121,7 +125,6 @@ struct filter_sweep_kernel {
 
 template <class Task>
 struct filter_sweep_schedule {
-  using index_type = int;
   using anchor = anchor_type<Task>;
   using stencil_type = decltype(forward_stencil(std::declval<anchor>()));
   using sum = typename anchor::value_type;
@@ -136,6 +139,11 @@ struct filter_sweep_schedule {
 
   using kernel = filter_sweep_kernel<stencil_type, child_type<anchor, 1>,
                                      decltype(partials_for(std::declval<Task>(), nullptr, 0))>;
+
+  static constexpr bool certain = static_at<typename anchor::shape_type, kernel::plane> != dynamic;
+  static bool is_wanted(const Task& work) {
+    return at<kernel::plane>(anchor_of(work).shape) >= least_swept_planes;
+  }
 
   /// Strips are as tall as their sums stay accurate, unless that leaves too few for the card.
   static kernel shaped(const Task& work, void* scratch) {

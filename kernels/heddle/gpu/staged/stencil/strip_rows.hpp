@@ -9,10 +9,13 @@ namespace heddle::detail {
 template <class Stencil>
 constexpr bool suits_sweep() {
   using blocking = stencil_blocking<Stencil>;
+  // The threads of a few planes lie far apart, which only a plain filter of several rows repays.
+  const bool is_few = blocking::plane_count != dynamic && blocking::plane_count <= most_channels;
+  const bool is_high = blocking::template taps<Stencil::row> > 1;
   return blocking::can_sweep && blocking::loads_planes_first && blocking::stores_planes_first &&
          blocking::light_producer &&
-         (blocking::template taps<Stencil::row> > 1 ||
-          blocking::template taps<Stencil::column> > 1);
+         (is_few ? is_high && blocking::fits_registers
+                 : is_high || blocking::template taps<Stencil::column> > 1);
 }
 
 /// Strips of so many rows make so many threads. They are cut shorter if that is fewer than a large

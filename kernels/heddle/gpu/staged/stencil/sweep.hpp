@@ -71,20 +71,21 @@ struct sweep_kernel {
     const auto complete = [&] {
       if (output >= top) store_row(corner, output, live, running[depth - 1]);
       ++output;
-      y += stride;
     };
     HEDDLE_DETAIL_UNROLL_BY(1)
     while (y < end) {
       if (y <= -stride || y >= image_end) {
         add_padding(weights, running);
         complete();
+        y += stride;
         continue;
       }
       HEDDLE_DETAIL_UNROLL_BY(1)
-      for (auto next = strip::load(s, corner, y); y < image_end; complete()) {
+      for (auto next = strip::load(s, corner, y); y < image_end; y += stride) {
         const auto now = strip::converted(next);
         next = strip::load(s, corner, lesser(y + stride, image_end - 1));
         add_step(now, weights, running);
+        complete();
       }
     }
   }
