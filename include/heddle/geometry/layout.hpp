@@ -26,6 +26,7 @@ struct preference {
   int loads = 0;       // that they take for one element, up to `many_loads`
   int most_lanes = any_lanes;
   bool loops = false;         // some window has a number of taps that is data
+  bool waits = false;         // and finds them by loads, one after another
   char pixels_across = '\0';  // as `across`, but a leaf's few interleaved channels do not count
   bool blends = false;        // some window interpolates, or is a reduction
 };
@@ -71,6 +72,7 @@ constexpr preference preference_of(char letter) {
       result.widest = greater(result.widest, child.widest);
       result.most_lanes = lesser(result.most_lanes, child.most_lanes);
       result.loops = result.loops || child.loops;
+      result.waits = result.waits || child.waits;
       result.blends = result.blends || child.blends;
       result.loads = lesser(result.loads + child.loads, many_loads);
     });
@@ -78,6 +80,7 @@ constexpr preference preference_of(char letter) {
       using policy = typename Node::policy_type;
       result.most_lanes = lesser(result.most_lanes, lane_limit<policy>(letter));
       result.loops = result.loops || requires { requires policy::loops; };
+      result.waits = result.waits || requires { typename policy::placing; };
       result.blends = result.blends || requires { requires policy::blends; };
       if constexpr (requires { typename policy::placing; })
         result.blends = result.blends || find_letter(policy::placing::letters, letter) >= 0;

@@ -100,9 +100,10 @@ struct sorted_entries {
     requires(!HaveValues)
   HEDDLE_DETAIL_INLINE void add_values(Sum& sum, const Values& values, const Point& p, int first,
                                        int end, const SlotOf& slot_of) const {
-    // So many wait for memory together. Wider packs need the registers for more threads.
+    // So many wait for memory together. Wider packs, and computed ones, need the registers.
     constexpr int lanes = lanes_of<decltype(sum.run)>;
-    constexpr int batch = lanes <= 1 ? 4 : 1;
+    constexpr int batch =
+        lanes <= 1 ? 4 : bounded(in_memory<Values> ? 16 / greater(lanes, 1) : 1, 1, 4);
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (; first < end; first += batch) {
       std::uint32_t payloads[batch];
@@ -111,7 +112,7 @@ struct sorted_entries {
       for (int k = 0; k < batch; ++k) payloads[k] = entries.payloads[lesser(first + k, end - 1)];
       HEDDLE_DETAIL_UNROLL
       for (int k = 0; k < batch; ++k) {
-        const auto q = point_of(p, payloads[k], slot_of(lesser(first + k, end - 1)));
+        const auto q = point_of<batch == 1>(p, payloads[k], slot_of(lesser(first + k, end - 1)));
         terms[k] = filled<lanes>(convert_lanes<lane_type<decltype(sum.run)>>(
             evaluate_or_zero(values, q, k == 0 || first + k < end)));
       }
@@ -138,13 +139,13 @@ struct sorted_entries {
   }
 
   /// Where the value for one slot of an entry is. It must not outlive `p`.
-  template <class Point>
+  template <bool IsAlone = false, class Point>
   HEDDLE_DETAIL_INLINE auto point_of(const Point& p, std::uint32_t payload, unsigned slot) const {
-    return point_of(p, payload, slot, Order{}, Tapped{});
+    return point_of<IsAlone>(p, payload, slot, Order{}, Tapped{});
   }
 
  private:
-  template <class Point, char... A, char... T>
+  template <bool IsAlone, class Point, char... A, char... T>
   HEDDLE_DETAIL_INLINE auto point_of(const Point& p, std::uint32_t payload,
                                      [[maybe_unused]] unsigned slot, axes<A...>, axes<T...>) const {
     using index_type = typename Point::index_type;
@@ -156,9 +157,10 @@ struct sorted_entries {
       const unsigned own = slot / (later > 0 ? Taps : 1) / (later > 1 ? Taps : 1) % Taps;
       return MayMirror && ((payload >> (bits + later)) & 1U) != 0 ? Taps - 1 - own : own;
     };
-    // A pack waits for its entry, so few are in flight, and each had better be one load.
+    // A pack that is alone in flight had better be whole vectors.
     using style = slot_type<style_key, Point>;
-    using wide = std::conditional_t<std::is_same_v<style, vector_loads>, looping<Order>, style>;
+    using wide =
+        std::conditional_t<std::is_same_v<style, vector_loads> && IsAlone, looping<Order>, style>;
     wide loads{};
     if constexpr (std::is_same_v<wide, style>) loads = get<style_key>(p);
     return with(p, put<A>(index_type{digits.values[position<Order, A>]})...,

@@ -10,7 +10,15 @@
 
 namespace heddle::detail {
 
-/// Makes some entries, a warp apart, and empties as many lists.
+/// A thread's entries lie a warp apart, so that a warp's loads and stores fill their sectors.
+HEDDLE_DETAIL_INLINE int first_entry(index thread) {
+  return static_cast<int>((thread / warp_size * warp_size * entries_each) + (thread % warp_size));
+}
+inline index entry_threads(int count) {
+  return next_multiple(ceil_div(count, entries_each), warp_size);
+}
+
+/// Makes some entries, and empties as many lists.
 template <class Maker>
 struct entry_step {
   Maker make;
@@ -20,8 +28,7 @@ struct entry_step {
   int list_count;
 
   HEDDLE_DETAIL_DEVICE void operator()(index thread) const {
-    const auto first =
-        static_cast<int>((thread / warp_size * warp_size * entries_each) + (thread % warp_size));
+    const int first = first_entry(thread);
     scatter_entry made[entries_each] = {};
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < entries_each && first < count; ++k)
@@ -43,18 +50,21 @@ struct list_step {
   int loose_bits;
 
   HEDDLE_DETAIL_DEVICE void operator()(index thread) const {
-    const auto first = static_cast<int>(thread) * entries_each;
-    int keys[entries_each + 1];
-    HEDDLE_DETAIL_UNROLL
-    for (int k = 0; k <= entries_each; ++k)
-      keys[k] = sorted.key(bounded(first + k - 1, 0, count - 1)) >> loose_bits;
+    const int first = first_entry(thread);
+    const auto list_at = [&](int i) { return sorted.key(bounded(i, 0, count - 1)) >> loose_bits; };
+    int earlier[entries_each];
+    int own[entries_each];
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < entries_each; ++k) {
-      if (keys[k] == keys[k + 1]) continue;
-      lists[keys[k]].end = first + k;
-      lists[keys[k + 1]].first = first + k;
+      earlier[k] = list_at(first + (k * warp_size) - 1);
+      own[k] = list_at(first + (k * warp_size));
     }
-    if (first + entries_each >= count) lists[keys[entries_each]].end = count;
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 0; k < entries_each; ++k) {
+      const int i = first + (k * warp_size);
+      if (earlier[k] != own[k]) lists[earlier[k]].end = lists[own[k]].first = i;
+      if (i == count - 1) lists[own[k]].end = count;
+    }
   }
 };
 
@@ -94,12 +104,12 @@ struct scatter_schedule : needs_sort<has_anchor<typename Task::tree_type>> {
     const inverse_type inverse(work, scratch, loose_key_bits);
     const pair_sort sort = sort_of(inverse);
     const int steps = greater(inverse.count(), inverse.list_count());
-    launch_each(next_multiple(ceil_div(steps, entries_each), warp_size),
+    launch_each(entry_threads(steps),
                 entry_step<decltype(inverse.maker())>{inverse.maker(), sort.from, inverse.lists(),
                                                       inverse.count(), inverse.list_count()},
                 launch);
     launch_sort(sort, bytes_on(sort.from.keys, inverse.entry_bytes()), launch);
-    launch_each(ceil_div(inverse.count(), entries_each),
+    launch_each(entry_threads(inverse.count()),
                 list_step{sort.to, inverse.lists(), inverse.count(), inverse.loose_bits()}, launch);
     inverse.for_each_level([&](const auto& part) { launch_pointwise(part, most_items, launch); });
     if constexpr (by_cells) {

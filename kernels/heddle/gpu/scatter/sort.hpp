@@ -59,7 +59,9 @@ template <class Sort>
 struct ranking_kernel {
   static constexpr int most_threads = 128;
   static constexpr int least_blocks = 1;
-  static constexpr int lanes = 4;
+  /// A scatter has one row, which is long enough for wide packs, and keys of under 32 bits.
+  static constexpr bool has_pairs = std::is_same_v<Sort, pair_sort>;
+  static constexpr int lanes = has_pairs ? 16 : 4;
 
   Sort sort;
   numbered_box<2> items;  // rows, and packs of entries
@@ -78,26 +80,37 @@ struct ranking_kernel {
     // Of equal keys, those in earlier places come before.
     pack<int, lanes> before{};
     int i = teams.member_of(thread);
-    const auto count_to = [&](int end, const auto& comes_before) {
-      HEDDLE_DETAIL_UNROLL_BY(4)
-      for (; i < end; i += teams.members()) {
-        const std::uint32_t other = sort.key_at(start + i);
-        before = lanewise([&](int count, std::uint32_t mine,
-                              int place) { return count + int{comes_before(other, mine, place)}; },
-                          before, own, places);
+    const auto count_to = [&](int end, const auto& is_earlier) {
+      HEDDLE_DETAIL_UNROLL_BY(1)
+      for (std::uint32_t next = sort.key_at(start + lesser(i, sort.length - 1)); i < end;
+           i += teams.members()) {
+        const std::uint32_t other = next;
+        next = sort.key_at(start + lesser(i + teams.members(), sort.length - 1));
+        before =
+            lanewise([&](int count, std::uint32_t mine,
+                         int place) { return count + precedes(other, mine, is_earlier(place)); },
+                     before, own, places);
       }
     };
-    count_to(places.base, [](auto other, auto mine, int) { return other <= mine; });
-    count_to(lesser(places.base + lanes, sort.length), [&](auto other, auto mine, int place) {
-      return i < place ? other <= mine : other < mine;
-    });
-    count_to(sort.length, [](auto other, auto mine, int) { return other < mine; });
+    count_to(places.base, [](int) { return true; });
+    count_to(lesser(places.base + lanes, sort.length), [&](int place) { return i < place; });
+    count_to(sort.length, [](int) { return false; });
     before = all_reduce(block, teams, before, summing{}, block.shared());
     if (item >= items.count || teams.member_of(thread) != 0) return;
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < lanes; ++k) {
       if (places.base + k < sort.length)
         sort.move(start + places.base + k, start + before.values[k]);
+    }
+  }
+
+  /// 1 or 0. The sign of a difference takes two instructions to count, and a comparison three.
+  HEDDLE_DETAIL_INLINE static int precedes(std::uint32_t other, std::uint32_t mine,
+                                           bool is_earlier) {
+    if constexpr (has_pairs) {
+      return static_cast<int>((other - unsigned{is_earlier} - mine) >> 31U);
+    } else {
+      return int{is_earlier ? other <= mine : other < mine};
     }
   }
 };

@@ -72,9 +72,12 @@ struct map_blocking {
   static constexpr int lanes = [] {
     // A loop keeps the loads of several packs from overlapping, so there one pack is longer.
     const int widest = greater<int>(sizeof(value_type), wishes.widest);
-    int most = lesser((wishes.loops ? 2 : 1) * vector_bytes / widest, wishes.most_lanes);
-    if (planes > 1 && wishes.blends) most = lesser(most, most_bundled_lanes);
+    // So it is for the lists of a scatter, unless a warp would then have several of them.
     const index width = static_at<typename out_type::shape_type, inner>;
+    const bool is_long = wishes.waits && (width == dynamic || width >= 512);
+    const int vectors = (wishes.loops ? 2 : 1) * (is_long ? 2 : 1);
+    int most = lesser(vectors * vector_bytes / widest, wishes.most_lanes);
+    if (planes > 1 && wishes.blends) most = lesser(most, most_bundled_lanes);
     return static_cast<int>(width == dynamic || may_be_flat ? most
                                                             : bounded<index>(width, 1, most));
   }();
