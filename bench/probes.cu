@@ -82,7 +82,7 @@ extern "C" double empty_round_trip() {
 extern "C" double letterbox_round_trip(const std::uint8_t* frame, __half* canvas) {
   return host_microseconds([&] {
     const auto boxed =
-        examples::letterbox(hd::view<"hwc">(frame, 1080, 1920, 3_c), 360, 640, 640, 640);
+        examples::letterbox(hd::view<"hwc">(frame, 1080, 1920, 3_c), 640, 640);
     hd::run(hd::gpu{}, hd::assign(hd::view<"chw">(canvas, 3_c, 640, 640), boxed));
     cudaDeviceSynchronize();
   });
@@ -93,7 +93,7 @@ extern "C" double range_launch(const std::uint8_t* frame, __half* canvas, int co
   const auto batch = hd::view<"nchw">(canvas, count, 3_c, 32, 32);
   const auto one = [&](int i) {
     const auto image = hd::view<"hwc">(frame + (std::int64_t{3000} * i), 20 + (i % 30), 20, 3_c);
-    return hd::assign(hd::select<"n">(batch, i), examples::letterbox(image, 24, 32, 32, 32));
+    return hd::assign(hd::select<"n">(batch, i), examples::letterbox(image, 32, 32));
   };
   std::vector<decltype(one(0))> each;
   each.reserve(count);

@@ -19,7 +19,8 @@ def with_floor(result: Result, rates: dict[str, float]) -> Result:
 def target_of(result: Result, must: float | None, of: str, rows: dict[str, Result]) -> float | None:
     """None too if what it is a multiple of was not timed."""
     others = {name: row.get("us") for name, row in rows.items()}
-    unit = (others | result.get("peers", {}) | {"us": 1, "floor": result.get("floor_us")}).get(of)
+    own = {"us": 1, "floor": result.get("floor_us"), "peer": best_peer(result)}
+    unit = (others | result.get("peers", {}) | own).get(of)
     return must * unit if must and unit else None
 
 

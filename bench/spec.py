@@ -127,7 +127,7 @@ class Size:
 
 @dataclass(frozen=True)
 class Row:
-    """The target is `must` times `of`: "us" on an H100, the "floor", a peer or another row."""
+    """The target is `must` times `of`: "us" on an H100, "floor", "peer" (the best), or a name."""
 
     name: str
     family: str

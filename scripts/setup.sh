@@ -82,7 +82,7 @@ need_python_with() {
 # run_peer_program NAME EXECUTOR ARGUMENT...: one of tests/peers, after need_python_with.
 run_peer_program() {
   need_compiler
-  [[ $2 == cpu ]] || have nvcc || die "the gpu executor needs nvcc, from the CUDA toolkit"
+  [[ $2 != gpu ]] || have nvcc || die "the gpu executor needs nvcc, from the CUDA toolkit"
   HEDDLE_BUILD_DIR=$build HEDDLE_JOBS=$jobs exec "$python" "$root/tests/peers/$1.py" "${@:2}"
 }
 

@@ -76,8 +76,27 @@ def pillow_cubic(*, from_planes: bool = False, to_planes: bool = False) -> Maker
     return make
 
 
-def nv12(cv: Any, out: Tensor, luma: Tensor, chroma: Tensor) -> Call:  # noqa: ANN401
-    return colour("YUV2RGB_NV12")(cv, out, torch.cat([luma, chroma.flatten(2)], 1))
+def from_yuv(form: str) -> Maker:
+    """It takes the planes one below the other."""
+
+    def make(cv: Any, out: Tensor, luma: Tensor, *chroma: Tensor) -> Call:  # noqa: ANN401
+        planes = torch.cat([plane.flatten(1) for plane in (luma, *chroma)], 1)
+        return colour(f"YUV2RGB_{form}")(cv, out, planes.unflatten(1, (-1, luma.shape[2])))
+
+    return make
+
+
+def to_yuv(form: str) -> Maker:
+    return lambda cv, _, x: colour(f"RGB2YUV_{form}")(
+        cv, x.new_empty(len(x), x.shape[1] * 3 // 2, x.shape[2]), x
+    )
+
+
+def adaptive_threshold(side: int, offset: float) -> Maker:
+    return operator(
+        "adaptivethreshold",
+        lambda cv: [255, cv.AdaptiveThresholdType.MEAN_C, cv.ThresholdType.BINARY, side, offset],
+    )
 
 
 def remap(cv: Any, out: Tensor, x: Tensor, ys: Tensor, xs: Tensor) -> Call:  # noqa: ANN401

@@ -119,7 +119,7 @@ def _(s: Size) -> Job:
         },
         {rgb: tensor("nhwc", n, 2 * h, 2 * w, C(3), dtype=u8)},
         peer,
-        cvcuda=cvcuda.nv12,
+        cvcuda=cvcuda.from_yuv("NV12"),
     )
 
 
@@ -182,17 +182,19 @@ def _(s: Size) -> Job:
 
 
 def letterbox(s: Size, n: int, frame: tuple[int, int], fitted: tuple[int, int], margin: int) -> Job:
-    h, w = map(s, fitted)
+    x = rgb_frames(s, n, *frame)
+    height, w = s(fitted[0]) + 2 * margin, s(fitted[1])
+    h = round(x.shape[1] * (w / x.shape[2]))
+    top = (height - h) // 2
 
     def peer(x: Tensor, means: Tensor, deviations: Tensor) -> Tensor:
         small = functional.interpolate(planar(x).float(), (h, w), mode="bilinear")
-        boxed = functional.pad(small, (0, 0, margin, margin), value=114).flip(1)
+        boxed = functional.pad(small, (0, 0, top, height - h - top), value=114).flip(1)
         return (boxed - means) / deviations
 
-    height = h + 2 * margin
-    boxed = f"examples::letterbox(x, rt({h}), rt({w}), rt({height}), rt({w}))"
+    boxed = f"examples::letterbox(x, rt({height}), rt({w}))"
     return Job(
-        {"x": rgb_frames(s, n, *frame)},
+        {"x": x},
         {boxed: tensor("nchw", s.n(n), C(3), height, w, dtype=f16)},
         peer,
         include="examples/vision/letterbox.hpp",

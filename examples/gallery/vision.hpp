@@ -21,9 +21,8 @@ auto denormalised(const auto& x) {
 
 inline demo::image letterbox(const picture& x) {
   constexpr int side = 416;
-  const auto [h, w] = fitted(x, side);
   const auto bgr = 255 * hd::flip<"c">(x);
-  return side_by_side(drawn(denormalised(examples::letterbox(bgr, h, w, side, side))));
+  return side_by_side(drawn(denormalised(examples::letterbox(bgr, side, side))));
 }
 
 // Three sizes of the picture stand for unequal photographs.
@@ -50,14 +49,10 @@ inline demo::image augment(const picture& x) {
 // Six boxes that close in on the middle of one frame, which is encoded by BT.601 first.
 inline demo::image nv12(const picture& x) {
   const auto rgb = drawn(trimmed(x, 2));
-  const auto to_luma = hd::taps<"c">(hd::size(3_c), {65.5f, 128.6f, 25.0f});
-  const auto to_chroma =
-      hd::taps<"uc">(hd::size(2_c, 3_c), {-37.8f, -74.2f, 112.0f, 112.0f, -93.8f, -18.2f});
-  const auto halved = resized(rgb, height(rgb) / 2, width(rgb) / 2);
+  const auto planes = hd::vision::rgb_to_nv12(255 * rgb, hd::vision::bt601);
   auto luma = hd::empty<std::uint8_t, "nhw">(device, 1, height(rgb), width(rgb));
-  auto chroma = hd::empty<std::uint8_t, "nhwu">(device, 1, height(halved), width(halved), 2_c);
-  hd::run(device, hd::assign(luma, 16 + hd::sum<"c">(rgb * to_luma)),
-          hd::assign(chroma, 128 + hd::sum<"c">(halved * to_chroma)));
+  auto chroma = hd::empty<std::uint8_t, "nhwu">(device, 1, height(rgb) / 2, width(rgb) / 2, 2_c);
+  hd::run(device, hd::assign(luma, planes.luma), hd::assign(chroma, hd::rename<"c", "u">(planes.chroma)));
 
   const auto middle =
       hd::taps<"b">(hd::size(4_c), {height(rgb), width(rgb), height(rgb), width(rgb)}) / 2;

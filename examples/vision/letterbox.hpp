@@ -1,7 +1,7 @@
 // A detector's input from camera frames: fitted into a canvas, as RGB, and normalised.
 #pragma once
 
-#include <heddle/heddle.hpp>
+#include <heddle/vision/geometry.hpp>
 
 namespace examples {
 
@@ -16,14 +16,10 @@ auto normalised(const Rgb& rgb) {
   return (rgb - mean) * gain;
 }
 
-// The frames become h by w, in the middle of a grey canvas of `height` by `width`.
+// The frames fill the height or the width of a grey canvas.
 template <class Frames>
-auto letterbox(const Frames& bgr, int h, int w, int height, int width) {
-  const int top = (height - h) / 2;
-  const int left = (width - w) / 2;
-  const auto fitted = hd::resize(hd::flip<"c">(bgr), hd::size(h, w), hd::linear);
-  return normalised(hd::pad<"hw">(fitted, hd::before(top, left),
-                                  hd::after(height - h - top, width - w - left), hd::fill(114)));
+auto letterbox(const Frames& bgr, int height, int width) {
+  return normalised(hd::vision::letterbox(hd::flip<"c">(bgr), height, width));
 }
 
 }  // namespace examples

@@ -1,7 +1,7 @@
 // A classifier's input from a decoder's NV12 frames and a detector's boxes.
 #pragma once
 
-#include <heddle/heddle.hpp>
+#include <heddle/vision/yuv.hpp>
 
 #include "letterbox.hpp"
 
@@ -16,10 +16,7 @@ auto nv12_crops(const Luma& luma, const Chroma& chroma, const Frames& frames, co
     return hd::crop_resize(hd::gather<"n">(plane, frames), where, hd::size(side, side), hd::linear,
                            hd::edge);
   };
-  const auto to_rgb =
-      hd::taps<"cu">(hd::size(3_c, 2_c), {0.F, 1.596F, -.392F, -.813F, 2.017F, 0.F});
-  const auto colour = hd::sum<"u">((crops(chroma, boxes * 0.5F) - 128) * to_rgb);
-  return normalised(hd::clamp((1.164F * (crops(luma, boxes) - 16)) + colour, 0, 255));
+  return normalised(hd::vision::yuv_to_rgb(crops(luma, boxes), hd::rename<"u", "c">(crops(chroma, boxes * 0.5F)), hd::vision::bt601));
 }
 
 }  // namespace examples

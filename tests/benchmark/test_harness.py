@@ -96,6 +96,6 @@ class Report(unittest.TestCase):
 
     def test_a_target_is_a_multiple_of_what_it_names(self) -> None:
         row = {"floor_us": 10, "peers": {"eager": 50}}
-        names = "us", "floor", "eager", "other", "compile"
+        names = "us", "floor", "eager", "other", "compile", "peer"
         targets = [report.target_of(row, 2, of, {"other": {"us": 7}}) for of in names]
-        self.assertEqual(targets, [2, 20, 100, 14, None])
+        self.assertEqual(targets, [2, 20, 100, 14, None, 100])

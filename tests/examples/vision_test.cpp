@@ -19,14 +19,13 @@ array in_deviations(const array& rgb) {
 }
 
 TEST_CASE("example: a letterbox, with bars on either axis") {
-  auto frames = input<"nhwc", u8>(2, 23, 41, 3_c);
-  frames.randomise(0, 255);
-  for (const auto& [h, w] : {std::pair{11, 21}, {21, 12}}) {
-    const array small =
-        oracle::interpolate(oracle::flip(frames.values(), "c"), "hw", {h, w}, {23, 41});
+  for (const auto& [rows, columns, h, w] : {std::array{23, 41, 12, 21}, {40, 25, 21, 13}}) {
+    auto frames = input<"nhwc", u8>(2, rows, columns, 3_c);
+    frames.randomise(0, 255);
+    const array small = oracle::interpolate(oracle::flip(frames.values(), "c"), "hw", {h, w}, {rows, columns});
     const array boxed = oracle::pad(small, "hw", {(21 - h) / 2, (21 - w) / 2},
                                     {(22 - h) / 2, (22 - w) / 2}, oracle::border::fill, 114);
-    const auto y = examples::letterbox(frames.view, h, w, 21, 21);
+    const auto y = examples::letterbox(frames.view, 21, 21);
     auto planar = output<"nchw", f16>(2, 3_c, 21, 21);
     check_into(planar, y, in_deviations(boxed), 2e-3);
     CHECK(hd::explain(device(), hd::assign(planar.view, y)).launches == 1);

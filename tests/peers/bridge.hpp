@@ -1,6 +1,6 @@
 // What the functions that bridge.py writes are made of: their operands come from numpy arrays, and
 // their results go back into new ones. nvcc builds them for hd::gpu, and a C++ compiler for
-// hd::cpu.
+// hd::cpu or the emulator.
 #ifndef HEDDLE_TESTS_PEERS_BRIDGE_HPP  // g++ warns of `#pragma once` in a header that it
                                        // precompiles
 #define HEDDLE_TESTS_PEERS_BRIDGE_HPP
@@ -8,7 +8,8 @@
 #include <cstdint>
 #include <cstring>
 #include <exception>
-#include <heddle/heddle.hpp>
+#include <heddle/nn.hpp>
+#include <heddle/vision.hpp>
 #include <span>
 
 #include "../support/halves.hpp"
@@ -16,11 +17,15 @@
 #ifdef __CUDACC__
 #include <heddle/gpu.cuh>
 using executor = heddle::gpu;
+#elif defined(HEDDLE_TEST_EMULATED)
+#include "../emulator/executor.hpp"
+using executor = heddle::testing::emulator;
 #else
 using executor = heddle::cpu;
 #endif
 
 namespace hd = heddle;
+using namespace hd::literals;
 
 // The same as `Call` in bridge.py.
 struct call {

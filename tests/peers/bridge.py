@@ -20,6 +20,7 @@ from program import Array, Program
 
 HEADER = Path(__file__).resolve().with_name("bridge.hpp")
 HALVES = HEADER.parents[1] / "support" / "halves.hpp"
+EMULATOR = HEADER.parents[1] / "emulator"
 INCLUDES = [HEADER.parents[2] / "include", HEADER.parents[2] / "kernels"]
 
 FUNCTION = """#include "bridge.hpp"
@@ -56,7 +57,7 @@ def function_name(body: str) -> str:
 
 
 class Library:
-    """The programs, built for "cpu" or "gpu". The scripts set the environment that this reads."""
+    """The programs, built for "cpu", "emulator" or "gpu". The scripts set its environment."""
 
     def __init__(self, programs: Iterable[Program], executor: str, optimisation: int = 0) -> None:
         if executor == "gpu":
@@ -65,6 +66,10 @@ class Library:
         else:
             self.compiler = [*shlex.split(os.environ.get("CXX") or "c++"), "-std=c++20", "-fPIC"]
         self.compiler.append(f"-O{optimisation}")
+        linked = []
+        if executor == "emulator":
+            self.compiler.append("-DHEDDLE_TEST_EMULATED")
+            linked = [EMULATOR / "fibres.cpp", EMULATOR / "matrix_unit.cpp"]
         self.suffix = ".cu" if executor == "gpu" else ".cpp"
         self.cache = self.fresh_cache(Path(os.environ["HEDDLE_BUILD_DIR"], "peers"))
         self.errors: dict[str, str] = {}
@@ -75,18 +80,19 @@ class Library:
             self.scratch = Path(folder)
             if missing:
                 print(f"compiling {len(missing)} functions for {executor}", file=sys.stderr)
-                if executor == "cpu":
+                if executor != "gpu":
                     self.build("-x", "c++-header", HEADER, "-o", self.scratch / "bridge.hpp.gch")
                 with ThreadPoolExecutor(int(os.environ["HEDDLE_JOBS"])) as pool:
                     list(pool.map(self.compile, missing, missing.values()))
             if built := [path for path in objects.values() if path.exists()]:
-                self.build("-shared", *built, "-o", self.scratch / "programs.so")
+                self.build("-shared", *built, *linked, "-o", self.scratch / "programs.so")
                 self.functions = ctypes.CDLL(str(self.scratch / "programs.so"))
 
     def fresh_cache(self, root: Path) -> Path:
         """The folder for this compiler and these headers. Those for other headers are removed."""
         version = subprocess.run([*self.compiler, "--version"], capture_output=True, check=True)
         headers = sorted(path for root in INCLUDES for path in root.rglob("*") if path.is_file())
+        headers += sorted(EMULATOR.glob("*.hpp"))
         texts = [path.read_bytes() for path in (*headers, HEADER, HALVES, Path(__file__))]
         cache = root / digest(shlex.join(self.compiler).encode(), version.stdout) / digest(*texts)
         cache.mkdir(parents=True, exist_ok=True)

@@ -64,10 +64,13 @@ class Program:
         self.lines.append(f"const auto {name} = {expression};")
         return name
 
-    def input(self, layout: str, array: Array) -> str:
+    def input(self, layout: str, array: Array, constant: str = "") -> str:
+        """The extents of the axes `constant` are part of the text."""
         if array.ndim != len(layout):
             raise ValueError(f"an operand has {array.ndim} axes, where {len(layout)} are needed")
-        tensor = empty(layout, array.dtype, map(self.number, array.shape))
+        pairs = zip(layout, array.shape, strict=True)
+        extents = [f"{e}_c" if axis in constant else self.number(e) for axis, e in pairs]
+        tensor = empty(layout, array.dtype, extents)
         self.arrays.append(np.asarray(array, order="C"))
         return self.define(f"c.filled({tensor}, {len(self.arrays) - 1})") + ".view()"
 

@@ -33,9 +33,9 @@ class Trial:
         generator = np.random.default_rng(self.random.getrandbits(64))
         return generator.uniform(-1, 1, shape).astype(np.float32)
 
-    def variable(self, layout: str, values: Array) -> str:
+    def variable(self, layout: str, values: Array, constant: str = "") -> str:
         self.variables.append((layout, values))
-        view = self.program.input(layout, values)
+        view = self.program.input(layout, values, constant)
         return self.program.define(f'hd::let<"x{len(self.variables)}">({view})')
 
     def image(self, extents: list[int], channels: int = 0) -> tuple[str, str]:

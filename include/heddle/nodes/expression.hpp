@@ -198,6 +198,10 @@ auto compose([[maybe_unused]] const Build& build, [[maybe_unused]] X&&... x) {
 
 namespace heddle {
 
+/// Whether the type of a view, a tensor or an expression has this axis.
+template <class X, char Axis>
+concept has_axis = detail::shaped<X> && detail::has<detail::axes_of<X>, Axis>;
+
 /// The extent of one axis of a view, a tensor or an expression: a constant, if it is one.
 template <detail::literal Axis, detail::shaped X>
 auto extent(const X& x) {

@@ -115,12 +115,11 @@ template <class Distribution>
 struct strict_form<random_values<Distribution>> : std::type_identity<random_values<Distribution>> {
 };
 
-template <class Distribution, class Axes, class Seed, class Size>
-auto drawn(const char* operation, Seed&& seed, const Size& extents) {
+template <class Distribution, class Seed, class Shape>
+auto drawn(const char* operation, Seed&& seed, const Shape& shape) {
   using type = typename std::remove_cvref_t<decltype(as_expression(seed))>::value_type;
   constexpr bool is_seed = mistaken<Seed> || (std::is_integral_v<type> && axes_of<Seed>::rank == 0);
   static_assert(is_seed, "heddle: a seed is an integer, or an expression of one without axes");
-  const auto shape = detail::bind<Axes>(extents);
   check_range<0>(operation, "extent", shape);
   element_count(operation, shape);
   auto strides = packed_strides(operation, shape);
@@ -141,7 +140,8 @@ auto drawn(const char* operation, Seed&& seed, const Size& extents) {
 template <detail::literal Layout, detail::operand Seed, detail::tagged<detail::size_tag> Size>
 auto uniform(Seed&& seed, const Size& extents) {
   using namespace detail;
-  return drawn<unit_interval, axes_from<Layout>>("uniform", std::forward<Seed>(seed), extents);
+  return drawn<unit_interval>("uniform", std::forward<Seed>(seed),
+                              detail::bind<axes_from<Layout>>(extents));
 }
 
 /// The same from the normal distribution of mean 0 and variance 1. Executors differ in the last
@@ -149,7 +149,22 @@ auto uniform(Seed&& seed, const Size& extents) {
 template <detail::literal Layout, detail::operand Seed, detail::tagged<detail::size_tag> Size>
 auto normal(Seed&& seed, const Size& extents) {
   using namespace detail;
-  return drawn<standard_normal, axes_from<Layout>>("normal", std::forward<Seed>(seed), extents);
+  return drawn<standard_normal>("normal", std::forward<Seed>(seed),
+                                detail::bind<axes_from<Layout>>(extents));
+}
+
+/// `uniform` with the axes and extents of `like`, which is never read.
+template <detail::operand Seed, detail::shaped Like>
+auto uniform_as(Seed&& seed, const Like& like) {
+  using namespace detail;
+  return drawn<unit_interval>("uniform_as", std::forward<Seed>(seed), shape_of(like));
+}
+
+/// The same for `normal`.
+template <detail::operand Seed, detail::shaped Like>
+auto normal_as(Seed&& seed, const Like& like) {
+  using namespace detail;
+  return drawn<standard_normal>("normal_as", std::forward<Seed>(seed), shape_of(like));
 }
 
 }  // namespace heddle

@@ -1,4 +1,4 @@
-// `sum`, `mean`, `amax` and `amin`: over the axes named, or over all.
+// `sum`, `mean`, `amax` and `amin`: over the axes named, over all the others, or over all.
 #pragma once
 
 #include <heddle/nodes/annotation.hpp>
@@ -9,9 +9,17 @@
 namespace heddle {
 namespace detail {
 
-/// The axes that a reduction names, or if none, all.
+template <class Spelled, class All>
+struct chosen_axes : checked_axes<Spelled> {};
+template <class All>
+struct chosen_axes<axes<>, All> : std::type_identity<All> {};
+template <char... A, class All>
+struct chosen_axes<axes<'^', A...>, All>
+    : std::type_identity<without<All, typename checked_axes<axes<A...>>::type>> {};
+
+/// The axes that a reduction names; or if none, all; or after a `^`, all the others.
 template <literal Text, class X>
-using reduced_in = std::conditional_t<sizeof(Text.text) == 1, axes_of<X>, axes_from<Text>>;
+using reduced_in = typename chosen_axes<spelled<Text>, axes_of<X>>::type;
 
 template <class Axes, class X>
 auto sum_of(X&& x) {

@@ -1,5 +1,6 @@
-// Finds the values that are far larger than all that they are made from, such as a window or the
-// differences between all pairs of points. To store one costs more than to compute it again.
+// Finds the values that are far larger than all that they are made from, such as a window, a
+// sampler's taps or the differences between all pairs of points. To store one costs more than to
+// compute it again.
 #pragma once
 
 #include <heddle/graph/table.hpp>
@@ -7,7 +8,7 @@
 namespace heddle::detail {
 
 /// Past these a grown value is stored after all, so that a launch's tree stays small.
-inline constexpr int most_grown_nodes = 64;
+inline constexpr int most_grown_nodes = 256;
 inline constexpr int most_grown_depth = 24;
 
 constexpr bool spans(axis_set names, const growth& sets) {
@@ -17,12 +18,17 @@ constexpr bool spans(axis_set names, const growth& sets) {
 /// The two sets of axes that a vertex is the first to have together, if there are such.
 constexpr growth new_growth(graph_view g, int id) {
   const vertex& v = g[id];
+  constexpr axis_set sampled_taps = set_of<sampled_tap_axes>;
   growth found;
   g.for_each_operand(id, [&](int operand, int place) {
     const vertex& below = g[operand];
     const axis_set lacks = v.names & ~below.names;
     if (v.what == kind::index_map && v.repeats && place == 0) {
       found = {lacks, below.names & v.stage->touched};
+    } else if (v.what == kind::index_map && place == 0 && (lacks & sampled_taps) != 0) {
+      found = {lacks & sampled_taps, v.names & ~sampled_taps};
+    } else if ((found.first & sampled_taps) != 0 && v.what == kind::index_map) {
+      return;  // its coordinates add nothing to that
     } else if (below.copies == many_copies && (found.first & ~lacks) != 0 &&
                (lacks & ~found.first) != 0) {
       found = {found.first & ~lacks,

@@ -35,7 +35,7 @@ class window_fold_joining {
     bool has_window = false;  // that is evaluated at its point
     int home = -1;            // the highest vertex that is evaluated at its pixel, for all its uses
     bool is_candidate = false;
-    int depth = 1;  // of its tree, with the candidates in place
+    int depth = 1;  // in the levels of a launch, with the candidates in place
 
     // Of a home.
     int folds = 0;
@@ -73,9 +73,11 @@ class window_fold_joining {
 
   constexpr void measure_depth(int id) {
     if (is_anchor(g_[id].what) && !found_[id].is_candidate) return;
+    // A launch has no references, and in a `call` or a gradient there is one above each node.
+    const int own = g_[id].target >= 0 ? 0 : 2 - int{keeps_point(g_[id])};
     g_.for_each_operand(id, [&](int operand, int) {
       const int below = g_[operand].says == note::materialized ? 1 : found_[operand].depth;
-      found_[id].depth = greater(found_[id].depth, below + 1);
+      found_[id].depth = greater(found_[id].depth, below + own);
     });
   }
 

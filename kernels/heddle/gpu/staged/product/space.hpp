@@ -6,6 +6,7 @@
 #include <heddle/gpu/staged/reduce/schedule.hpp>
 #include <heddle/gpu/tile/pack_box.hpp>
 #include <heddle/gpu/tuning/product.hpp>
+#include <heddle/graph/workspace.hpp>
 
 namespace heddle::detail {
 

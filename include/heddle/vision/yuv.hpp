@@ -1,0 +1,124 @@
+// Video frames: YUV, and its forms NV12 and I420, whose chroma has half the rows and columns.
+// Levels go from 0 to 255, whatever the element type.
+#pragma once
+
+#include <heddle/vision/pixels.hpp>
+
+namespace heddle {
+namespace vision {
+
+struct yuv_standard {
+  double red;  // the weights in the luma
+  double blue;
+  bool full_range;  // else the luma goes from 16 to 235, and the chroma from 16 to 240
+};
+
+inline constexpr yuv_standard bt601{0.299, 0.114, false};
+inline constexpr yuv_standard bt601_full{0.299, 0.114, true};
+inline constexpr yuv_standard bt709{0.2126, 0.0722, false};
+inline constexpr yuv_standard bt709_full{0.2126, 0.0722, true};
+
+/// The planes of a frame. `chroma` has U and V along c.
+template <class Luma, class Chroma>
+struct nv12 {
+  Luma luma;
+  Chroma chroma;
+};
+
+template <class Luma, class U, class V>
+struct i420 {
+  Luma luma;
+  U u;
+  V v;
+};
+
+}  // namespace vision
+
+namespace detail {
+
+struct yuv_coding {
+  double red, green, blue;
+  double black, luma_gain;
+  double u_gain, v_gain;  // of blue less luma, and of red less luma
+
+  explicit yuv_coding(vision::yuv_standard s)
+      : red(s.red),
+        green(1 - s.red - s.blue),
+        blue(s.blue),
+        black(s.full_range ? 0 : 16),
+        luma_gain(s.full_range ? 1 : 219.0 / 255),
+        u_gain((s.full_range ? 1 : 224.0 / 255) / (2 - (2 * s.blue))),
+        v_gain((s.full_range ? 1 : 224.0 / 255) / (2 - (2 * s.red))) {}
+};
+
+/// Each chroma sample at all of its two by two pixels.
+template <class Plane, class Luma>
+auto chroma_at_pixels(const char* operation, Plane&& plane, const Luma& luma) {
+  require_extent<'h'>(operation, "the chroma", plane, (extent<"h">(luma) + 1) / 2);
+  require_extent<'w'>(operation, "the chroma", plane, (extent<"w">(luma) + 1) / 2);
+  return narrow_as<"hw">(resize(std::forward<Plane>(plane), scale(2_c), nearest), luma);
+}
+
+}  // namespace detail
+
+namespace vision {
+
+/// For planes of one size; `chroma` has U and V along c. The result is clipped, and has c last.
+template <detail::shaped Luma, detail::shaped Chroma>
+auto yuv_to_rgb(Luma&& luma, Chroma&& chroma, yuv_standard standard) {
+  detail::require_extent<'c'>("vision::yuv_to_rgb", "the chroma", chroma, 2);
+  const detail::yuv_coding k(standard);
+  const auto matrix =
+      taps<"cC">(size(3_c, 2_c), {0.0, 1 / k.v_gain,                                          //
+                                  -k.blue / k.green / k.u_gain, -k.red / k.green / k.v_gain,  //
+                                  1 / k.u_gain, 0.0});
+  const auto colour = sum<"C">((rename<"c", "C">(std::forward<Chroma>(chroma)) - 128) * matrix);
+  const auto grey = (std::forward<Luma>(luma) - k.black) * (1 / k.luma_gain);
+  return permute_as(clamp(grey + colour, 0, 255), grey);
+}
+
+template <detail::shaped Luma, detail::shaped Chroma>
+auto nv12_to_rgb(Luma&& luma, Chroma&& chroma, yuv_standard standard) {
+  detail::require_extent<'c'>("vision::nv12_to_rgb", "the chroma", chroma, 2);
+  const auto whole =
+      detail::chroma_at_pixels("vision::nv12_to_rgb", std::forward<Chroma>(chroma), luma);
+  return yuv_to_rgb(std::forward<Luma>(luma), whole, standard);
+}
+
+template <detail::shaped Luma, detail::shaped U, detail::shaped V>
+auto i420_to_rgb(Luma&& luma, U&& u, V&& v, yuv_standard standard) {
+  const auto whole =
+      where(iota<"c">(2_c) == 0,
+            detail::chroma_at_pixels("vision::i420_to_rgb", std::forward<U>(u), luma),
+            detail::chroma_at_pixels("vision::i420_to_rgb", std::forward<V>(v), luma));
+  return yuv_to_rgb(std::forward<Luma>(luma), whole, standard);
+}
+
+/// The chroma is that of the mean of two by two pixels, or of those that an odd edge has.
+template <detail::shaped X>
+auto rgb_to_nv12(X&& rgb, yuv_standard standard) {
+  detail::require_extent<'c'>("vision::rgb_to_nv12", "the image", rgb, 3);
+  const detail::yuv_coding k(standard);
+  const auto matrix = taps<"cC">(
+      size(2_c, 3_c), {-k.red * k.u_gain, -k.green * k.u_gain, (1 - k.blue) * k.u_gain,  //
+                       (1 - k.red) * k.v_gain, -k.green * k.v_gain, -k.blue * k.v_gain});
+  const auto weights =
+      detail::per_channel(k.red * k.luma_gain, k.green * k.luma_gain, k.blue * k.luma_gain);
+  const auto means =
+      avg_pool(detail::as_floating(+std::forward<X>(rgb)), window(2_c), stride(2_c), same, edge);
+  const auto luma = sum<"c">(rgb * weights) + k.black;
+  const auto chroma = permute_as(sum<"C">(rename<"c", "C">(means) * matrix) + 128, luma);
+  return nv12<std::remove_const_t<decltype(luma)>, std::remove_const_t<decltype(chroma)>>{luma,
+                                                                                          chroma};
+}
+
+template <detail::shaped X>
+auto rgb_to_i420(X&& rgb, yuv_standard standard) {
+  auto planes = rgb_to_nv12(std::forward<X>(rgb), standard);
+  auto u = select<"c">(planes.chroma, 0_c);
+  auto v = select<"c">(planes.chroma, 1_c);
+  return i420<decltype(planes.luma), decltype(u), decltype(v)>{planes.luma, u, v};
+}
+
+}  // namespace vision
+}  // namespace heddle
