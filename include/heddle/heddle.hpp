@@ -11,6 +11,7 @@
 #include <heddle/run/statement.hpp>
 // The rest.
 #include <heddle/autodiff/grad.hpp>
+#include <heddle/core/named_types.hpp>
 #include <heddle/cpu/executor.hpp>
 #include <heddle/ops/activations.hpp>
 #include <heddle/ops/annotations.hpp>

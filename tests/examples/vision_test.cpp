@@ -22,7 +22,8 @@ TEST_CASE("example: a letterbox, with bars on either axis") {
   for (const auto& [rows, columns, h, w] : {std::array{23, 41, 12, 21}, {40, 25, 21, 13}}) {
     auto frames = input<"nhwc", u8>(2, rows, columns, 3_c);
     frames.randomise(0, 255);
-    const array small = oracle::interpolate(oracle::flip(frames.values(), "c"), "hw", {h, w}, {rows, columns});
+    const array small =
+        oracle::interpolate(oracle::flip(frames.values(), "c"), "hw", {h, w}, {rows, columns});
     const array boxed = oracle::pad(small, "hw", {(21 - h) / 2, (21 - w) / 2},
                                     {(22 - h) / 2, (22 - w) / 2}, oracle::border::fill, 114);
     const auto y = examples::letterbox(frames.view, 21, 21);
@@ -94,9 +95,9 @@ TEST_CASE("example: NV12 frames and boxes become normalised RGB") {
       return sum;
     });
   };
-  const array rgb = ((crops(luma.values(), 1, 0) - 16) * 1.164) +
-                    ((crops(chroma.values(), 0.5, 0) - 128) * by_colour({0, -0.392, 2.017})) +
-                    ((crops(chroma.values(), 0.5, 1) - 128) * by_colour({1.596, -0.813, 0}));
+  const array rgb = ((crops(luma.values(), 1, 0) - 16) * 1.164384) +
+                    ((crops(chroma.values(), 0.5, 0) - 128) * by_colour({0, -0.391762, 2.017232})) +
+                    ((crops(chroma.values(), 0.5, 1) - 128) * by_colour({1.596027, -0.812968, 0}));
   const auto y = examples::nv12_crops(luma.view, chroma.view, frames.view, boxes.view, 7);
   auto out = output<"nchw">(3, 3_c, 7, 7);
   check_into(out, y,

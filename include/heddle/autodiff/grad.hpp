@@ -60,7 +60,7 @@ template <detail::literal Name, detail::shaped Y, detail::operand... Dy>
 auto grad(Y&& y, Dy&&... dy) {
   using namespace detail;
   if constexpr ((mistaken<Y> || ... || mistaken<Dy>)) {
-    return mistaken_expression();
+    return mistaken_expression<Y, Dy...>();
   } else {
     return gradient_of<spelled<Name>>(as_expression(std::forward<Y>(y)),
                                       as_expression(std::forward<Dy>(dy))...);

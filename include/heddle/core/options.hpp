@@ -59,14 +59,32 @@ constexpr auto pick([[maybe_unused]] const Fallback& fallback, [[maybe_unused]] 
 template <class Tag, class... Options>
 inline constexpr int times_given = (0 + ... + int{tagged<Options, Tag>});
 
-/// Refuses an option that has none of these tags, and two that have the same one.
+/// The first option that has none of the tags, or `void`.
+template <class Tags, class... Options>
+struct stray_option : std::type_identity<void> {};
+template <class... Tags, class First, class... Rest>
+struct stray_option<void(Tags*...), First, Rest...>
+    : std::conditional_t<(tagged<First, Tags> || ...), stray_option<void(Tags*...), Rest...>,
+                         std::type_identity<First>> {};
+
+/// A compiler shows this with the option's type when it is false.
+template <class Option>
+inline constexpr bool takes_option = std::is_void_v<Option>;
+
 template <class... Tags, class... Options>
-constexpr void allow_options(const Options&...) {
-  static_assert((0 + ... + times_given<Tags, Options...>) == sizeof...(Options),
-                "heddle: this operator does not take one of the options given");
+auto check_options(const Options&...) {
   static_assert(((times_given<Tags, Options...> <= 1) && ...),
-                "heddle: two of the options given set the same thing");
+                "heddle: two of the options given set the same thing; remove one");
+  return stray_option<void(Tags * ...), Options...>{};
 }
+
+/// In an operator with a pack `options`: refuses one that has none of the tags, and two that have
+/// the same one. It is a macro because the message must be one literal.
+#define HEDDLE_DETAIL_ALLOW_OPTIONS(operation, listed, ...)                                   \
+  static_assert(                                                                              \
+      ::heddle::detail::takes_option<                                                         \
+          typename decltype(::heddle::detail::check_options<__VA_ARGS__>(options...))::type>, \
+      "heddle::" operation ": remove an option; it takes only " listed)
 
 struct size_tag;
 struct before_tag;

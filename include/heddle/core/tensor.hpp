@@ -17,6 +17,9 @@ class tensor {
  public:
   using value_type = T;
 
+  /// It has no elements, and its run-time extents are 0.
+  tensor() : view_(detail::packed_view("", static_cast<T*>(nullptr), least_shape())) {}
+
   tensor(const Executor& executor, const shape_type& shape)
       : view_(detail::packed_view("empty", static_cast<T*>(nullptr), shape)) {
     const auto bytes = static_cast<std::size_t>(detail::byte_count<T>("empty", shape));
@@ -26,6 +29,14 @@ class tensor {
   }
 
   tensor(tensor&& other) noexcept : view_(other.view_) { other.view_.pointer = nullptr; }
+
+  /// From a tensor that has more constant extents.
+  template <class Other>
+    requires detail::only_forgets<typename Other::type, shape_type>
+  tensor(tensor<T, Other, Executor>&& other) noexcept : view_(other.view_) {
+    other.view_.pointer = nullptr;
+  }
+
   tensor(const tensor&) = delete;
   tensor& operator=(const tensor&) = delete;
 
@@ -35,18 +46,42 @@ class tensor {
     return *this;
   }
 
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator): it only explains a mistake
+  void operator=(detail::any_expression) {
+    static_assert(
+        sizeof(T) == 0,
+        "heddle: to store an expression, write run(executor, assign(tensor, expression)), "
+        "or tensor = eval(executor, expression) for new memory");
+  }
+
   ~tensor() {
     if (view_.pointer != nullptr) detail::backend<Executor>::release(view_.pointer);
   }
 
   [[nodiscard]] T* data() { return view_.pointer; }
   [[nodiscard]] const T* data() const { return view_.pointer; }
-  [[nodiscard]] std::int64_t size() const { return view_.size(); }
+  [[nodiscard]] std::int64_t size() const { return data() == nullptr ? 0 : view_.size(); }
 
   /// A view of all the elements.
   [[nodiscard]] auto view() & { return view_at(data()); }
   [[nodiscard]] auto view() const& { return view_at(data()); }
   void view() const&& = delete;
+
+  /// To whatever that view converts to. A temporary converts to nothing, since it would dangle.
+  template <class U, class Shape, class Strides>
+    requires std::is_convertible_v<view_type, detail::exposed::view<U, Shape, Strides>>
+  operator detail::exposed::view<U, Shape, Strides>() & {
+    return view();
+  }
+
+  template <class Shape, class Strides>
+    requires std::is_convertible_v<view_type, detail::exposed::view<const T, Shape, Strides>>
+  operator detail::exposed::view<const T, Shape, Strides>() const& {
+    return view();
+  }
+
+  template <class U, class Shape, class Strides>
+  operator detail::exposed::view<U, Shape, Strides>() const&& = delete;
 
   /// The element at these coordinates, in layout order. The tensor must be in host memory.
   template <detail::integer... Coordinates>
@@ -60,6 +95,16 @@ class tensor {
   }
 
  private:
+  template <class, class, class>
+  friend class tensor;
+
+  static shape_type least_shape() {
+    shape_type shape{};
+    for (int i = 0; i < shape_type::rank; ++i)
+      shape.values[i] = detail::greater<std::int64_t>(shape_type::statics[i], 0);
+    return shape;
+  }
+
   template <class Self>
   static auto host_view(Self& self) {
     static_assert(!detail::has_own_memory<Executor>,
@@ -70,7 +115,7 @@ class tensor {
   template <class Element>
   auto view_at(Element* pointer) const {
     if (pointer == nullptr && !detail::is_empty(view_.shape)) {
-      detail::fail("tensor", "it has been moved from");
+      detail::fail("tensor", "it has been moved from, or was never given memory");
     }
     return detail::make_view(pointer, view_.shape, view_.strides);
   }

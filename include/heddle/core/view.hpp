@@ -11,6 +11,30 @@
 namespace heddle {
 namespace detail {
 
+template <class T>
+inline constexpr bool is_expression = false;
+
+/// It takes any expression and forgets its type, which keeps the error for assigning one short.
+struct any_expression {
+  template <class E>
+    requires is_expression<E>
+  any_expression(const E&) {}
+};
+
+/// Whether `To` has the same axes, and no constant that `From` lacks.
+template <class From, class To>
+inline constexpr bool only_forgets = false;
+template <class Axes, index... From, index... To>
+inline constexpr bool only_forgets<dims<Axes, From...>, dims<Axes, To...>> =
+    ((To == dynamic || To == From) && ...);
+
+template <class To, class From>
+To retyped_dims(const From& from) {
+  To to{};
+  for (int i = 0; i < To::rank; ++i) to.values[i] = from.values[i];
+  return to;
+}
+
 /// The types that users hold. Lookup by argument finds the operators here, but none of the helpers
 /// in `detail`, which would clash with users' own functions: template arguments are passed as
 /// members of `hide`, and lookup does not follow those.
@@ -33,6 +57,27 @@ struct view {
   T* pointer;
   shape_type shape;
   strides_type strides;
+
+  view() = default;
+  HEDDLE_DETAIL_INLINE constexpr view(T* first, const shape_type& extents,
+                                      const strides_type& steps)
+      : pointer(first), shape(extents), strides(steps) {}
+
+  /// To a view that only adds `const`, or forgets constants.
+  template <class U, class Shape, class Strides>
+    requires std::is_same_v<std::remove_const_t<U>, value_type> && std::is_convertible_v<T*, U*> &&
+             only_forgets<shape_type, typename Shape::type> &&
+             only_forgets<strides_type, typename Strides::type>
+  operator view<U, Shape, Strides>() const {
+    return {pointer, retyped_dims<typename Shape::type>(shape),
+            retyped_dims<typename Strides::type>(strides)};
+  }
+
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator): it only explains a mistake
+  void operator=(any_expression) {
+    static_assert(sizeof(T) == 0,
+                  "heddle: to store an expression, write run(executor, assign(view, expression))");
+  }
 
   /// The element whose coordinates are all 0.
   [[nodiscard]] T* data() const { return pointer; }
@@ -148,9 +193,8 @@ auto checked_shape(const char* operation, Extents... extents) {
 
 /// Refuses a view whose pointer cannot be used, or whose offsets in bytes do not fit 64 bits.
 template <class T, class Shape, class Strides>
+  requires element<std::remove_const_t<T>>
 auto checked_view(const exposed::view<T, Shape, Strides>& v) {
-  static_assert(element<std::remove_const_t<T>>,
-                "heddle: elements are float, double, __half, __nv_bfloat16, integers or bool");
   if (element_count("view", v.shape) == 0) return v;
   if (v.pointer == nullptr) fail("view", "the pointer is null, but there are elements");
   if (reinterpret_cast<std::uintptr_t>(v.pointer) % sizeof(T) != 0) {
@@ -164,6 +208,16 @@ auto checked_view(const exposed::view<T, Shape, Strides>& v) {
   }
   checked_product("view", reach, sizeof(T));
   return v;
+}
+
+/// A view of bytes stands in, so that no other error follows.
+template <class T, class Shape, class Strides>
+auto checked_view(const exposed::view<T, Shape, Strides>& v) {
+  static_assert(sizeof(T*) == 0,
+                "heddle: view elements as float, double, __half, __nv_bfloat16, integers or bool; "
+                "for a type such as uchar3, cast the pointer to its components' type and add an "
+                "axis for them");
+  return make_view(static_cast<std::uint8_t*>(nullptr), v.shape, v.strides);
 }
 
 /// A packed view of all the elements of a container.

@@ -39,7 +39,7 @@ inline constexpr index most_channels = 4;
 
 template <class Node>
 constexpr preference preference_of_view(char letter) {
-  constexpr char fastest = fastest_axis<decltype(view_of(std::declval<Node>()))>;
+  constexpr char fastest = fastest_axis<decltype(leaf_view(std::declval<Node>()))>;
   constexpr index extent = static_at<typename Node::shape_type, fastest>;
   constexpr bool interleaves = extent == dynamic
                                    ? fastest == 'c' && sizeof(typename Node::value_type) == 1

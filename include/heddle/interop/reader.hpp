@@ -103,6 +103,7 @@ exposed::reader<hidden<Tree>, hidden<Shape>> make_reader(const Tree& tree, const
 template <detail::shaped X>
 auto reader(X&& x) {
   using namespace detail;
+  static_assert(report_mistake<X>);
   const auto& e = as_expression(std::forward<X>(x));
   using value = typename decltype(e.root)::value_type;
   const auto nowhere = packed_view("reader", static_cast<value*>(nullptr), e.root.shape);

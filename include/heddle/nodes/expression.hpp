@@ -2,10 +2,11 @@
 // A binding comes after those that it refers to.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <heddle/core/node.hpp>
 #include <heddle/core/tensor.hpp>
-#include <heddle/nodes/leaf.hpp>
+#include <heddle/nodes/mistakes.hpp>
 
 namespace heddle::detail {
 
@@ -35,6 +36,13 @@ struct expression {
 
   root_type root;
   typename HiddenBindings::type bindings;
+
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator): it only explains a mistake
+  void operator=(any_expression) {
+    static_assert(sizeof(HiddenRoot) == 0,
+                  "heddle: give each expression a variable of its own, since its type holds its "
+                  "operators. In a loop, keep a tensor, and run an assign to it in each turn");
+  }
 };
 
 }  // namespace exposed
@@ -49,8 +57,6 @@ make_expression(const Root& root, const Bindings& bindings = {}) {
 }
 // NOLINTEND(modernize-type-traits)
 
-template <class T>
-inline constexpr bool is_expression = false;
 template <class Root, class Bindings>
 inline constexpr bool is_expression<exposed::expression<Root, Bindings>> = true;
 
@@ -87,10 +93,11 @@ using shape_type_of = decltype(as_expression(std::declval<X&>()).root.shape);
 template <class X>
 using axes_of = typename shape_type_of<X>::names;
 
-inline auto mistaken_expression() { return make_expression(mistake_node()); }
-
-template <class X>
-concept mistaken = std::is_same_v<typename std::remove_cvref_t<X>::root_type::policy_type, mistake>;
+/// What an operator gives that cannot go on with these operands.
+template <class... X>
+auto mistaken_expression() {
+  return make_expression(mistake_node<typename cause_among<X...>::type>());
+}
 
 /// Whether an operator can go on with the axes that it names, all of which its operand must have.
 template <class Axes, class X>
@@ -112,15 +119,33 @@ auto check_same_value([[maybe_unused]] const Bindings& known_so_far,
                       [[maybe_unused]] const binding<Name, Node>& other) {
   constexpr int place = binding_index<Name, Bindings>;
   if constexpr (place >= 0) {
-    constexpr bool same_type = std::is_same_v<nth_type<place, Bindings>, binding<Name, Node>>;
-    static_assert(same_type, "heddle::let: two different values have the same name");
-    if constexpr (same_type) {
+    if constexpr (!std::is_same_v<nth_type<place, Bindings>, binding<Name, Node>>) {
+      static_assert(sizeof(typename name_clash<Name>::report) != 0);
+    } else {
       if (!same_value(nth<place>(known_so_far).value, other.value)) {
-        fail("let", "two different values have the name \"", &Name::letters[0], "\"");
+        fail("let", "two different values have the name \"", &Name::letters[0],
+             "\"; rename one, or keep it private with heddle::call");
       }
     }
   }
 }
+
+template <class Bindings, class Binding>
+inline constexpr bool rebinds = false;
+template <std::size_t... I, class... B, class Binding>
+inline constexpr bool rebinds<members<std::index_sequence<I...>, B...>, Binding> =
+    ((std::is_same_v<typename B::name, typename Binding::name> && !std::is_same_v<B, Binding>) ||
+     ...);
+
+/// The first name that two lists give to values of different types, or `void`.
+template <class First, class Second>
+struct clashing_name : std::type_identity<void> {};
+template <class First, std::size_t... I, class... B>
+  requires(rebinds<First, B> || ...)
+struct clashing_name<First, members<std::index_sequence<I...>, B...>> {
+  static constexpr int place = std::min({(rebinds<First, B> ? int{I} : INT32_MAX)...});
+  using type = typename nth_type<place, tuple<B...>>::name;
+};
 
 /// The places of those bindings `B` whose names `Bindings` lacks, and last how many there are.
 template <class Bindings, class... B>
@@ -168,13 +193,20 @@ decltype(auto) bindings_of([[maybe_unused]] const X& x) {
 inline constexpr int most_unnamed_depth = 64;
 inline constexpr int most_unnamed_nodes = 4096;
 
-template <int Depth, int Nodes>
-struct fits_unnamed {
-  static constexpr bool value = Depth <= most_unnamed_depth && Nodes <= most_unnamed_nodes;
-  static_assert(value,
-                "heddle: an expression is over 64 operators deep, or has over 4096 of them; name "
-                "its parts with let");
-};
+/// `root` with the bindings of all the lists. `merged` itself reports a clash with a list past the
+/// second.
+template <class Root, class First = tuple<>, class Second = tuple<>, class... Rest>
+auto with_bindings(const Root& root, const First& first = {}, const Second& second = {},
+                   const Rest&... rest) {
+  using name = typename clashing_name<First, Second>::type;
+  if constexpr (Root::depth > most_unnamed_depth || Root::size > most_unnamed_nodes) {
+    return make_expression(mistake_node<expression_too_large<Root::depth, Root::size>>());
+  } else if constexpr (!std::is_void_v<name>) {
+    return make_expression(mistake_node<name_clash<name>>());
+  } else {
+    return make_expression(root, merged(first, second, rest...));
+  }
+}
 
 /// The expression whose root is `build(the operands' roots...)`. Every operator goes through this.
 /// `Sound` is what the operator has asserted.
@@ -182,15 +214,10 @@ template <bool Sound = true, class Build, operand... X>
 auto compose([[maybe_unused]] const Build& build, [[maybe_unused]] X&&... x) {
   if constexpr (Sound && !(mistaken<X> || ...)) {
     // NOLINTBEGIN(bugprone-use-after-move): forwarding only shows a temporary, and moves nothing
-    const auto root = build(as_expression(std::forward<X>(x)).root...);
-    if constexpr (fits_unnamed<decltype(root)::depth, decltype(root)::size>::value) {
-      return make_expression(root, merged(bindings_of(x)...));
-    } else {
-      return mistaken_expression();
-    }
+    return with_bindings(build(as_expression(std::forward<X>(x)).root...), bindings_of(x)...);
     // NOLINTEND(bugprone-use-after-move)
   } else {
-    return mistaken_expression();
+    return mistaken_expression<X...>();
   }
 }
 
@@ -207,6 +234,7 @@ template <detail::literal Axis, detail::shaped X>
 auto extent(const X& x) {
   using name = detail::axes_from<Axis>;
   static_assert(name::rank == 1, "heddle::extent: name one axis");
+  static_assert(detail::report_mistake<X>);
   if constexpr (detail::finds<name, X>::all) {
     return detail::at<detail::letter_at<name, 0>>(detail::shape_of(x));
   } else {

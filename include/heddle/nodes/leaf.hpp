@@ -35,7 +35,7 @@ auto memory_node(const View& v) {
 }
 
 template <in_memory Node>
-auto view_of(const Node& leaf) {
+auto leaf_view(const Node& leaf) {
   return make_view(leaf.policy.data, leaf.shape, leaf.policy.strides);
 }
 
@@ -98,12 +98,6 @@ auto number_node(T value) {
   using type = decltype(plain_value(value));
   return make_node<weak<type>>(number<type>{{{plain_value(value)}}}, no_dims{});
 }
-
-/// What an operator gives after a failed assertion. The operators that follow pass it on without a
-/// check, so that a compiler reports the first error alone.
-struct mistake : number<float> {};
-
-inline auto mistake_node() { return make_node<float>(mistake{}, no_dims{}); }
 
 /// The coordinate along `A`.
 template <char A>

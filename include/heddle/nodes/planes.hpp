@@ -67,7 +67,7 @@ struct each_plane {
   HEDDLE_DETAIL_INLINE static constexpr bool is_interleaved() {
     if constexpr (in_memory<Node> && !merges_loads<slot_type<style_key, Point>> &&
                   !loops<slot_type<style_key, Point>>) {
-      return fastest_axis<decltype(view_of(std::declval<Node>()))> == A &&
+      return fastest_axis<decltype(leaf_view(std::declval<Node>()))> == A &&
              lanes_in<Node, Point> != 0;
     } else {
       return false;

@@ -131,7 +131,7 @@ auto position_of_extreme([[maybe_unused]] const char* operation, [[maybe_unused]
           e);
     }
   } else {
-    return mistaken_expression();
+    return mistaken_expression<X>();
   }
 }
 

@@ -126,7 +126,8 @@ auto adjoint(const im2col_map<Window, Outside>& map, auto, const auto& dy, const
 template <detail::shaped X, class... Options>
 auto col2im(X&& columns, const Options&... options) {
   using namespace detail;
-  allow_options<size_tag, window_tag, stride_tag, dilation_tag, padding_tag>(options...);
+  HEDDLE_DETAIL_ALLOW_OPTIONS("col2im", "size, window, stride, dilation and a padding", size_tag,
+                              window_tag, stride_tag, dilation_tag, padding_tag);
   static_assert(times_given<size_tag, Options...> > 0,
                 "heddle::col2im: give the image's size(...)");
   return compose(

@@ -13,7 +13,9 @@ template <detail::literal Layout, detail::shaped X, detail::shaped Dy, class... 
 auto conv_filter_grad(X&& input, Dy&& upstream, const Options&... options) {
   using namespace detail;
   using names = axes_from<Layout>;
-  allow_conv_options<groups_tag, window_tag>(options...);
+  HEDDLE_DETAIL_ALLOW_OPTIONS(
+      "conv_filter_grad", "window, stride, dilation, a padding, groups, specialize and tf32",
+      stride_tag, dilation_tag, padding_tag, size_choices<>, tf32_option, groups_tag, window_tag);
   static_assert(times_given<window_tag, Options...> == 1,
                 "heddle::conv_filter_grad: give window(...)");
   return compose<filter_fits<X, names>::value>(

@@ -13,7 +13,8 @@ namespace heddle {
 template <detail::shaped X, detail::shaped Filter, detail::shaped Planes, class... Options>
 auto conv_table(X&& input, Filter&& filter, Planes&& planes, const Options&... options) {
   using namespace detail;
-  allow_conv_options<>(options...);
+  HEDDLE_DETAIL_ALLOW_OPTIONS("conv_table", "stride, dilation, a padding, specialize and tf32",
+                              stride_tag, dilation_tag, padding_tag, size_choices<>, tf32_option);
   using pair = axes<'k', 'f'>;
   constexpr bool skipped = mistaken<X> || mistaken<Filter> || mistaken<Planes>;
   constexpr bool has_planes = has<axes_of<X>, 'c'>;

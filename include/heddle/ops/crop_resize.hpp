@@ -81,8 +81,11 @@ struct can_crop {
 template <detail::shaped X, detail::shaped Boxes, class... Options>
 auto crop_resize(X&& image, Boxes&& boxes, const Options&... options) {
   using namespace detail;
-  const auto extents = warped_size<antialias_option, exclude_outside_option>(
-      "crop_resize", make_dims<axis<'b'>>(constant<4>{}), shape_of(boxes), options...);
+  HEDDLE_DETAIL_ALLOW_OPTIONS(
+      "crop_resize", "size, a method, a rounding, a border, antialias and exclude_outside",
+      size_tag, method_tag, rounding_tag, border_tag, antialias_option, exclude_outside_option);
+  const auto extents =
+      warped_size("crop_resize", make_dims<axis<'b'>>(constant<4>{}), shape_of(boxes), options...);
   return call_if<can_crop<X, Boxes, Options...>::value>(
       [&](const auto& x, const auto& corners) {
         if constexpr (times_given<antialias_option, Options...> > 0) {

@@ -15,7 +15,7 @@ auto flip(X&& x) {
     const auto last = tabulate(names{}, [&]<char A>(axis<A>) { return at<A>(shape) - one{}; });
     return sliced("flip", std::forward<X>(x), shape, last, uniform_dims<names>(constant<-1>{}));
   } else {
-    return mistaken_expression();
+    return mistaken_expression<X>();
   }
 }
 

@@ -74,7 +74,7 @@ auto gather(X&& x, Indices&& indices, const Options&... options) {
   using namespace detail;
   using name = axes_from<Axis>;
   static_assert(name::rank == 1, "heddle::gather: name one axis");
-  allow_options<border_tag>(options...);
+  HEDDLE_DETAIL_ALLOW_OPTIONS("gather", "a border", border_tag);
   return compose<finds<name, X>::all>(
       [&](const auto& root, const auto& chosen) {
         return gather_node<letter_at<name, 0>>(root, chosen, options...);

@@ -74,7 +74,8 @@ auto im2col_node(const Window& window, const Outputs& outputs, const Node& image
 template <detail::shaped X, class... Options>
 auto im2col(X&& image, const Options&... options) {
   using namespace detail;
-  allow_options<window_tag, stride_tag, dilation_tag, padding_tag, border_tag>(options...);
+  HEDDLE_DETAIL_ALLOW_OPTIONS("im2col", "window, stride, dilation, a padding and a border",
+                              window_tag, stride_tag, dilation_tag, padding_tag, border_tag);
   return compose(
       [&](const auto& root) {
         const auto [x, placed] = with_border(

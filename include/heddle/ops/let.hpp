@@ -10,8 +10,8 @@ template <class Name, class Root, class Bindings>
 auto named(Name, const Root& root, const Bindings& bindings) {
   // NOLINTNEXTLINE(modernize-type-traits): as in `make_node`, this forgets how `Root` was spelled
   const binding<Name, typename std::type_identity<Root>::type> added{root};
-  return make_expression(make_node<typename Root::operand_type>(reference<Name>{}, root.shape),
-                         merged(bindings, tuple_of(added)));
+  return with_bindings(make_node<typename Root::operand_type>(reference<Name>{}, root.shape),
+                       bindings, tuple_of(added));
 }
 
 /// `let` for the library's own operators, inside a `call`.

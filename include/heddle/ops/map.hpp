@@ -2,12 +2,27 @@
 #pragma once
 
 #include <heddle/ops/arithmetic.hpp>
+#include <string_view>
 
 namespace heddle {
 namespace detail {
 
 template <class T>
 using argument_type = std::conditional_t<half_type<T>, float, T>;
+
+/// Whether this is a lambda that nvcc would refuse to call from code for both executors.
+template <class Functor>
+consteval bool is_host_lambda() {
+#if defined(__NVCC__) && !defined(__CUDACC_RELAXED_CONSTEXPR__)
+  return std::string_view(__PRETTY_FUNCTION__).find("Functor = lambda [") != std::string_view::npos
+#ifdef __CUDACC_EXTENDED_LAMBDA__
+         && !__nv_is_extended_host_device_lambda_closure_type(Functor)
+#endif
+      ;
+#else
+  return false;
+#endif
+}
 
 // nvcc only warns of a functor that is not marked for the device, and then leaves the kernel empty.
 #ifdef __NVCC__
@@ -72,7 +87,11 @@ auto map(Functor f, X&&... x) {
   static_assert(
       callable,
       "heddle::map: the functor cannot be called, as a const object, with these operands");
-  return compose<callable>(
+  constexpr bool is_marked = !is_host_lambda<Functor>();
+  static_assert(is_marked,
+                "heddle::map: give a struct whose call operator is marked HEDDLE_HOST_DEVICE, or "
+                "mark the lambda so and build with --extended-lambda");
+  return compose<callable && is_marked>(
       [&]<class... Nodes>(const Nodes&... roots) {
         using value = std::remove_cvref_t<decltype(user_function<Functor>{{.value = f}}(
             typename Nodes::value_type{}...))>;

@@ -56,7 +56,7 @@ template <detail::literal Axes, detail::shaped X, class... Options>
 auto narrow(X&& x, const Options&... options) {
   using namespace detail;
   using names = axes_from<Axes>;
-  allow_options<start_tag, size_tag, step_tag>(options...);
+  HEDDLE_DETAIL_ALLOW_OPTIONS("narrow", "start, size and step", start_tag, size_tag, step_tag);
   static_assert(times_given<size_tag, Options...> > 0, "heddle::narrow: give size(...)");
   if constexpr (finds<names, X>::all) {
     return narrowed("narrow", std::forward<X>(x),
@@ -64,7 +64,7 @@ auto narrow(X&& x, const Options&... options) {
                     detail::bind<names>(pick<size_tag>(heddle::size(0), options...)),
                     detail::bind<names>(pick<step_tag>(step(one{}), options...)));
   } else {
-    return mistaken_expression();
+    return mistaken_expression<X>();
   }
 }
 
@@ -77,7 +77,7 @@ auto narrow_as(X&& x, const Like& like) {
     return narrowed("narrow_as", std::forward<X>(x), uniform_dims<names>(zero{}),
                     arrange<names>(shape_of(like)), uniform_dims<names>(one{}));
   } else {
-    return mistaken_expression();
+    return mistaken_expression<X, Like>();
   }
 }
 

@@ -199,7 +199,8 @@ template <detail::shaped X, detail::operand Ys, detail::operand Xs, class... Opt
   requires(!(detail::operand<Options> || ...))
 auto sample(X&& x, Ys&& ys, Xs&& xs, const Options&... options) {
   using namespace detail;
-  allow_options<method_tag, rounding_tag, border_tag>(options...);
+  HEDDLE_DETAIL_ALLOW_OPTIONS("sample", "a method, a rounding and a border", method_tag,
+                              rounding_tag, border_tag);
   return sampled("sample", std::forward<X>(x), std::forward<Ys>(ys), std::forward<Xs>(xs),
                  options...);
 }
@@ -209,7 +210,8 @@ template <detail::shaped X, detail::operand Zs, detail::operand Ys, detail::oper
           class... Options>
 auto sample(X&& x, Zs&& zs, Ys&& ys, Xs&& xs, const Options&... options) {
   using namespace detail;
-  allow_options<method_tag, rounding_tag, border_tag>(options...);
+  HEDDLE_DETAIL_ALLOW_OPTIONS("sample", "a method, a rounding and a border", method_tag,
+                              rounding_tag, border_tag);
   return sampler_for<spatial_axes, X>("sample", options...)
       .apply(std::forward<X>(x), std::forward<Zs>(zs), std::forward<Ys>(ys), std::forward<Xs>(xs));
 }

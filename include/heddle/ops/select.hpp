@@ -25,7 +25,7 @@ auto select(X&& x, Coordinates... coordinates) {
     using kept = without<typename decltype(shape)::names, names>;
     return sliced("select", std::forward<X>(x), arrange<kept>(shape), chosen, no_dims{});
   } else {
-    return mistaken_expression();
+    return mistaken_expression<X>();
   }
 }
 

@@ -161,4 +161,20 @@ template <detail::executor Executor, class... Statements>
   }
 }
 
+/// The `workspace_bytes` of that plan, without the cost of describing it.
+template <detail::executor Executor, class... Statements>
+[[nodiscard]] static std::size_t workspace_bytes(const Executor& executor,
+                                                 const Statements&... statements) {
+  using namespace detail;
+  const auto own = in_this_file(executor);
+  if constexpr ((statement_range<Statements> || ...)) {
+    using here = std::remove_const_t<decltype(own)>;
+    auto parts = (run_parts<here>{own} + ... + statements);
+    run_memory<here> memory;
+    return parts.check(memory);
+  } else {
+    return prepare(own, make_program<Executor>(statements...)).bytes;
+  }
+}
+
 }  // namespace heddle

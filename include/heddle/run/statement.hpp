@@ -47,6 +47,7 @@ decltype(auto) root_if([[maybe_unused]] const Expression& e) {
 
 template <class Out, class Expression>
 auto make_statement(const char* operation, const Out& out, const Expression& e) {
+  static_assert(report_mistake<Expression>);
   using names = typename Out::shape_type::names;
   constexpr bool fits = has_all<names, typename Expression::root_type::names>;
   static_assert(fits, "heddle: the expression has an axis that the output lacks");
@@ -76,6 +77,7 @@ template <detail::shaped Out, detail::operand E, detail::plain_number Alpha = in
 [[nodiscard]] auto accumulate(Out&& out, E&& e, Alpha alpha = 1, Beta beta = 1) {
   using namespace detail;
   const auto target = output_view(std::forward<Out>(out));
+  static_assert(report_mistake<E>);
   const auto& added = as_expression(std::forward<E>(e));
   const auto sum =
       accumulation_node(added.root, memory_node(target), number_node(alpha), number_node(beta));

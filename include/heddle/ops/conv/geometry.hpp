@@ -13,12 +13,6 @@ struct tf32_option {
   using tag = tf32_option;
 };
 
-template <class... More, class... Options>
-constexpr void allow_conv_options(const Options&... options) {
-  allow_options<stride_tag, dilation_tag, padding_tag, size_choices<>, tf32_option, More...>(
-      options...);
-}
-
 /// Whether a filter with these axes can be applied to `X`. If not, the first cause is asserted.
 template <class X, class FilterNames, bool Checked = !mistaken<X>>
 struct filter_fits : std::false_type {};

@@ -46,10 +46,9 @@ template <class... Options>
 inline constexpr bool takes_nearest = (std::is_same_v<Options, nearest_method> || ...);
 
 /// `Extra` are the tags of the options that the operator has besides those of `sample`.
-template <class... Extra, class Wanted, class Shape, class... Options>
+template <class Wanted, class Shape, class... Options>
 auto warped_size(const char* operation, const Wanted& wanted, const Shape& numbers,
                  const Options&... options) {
-  allow_options<size_tag, method_tag, rounding_tag, border_tag, Extra...>(options...);
   static_assert(times_given<size_tag, Options...> > 0, "heddle: give the result's size(...)");
   meet<axes<>>(operation, wanted, numbers);
   const auto extents = detail::bind<axes<'h', 'w'>>(pick<size_tag>(heddle::size(0), options...));

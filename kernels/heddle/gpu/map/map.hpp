@@ -106,7 +106,7 @@ struct whole_map_kernel : map_kernel<Task> {
       whole = whole && !is_empty(n.shape);
       if constexpr (in_memory<Node> && has<typename Node::names, inner>) {
         whole = whole && index(at<inner>(n.policy.strides)) == 1 &&
-                rows_aligned<inner>(view_of(n), n.shape, usual::lanes);
+                rows_aligned<inner>(leaf_view(n), n.shape, usual::lanes);
       }
     };
     check(memory_node(work.out));

@@ -93,7 +93,7 @@ struct dense_span {
   template <class Node>
   static dense_span of([[maybe_unused]] const Node& n) {
     if constexpr (in_memory<Node>) {
-      const auto view = view_of(n);
+      const auto view = leaf_view(n);
       const region memory(view);
       if (is_dense(memory)) return {memory.low, memory.high};
     }

@@ -73,7 +73,7 @@ class row_launches {
     const auto check = [&]<class Node>([[maybe_unused]] const Node& n) {
       if constexpr (in_memory<Node> && has<typename Node::names, inner>) {
         whole = whole && index(at<inner>(n.policy.strides)) == 1 &&
-                rows_aligned<inner>(view_of(n), arrange<domain>(rows_, terms_), lanes);
+                rows_aligned<inner>(leaf_view(n), arrange<domain>(rows_, terms_), lanes);
       }
     };
     for_each_member(program.sources, check);
