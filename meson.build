@@ -1,6 +1,6 @@
 # The header-only dependency heddle_dep, and the compiler settings that the programs here share.
 project('heddle', 'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   meson_version: '>=1.0.0',
   default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2'],
 )
@@ -24,6 +24,10 @@ import('pkgconfig').generate(
   install_dir: get_option('datadir') / 'pkgconfig',
 )
 subdir('cmake')
+
+if not (get_option('tests') or get_option('examples') or get_option('bench'))
+  subdir_done()
+endif
 
 cpp = meson.get_compiler('cpp')
 # Not warning_level 3, which would reach nvcc too: the code that nvcc generates is not pedantic.

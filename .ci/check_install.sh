@@ -21,14 +21,14 @@ git -C heddle -c user.name=heddle -c user.email= commit --quiet --message "The l
 url=file://$scratch/heddle
 
 # The archive is what gets installed, and the installed tree is then moved.
-only_headers=(-Dtests=false -Dexamples=false -Dcuda=off)
-quietly meson setup packing heddle "${only_headers[@]}"
+quietly meson setup packing heddle
 quietly meson dist -C packing --no-tests
 archive=$(echo packing/meson-dist/heddle-*.tar.xz)
 version=$(basename "$archive" .tar.xz) version=${version#heddle-}
 tar -xf "$archive"
-quietly meson setup installing "heddle-$version" "${only_headers[@]}" --prefix="$scratch/first"
+quietly meson setup installing "heddle-$version" --prefix="$scratch/first"
 quietly meson install -C installing
+[[ -z $(find installing -name '*.o') ]] || die "installing compiled something"
 mv first installed
 
 # check WAY COMMAND...: the command configures a copy of the consumer, in its folder `build`.

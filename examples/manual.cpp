@@ -2,6 +2,8 @@
 //
 // usage: manual [PICTURE.png]    also writes the README's picture, which is docs/edges.png
 #include <heddle/heddle.hpp>
+#include <heddle/nn.hpp>
+#include <heddle/vision.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -188,6 +190,57 @@ void blocks_and_gradients() {
   require(is_near(first, {1, 2, 3}) && is_near(second, {-1, 1, 3}), "the gradients are right");
 }
 
+// [library]
+// In a header: no template, so callers compile no kernel.
+void halve(hd::view_of<float, "hw"> out, hd::view_of<const float, "hw"> in);
+
+// In a file of its own.
+void halve(hd::view_of<float, "hw"> out, hd::view_of<const float, "hw"> in) {
+  hd::run(executor, hd::assign(out, hd::resize(in, hd::scale(hd::ratio(1_c, 2_c)), hd::area)));
+}
+// [/library]
+
+// [members]
+struct perceptron {
+  std::vector<hd::tensor_of<float, "kc", hd::cpu>> layers;
+  hd::tensor_of<float, "nc", hd::cpu> result;  // empty at first
+
+  void apply(hd::view_of<const float, "nc"> x) {
+    for (const auto& weights : layers) {
+      result = hd::eval(executor, hd::relu(hd::nn::linear(x, weights)));
+      x = result;
+    }
+  }
+};
+// [/members]
+
+void named_types() {
+  const floats pixels{1, 3, 5, 7, 1, 3, 5, 7};
+  floats half(2);
+  halve(hd::view<"hw">(half, 1, 2), hd::view<"hw">(pixels, 2_c, 4));
+  require(is_near(half, {2, 6}), "a function that is no template takes any view");
+
+  perceptron net;
+  net.layers.emplace_back(hd::eval(executor, hd::view<"kc">(pixels, 4, 2)));
+  net.layers.emplace_back(hd::eval(executor, hd::view<"kc">(pixels.data(), 1, 4)));
+  net.apply(hd::view<"nc">(half, 1, 2));
+  require(net.result(0, 0) == 640, "each layer takes the last one's result");
+}
+
+void ready_made() {
+  const std::vector<std::uint8_t> pixels{0, 0, 255, 0, 0, 255};
+  std::vector<std::uint8_t> result(2);
+  const auto bgr = hd::view<"hwc">(pixels, 1, 2, 3_c);
+  const auto mask = hd::view<"hw">(result, 1, 2);
+  // [ready]
+  namespace vision = hd::vision;
+  auto hsv = hd::let<"hsv">(vision::rgb_to_hsv(hd::flip<"c">(bgr), vision::eight_bit));
+  auto red = hd::select<"c">(hsv, 0) < 10 && hd::select<"c">(hsv, 1) > 100;
+  hd::run(executor, hd::assign(mask, vision::opening(red * 255, vision::ellipse(3_c))));
+  // [/ready]
+  require(result[0] == 255 && result[1] == 255, "red pixels are found");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -201,6 +254,8 @@ int main(int argc, char** argv) try {
   norm();
   range();
   blocks_and_gradients();
+  named_types();
+  ready_made();
   const demo::image picture = edges_of_chart();
   if (argc > 1) demo::write_picture(argv[1], picture);
   return 0;

@@ -130,7 +130,7 @@ configure() {
   recipe="$root ${*:2} ${CXX:-} $(command -v meson nvcc || true)"
   if [[ -f $folder/recipe && $(<"$folder/recipe") == "$recipe" ]]; then return; fi
   rm -rf "$folder"
-  quietly meson setup "$folder" "$root" -Dtests=false -Dexamples=false -Dbench=false "${@:2}" &&
+  quietly meson setup "$folder" "$root" "${@:2}" &&
     printf '%s\n' "$recipe" >"$folder/recipe"
 }
 

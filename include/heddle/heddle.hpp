@@ -6,6 +6,8 @@
 #include <heddle/core/options.hpp>
 #include <heddle/core/tensor.hpp>
 #include <heddle/core/window.hpp>
+#include <heddle/nodes/mistakes.hpp>
+// These include that one.
 #include <heddle/nodes/elementwise.hpp>
 #include <heddle/ops/logic.hpp>
 #include <heddle/run/statement.hpp>

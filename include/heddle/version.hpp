@@ -3,7 +3,7 @@
 
 // NOLINTBEGIN(modernize-macro-to-enum): `#if` needs macros
 #define HEDDLE_VERSION_MAJOR 0
-#define HEDDLE_VERSION_MINOR 1
+#define HEDDLE_VERSION_MINOR 2
 #define HEDDLE_VERSION_PATCH 0
 // NOLINTEND(modernize-macro-to-enum)
 

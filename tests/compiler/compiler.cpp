@@ -51,6 +51,8 @@ void check_error(const std::string& misuse, std::size_t number, const fs::path& 
   CHECK_FALSE(result.succeeded);
   std::vector<std::string> lines = lines_of(std::istringstream(result.messages));
   if (!contains(misuse, "// long")) CHECK(std::ssize(lines) <= most_lines);
+  if (contains(misuse, "under 4 KB") && source.extension() == ".cpp")
+    CHECK(result.messages.size() <= 4096);
 
   const std::string line = std::to_string(number);
   CHECK((contains(result.messages, source.string() + ":" + line + ":") ||

@@ -1,6 +1,7 @@
 // Mistakes that must not compile. Each is compiled without the others, and its line's comment holds
 // the words of its error. `use` goes on with the result, as a program would. A long error is one
-// that only the plan can find, so its trace may be over the limit on lines.
+// that only the plan can find, so its trace may be over the limit on lines. Some errors would be
+// long in bytes without care, and are held to a size.
 #include <heddle/heddle.hpp>
 #include <heddle/interop/reader.hpp>
 #include <vector>
@@ -19,6 +20,10 @@ void use(const E& e) {
   static_cast<void>(hd::eval(hd::cpu{}, hd::relu(e) * 2));
 }
 
+struct pixel {
+  char red, green, blue;
+};
+
 void misused_views(float* p, const float* q) {
   const auto x = hd::view<"hw">(p, 4_c, 5_c);
   use(hd::view<"hh">(p, 2, 2));                                   // error: none may repeat
@@ -27,6 +32,11 @@ void misused_views(float* p, const float* q) {
   use(hd::view<"w">(std::vector<float>(3), 3));                   // error: temporary container would dangle
   use(hd::empty<float, "w">(hd::cpu{}, 3) + 1);                   // error: temporary tensor would dangle
   use(hd::flip<"w">(hd::eval(hd::cpu{}, x)));                     // error: temporary tensor would dangle
+  use(hd::view<"w">(reinterpret_cast<pixel*>(p), 3));             // under 4 KB error: such as uchar3, cast the pointer
+  auto changing = x;
+  changing = x + 1;                                               // under 4 KB error: write run(executor, assign(view
+  auto growing = x + 1;
+  growing = growing + 1;                                          // under 4 KB error: a variable of its own
   x(1) = 0;                                                       // error: one coordinate for each
   hd::run(hd::cpu{}, hd::assign(hd::view<"hw">(q, 4, 5), x));     // error: const elements cannot be written
   hd::run(hd::cpu{}, hd::accumulate(hd::view<"hw">(q, 4, 5), x)); // error: const elements cannot be written
@@ -53,7 +63,7 @@ void misused_axes(float* p) {
   use(hd::argmax<"c">(x));                                   // error: no such axis
   use(hd::var<"c">(x));                                      // error: no such axis
   use(hd::pad<"c">(x, hd::before(1)));                       // error: no such axis
-  use(hd::pad<"h">(x, hd::size(1)));                         // error: does not take one of the options
+  use(hd::pad<"h">(x, hd::size(1)));                         // under 4 KB error: pad: remove an option; it takes only before
   use(hd::permute<"w">(x));                                  // error: name every axis
   use(hd::rename<"h", "w">(x));                              // error: two axes would have one name
   use(hd::rename<"hw", "a">(x));                             // error: one new name for each
@@ -86,7 +96,9 @@ struct no_derivative {
 
 void misused_names(float* p, int* q) {
   const auto x = hd::let<"x">(hd::view<"hw">(p, 4_c, 6_c));
-  use(x + hd::let<"x">(x * 2));                              // error: two different values
+  use(x + hd::let<"x">(x * 2));                              // under 4 KB error: with heddle::call
+  use(hd::flip<"w">(hd::let<"x">(x * 2)));                   // under 4 KB error: with heddle::call
+  *p = hd::extent<"w">(hd::let<"x">(x * 2));                 // under 4 KB error: with heddle::call
   use(hd::grad<"y">(x, 1));                                  // error: no value with this name
   use(hd::grad<"x">(x * 2));                                 // error: give dy, unless
   use(hd::grad<"x">(x, hd::view<"c">(p, 2)));                // error: dy has an axis that
@@ -104,9 +116,9 @@ void past_the_limits(float* p) {
   const auto twice = [](const auto& e) { return e + e; };
   const auto deep = repeated<48>(add, x);
   const auto large = repeated<11>(twice, x);
-  hd::run(hd::cpu{}, hd::assign(x, deep));  // error: over 48 operators deep
-  use(repeated<15>(add, deep) + 1);         // error: over 64 operators deep
-  use(large + large);                       // error: over 4096 of them
+  hd::run(hd::cpu{}, hd::assign(x, deep));  // long error: over 48 operators deep
+  use(repeated<15>(add, deep) + 1);         // under 4 KB error: over 64 operators deep
+  use(large + large);                       // under 4 KB error: over 4096 of them
 }
 
 void misused_sums(float* p, int* q) {
@@ -209,6 +221,7 @@ void misused_device(float* p) {
   const auto x = hd::view<"w">(p, 4);
   const auto on_device = hd::empty<float, "w">(hd::gpu{}, 4);
   *p = on_device(0);                                                  // nvcc error: the tensor is on the device
+  use(hd::map([](float v) { return v; }, x));                         // nvcc error: give a struct whose call operator
   hd::run(hd::gpu{}, hd::assign(x, hd::map(host_only{}, x)));         // nvcc error: __host__ function
 }
 #endif

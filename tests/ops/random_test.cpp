@@ -135,5 +135,14 @@ TEST_CASE("random: extents that cannot be are refused") {
   check_refused([] { return hd::normal<"hw">(seed, hd::size(i64{1} << 32)); }, "normal");
 }
 
+TEST_CASE("random: uniform_as and normal_as are those of another operand's shape") {
+  const auto like = input<"hw">(3, 5_c);
+  const auto is_same = [](const auto& a, const auto& b) {
+    return hd::detail::same_value(a.root, b.root);
+  };
+  CHECK(is_same(hd::uniform_as(7, like.view), hd::uniform<"hw">(7, hd::size(3, 5_c))));
+  CHECK(is_same(hd::normal_as(7, like.view + 1), hd::normal<"hw">(7, hd::size(3, 5_c))));
+}
+
 }  // namespace
 }  // namespace test

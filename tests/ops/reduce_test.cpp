@@ -148,5 +148,12 @@ TEST_CASE("reductions: the output may be accumulated into, but may not be part o
       "run", {"overlap"});
 }
 
+TEST_CASE("reduce: after ^ come the axes that are kept, which the operand may lack") {
+  const auto x = input<"chw">(3, 4, 5);
+  static_assert(std::is_same_v<decltype(hd::sum<"^nc">(x.view)), decltype(hd::sum<"hw">(x.view))>);
+  static_assert(hd::has_axis<decltype(x.view), 'c'> && !hd::has_axis<decltype(x.view), 'n'>);
+  check<"chw">(hd::mean<"^wch">(x.view), x.values());
+}
+
 }  // namespace
 }  // namespace test

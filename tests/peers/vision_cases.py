@@ -57,7 +57,7 @@ def colours(x: Array) -> Iterator[Case]:
         for name, given, expected, tolerances in (
             ("rgb_to_hsv", rgb, hsv, (1, 5e-3)),
             ("hsv_to_rgb", hsv, cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB), (1, 1e-5)),
-            ("rgb_to_lab", rgb, lab, (3, 0.5)),
+            ("rgb_to_lab", rgb, lab, (2, 0.5)),
             ("lab_to_rgb", lab, cv2.cvtColor(lab, cv2.COLOR_Lab2RGB), (2, 1e-3)),
         ):
             written = f"{name}($, hd::vision::{range_})"
@@ -144,11 +144,11 @@ def moves(x: Array) -> Iterator[Case]:
 def blurs(x: Array) -> Iterator[Case]:
     for side in 1, 3, 5, 7, 9, 11, 31:
         expected = cv2.GaussianBlur(x, (side, side), 0)
-        yield Case("gaussian_blur", "gaussian_blur($, $)", [x, side], expected, 2)
+        yield Case("gaussian_blur", "gaussian_blur($, $)", [x, side], expected, 1)
         if side in (7, 11):
-            yield Case("gaussian_blur", f"gaussian_blur($, {side}_c)", [x], expected, 2)
+            yield Case("gaussian_blur", f"gaussian_blur($, {side}_c)", [x], expected, 1)
     expected = cv2.GaussianBlur(x, (5, 5), 1.3)
-    yield Case("gaussian_blur", "gaussian_blur($, 5_c, 1.3)", [x], expected, 2)
+    yield Case("gaussian_blur", "gaussian_blur($, 5_c, 1.3)", [x], expected, 1)
     yield Case("pyramid_down", "pyramid_down($)", [x], cv2.pyrDown(x), 1)
     yield Case("pyramid_up", "pyramid_up($)", [x], cv2.pyrUp(x), 1)
     yield Case("median_blur", "median_blur($, 3_c)", [x], cv2.medianBlur(x, 3), 0)
@@ -222,7 +222,7 @@ def contrast(x: Array) -> Iterator[Case]:
     yield Case("integral", "integral($)", [x], cv2.integral(x), 0)
     for given in grey, grey // 4 + 90, np.full_like(grey, 77):
         yield Case(
-            "equalize_histogram", "equalize_histogram($)", [given], cv2.equalizeHist(given), 1
+            "equalize_histogram", "equalize_histogram($)", [given], cv2.equalizeHist(given), 0
         )
     for clip, rows, columns in (40.0, 8, 8), (2.0, 3, 4), (0.0, 1, 1), (7.5, 2, 1):
         for given in grey, grey.astype(np.uint16) * 251:

@@ -1,0 +1,100 @@
+// What scripts/operators cannot check against OpenCV: published values, plans and errors.
+#include <heddle/vision.hpp>
+
+#include "../support/check.hpp"
+
+namespace test {
+namespace {
+
+namespace vision = hd::vision;
+
+// White, yellow, cyan, green, magenta, red, blue and black, each two by two pixels.
+auto colour_bars() {
+  auto bars = input<"hwc", u8>(2, 16, 3_c);
+  bars.store(oracle::array({"hwc", {2, 16, 3}}, [](const oracle::point& at) {
+    const int bar = at['w'] / 2;
+    return std::array{bar % 4 < 2, bar < 4, bar % 2 == 0}.at(at['c']) ? 255.0 : 0.0;
+  }));
+  return bars;
+}
+
+oracle::array by_bar(const oracle::list& extents, const std::vector<double>& values) {
+  return {{"hw", extents},
+          [&](const oracle::point& at) { return values.at(at['w'] * 8 / extents[1]); }};
+}
+
+TEST_CASE("vision: colour bars have their standards' levels, and come back") {
+  struct levels {
+    vision::yuv_standard standard;
+    std::vector<double> luma, u;
+  };
+  const auto bars = colour_bars();
+  for (const auto& [standard, luma, u] : {
+           levels{vision::bt601,
+                  {235, 210, 170, 145, 106, 81, 41, 16},
+                  {128, 16, 166, 54, 202, 90, 240, 128}},
+           levels{vision::bt709,
+                  {235, 219, 188, 173, 78, 63, 32, 16},
+                  {128, 16, 154, 42, 214, 102, 240, 128}},
+           levels{vision::bt709_full,
+                  {255, 237, 201, 182, 73, 54, 18, 0},
+                  {128, 0.5, 157, 30, 226, 99, 255.5, 128}},
+       }) {
+    const auto planes = vision::rgb_to_i420(bars.view, standard);
+    const auto off = [](const auto& e, const oracle::array& expected) {
+      auto plane = output<"hw">(expected.extent('h'), expected.extent('w'));
+      hd::run(device(), hd::assign(plane.view, e));
+      return oracle::amax(
+                 oracle::apply(plane.load() - expected, [](double v) { return std::abs(v); }), "hw")
+          .values()[0];
+    };
+    CHECK(off(planes.luma, by_bar({2, 16}, luma)) <= 0.5);
+    CHECK(off(planes.u, by_bar({1, 8}, u)) <= 0.5);
+    check<"hwc", u8>(vision::i420_to_rgb(planes.luma, planes.u, planes.v, standard), bars.values());
+  }
+}
+
+TEST_CASE("vision: sRGB's primaries have their Lab values, in the image's layout") {
+  auto rgb = input<"cw">(3_c, 4);
+  rgb.store_list({1, 0, 0, 1, 0, 1, 0, 1, 0, 0, 1, 1});
+  const auto lab = vision::rgb_to_lab(rgb.view, vision::unit);
+  static_assert(std::is_same_v<decltype(lab.root)::names, hd::detail::axes<'c', 'w'>>);
+  auto found = output<"cw">(3_c, 4);
+  hd::run(device(), hd::assign(found.view, lab));
+  const std::array expected{53.24, 87.74, 32.30, 100.0, 80.09,   -86.18,
+                            79.19, 0.0,   67.20, 83.18, -107.86, 0.0};
+  for (std::size_t i = 0; i < expected.size(); ++i)
+    CHECK(std::abs(found.load().values()[i] - expected.at(i)) < 0.01);
+}
+
+TEST_CASE("vision: a bilateral filter of colours is one launch, and keeps a sharp edge") {
+  const auto bars = colour_bars();
+  const auto y = vision::bilateral(bars.view, 5_c, 10, 2);
+  check<"hwc", u8>(y, bars.values());
+  const hd::plan plan = plan_of<"hwc", u8>(y, bars.values());
+  CHECK(plan.launches == 1);
+  CHECK(plan.workspace_bytes == 0);
+}
+
+TEST_CASE("vision: mistakes are refused by the operator's name") {
+  const auto rgba = input<"hwc", u8>(4, 6, 4);
+  const auto five = input<"hwc", u8>(4, 6, 5);
+  const auto grey = input<"hw", u8>(4, 6);
+  const auto none = input<"hw", u8>(0, 6);
+  check_refused([&] { return vision::rgb_to_hsv(rgba.view, vision::eight_bit); },
+                "vision::rgb_to_hsv", {"'c'", "extent 4", "needs 3"});
+  check_refused([&] { return vision::i420_to_rgb(grey.view, grey.view, grey.view, vision::bt601); },
+                "vision::i420_to_rgb", {"'h' of the chroma", "needs 2"});
+  check_refused([&] { return vision::gaussian_blur(grey.view, 4); }, "vision::gaussian_blur",
+                {"is 4", "odd"});
+  check_refused([&] { return vision::bilateral(five.view, 3, 1, 1); }, "vision::bilateral",
+                {"5 channels"});
+  check_refused([&] { return vision::letterbox(none.view, 8, 8); }, "vision::letterbox",
+                {"image's shorter side is 0"});
+  check_refused([&] { return vision::rotate(grey.view, NAN); }, "vision::rotate", {"angle"});
+  check_refused([&] { return vision::canny(grey.view, 9, 3); }, "vision::canny", {"above high"});
+  check_refused([&] { return vision::clahe(grey.view, -1); }, "vision::clahe", {"clip limit"});
+}
+
+}  // namespace
+}  // namespace test
