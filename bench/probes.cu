@@ -81,8 +81,7 @@ extern "C" double empty_round_trip() {
 // From the call until the canvas is ready.
 extern "C" double letterbox_round_trip(const std::uint8_t* frame, __half* canvas) {
   return host_microseconds([&] {
-    const auto boxed =
-        examples::letterbox(hd::view<"hwc">(frame, 1080, 1920, 3_c), 640, 640);
+    const auto boxed = examples::letterbox(hd::view<"hwc">(frame, 1080, 1920, 3_c), 640, 640);
     hd::run(hd::gpu{}, hd::assign(hd::view<"chw">(canvas, 3_c, 640, 640), boxed));
     cudaDeviceSynchronize();
   });

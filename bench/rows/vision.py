@@ -38,12 +38,17 @@ def add(
 
 
 def in_place(
-    frames: Frames, written: str, peer: Peer, rival: cvcuda.Maker | None = None, **more: object
+    frames: Frames,
+    written: str,
+    peer: Peer,
+    rival: cvcuda.Maker | None = None,
+    *,
+    tolerance: float | None = None,
 ) -> Callable[[Size], Job]:
     """For a result of the frames' own shape."""
-    return lambda s: replace(
-        Job({"x": frames(s)}, {f"vision::{written}": frames(s)}, peer, cvcuda=rival), **more
-    )  # type: ignore[arg-type]
+    return lambda s: Job(
+        {"x": frames(s)}, {f"vision::{written}": frames(s)}, peer, cvcuda=rival, tolerance=tolerance
+    )
 
 
 def like_row(name: str, written: str) -> Callable[[Size], Job]:
@@ -229,13 +234,13 @@ def undistort(s: Size) -> Job:
         return [y * gain * w + h // 2, x * gain * w + w // 2]
 
     camera = ", ".join(f"1.0 * rt({value})" for value in (w, w, w // 2, h // 2))
-    return in_place(
+    job = in_place(
         rgb_frames,
         f"undistort(x, {{{camera}, -0.3, 0.1}})",
         lambda x, ys, xs: interleaved(sampled(planar(x).float(), ys, xs)),
         lambda cv, out, x: cvcuda.remap(cv, out, x, *lens(x)),
-        prepare=lambda x: [x, *lens(x)],
     )(s)
+    return replace(job, prepare=lambda x: [x, *lens(x)])
 
 
 add("letterbox", "16 frames to a canvas of 640x640", letterbox)

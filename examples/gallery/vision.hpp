@@ -52,7 +52,8 @@ inline demo::image nv12(const picture& x) {
   const auto planes = hd::vision::rgb_to_nv12(255 * rgb, hd::vision::bt601);
   auto luma = hd::empty<std::uint8_t, "nhw">(device, 1, height(rgb), width(rgb));
   auto chroma = hd::empty<std::uint8_t, "nhwu">(device, 1, height(rgb) / 2, width(rgb) / 2, 2_c);
-  hd::run(device, hd::assign(luma, planes.luma), hd::assign(chroma, hd::rename<"c", "u">(planes.chroma)));
+  hd::run(device, hd::assign(luma, planes.luma),
+          hd::assign(chroma, hd::rename<"c", "u">(planes.chroma)));
 
   const auto middle =
       hd::taps<"b">(hd::size(4_c), {height(rgb), width(rgb), height(rgb), width(rgb)}) / 2;
