@@ -48,6 +48,10 @@ TEST_CASE("tensor_of: a default one is empty") {
   const hd::tensor_of<float, "i", executor, 4> four;
   CHECK(four.size() == 0);
   check_refused([&] { return four.view(); }, "tensor", {"never given memory"});
+  check_refused([] { return hd::sum(hd::view_of<float, "i", 4>()); }, "view",
+                {"never given memory"});
+  const picture none;
+  CHECK((none.size() == 0 && none.data() == nullptr));
 }
 
 TEST_CASE("workspace_bytes: it is the plan's, for a range too") {

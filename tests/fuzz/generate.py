@@ -5,13 +5,14 @@ import random
 import re
 
 from draft import ELEMENTS, HALVES, REALS, WIDE_UNSIGNED, Draft, UnsuitableError
+from folds import FOLDS
 from moves import MOVES, MOVES_OF_AXES
 from resampling import RESAMPLING
 from sums import SHARING, SUMS
 from tangle import tangle
 from windows import RARER_WINDOWS, WINDOWS
 
-OPERATORS = (*MOVES, *MOVES_OF_AXES, *SUMS, *SHARING, *WINDOWS, *RARER_WINDOWS, *RESAMPLING)
+OPERATORS = (*MOVES, *MOVES_OF_AXES, *SUMS, *SHARING, *WINDOWS, *RARER_WINDOWS, *RESAMPLING, *FOLDS)
 AXES = ("nchw",) * 4 + ("chw",) * 4 + ("hw", "hw", "nhw", "cw", "w", "cdhw", "nc")
 TANGLED = 8  # one seed in so many starts with a tangle
 

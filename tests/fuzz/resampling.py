@@ -29,7 +29,7 @@ def resize(d: Draft) -> None:
 
     mapping, method = (
         d.pick(COORDINATES),
-        d.pick(["nearest"] * 2 + ["linear"] * 2 + ["cubic", "area"]),
+        d.pick(["nearest"] * 2 + ["linear"] * 2 + ["cubic", "lanczos", "area"]),
     )
     if method == "nearest":
         rule = d.pick(list(ROUNDINGS))

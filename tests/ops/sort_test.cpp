@@ -1,38 +1,13 @@
 // `argsort` and `sort`.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <vector>
 
 #include "../support/gradients.hpp"
+#include "../support/oracle_composed.hpp"
 
 namespace test {
 namespace {
-
-array order_of(const array& x, char axis) {
-  array result = x;
-  x.form().without(axis).for_each([&](oracle::point at) {
-    std::vector<int> places(static_cast<std::size_t>(x.extent(axis)));
-    std::iota(places.begin(), places.end(), 0);
-    const auto value_at = [&](int place) {
-      at[axis] = place;
-      return x[at];
-    };
-    std::ranges::stable_sort(places, [&](int i, int j) {
-      const double a = value_at(i);
-      const double b = value_at(j);
-      return a < b || (!std::isnan(a) && std::isnan(b));
-    });
-    at[axis] = 0;
-    for (const int place : places) {
-      result[at] = place;
-      ++at[axis];
-    }
-  });
-  return result;
-}
-
-array sorted(const array& x, char axis) { return oracle::gather(x, axis, order_of(x, axis)); }
 
 TEST_CASE("argsort: ties keep their order, in rows of any length") {
   for (const oracle::list& side :
@@ -40,14 +15,14 @@ TEST_CASE("argsort: ties keep their order, in rows of any length") {
     INFO(side[0], " x ", side[1]);
     auto x = input<"hw">(side[0], side[1]);
     x.randomise(-50, 50);
-    check<"hw", i32>(hd::argsort<"w">(x.view / 4), order_of(x.values(), 'w'));
+    check<"hw", i32>(hd::argsort<"w">(x.view / 4), oracle::argsort(x.values(), 'w'));
   }
 }
 
 template <class T>
 void check_order(const std::vector<double>& values) {
   const auto x = row<T>(values);
-  check<"i", i32>(hd::argsort<"i">(x.view), order_of(x.values(), 'i'));
+  check<"i", i32>(hd::argsort<"i">(x.view), oracle::argsort(x.values(), 'i'));
 }
 
 TEST_CASE("argsort: NaN is last, the zeros are equal, and every bit of every type counts") {
@@ -64,17 +39,17 @@ TEST_CASE("argsort: NaN is last, the zeros are equal, and every bit of every typ
 
 TEST_CASE("sort: along a slow axis, of doubles, and the largest few") {
   const auto x = reals<"hw">(9000, 2);
-  check<"hw", double>(hd::sort<"h">(x.view), sorted(x.values(), 'h'));
+  check<"hw", double>(hd::sort<"h">(x.view), oracle::sort(x.values(), 'h'));
   const auto scores = input<"ni", u8>(3, 500);
   check<"ni", u8>(
       hd::gather<"i">(scores.view, hd::narrow<"i">(hd::argsort<"i">(-scores.view), hd::size(7))),
-      oracle::narrow(0 - sorted(0 - scores.values(), 'i'), "i", {0}, {7}));
+      oracle::narrow(0 - oracle::sort(0 - scores.values(), 'i'), "i", {0}, {7}));
 }
 
 TEST_CASE("sort: each gradient goes back to its element") {
   auto x = variable<"hw">(3, 11);
   check_gradient<"hw">(x, hd::sort<"w">(x.named() * x.named()),
-                       [](const array& v) { return sorted(v * v, 'w'); });
+                       [](const array& v) { return oracle::sort(v * v, 'w'); });
 }
 
 }  // namespace

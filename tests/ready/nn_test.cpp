@@ -44,6 +44,17 @@ TEST_CASE("nn: a warp that is used in its own gradient stores no taps") {
   CHECK(plan.workspace_bytes < 2 * sizeof(float) * x.view.size());
 }
 
+TEST_CASE("nn: integers are neither wrapped nor rounded to") {
+  auto x = input<"chw", u16>(2, 1, 1);
+  x.randomise(60'000, 60'000);
+  check<"chw">(nn::rms_norm(x.view), x.values() / 60'000, {.tolerance = 1e-6});
+  auto offsets = input<"chw">(2_c, 1, 1);
+  offsets.store_list({0, 0});
+  auto weights = input<"kcrs", i8>(2, 2, 1_c, 1_c);
+  weights.store_list({1, 0, 0, 1});
+  check<"chw">(nn::deform_conv(x.view, offsets.view, 0.25, weights.view), x.values() / 4);
+}
+
 TEST_CASE("nn: mistakes are refused by the operator's name") {
   const auto x = input<"nchw">(1, 6, 4, 5);
   const auto weights = input<"kc">(3, 7);

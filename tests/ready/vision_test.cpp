@@ -76,6 +76,28 @@ TEST_CASE("vision: a bilateral filter of colours is one launch, and keeps a shar
   CHECK(plan.workspace_bytes == 0);
 }
 
+TEST_CASE("vision: filters keep the digits of doubles and of 16-bit guides") {
+  auto ones = input<"hw", double>(5, 6);
+  ones.randomise(1, 1);
+  check<"hw", double>(vision::gaussian_blur(ones.view, 11_c), ones.values(), {.tolerance = 1e-14});
+
+  // An image that is a linear function of its guide is its own best fit.
+  auto guide = input<"hw", u16>(5, 6);
+  guide.randomise(60'000, 60'004);
+  auto found = output<"hw">(5, 6);
+  hd::run(device(), hd::assign(found.view, vision::guided_filter((guide.view - 59'999) * 100,
+                                                                 guide.view, 1_c, 1e-5)));
+  found.require((guide.values() - 59'999) * 100, 1e-3);
+}
+
+TEST_CASE("vision: a NaN spoils only the discs that hold it") {
+  auto x = input<"hw">(2, 3);
+  x.store_list({oracle::nan, 1, 1, 1, 1, 1});
+  auto found = output<"hw">(2, 3);
+  hd::run(device(), hd::assign(found.view, vision::bilateral(x.view, 3_c, 1, 1)));
+  found.require({{"hw", {2, 3}}, {oracle::nan, oracle::nan, 1, oracle::nan, 1, 1}}, 1e-6);
+}
+
 TEST_CASE("vision: mistakes are refused by the operator's name") {
   const auto rgba = input<"hwc", u8>(4, 6, 4);
   const auto five = input<"hwc", u8>(4, 6, 5);

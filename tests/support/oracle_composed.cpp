@@ -1,8 +1,9 @@
-// The oracle's joins, statistics, pools and samplers.
+// The oracle's joins, statistics, orders, pools and samplers.
 #include "oracle_composed.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "slides.hpp"
 
@@ -135,6 +136,46 @@ array sample(const array& x, const array& ys, const array& xs, double (*weight)(
             }
             return total;
           }};
+}
+
+array cumsum(const array& x, const std::string& axes) {
+  array sums = x;
+  for (const char axis : axes) {
+    x.form().for_each([&](const point& at) {
+      point before = at;
+      if (before[axis]-- > 0) sums[at] += sums[before];
+    });
+  }
+  return sums;
+}
+
+array argsort(const array& x, char axis) {
+  array result = x;
+  x.form().without(axis).for_each([&](point at) {
+    std::vector<int> places(static_cast<std::size_t>(x.extent(axis)));
+    std::iota(places.begin(), places.end(), 0);
+    const auto value_at = [&](int place) {
+      at[axis] = place;
+      return x[at];
+    };
+    std::ranges::stable_sort(places, [&](int i, int j) {
+      const double a = value_at(i);
+      const double b = value_at(j);
+      return a < b || (!std::isnan(a) && std::isnan(b));
+    });
+    at[axis] = 0;
+    for (const int place : places) {
+      result[at] = place;
+      ++at[axis];
+    }
+  });
+  return result;
+}
+
+array sort(const array& x, char axis) { return gather(x, axis, argsort(x, axis)); }
+
+array median(const array& x, char axis) {
+  return select(sort(x, axis), {axis}, {(x.extent(axis) - 1) / 2});
 }
 
 array warped(const array& matrix, char axis, int height, int width) {

@@ -17,6 +17,10 @@ array argmax(const array& x, const std::string& axes);
 array argmin(const array& x, const std::string& axes);
 array any(const array& x, const std::string& axes);
 array all(const array& x, const std::string& axes);
+array cumsum(const array& x, const std::string& axes);
+array argsort(const array& x, char axis);
+array sort(const array& x, char axis);
+array median(const array& x, char axis);  // of numbers
 
 struct pooling {
   shape taps;

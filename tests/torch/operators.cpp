@@ -29,4 +29,8 @@ const bool finds = hd::torch_operator<hd::torch_tensor<"nkrs">>(
     "heddle_test", "best", [](auto x) { return hd::argmax<"rs">(hd::merge<"nk", "n">(x)); },
     hd::torch_types<float>{});
 
+const bool drops = hd::torch_operator<image>(
+    "heddle_test", "drop", [](auto x) { return hd::nn::dropout(x, 0.5, 7); },
+    hd::torch_types<float>{});
+
 }  // namespace

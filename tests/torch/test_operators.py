@@ -99,7 +99,7 @@ class Operators(unittest.TestCase):
         with torch.profiler.profile(record_shapes=True) as profile:
             y.backward(y)
         (call,) = [e for e in profile.events() if e.name == "heddle_example::mix_backward"]
-        self.assertEqual(call.concrete_inputs[-1], 0b10)
+        self.assertEqual(call.concrete_inputs[-2], 0b10)
 
     def test_gradcheck_passes_and_inputs_may_share_memory(self) -> None:
         a, b = noise(3, 4, dtype=torch.float64), noise(3, 4, dtype=torch.float64)
@@ -107,6 +107,12 @@ class Operators(unittest.TestCase):
         self.assertTrue(torch.autograd.gradcheck(pick, (a, b)))
         self.assertTrue(torch.autograd.gradcheck(lambda x: pick(x, x), a))
         self.assertTrue(torch.autograd.gradcheck(lambda x: pick(x[1:], x[:-1]), a))
+
+    def test_a_mask_is_the_same_whatever_becomes_of_saved_tensors(self) -> None:
+        x = noise(1, 4, 3, 3).contiguous(memory_format=torch.channels_last)
+        with torch.autograd.graph.saved_tensors_hooks(lambda t: t.contiguous(), lambda t: t):
+            y = torch.ops.heddle_test.drop(x)
+        assert_close(torch.autograd.grad(y.sum(), x)[0], y / x)
 
     def test_a_second_derivative_is_an_error(self) -> None:
         x = noise(1, 2, 4, 4)

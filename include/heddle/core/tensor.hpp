@@ -18,7 +18,7 @@ class tensor {
   using value_type = T;
 
   /// It has no elements, and its run-time extents are 0.
-  tensor() : view_(detail::packed_view("", static_cast<T*>(nullptr), least_shape())) {}
+  tensor() = default;
 
   tensor(const Executor& executor, const shape_type& shape)
       : view_(detail::packed_view("empty", static_cast<T*>(nullptr), shape)) {
@@ -98,13 +98,6 @@ class tensor {
   template <class, class, class>
   friend class tensor;
 
-  static shape_type least_shape() {
-    shape_type shape{};
-    for (int i = 0; i < shape_type::rank; ++i)
-      shape.values[i] = detail::greater<std::int64_t>(shape_type::statics[i], 0);
-    return shape;
-  }
-
   template <class Self>
   static auto host_view(Self& self) {
     static_assert(!detail::has_own_memory<Executor>,
@@ -146,6 +139,7 @@ concept stored = is_view<std::remove_cvref_t<X>> || is_tensor<std::remove_cvref_
 template <stored X>
 auto as_view(X&& x) {
   if constexpr (is_view<std::remove_cvref_t<X>>) {
+    x.require_memory();
     return x;
   } else {
     static_assert(std::is_lvalue_reference_v<X>,

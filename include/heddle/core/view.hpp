@@ -28,6 +28,15 @@ template <class Axes, index... From, index... To>
 inline constexpr bool only_forgets<dims<Axes, From...>, dims<Axes, To...>> =
     ((To == dynamic || To == From) && ...);
 
+/// The constants, and else 0.
+template <class Dims>
+Dims least_dims() {
+  Dims least{};
+  for (int i = 0; i < Dims::rank; ++i)
+    least.values[i] = Dims::statics[i] == dynamic ? 0 : Dims::statics[i];
+  return least;
+}
+
 template <class To, class From>
 To retyped_dims(const From& from) {
   To to{};
@@ -58,7 +67,8 @@ struct view {
   shape_type shape;
   strides_type strides;
 
-  view() = default;
+  /// It has no memory, and its run-time extents are 0.
+  view() : view(nullptr, least_dims<shape_type>(), least_dims<strides_type>()) {}
   HEDDLE_DETAIL_INLINE constexpr view(T* first, const shape_type& extents,
                                       const strides_type& steps)
       : pointer(first), shape(extents), strides(steps) {}
@@ -85,11 +95,16 @@ struct view {
   /// The number of elements.
   [[nodiscard]] index size() const { return element_count("size", shape); }
 
+  void require_memory() const {
+    if (pointer == nullptr && !is_empty(shape)) fail("view", "it was never given memory");
+  }
+
   /// The element at these coordinates, in layout order. The view must be of host memory.
   template <integer... Coordinates>
   T& operator()(Coordinates... coordinates) const {
     static_assert(sizeof...(Coordinates) == shape_type::rank,
                   "heddle: a view takes one coordinate for each of its axes");
+    require_memory();
     const index given[] = {static_cast<index>(coordinates)..., 0};
     index offset = 0;
     for (int i = 0; i < shape_type::rank; ++i) {

@@ -34,11 +34,13 @@ struct torch_autograd<std::integer_sequence<int, I...>, Passed...>
         static_cast<std::size_t>(std::count(is_tensor.begin(), is_tensor.begin() + I, true))...};
   }();
 
-  static at::Tensor forward(context* saved, Passed... given, const std::string& name) {
+  static at::Tensor forward(context* saved, Passed... given, const std::string& name,
+                            bool channels_last) {
     std::vector<at::Tensor> tensors;
     (keep(saved, tensors, I, given), ...);
     saved->save_for_backward(std::move(tensors));
     saved->saved_data["name"] = name;
+    saved->saved_data["channels_last"] = channels_last;
     const at::AutoDispatchBelowADInplaceOrView below;
     return torch_handle<at::Tensor(Passed...)>(name).call(given...);
   }
@@ -48,12 +50,14 @@ struct torch_autograd<std::integer_sequence<int, I...>, Passed...>
     const index needed =
         ((index{std::is_reference_v<Passed> && saved->needs_input_grad(tensors_before[I])} << I) |
          ...);
-    const auto pass = torch_handle<std::vector<at::Tensor>(Passed..., const at::Tensor&, index)>(
-        saved->saved_data["name"].toStringRef() + "_backward");
+    const auto pass =
+        torch_handle<std::vector<at::Tensor>(Passed..., const at::Tensor&, index, bool)>(
+            saved->saved_data["name"].toStringRef() + "_backward");
     const std::vector<at::Tensor> found =
-        pass.call(kept<Passed>(saved, tensors, I)..., upstream[0], needed);
+        pass.call(kept<Passed>(saved, tensors, I)..., upstream[0], needed,
+                  saved->saved_data["channels_last"].toBool());
     auto next = found.begin();
-    return {(((needed >> I) & 1) != 0 ? *next++ : at::Tensor())..., at::Tensor()};
+    return {(((needed >> I) & 1) != 0 ? *next++ : at::Tensor())..., at::Tensor(), at::Tensor()};
   }
 
   static void keep(context*, std::vector<at::Tensor>& tensors, int, const at::Tensor& t) {
@@ -117,8 +121,10 @@ void define_for_torch(const char* space, const char* own, const Function& functi
 
   const std::string arguments = schema_arguments({schema_type<A>()...});
   library.def(c10::str(own, "(", arguments, ") -> Tensor").c_str(), {at::Tag::pt2_compliant_tag});
-  library.def(c10::str(back, "(", arguments, ", Tensor dy, int needed) -> Tensor[]").c_str(),
-              {at::Tag::pt2_compliant_tag});
+  library.def(
+      c10::str(back, "(", arguments, ", Tensor dy, int needed, bool channels_last) -> Tensor[]")
+          .c_str(),
+      {at::Tag::pt2_compliant_tag});
 
 #ifdef __CUDACC__
   const std::array devices{key::CPU, key::CUDA};
@@ -128,18 +134,19 @@ void define_for_torch(const char* space, const char* own, const Function& functi
   for (const key device : devices) {
     library.impl(own, device, [both](torch_passed<A>... x) { return both.forward(x...); });
     library.impl(back.c_str(), device,
-                 [both](torch_passed<A>... x, const at::Tensor& dy, index needed) {
-                   return both.backward(x..., dy, needed);
+                 [both](torch_passed<A>... x, const at::Tensor& dy, index needed, bool last) {
+                   return both.backward(x..., dy, needed, last);
                  });
   }
   library.impl(own, key::Meta, [both](torch_passed<A>... x) { return both.forward_shape(x...); });
   library.impl(back.c_str(), key::Meta,
-               [both](torch_passed<A>... x, const at::Tensor& dy, index needed) {
-                 return both.backward_shapes(x..., dy, needed);
+               [both](torch_passed<A>... x, const at::Tensor& dy, index needed, bool last) {
+                 return both.backward_shapes(x..., dy, needed, last);
                });
 
   library.impl(own, key::Autograd, [name](torch_passed<A>... x) -> at::Tensor {
-    return torch_autograd<places, torch_passed<A>...>::apply(x..., name);
+    return torch_autograd<places, torch_passed<A>...>::apply(x..., name,
+                                                             passes::is_channels_last(x...));
   });
   library.impl(back.c_str(), key::Autograd, ::torch::autograd::autogradNotImplementedFallback());
 

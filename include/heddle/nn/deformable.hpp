@@ -2,7 +2,7 @@
 #pragma once
 
 #include <heddle/heddle.hpp>
-#include <heddle/ops/require.hpp>
+#include <heddle/ops/arguments.hpp>
 
 namespace heddle {
 namespace detail {
@@ -14,6 +14,17 @@ auto taps_factors(const Mask& mask, Extents... extents) {
     return split<"c", "Grs">(mask, size(extents...));
   } else {
     return mask;
+  }
+}
+
+/// Tensor cores take a product of one half type as it is, and any other in several pieces.
+template <class X, class Image, class Filter>
+auto to_meet(const X& x, const Image&, const Filter&) {
+  if constexpr (half_type<typename Filter::value_type> &&
+                std::is_same_v<typename Image::value_type, typename Filter::value_type>) {
+    return cast<typename Filter::value_type>(x);
+  } else {
+    return x;
   }
 }
 
@@ -51,7 +62,8 @@ auto deform_conv(X&& image, Offsets&& offsets, Mask&& mask, Filter&& filter, spa
   const auto groups = extent<"c">(offsets) / (2_c * rows * columns);
   require_multiple<'c'>(name, "the image", image, groups);
   require_extent<'c'>(name, "the filter", filter, extent<"c">(image));
-  if constexpr (shaped<Mask>) require_extent<'c'>(name, "the mask", mask, groups * rows * columns);
+  if constexpr (has_axis<Mask, 'c'>)
+    require_extent<'c'>(name, "the mask", mask, groups * rows * columns);
   return call(
       [&](const auto& x, const auto& moves, const auto& factors, const auto& f) {
         const auto by = split<"c", "GrsU">(moves, size(groups, rows, columns, 2_c));
@@ -63,8 +75,7 @@ auto deform_conv(X&& image, Offsets&& offsets, Mask&& mask, Filter&& filter, spa
                    place(iota<"h">(extent<"h">(by)), iota<"r">(rows), 0_c),
                    place(iota<"w">(extent<"w">(by)), iota<"s">(columns), 1_c), heddle::linear);
         const auto scaled = pixels * taps_factors(factors, groups, rows, columns);
-        const auto terms = cast<typename std::remove_cvref_t<decltype(f)>::value_type>(scaled) *
-                           split<"c", "Gc">(f, size(groups, rest));
+        const auto terms = to_meet(scaled, x, f) * split<"c", "Gc">(f, size(groups, rest));
         return permute_as(rename<"k", "c">(sum<"Gcrs">(terms)), x);
       },
       std::forward<X>(image), std::forward<Offsets>(offsets), std::forward<Mask>(mask),

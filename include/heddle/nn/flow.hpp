@@ -2,7 +2,7 @@
 #pragma once
 
 #include <heddle/heddle.hpp>
-#include <heddle/ops/require.hpp>
+#include <heddle/ops/arguments.hpp>
 
 namespace heddle::nn {
 
@@ -11,10 +11,11 @@ namespace heddle::nn {
 template <detail::shaped X, detail::shaped Y, detail::integer Radius,
           detail::integer Step = constant<1>>
 auto correlation(X&& first, Y&& second, Radius radius, Step step = 1_c) {
+  detail::require_flat(second);
   detail::require_least("nn::correlation", "the radius", radius, 0);
   const auto moved =
       im2col(std::forward<Y>(second), window((2_c * radius) + 1_c), dilation(step), same);
-  return mean<"c">(std::forward<X>(first) * moved);
+  return mean<"c">(detail::as_floating(std::forward<X>(first)) * moved);
 }
 
 /// Each pixel of `image` from where `flow` points. Along c that holds the pixels to the right, and

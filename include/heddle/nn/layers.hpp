@@ -2,7 +2,7 @@
 #pragma once
 
 #include <heddle/heddle.hpp>
-#include <heddle/ops/require.hpp>
+#include <heddle/ops/arguments.hpp>
 
 namespace heddle::nn {
 
@@ -34,6 +34,9 @@ auto dropout(X&& x, double p, Seed&& seed) {
 /// is no class gives NaN.
 template <detail::shaped X, detail::shaped Labels>
 auto cross_entropies(X&& logits, Labels&& labels, std::int64_t ignored = -100) {
+  static_assert(
+      !has_axis<Labels, 'c'>,
+      "heddle::nn::cross_entropy: give each label as a class's number, without the axis c");
   return call(
       [&](const auto& x, const auto& label) {
         return where(label == ignored, 0, -gather<"c">(log_softmax<"c">(x), label));

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <heddle/heddle.hpp>
-#include <heddle/ops/require.hpp>
+#include <heddle/ops/arguments.hpp>
 
 namespace heddle {
 namespace detail {
@@ -37,7 +37,7 @@ auto rms_norm(X&& input, Gain&& gain = 1, double epsilon = 1e-5) {
   detail::require_not_negative("nn::rms_norm", "epsilon", epsilon);
   const auto z =
       call([&](const auto& x) { return x * let<"scale">(rsqrt(mean<Axes>(x * x) + epsilon)); },
-           std::forward<X>(input));
+           detail::as_floating(std::forward<X>(input)));
   return z * std::forward<Gain>(gain);
 }
 

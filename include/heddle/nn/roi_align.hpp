@@ -2,7 +2,7 @@
 #pragma once
 
 #include <heddle/heddle.hpp>
-#include <heddle/ops/require.hpp>
+#include <heddle/ops/arguments.hpp>
 
 namespace heddle {
 namespace detail {
@@ -26,6 +26,7 @@ template <detail::shaped X, detail::shaped Frames, detail::shaped Boxes, detail:
           detail::integer Width, detail::integer Samples = constant<2>>
 auto roi_align(X&& features, Frames&& frames, Boxes&& boxes, Height height, Width width,
                Samples samples = 2_c) {
+  detail::require_flat(features);
   detail::require_extent<'b'>("nn::roi_align", "the boxes", boxes, 4);
   detail::require_least("nn::roi_align", "the number of samples", samples, 1);
   return call(

@@ -12,11 +12,15 @@ namespace heddle::detail {
 
 /// A cause is reported by completing its type `report`. This one has been already.
 struct reported {
+  static void refuse() {}
+
   struct report {};
 };
 
 template <int Depth, int Operators>
 struct expression_too_large {
+  static void refuse() { fail("let", "an expression is too large without names"); }
+
   struct report {
     static_assert(Depth < 0,
                   "heddle: name parts of this expression with let or call; it is over 64 operators "
@@ -34,6 +38,10 @@ struct used_twice {
 
 template <class Name>
 struct name_clash {
+  static void refuse() {
+    fail("let", "two different values have the name \"", &Name::letters[0], "\"");
+  }
+
   struct report : used_twice<literal{Name::letters}> {};
 };
 
@@ -45,8 +53,7 @@ struct mistake : number<float> {
 /// It throws only in a program that never took the expression, and so could be compiled.
 template <class Cause = reported>
 auto mistake_node() {
-  if constexpr (!std::is_same_v<Cause, reported>)
-    fail("let", "an expression is too large without names, or has two values under one name");
+  Cause::refuse();
   return make_node<float>(mistake<Cause>{}, no_dims{});
 }
 

@@ -28,6 +28,7 @@ namespace vision {
 /// across its direction, by Sobel's 3x3 filter. Following weak edges from strong ones is left out.
 template <detail::shaped X>
 auto canny(X&& image, double low, double high) {
+  detail::require_pixels("vision::canny", image);
   if (!(low <= high))
     detail::fail("vision::canny", "low is ", low, ", which is above high, ", high);
   return call(
@@ -54,6 +55,7 @@ auto canny(X&& image, double low, double high) {
 /// else 0.
 template <detail::shaped X, detail::integer Side>
 auto adaptive_threshold(X&& image, Side side, double offset) {
+  detail::require_pixels("vision::adaptive_threshold", image);
   detail::require_odd("vision::adaptive_threshold", "the side", side);
   return detail::above_local(std::forward<X>(image), offset, [&](const auto& x) {
     return avg_pool(detail::as_floating(x), window(side), same, edge);
@@ -63,9 +65,11 @@ auto adaptive_threshold(X&& image, Side side, double offset) {
 /// The same with the weights of `gaussian_blur`.
 template <detail::shaped X, detail::integer Side>
 auto adaptive_threshold_gaussian(X&& image, Side side, double offset) {
+  detail::require_pixels("vision::adaptive_threshold_gaussian", image);
   detail::require_odd("vision::adaptive_threshold_gaussian", "the side", side);
   return detail::above_local(std::forward<X>(image), offset, [&](const auto& x) {
-    return conv(x, detail::squared_filter(detail::default_bell(side)), same, edge);
+    return conv(x, detail::squared_filter(detail::default_bell<detail::weight_for<X>>(side)), same,
+                edge);
   });
 }
 

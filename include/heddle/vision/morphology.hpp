@@ -20,6 +20,7 @@ auto never_extreme() {
 
 template <bool Largest, class X, class Element>
 auto extreme_under(X&& image, Element&& element) {
+  require_flat(image);
   using value = typename std::remove_cvref_t<X>::value_type;
   if constexpr (shaped<Element>) {
     const auto never = never_extreme<Largest, value>();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <heddle/heddle.hpp>
-#include <heddle/ops/require.hpp>
+#include <heddle/ops/arguments.hpp>
 
 namespace heddle {
 namespace vision {
@@ -29,15 +29,11 @@ auto mixed(const X& x, const std::array<double, 9>& matrix) {
   return sum<"C">(rename<"c", "C">(x) * taps<"cC">(size(3_c, 3_c), matrix));
 }
 
-/// Sums of integers have 64 bits, which would be slow for what ends as a weight.
+/// The type of a filter's weights for this image.
 template <class X>
-auto as_floating(const X& x) {
-  if constexpr (std::is_integral_v<typename X::value_type>) {
-    return cast<float>(x);
-  } else {
-    return x;
-  }
-}
+using weight_for =
+    std::conditional_t<std::is_same_v<typename std::remove_cvref_t<X>::value_type, double>, double,
+                       float>;
 
 /// A plain number is a kernel's parameter, but the compiler sees the value of constant `taps`.
 template <class Number>

@@ -17,10 +17,10 @@ inline constexpr index largest_tabled_bell = 9;
 constexpr double default_sigma(index side) { return (0.15 * static_cast<double>(side)) + 0.35; }
 
 /// The taps "r" of a Gaussian whose sigma follows from its side.
-template <index Side>
+template <class T, index Side>
 auto default_bell(constant<Side> side) {
   if constexpr (Side > largest_tabled_bell || Side < 1) {
-    return gaussian<"r">(size(side), default_sigma(Side));
+    return gaussian<"r", T>(size(side), default_sigma(Side));
   } else {
     std::array<double, Side> values{};
     for (index i = 0; i < Side; ++i) values[i] = tabled_bells[((Side / 2) * (Side / 2)) + i] / 256;
@@ -28,15 +28,27 @@ auto default_bell(constant<Side> side) {
   }
 }
 
-inline auto default_bell(index side) {
+template <class T>
+auto default_bell(index side) {
   const auto place = iota<"r">(side) + ((side / 2) * (side / 2));
-  return where(side > largest_tabled_bell, gaussian<"r">(size(side), default_sigma(side)),
+  return where(side > largest_tabled_bell, gaussian<"r", T>(size(side), default_sigma(side)),
                gather<"i">(taps<"i">(size(25_c), tabled_bells), place, edge) * (1.0 / 256));
 }
 
 template <class Line>
 auto squared_filter(const Line& line) {
   return line * rename<"r", "s">(line);
+}
+
+/// A `float` has too few digits for a variance that is taken from the squares of 16-bit levels.
+template <class X>
+auto for_squares(const X& x) {
+  using level = typename X::value_type;
+  if constexpr (std::is_integral_v<level> && sizeof(level) > 1) {
+    return cast<double>(x);
+  } else {
+    return as_floating(x);
+  }
 }
 
 /// The sum of `f(plane)` over a constant number of channels, if there are any. A window under a
@@ -84,23 +96,28 @@ namespace vision {
 
 template <detail::shaped X, detail::integer Side>
 auto gaussian_blur(X&& image, Side side, double sigma) {
+  detail::require_pixels("vision::gaussian_blur", image);
   detail::require_odd("vision::gaussian_blur", "the side", side);
   detail::require_positive("vision::gaussian_blur", "sigma", sigma);
-  return conv(std::forward<X>(image), gaussian(size(side), sigma), same, reflect);
+  return conv(std::forward<X>(image), gaussian<"rs", detail::weight_for<X>>(size(side), sigma),
+              same, reflect);
 }
 
 /// With the taps that OpenCV takes for a sigma of 0.
 template <detail::shaped X, detail::integer Side>
 auto gaussian_blur(X&& image, Side side) {
+  detail::require_pixels("vision::gaussian_blur", image);
   detail::require_odd("vision::gaussian_blur", "the side", side);
-  return conv(std::forward<X>(image), detail::squared_filter(detail::default_bell(side)), same,
+  return conv(std::forward<X>(image),
+              detail::squared_filter(detail::default_bell<detail::weight_for<X>>(side)), same,
               reflect);
 }
 
 /// Half the size, rounded up.
 template <detail::shaped X>
 auto pyramid_down(X&& image) {
-  return conv(std::forward<X>(image), detail::squared_filter(detail::default_bell(5_c)),
+  detail::require_pixels("vision::pyramid_down", image);
+  return conv(std::forward<X>(image), detail::squared_filter(detail::default_bell<float>(5_c)),
               stride(2_c), padding(2_c), reflect);
 }
 
@@ -108,12 +125,14 @@ auto pyramid_down(X&& image) {
 /// other.
 template <detail::shaped X>
 auto pyramid_up(X&& image) {
+  detail::require_pixels("vision::pyramid_up", image);
   return gaussian_blur(resize(std::forward<X>(image), scale(2_c), linear, asymmetric), 3_c);
 }
 
 /// `side` is a constant, up to 9.
 template <detail::shaped X, std::int64_t Side>
 auto median_blur(X&& image, constant<Side> side) {
+  detail::require_pixels("vision::median_blur", image);
   static_assert(Side % 2 == 1, "heddle::vision::median_blur: the side must be odd");
   return median<"rs">(im2col(std::forward<X>(image), window(side), same, edge));
 }
@@ -122,6 +141,7 @@ auto median_blur(X&& image, constant<Side> side) {
 /// differ: by the sum of the distances of up to four channels.
 template <detail::shaped X, detail::integer Side>
 auto bilateral(X&& image, Side diameter, double sigma_colour, double sigma_space) {
+  detail::require_pixels("vision::bilateral", image);
   detail::require_odd("vision::bilateral", "the diameter", diameter);
   detail::require_positive("vision::bilateral", "sigma_colour", sigma_colour);
   detail::require_positive("vision::bilateral", "sigma_space", sigma_space);
@@ -135,10 +155,11 @@ auto bilateral(X&& image, Side diameter, double sigma_colour, double sigma_space
     };
     const auto d =
         let<"d">(detail::over_planes(x, [&](const auto& v) { return abs(around(v) - v); }));
-    const auto weight = let<"weight">(
-        where(away <= radius * radius,
-              exp2((d * d * falloff(sigma_colour)) + (away * falloff(sigma_space))), 0));
-    return sum<"rs">(around(x) * weight) / sum<"rs">(detail::for_each_channel(weight, x));
+    const auto inside = away <= radius * radius;
+    const auto weight =
+        let<"weight">(exp2((d * d * falloff(sigma_colour)) + (away * falloff(sigma_space))));
+    return sum<"rs">(where(inside, around(x) * weight, 0)) /
+           sum<"rs">(detail::for_each_channel(where(inside, weight, 0), x));
   };
   return call(
       [&](const auto& x) { return detail::with_few_channels("vision::bilateral", x, filter); },
@@ -149,6 +170,7 @@ auto bilateral(X&& image, Side diameter, double sigma_colour, double sigma_space
 /// as a linear function of the guide. A guide with channels guides each of the image's alone.
 template <detail::shaped X, detail::shaped Guide, detail::integer Radius>
 auto guided_filter(X&& image, Guide&& guide, Radius radius, double epsilon) {
+  detail::require_pixels("vision::guided_filter", image);
   detail::require_least("vision::guided_filter", "the radius", radius, 0);
   detail::require_positive("vision::guided_filter", "epsilon", epsilon);
   const auto side = (2_c * radius) + 1_c;
@@ -156,7 +178,7 @@ auto guided_filter(X&& image, Guide&& guide, Radius radius, double epsilon) {
   const auto local = [&](const auto& v) { return conv(v, box(size(side))) * share; };
   // The means of a mirrored image are mirrored too, so one wide border serves both rounds.
   const auto widened = [&](const auto& v) {
-    return detail::as_floating(pad<"hw">(v, before(2_c * radius), after(2_c * radius), symmetric));
+    return detail::for_squares(pad<"hw">(v, before(2_c * radius), after(2_c * radius), symmetric));
   };
   return call(
       [&](const auto& x, const auto& g) {

@@ -13,7 +13,9 @@ auto ssim(X&& first, Y&& second, levels range, const Options&... options) {
     return ssim(std::forward<X>(first), std::forward<Y>(second), range, same, reflect);
   } else {
     const double c1 = 1e-4 * detail::white_in(range) * detail::white_in(range);
-    const auto blur = [&](const auto& v) { return conv(v, gaussian(size(11_c), 1.5), options...); };
+    const auto blur = [&](const auto& v) {
+      return conv(v, gaussian<"rs", detail::weight_for<X>>(size(11_c), 1.5), options...);
+    };
     return call(
         [&](const auto& a, const auto& b) {
           const auto [x, y] = std::pair(detail::as_floating(a), detail::as_floating(b));

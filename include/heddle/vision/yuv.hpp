@@ -97,6 +97,7 @@ auto i420_to_rgb(Luma&& luma, U&& u, V&& v, yuv_standard standard) {
 /// The chroma is that of the mean of two by two pixels, or of those that an odd edge has.
 template <detail::shaped X>
 auto rgb_to_nv12(X&& rgb, yuv_standard standard) {
+  detail::require_pixels("vision::rgb_to_nv12", rgb);
   detail::require_extent<'c'>("vision::rgb_to_nv12", "the image", rgb, 3);
   const detail::yuv_coding k(standard);
   const auto matrix = taps<"cC">(
@@ -105,7 +106,7 @@ auto rgb_to_nv12(X&& rgb, yuv_standard standard) {
   const auto weights =
       detail::per_channel(k.red * k.luma_gain, k.green * k.luma_gain, k.blue * k.luma_gain);
   const auto means =
-      avg_pool(detail::as_floating(+std::forward<X>(rgb)), window(2_c), stride(2_c), same, edge);
+      avg_pool(detail::as_floating(std::forward<X>(rgb)), window(2_c), stride(2_c), same, edge);
   const auto luma = sum<"c">(rgb * weights) + k.black;
   const auto chroma = permute_as(sum<"C">(rename<"c", "C">(means) * matrix) + 128, luma);
   return nv12<std::remove_const_t<decltype(luma)>, std::remove_const_t<decltype(chroma)>>{luma,

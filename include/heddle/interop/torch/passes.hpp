@@ -49,6 +49,13 @@ class torch_passes<Function, torch_types<Types...>, std::integer_sequence<int, I
     return leader ? leader->scalar_type() : std::array{torch_dtype<Types>()...}[0];
   }
 
+  /// A function may depend on the order of its axes, as random numbers do. So the backward pass is
+  /// told this, whatever has become of the saved tensors.
+  static bool is_channels_last(torch_passed<A>... given) {
+    const at::Tensor* image = first_where<is_image<A>...>(given...);
+    return image != nullptr && image->suggest_memory_format() != at::MemoryFormat::Contiguous;
+  }
+
   at::Tensor forward(torch_passed<A>... given) const {
     at::Tensor y;
     dispatch(
@@ -61,7 +68,7 @@ class torch_passes<Function, torch_types<Types...>, std::integer_sequence<int, I
               Last);
           run_beside(y, assign(result<T>::template writing<T, Last>(y), e));
         },
-        given...);
+        is_channels_last(given...), given...);
     return y;
   }
 
@@ -87,15 +94,15 @@ class torch_passes<Function, torch_types<Types...>, std::integer_sequence<int, I
           }
           y = new_tensor<result<T>, T>(first_of(given...), sizes, Last);
         },
-        given...);
+        is_channels_last(given...), given...);
     return y;
   }
 
   /// The gradients of the arguments whose bits are set in `needed`. All together share their work.
   /// A part of them is computed one by one, since each set would be more to compile.
   std::vector<at::Tensor> backward(torch_passed<A>... given, const at::Tensor& upstream,
-                                   index needed) const {
-    const std::vector<at::Tensor> all = backward_shapes(given..., upstream, needed);
+                                   index needed, bool last) const {
+    const std::vector<at::Tensor> all = backward_shapes(given..., upstream, needed, last);
     dispatch(
         [&]<class T, bool Last>(form<T, Last>) {
           if constexpr (result<T>::follows_dtype && variables != 0) {
@@ -115,15 +122,15 @@ class torch_passes<Function, torch_types<Types...>, std::integer_sequence<int, I
             }
           }
         },
-        given...);
+        last, given...);
     return all;
   }
 
-  std::vector<at::Tensor> backward_shapes(torch_passed<A>... given, const at::Tensor&,
-                                          index needed) const {
+  std::vector<at::Tensor> backward_shapes(torch_passed<A>... given, const at::Tensor&, index needed,
+                                          bool last) const {
     TORCH_CHECK((needed & ~variables) == 0, name_, ": only floating tensors have gradients");
     std::vector<at::Tensor> all;
-    const bool last = is_channels_last(given...);
+
     (add_like<A>(all, given, ((needed >> I) & 1) != 0, last), ...);
     return all;
   }
@@ -156,26 +163,23 @@ class torch_passes<Function, torch_types<Types...>, std::integer_sequence<int, I
     return *first_where<torch_array<A>...>(given...);
   }
 
-  static bool is_channels_last(torch_passed<A>... given) {
-    const at::Tensor* image = first_where<is_image<A>...>(given...);
-    return image != nullptr && image->suggest_memory_format() != at::MemoryFormat::Contiguous;
-  }
-
   /// Checks the arguments, and calls `f` with their `form`.
   template <class F>
-  void dispatch(const F& f, torch_passed<A>... given) const {
+  void dispatch(const F& f, bool channels_last, torch_passed<A>... given) const {
     const at::ScalarType dtype = dtype_of(given...);
     const std::array taken{torch_dtype<Types>()...};
     TORCH_CHECK(takes(dtype), name_, ": the dtype is ", dtype, ", but it is compiled only for ",
                 at::ArrayRef<at::ScalarType>(taken));
-    ((dtype == torch_dtype<Types>() ? dispatch_in<Types>(f, given...) : void()), ...);
+    ((dtype == torch_dtype<Types>() ? dispatch_in<Types>(f, channels_last, given...) : void()),
+     ...);
   }
 
   template <class T, class F>
-  void dispatch_in(const F& f, torch_passed<A>... given) const {
+  void dispatch_in(const F& f, [[maybe_unused]] bool channels_last,
+                   torch_passed<A>... given) const {
     (check<T, A>(I, given, first_of(given...)), ...);
     if constexpr ((is_image<A> || ...)) {
-      if (is_channels_last(given...)) return f(form<T, true>{});
+      if (channels_last) return f(form<T, true>{});
     }
     f(form<T, false>{});
   }
@@ -230,7 +234,8 @@ class torch_passes<Function, torch_types<Types...>, std::integer_sequence<int, I
         const bool is_batch = batch != dynamic && B::names::letters[i] == 'n';
         sizes.push_back(is_batch ? batch : given.sym_size(i).guard_int(__FILE__, __LINE__));
       }
-      return with_name<'0' + Place>(B::template reading<T, false>(nullptr, sizes, sizes));
+      static const typename B::template value<T> nothing{};
+      return with_name<'0' + Place>(B::template reading<T, false>(&nothing, sizes, sizes));
     } else {
       return given;
     }

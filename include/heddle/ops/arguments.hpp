@@ -1,8 +1,8 @@
-// Checks of the ready-made operators' arguments, whose messages name that operator and not one of
-// its parts.
+// What the ready-made operators do with their arguments first. The checks' messages name that
+// operator, and not one of its parts.
 #pragma once
 
-#include <heddle/nodes/expression.hpp>
+#include <heddle/ops/cast.hpp>
 
 namespace heddle::detail {
 
@@ -30,6 +30,21 @@ inline void require_least(const char* operation, const char* what, index given, 
   if (given < least) fail(operation, what, " is ", given, ", but the least allowed is ", least);
 }
 
+/// A window would slide along d too.
+template <class X>
+void require_flat(const X&) {
+  static_assert(!has_axis<X, 'd'>,
+                "heddle: this operator is for pictures; rename the axis d, which means depth");
+}
+
+/// For an operator whose border is made of the image's own pixels.
+template <class X>
+void require_pixels(const char* operation, const X& x) {
+  require_flat(x);
+  require_least(operation, "the image's shorter side",
+                lesser<index>(extent<"h">(x), extent<"w">(x)), 1);
+}
+
 inline void require_odd(const char* operation, const char* what, index given) {
   if (given < 1 || given % 2 == 0)
     fail(operation, what, " is ", given, ", but it must be odd, and at least 1");
@@ -41,6 +56,16 @@ inline void require_positive(const char* operation, const char* what, double giv
 
 inline void require_not_negative(const char* operation, const char* what, double given) {
   if (!(given >= 0)) fail(operation, what, " is ", given, ", but it must be 0 or more");
+}
+
+/// Products of integers would wrap, and their sums have 64 bits, which is slow.
+template <class X>
+auto as_floating(X&& x) {
+  if constexpr (std::is_integral_v<typename std::remove_cvref_t<X>::value_type>) {
+    return cast<float>(std::forward<X>(x));
+  } else {
+    return as_expression(std::forward<X>(x));
+  }
 }
 
 }  // namespace heddle::detail
