@@ -64,7 +64,8 @@ class torch_passes<Function, torch_types<Types...>, std::integer_sequence<int, I
           const auto e = built<T, Last>(std::get<I>(held)...);
           const auto sizes = arrange<typename result<T>::names>(e.root.shape);
           y = new_tensor<result<T>, T>(
-              first_of(given...), c10::fromIntArrayRefSlow({sizes.values, result<T>::names::rank}),
+              first_of(given...),
+              c10::fromIntArrayRefSlow(at::IntArrayRef(sizes.values, result<T>::names::rank)),
               Last);
           run_beside(y, assign(result<T>::template writing<T, Last>(y), e));
         },
