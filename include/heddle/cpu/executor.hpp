@@ -5,7 +5,6 @@
 #include <heddle/core/backend.hpp>
 #include <heddle/cpu/map.hpp>
 #include <heddle/cpu/reduce.hpp>
-#include <heddle/cpu/resample.hpp>
 #include <heddle/cpu/scatter.hpp>
 #include <heddle/cpu/sequence.hpp>
 #include <heddle/cpu/stencil.hpp>
@@ -20,20 +19,18 @@ namespace detail {
 
 template <class Task>
 auto host_schedule_for() {
-  if constexpr (constexpr kind anchor = anchor_type<Task>::what; anchor == kind::contraction) {
+  if constexpr (constexpr kind anchor = anchor_type<Task>::what; !is_anchor(anchor) || has_block_reader<anchor_type<Task>>) {
+    return std::type_identity<host_map<Task>>{};
+  } else if constexpr (anchor == kind::contraction) {
     return std::type_identity<host_stencil<Task>>{};
   } else if constexpr (anchor == kind::reduction) {
     return std::type_identity<host_reduce<Task>>{};
-  } else if constexpr (anchor == kind::banded) {
-    return std::type_identity<host_resample<Task>>{};
   } else if constexpr (anchor == kind::scatter) {
     return std::type_identity<host_scatter<Task>>{};
   } else if constexpr (anchor == kind::scan) {
     return std::type_identity<host_scan<Task>>{};
-  } else if constexpr (anchor == kind::ordering) {
-    return std::type_identity<host_ordering<Task>>{};
   } else {
-    return std::type_identity<host_map<Task>>{};
+    return std::type_identity<host_ordering<Task>>{};
   }
 }
 

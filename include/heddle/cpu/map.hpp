@@ -1,51 +1,175 @@
-// The cpu schedule for a task without an anchor: segments of the output's fastest axis.
+// The cpu schedule for a task that is evaluated in blocks: one without an anchor, or whose anchor
+// has a reader.
 #pragma once
 
-#include <heddle/core/access.hpp>
-#include <heddle/cpu/parallel.hpp>
-#include <heddle/geometry/layout.hpp>
+#include <heddle/cpu/accumulation.hpp>
+#include <heddle/cpu/elementwise.hpp>
+#include <heddle/cpu/median.hpp>
+#include <heddle/cpu/taps.hpp>
+#include <heddle/cpu/filter.hpp>
+#include <heddle/cpu/folds.hpp>
+#include <heddle/cpu/gather.hpp>
+#include <heddle/cpu/moves.hpp>
+#include <heddle/cpu/resample.hpp>
+#include <heddle/cpu/walk.hpp>
+#include <heddle/geometry/anchor.hpp>
 #include <heddle/plan/report.hpp>
 
-namespace heddle::detail {
+namespace heddle::detail::on_cpu {
+
+template <class Anchor>
+concept has_block_reader = Anchor::what == kind::banded ||
+                           filters_planes<typename Anchor::policy_type> || folds_window<Anchor>;
+
+/// The axes of a task's blocks. Lines lie along the output's fastest axis, unless that has the
+/// channels of interleaved pixels, each of which is then a line.
+template <class Task>
+struct block_axes {
+  using out = typename Task::out_type;
+  using tree = typename Task::tree_type;
+  using names = typename out::shape_type::names;
+
+  static constexpr char inner = inner_axis<out>;
+  static constexpr char pixel = last_letter<without<names, axis<inner>>>;
+  static constexpr index channels = static_at<typename out::shape_type, inner>;
+  static constexpr bool may_have_pixels =
+      pixel != '\0' && (inner == 'c' || (channels != dynamic && channels <= most_planes));
+
+  /// Whether the extents may decide for the channels, if those are many or fold with the pixels.
+  static constexpr bool may_turn = [] {
+    if constexpr (may_have_pixels) return reads_along<inner, tree, block_scope<axis<pixel>>>;
+    return false;
+  }();
+
+  static constexpr bool has_pixels = [] {
+    if constexpr (may_have_pixels && !may_turn && !has_anchor<tree>) {
+      const bool few = channels == dynamic ? sizeof(typename out::value_type) == 1
+                                           : channels <= most_planes;
+      return few && !may_fold<tree, inner, pixel>();
+    }
+    return may_have_pixels;
+  }();
+
+  static constexpr char along = has_pixels ? pixel : inner;
+  static constexpr preference wishes = prefers<tree, along>;
+
+  /// Planes of the output go together too if they may share work, or the pixels of an input.
+  static constexpr bool joins_planes =
+      has<names, 'c'> && along != 'c' && (!is_pointwise<tree> || wishes.across == 'c');
+  static constexpr char across = has_pixels ? inner : (joins_planes ? 'c' : '\0');
+
+  using others = without<names, axes<along, across>>;
+  /// If an input's fastest axis is another, short lines are visited along that axis, so that the
+  /// cache lines that one of them loads serve the next.
+  static constexpr bool transposes = has<others, wishes.pixels_across> && !has_anchor<tree>;
+  static constexpr char down =
+      transposes ? wishes.pixels_across : (has<others, 'h'> ? 'h' : last_letter<others>);
+};
 
 template <class Task>
 struct host_map {
-  static constexpr char inner = inner_axis<typename Task::out_type>;
+  using roles = block_axes<Task>;
+  using tree = typename Task::tree_type;
+  using value = typename Task::out_type::value_type;
+  using names = united<axis<roles::along>, typename roles::names>;
+  static constexpr char turned = roles::may_turn ? roles::inner : roles::along;
+  using scope = block_scope<axes<roles::along, turned>>;
 
-  // If an input's fastest axis is another, short segments are visited along that axis, so that the
-  // cache lines that one of them loads serve the next.
-  static constexpr char across = prefers<typename Task::tree_type, inner>.across;
-  static constexpr index segment = across == '\0' ? 4096 : 32;
-  using last = joined<axis<inner>, axes_if<across != '\0', axis<across>>>;
-  using order = joined<without<typename Task::out_type::shape_type::names, last>, last>;
+  /// With half as many, the calls between the loops make most jobs a tenth slower.
+  static constexpr int block_elements = roles::transposes ? 256 : 4096;
+  /// The rows at the top of a band have to read their whole windows.
+  static constexpr int band = is_pointwise<tree> && !roles::transposes ? 1 : 128;
+  /// Fewer channels than this would not fill a vector.
+  static constexpr index least_turned = 16;
 
   static void describe(const Task&, plan::step& step) {
-    step.schedule = across == '\0' ? "map" : "transpose";
-    step.tile = text(segment);
+    constexpr kind anchor = has_anchor<tree> ? anchor_type<Task>::what : kind::leaf;
+    step.schedule = roles::transposes ? "transpose" : "map";
+    if (anchor == kind::contraction) step.schedule = "stencil";
+    if (anchor == kind::reduction) step.schedule = "window";
+    if (anchor == kind::banded) step.schedule = "resample";
+    step.tile = text(block_elements);
   }
 
   static void execute(const Task& work, void* = nullptr) {
-    auto box = domain_of<order>(work.out);
-    fold_into<inner, across>(box, INT64_MAX, memory_node(work.out), work.tree);
-    const index width = at<inner>(box);
-    box.values[position<order, inner>] = ceil_div(width, segment);
-    for_each_in_parallel(box, lesser(width, segment), [&](const pack<index, order::rank>& here) {
-      const auto row = point_at(order{}, here);
-      const index first = get<inner>(row) * segment;
-      write_segment(work, row, first, lesser(first + segment, width));
-    });
-  }
-
-  template <class Row>
-  [[gnu::flatten]] static void write_segment(const Task& work, const Row& row, index first,
-                                             index end) {
-    for (ramp<index, host_lanes> x{first}; x.base < end; x.base += host_lanes) {
-      const auto p =
-          with(row, put<inner>(x), put<live_key>(within(x, end)), put<style_key>(host_access{}));
-      destination_at(work.out, p).store(evaluate(work.tree, p));
+    auto box = domain_of<names>(work.out);
+    block_walk walk{names::letters, box.values, roles::along,   roles::across,
+                    roles::down,    band,       block_elements, has_anchor<tree> ? 8 : 1};
+    if constexpr (roles::may_turn) {
+      auto flat = box;
+      if constexpr (!has_anchor<tree>)
+        fold_into<roles::inner>(flat, INT64_MAX, memory_node(work.out), work.tree);
+      if (at<roles::inner>(flat) >= least_turned) {
+        box = flat;
+        walk.down = std::exchange(walk.along, roles::inner);
+        walk.across = '\0';
+      }
+    }
+    if constexpr (has_anchor<tree>) {
+      using staged_type = staged_task<anchor_type<Task>, decltype(epilogue_of(work))>;
+      const staged_type staged{&anchor_of(work), epilogue_of(work)};
+      walk.visit(&staged, staged_type::write);
+    } else {
+      if (walk.along == roles::along) {
+        constexpr char spared = roles::transposes ? roles::down : '\0';
+        fold_into<roles::along, spared>(box, INT64_MAX, memory_node(work.out), work.tree);
+      }
+      walk.visit(&work, write);
     }
   }
+
+ private:
+  static void store(const block& b, lines<value> x, const typename Task::out_type& out) {
+    store_block(b, x, out.pointer, {b, roles::names::letters, out.strides.values});
+  }
+
+  static void write(const void* task, const block& b) {
+    const Task& work = *static_cast<const Task*>(task);
+    temporaries spare(b);
+    store(b, source_of<scope>(work.tree).read(b, spare.take<value>()), work.out);
+  }
+
+  /// The consumer finds the anchor's values bound, so it may be any tree.
+  template <class Anchor, class Epilogue>
+  struct staged_task {
+    const Anchor* anchor;
+    Epilogue end;
+
+    /// The anchor's name for an axis of the output, or 0.
+    static constexpr char own_name(char letter) {
+      const int place = find_letter(decltype(end.offsets)::names::letters, letter);
+      return letter == '\0' || place < 0 ? '\0' : Anchor::names::letters[place];
+    }
+
+    static void write(const void* task, const block& b) {
+      const auto& [anchor, end] = *static_cast<const staged_task*>(task);
+      constexpr int rank = Anchor::names::rank;
+      constexpr const char* targets = decltype(end.offsets)::names::letters;
+      index before[rank];
+      index moved[rank];
+      for (int i = 0; i < rank; ++i) {
+        before[i] = b.at(Anchor::names::letters[i]);
+        moved[i] = b.at(targets[i]) + end.offsets.values[i];
+      }
+      for (int i = 0; i < rank; ++i) b.at(Anchor::names::letters[i]) = moved[i];
+      temporaries spare(b);
+      const auto values =
+          source_of<block_scope<axes<own_name(roles::along), own_name(turned)>>>(*anchor).read(
+              {b.context, own_name(b.along), own_name(b.across), b.count, b.planes},
+              spare.take<typename Anchor::value_type>());
+      for (int i = 0; i < rank; ++i) b.at(Anchor::names::letters[i]) = before[i];
+      using inner = block_scope<typename scope::line_axes, axes<>, block_binding<staged_key, typename Anchor::value_type, true>>;
+      store(b, read_sharing(b, staged_key, values, source_of<inner>(end.consumer), spare.take<value>()),
+            end.out);
+    }
+  };
 };
+
+}  // namespace heddle::detail::on_cpu
+
+namespace heddle::detail {
+
+using on_cpu::has_block_reader, on_cpu::host_map;
 
 /// For the tasks that another schedule is made of.
 inline constexpr auto execute_on_host = []<class Task>(const Task& work) {

@@ -6,6 +6,10 @@
 #include <heddle/core/dims.hpp>
 #include <heddle/core/lanes.hpp>
 
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
 namespace heddle::detail {
 
 /// Lanes of one evaluation on the host: a 64-byte line of floats.
@@ -13,6 +17,14 @@ inline constexpr int host_lanes = 16;
 
 /// A thread takes about this many elements at a time, which is worth waking it for.
 inline constexpr index batch_elements = 1 << 15;
+
+inline index most_threads() {
+#ifdef _OPENMP
+  return omp_get_max_threads();
+#else
+  return 1;
+#endif
+}
 
 /// `f(coordinates)` for `count` points of `box` in order, from the one numbered `first`.
 template <class Box, class F>

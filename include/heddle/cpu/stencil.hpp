@@ -1,5 +1,5 @@
-// The cpu schedule for a task with a contraction. The producer is evaluated once for each entry of
-// a tile that fits the first-level cache, and the consumer is applied to the sums.
+// The cpu schedule for a dense or a transposed contraction. The producer is evaluated once for each
+// entry of a tile that fits the first-level cache, and the consumer is applied to the sums.
 #pragma once
 
 #include <heddle/cpu/parallel.hpp>

@@ -66,6 +66,7 @@ struct stage_traits {
   char fastest = '\0';       // its fastest axis in memory, or in a tensor of it
   bool narrow = false;       // that axis is a constant too short for a thread's lanes
   char long_line = '\0';     // see `long_line_axis`
+  char plain_line = '\0';    // its axis, if it is a filter along one, neither dense nor transposed
   bool is_window = false;
   bool overlaps_much = false;  // it is a window that moves by one or two pixels
   int window_terms = 0;
@@ -164,6 +165,8 @@ consteval stage_traits find_stage_traits() {
     const int rows = policy::template line<'h'>::count;
     const int columns = policy::template line<'w'>::count;
     found.moves = found.moves && rows * columns <= most_chained_taps && found.long_line == '\0';
+    if (policy::touched::rank == 1 && !policy::transposed && !is_dense<policy>)
+      found.plain_line = last_letter<typename policy::touched>;
     found.taps[0] = found.moves ? rows : 0;
     found.taps[1] = found.moves ? columns : 0;
   }

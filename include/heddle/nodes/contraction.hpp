@@ -102,7 +102,7 @@ inline constexpr char long_line_axis<contraction<
               Groups, false, size_choices<>, Rough>,
     Phases>> = A;
 
-/// A long line along h, which the launch of one along w computes too. It is no anchor.
+/// A line along h, which the launch of one along w computes too. It is no anchor.
 template <class Line>
 struct inner_line : Line {
   using original = Line;

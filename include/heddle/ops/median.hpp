@@ -106,6 +106,7 @@ template <class Extents>
 struct middle_term {
   static constexpr kind what = kind::axis_window;
   static constexpr bool blends = true;
+  static constexpr bool sorts_terms = true;
   static constexpr int count = static_stride<Extents>(-1);
   using summed = typename Extents::names;
   using touched = summed;

@@ -62,7 +62,7 @@ struct planned_graph : Graph {
     if (fuses && has_pair_sums) loop_pair_sums(g);
     if (fuses && window_folds > 1) window_fold_joining(g).join();
     cut_at_anchors(g, outputs);
-    if (fuses && join_lines(g)) place_cuts(g, outputs);
+    if (join_lines(g, fuses)) place_cuts(g, outputs);
     if (scatters > 1 && join_scatters(g)) place_cuts(g, outputs);
     bool has_cuts = false;
     bool has_windows = false;

@@ -42,6 +42,16 @@ HEDDLE_DETAIL_INLINE int floor_or_any(float x) {
 #endif
 }
 
+/// The floor of a coordinate that is within reach, or for NaN `lost_pixel`. On the host, a loop is
+/// vectorised only if it has no `std::floor` and no choice before the conversion.
+template <class Real>
+int floor_or_lost(Real place) {
+  const int lost = -int{is_nan(place)};
+  const auto x = same_bits<Real>(same_bits<bits_of<Real>>(place) & static_cast<bits_of<Real>>(~lost));
+  const auto whole = static_cast<int>(x);
+  return whole - int{x < static_cast<Real>(whole)} + (lost_pixel & lost);
+}
+
 /// The pixel of a coordinate, or for NaN `lost_pixel`. If it `Blends`, the coordinate is within
 /// reach, and as precise as the result. If not, the choice does not depend on what the pixel is
 /// for.
@@ -52,6 +62,9 @@ struct pixel_at {
     if constexpr (floating<T>) {
       using real = real_type<T>;
       const auto place = convert<real>(given);
+#ifndef __CUDA_ARCH__
+      if (Blends && Round == rounding::down) return floor_or_lost(place);
+#endif
       const real near = Blends ? place : bounded<real>(place, -farthest_place, farthest_place);
       const real x = is_nan(place) ? lost_pixel : near;
       const auto low = std::floor(x);
