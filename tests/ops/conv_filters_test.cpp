@@ -1,4 +1,6 @@
 // conv: what the filter's axes and the element types mean.
+#include <array>
+
 #include "../support/check.hpp"
 
 namespace test {
@@ -67,11 +69,15 @@ TEST_CASE("conv: a filter with n gives each sample its own") {
 }
 
 TEST_CASE("conv: a column times a row, both of run-time length") {
-  const auto x = input<"hw">(9, 12);
-  const auto column = filter<"r">(5);
-  const auto row = filter<"s">(4);
-  check<"hw">(hd::conv(x.view, column.view * row.view),
-              oracle::conv(x.values(), column.values() * row.values()));
+  // After the first, each outgrows something on cpu: the kept rows, a strip, or a line of inputs.
+  for (const auto& [h, w, r, s] :
+       {std::array{9, 12, 5, 4}, {210, 3, 70, 2}, {3, 4200, 2, 4}, {1, 410, 1, 400}}) {
+    const auto x = input<"hw">(h, w);
+    const auto column = filter<"r">(r);
+    const auto row = filter<"s">(s);
+    const auto y = hd::conv(x.view, column.view * row.view);
+    check<"hw">(y, oracle::conv(x.values(), column.values() * row.values()));
+  }
 }
 
 TEST_CASE("conv: bytes are filtered in float, and saturate in the store") {

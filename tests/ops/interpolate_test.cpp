@@ -128,14 +128,18 @@ TEST_CASE("resize: antialias on pixels whose number of channels is a constant") 
 }
 
 TEST_CASE("resize: interleaved 16-bit pixels in pitched rows of odd width") {
-  for (const int channels : {3, 37}) {
-    auto x = pitched<"hwc", const u16>({21, 37, channels}, {.offset = 1, .row_padding = 1});
+  const auto check_sizes = [](int channels, const oracle::list& from, const oracle::list& to) {
+    auto x =
+        pitched<"hwc", const u16>({from[0], from[1], channels}, {.offset = 1, .row_padding = 1});
     x.randomise(0, 65535);
-    const auto y = hd::resize(x.view, hd::size(70, 25), hd::linear);
-    const auto expected = oracle::interpolate(x.values(), "hw", {70, 25}, {21, 37});
+    const auto y = hd::resize(x.view, hd::size(to[0], to[1]), hd::linear);
+    const auto expected = oracle::interpolate(x.values(), "hw", to, from);
     check<"hwc">(y, expected, {.tolerance = 1e-5});
     CHECK(plan_of<"hwc">(y, expected).steps.at(0).schedule == "resample");
-  }
+  };
+  for (const int channels : {2, 3, 6, 37}) check_sizes(channels, {21, 37}, {70, 25});
+  check_sizes(3, {2, 301}, {3, 1500});  // several strips on cpu
+  check_sizes(3, {3, 1501}, {2, 7});    // inputs that no output reads
 }
 
 TEST_CASE("resize: a NaN reaches only the outputs whose windows hold it") {

@@ -25,6 +25,7 @@ void check_border(Border border, oracle::border rule, double fill = 0) {
   check_widths(x, {-1, -3}, {-2, -4});
   check_widths(x, {2, -5}, {1, 0});
   check_widths(x, {0, -7}, {0, -8});
+  check_widths(input<"chw">(2, 1, 2500), {0, 40}, {1, 2600});  // several strips on cpu
 }
 
 TEST_CASE("pad: fill") { check_border(hd::fill(-2.5), oracle::border::fill, -2.5); }

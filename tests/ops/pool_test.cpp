@@ -1,4 +1,5 @@
 // `max_pool` and `avg_pool`, and their gradients.
+#include <utility>
 #include <vector>
 
 #include "../support/gradients.hpp"
@@ -50,15 +51,18 @@ TEST_CASE("pools: any window at run time, with ceil_mode") {
 }
 
 TEST_CASE("pools: small constant windows are one launch, and padding neither wins nor counts") {
-  auto x = input<"hwc", i8>(11, 11, 5);
-  x.randomise(-100, -1);
-  const pool p{11, 3, 2, 1, 1};
-  const auto y = hd::max_pool(x.view, hd::window(3_c), hd::stride(2_c), hd::same) +
-                 hd::avg_pool(x.view, hd::window(3_c), hd::stride(2_c), hd::padding(1_c));
-  const array expected =
-      oracle::max_pool(x.values(), p.with(false)) + oracle::avg_pool(x.values(), p.with(false));
-  check<"hwc">(y, expected, {.tolerance = 1e-6});
-  CHECK(plan_of<"hwc">(y, expected).launches == 1);
+  // On cpu the second has several strips, and the lines of the third lie along its channels.
+  for (const auto& [width, channels] : {std::pair{11, 5}, {2801, 3}, {5, 17}}) {
+    auto x = input<"hwc", i8>(11, width, channels);
+    x.randomise(-100, -1);
+    const pool p{11, 3, 2, 1, 1};
+    const auto y = hd::max_pool(x.view, hd::window(3_c), hd::stride(2_c), hd::same) +
+                   hd::avg_pool(x.view, hd::window(3_c), hd::stride(2_c), hd::padding(1_c));
+    const array expected =
+        oracle::max_pool(x.values(), p.with(false)) + oracle::avg_pool(x.values(), p.with(false));
+    check<"hwc">(y, expected, {.tolerance = 1e-6});
+    CHECK(plan_of<"hwc">(y, expected).launches == 1);
+  }
 }
 
 TEST_CASE("max_pool: passes NaN on, and gives the gradient to the first of equal pixels") {

@@ -30,7 +30,9 @@ lines<Out> accumulate_lines(const integer_accumulation<Real>& by, const block& b
   temporaries spare(b);
   Out* const room = spare.take<Out>();
   if (!by.rounded.reads) fill_lines(b, Out{}, room);
-  const auto sum = [by](Term x, Out old) { return by.whole ? by.exact(x, old) : by.inexact(x, old); };
+  const auto sum = [by](Term x, Out old) {
+    return by.whole ? by.exact(x, old) : by.inexact(x, old);
+  };
   return apply_to_lines(b, sum, out, terms,
                         by.rounded.reads ? olds.read(b, room) : lines<Out>{room, b.pitch()});
 }

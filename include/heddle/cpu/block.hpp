@@ -135,7 +135,9 @@ struct block {
 
   [[nodiscard]] index& at(char letter) const { return context->at(letter); }
   [[nodiscard]] index pitch() const { return context->pitch; }
-  [[nodiscard]] block with_count(int other) const { return {context, along, across, other, planes}; }
+  [[nodiscard]] block with_count(int other) const {
+    return {context, along, across, other, planes};
+  }
 
   /// The part of it that a node with these axes tells apart.
   [[nodiscard]] block over(const char* letters) const {

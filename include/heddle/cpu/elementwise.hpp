@@ -56,7 +56,8 @@ struct block_reader<node<sharing<Key>, Value, Shape, Shared, Body>, Scope> {
     const auto& n = *static_cast<const node<sharing<Key>, Value, Shape, Shared, Body>*>(self);
     temporaries spare(b);
     auto* const room = spare.take<typename Shared::value_type>();
-    const auto shared = source_of<Scope>(nth<0>(n.children)).read(b.over(Shared::names::letters), room);
+    const auto shared =
+        source_of<Scope>(nth<0>(n.children)).read(b.over(Shared::names::letters), room);
     using inner = typename Scope::template binding_also<Key, Shared>;
     const auto result = read_sharing(b, Key, shared, source_of<inner>(nth<1>(n.children)), out);
     if (result.data != static_cast<const void*>(room)) return result;
@@ -121,8 +122,9 @@ struct block_reader<node<elementwise<Function>, Value, Shape, Children...>, Scop
   static lines<value> apply(const void* self, const block& b, value* out) {
     const auto& n = *static_cast<const node_type*>(self);
     temporaries spare(b);
-    return apply_to_lines(b, n.policy.function, out,
-                          operand_lines<Scope, typename Shape::names>(nth<I>(n.children), b, spare)...);
+    return apply_to_lines(
+        b, n.policy.function, out,
+        operand_lines<Scope, typename Shape::names>(nth<I>(n.children), b, spare)...);
   }
 
   template <std::size_t... I>

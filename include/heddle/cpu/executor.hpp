@@ -19,7 +19,8 @@ namespace detail {
 
 template <class Task>
 auto host_schedule_for() {
-  if constexpr (constexpr kind anchor = anchor_type<Task>::what; !is_anchor(anchor) || has_block_reader<anchor_type<Task>>) {
+  if constexpr (constexpr kind anchor = anchor_type<Task>::what;
+                !is_anchor(anchor) || has_block_reader<anchor_type<Task>>) {
     return std::type_identity<host_map<Task>>{};
   } else if constexpr (anchor == kind::contraction) {
     return std::type_identity<host_stencil<Task>>{};

@@ -101,8 +101,8 @@ struct block_reader<node<Policy, Value, Shape, Image, Filter>, Scope> {
   static constexpr bool needs_usual_axis = has<typename Filter::names, 'c'>;
 
   static value weight(const void* filter, const block& b) {
-    return convert<value>(evaluate(*static_cast<const Filter*>(filter),
-                                   first_point(typename Filter::names{}, b)));
+    return convert<value>(
+        evaluate(*static_cast<const Filter*>(filter), first_point(typename Filter::names{}, b)));
   }
 
   static lines<value> read(const void* self, const block& b, value* out) {

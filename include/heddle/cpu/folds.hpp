@@ -27,16 +27,6 @@ consteval auto folded_in() {
   }
 }
 
-/// Room for totals that become a node's values: `out` itself if they have the same type.
-template <class Total, class Out>
-Total* room_for_totals([[maybe_unused]] temporaries& spare, [[maybe_unused]] Out* out) {
-  if constexpr (std::is_same_v<Total, Out>) {
-    return out;
-  } else {
-    return spare.take<Total>();
-  }
-}
-
 /// Folds the terms at all coordinates of these axes into the totals.
 template <class Operation, class Total, class T>
 // NOLINTNEXTLINE(misc-no-recursion): once for each axis
@@ -83,13 +73,15 @@ class window_folds {
   bool has_rows_ = false;
 };
 
+/// A strict sum is left out, since it must keep the order of its terms.
 template <class Node>
 inline constexpr bool folds_window = false;
 template <class Operation, class Extents, class Value, class Shape, is_window Terms, class... Rest>
-inline constexpr bool folds_window<node<reduction<Operation, Extents>, Value, Shape, Terms, Rest...>> =
-    std::is_same_v<common<tap_axes, typename Extents::names>,
-                   common<tap_axes, taps_for<typename Terms::policy_type::sets>>> &&
-    has_all<tap_axes, typename Extents::names>;
+inline constexpr bool
+    folds_window<node<reduction<Operation, Extents>, Value, Shape, Terms, Rest...>> =
+        std::is_same_v<common<tap_axes, typename Extents::names>,
+                       common<tap_axes, taps_for<typename Terms::policy_type::sets>>> &&
+        has_all<tap_axes, typename Extents::names> && !requires { typename Operation::loose; };
 
 template <class Operation, class Extents, class Value, class Shape, class... Children, class Scope>
 struct block_reader<node<reduction<Operation, Extents>, Value, Shape, Children...>, Scope> {
@@ -102,7 +94,7 @@ struct block_reader<node<reduction<Operation, Extents>, Value, Shape, Children..
     const auto& n = *static_cast<const node_type*>(self);
     const auto& terms = nth<0>(n.children);
     temporaries spare(b);
-    auto* const totals = room_for_totals<total>(spare, out);
+    auto* const totals = room_for<total>(spare, out);
     if constexpr (folds_window<node_type>) {
       const auto& image = nth<0>(terms.children);
       const block_window window(b, terms.policy.window, image.shape,

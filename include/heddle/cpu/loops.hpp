@@ -39,11 +39,20 @@ template <class T>
     const T* const from = x.data + (k * x.pitch);
     T* const to = out + (k * b.pitch());
     switch (step) {
-      case -1: take_spaced(from, constant<-1>{}, b.count, to); break;
-      case 2: take_spaced(from, constant<2>{}, b.count, to); break;
-      case 3: take_spaced(from, constant<3>{}, b.count, to); break;
-      case 4: take_spaced(from, constant<4>{}, b.count, to); break;
-      default: take_spaced(from, step, b.count, to);
+      case -1:
+        take_spaced(from, constant<-1>{}, b.count, to);
+        break;
+      case 2:
+        take_spaced(from, constant<2>{}, b.count, to);
+        break;
+      case 3:
+        take_spaced(from, constant<3>{}, b.count, to);
+        break;
+      case 4:
+        take_spaced(from, constant<4>{}, b.count, to);
+        break;
+      default:
+        take_spaced(from, step, b.count, to);
     }
   }
 }
@@ -141,6 +150,16 @@ lines<To> convert_lines([[maybe_unused]] const block& b, lines<From> x, [[maybe_
     return x;
   } else {
     return apply_to_lines(b, conversion<To>{}, out, x);
+  }
+}
+
+/// Room for values that are then converted into `out`: that itself, if they have its type.
+template <class T, class Out>
+T* room_for([[maybe_unused]] temporaries& spare, [[maybe_unused]] Out* out) {
+  if constexpr (std::is_same_v<T, Out>) {
+    return out;
+  } else {
+    return spare.take<T>();
   }
 }
 

@@ -4,13 +4,13 @@
 
 #include <heddle/cpu/accumulation.hpp>
 #include <heddle/cpu/elementwise.hpp>
-#include <heddle/cpu/median.hpp>
-#include <heddle/cpu/taps.hpp>
 #include <heddle/cpu/filter.hpp>
 #include <heddle/cpu/folds.hpp>
 #include <heddle/cpu/gather.hpp>
+#include <heddle/cpu/median.hpp>
 #include <heddle/cpu/moves.hpp>
 #include <heddle/cpu/resample.hpp>
+#include <heddle/cpu/taps.hpp>
 #include <heddle/cpu/walk.hpp>
 #include <heddle/geometry/anchor.hpp>
 #include <heddle/plan/report.hpp>
@@ -32,22 +32,22 @@ struct block_axes {
   static constexpr char inner = inner_axis<out>;
   static constexpr char pixel = last_letter<without<names, axis<inner>>>;
   static constexpr index channels = static_at<typename out::shape_type, inner>;
-  static constexpr bool may_have_pixels =
-      pixel != '\0' && (inner == 'c' || (channels != dynamic && channels <= most_planes));
+  static constexpr bool is_few = channels != dynamic && channels <= most_planes;
+  static constexpr bool may_have_pixels = pixel != '\0' && (inner == 'c' || is_few);
 
-  /// Whether the extents may decide for the channels, if those are many or fold with the pixels.
+  /// Whether the extents may decide for the fastest axis, if that is long or folds with others.
   static constexpr bool may_turn = [] {
-    if constexpr (may_have_pixels) return reads_along<inner, tree, block_scope<axis<pixel>>>;
+    if constexpr (may_have_pixels || (pixel != '\0' && inner != 'w' && !has_anchor<tree>))
+      return reads_along<inner, tree, block_scope<axes<pixel, inner>>>;
     return false;
   }();
 
   static constexpr bool has_pixels = [] {
     if constexpr (may_have_pixels && !may_turn && !has_anchor<tree>) {
-      const bool few = channels == dynamic ? sizeof(typename out::value_type) == 1
-                                           : channels <= most_planes;
-      return few && !may_fold<tree, inner, pixel>();
+      const bool has_bytes = channels == dynamic && sizeof(typename out::value_type) == 1;
+      return (is_few || has_bytes) && !may_fold<tree, inner, pixel>();
     }
-    return may_have_pixels;
+    return may_have_pixels || may_turn;
   }();
 
   static constexpr char along = has_pixels ? pixel : inner;
@@ -76,9 +76,11 @@ struct host_map {
   using scope = block_scope<axes<roles::along, turned>>;
 
   /// With half as many, the calls between the loops make most jobs a tenth slower.
-  static constexpr int block_elements = roles::transposes ? 256 : 4096;
+  static constexpr int block_elements = 4096;
+  /// Each element of a transposed line is in a cache line of its own.
+  static constexpr int transposed_elements = 256;
   /// The rows at the top of a band have to read their whole windows.
-  static constexpr int band = is_pointwise<tree> && !roles::transposes ? 1 : 128;
+  static constexpr int band = 128;
   /// Fewer channels than this would not fill a vector.
   static constexpr index least_turned = 16;
 
@@ -88,23 +90,29 @@ struct host_map {
     if (anchor == kind::contraction) step.schedule = "stencil";
     if (anchor == kind::reduction) step.schedule = "window";
     if (anchor == kind::banded) step.schedule = "resample";
-    step.tile = text(block_elements);
+    step.tile = text(roles::transposes ? transposed_elements : block_elements);
   }
 
   static void execute(const Task& work, void* = nullptr) {
     auto box = domain_of<names>(work.out);
     block_walk walk{names::letters, box.values, roles::along,   roles::across,
                     roles::down,    band,       block_elements, has_anchor<tree> ? 8 : 1};
+    bool transposes = roles::transposes;
     if constexpr (roles::may_turn) {
+      constexpr char other = prefers<tree, roles::inner>.across;
       auto flat = box;
       if constexpr (!has_anchor<tree>)
-        fold_into<roles::inner>(flat, INT64_MAX, memory_node(work.out), work.tree);
+        fold_into<roles::inner, other>(flat, INT64_MAX, memory_node(work.out), work.tree);
       if (at<roles::inner>(flat) >= least_turned) {
         box = flat;
-        walk.down = std::exchange(walk.along, roles::inner);
+        transposes = has<names, other>;
+        walk.down = transposes ? other : roles::along;
+        walk.along = roles::inner;
         walk.across = '\0';
       }
     }
+    if (transposes) walk.most_elements = transposed_elements;
+    if (is_pointwise<tree> && !transposes) walk.band = 1;
     if constexpr (has_anchor<tree>) {
       using staged_type = staged_task<anchor_type<Task>, decltype(epilogue_of(work))>;
       const staged_type staged{&anchor_of(work), epilogue_of(work)};
@@ -158,9 +166,12 @@ struct host_map {
               {b.context, own_name(b.along), own_name(b.across), b.count, b.planes},
               spare.take<typename Anchor::value_type>());
       for (int i = 0; i < rank; ++i) b.at(Anchor::names::letters[i]) = before[i];
-      using inner = block_scope<typename scope::line_axes, axes<>, block_binding<staged_key, typename Anchor::value_type, true>>;
-      store(b, read_sharing(b, staged_key, values, source_of<inner>(end.consumer), spare.take<value>()),
-            end.out);
+      using inner = block_scope<typename scope::line_axes, axes<>,
+                                block_binding<staged_key, typename Anchor::value_type, true>>;
+      store(
+          b,
+          read_sharing(b, staged_key, values, source_of<inner>(end.consumer), spare.take<value>()),
+          end.out);
     }
   };
 };

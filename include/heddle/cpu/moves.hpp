@@ -3,6 +3,7 @@
 #pragma once
 
 #include <heddle/cpu/reader.hpp>
+#include <heddle/geometry/anchor.hpp>
 #include <heddle/nodes/index_map.hpp>
 
 namespace heddle::detail::on_cpu {
@@ -124,8 +125,9 @@ struct moving_source {
 
 /// An anchor's values are there only for the whole block, so a map above one must not part it.
 template <class Map, class Child>
-concept moves_each_axis = has_all<typename Map::sets, typename Map::uses> && !has_colour<Map> &&
-                          !requires { Map::moves('w'); } && !reads_key<staged_key, Child>;
+concept moves_each_axis =
+    has_all<typename Map::sets, typename Map::uses> && !has_colour<Map> &&
+    !requires { Map::moves('w'); } && !has_anchor<Child> && !reads_key<staged_key, Child>;
 
 template <class Map, class Value, class Shape, class Child, class Scope>
   requires moves_each_axis<Map, Child>
@@ -139,8 +141,8 @@ struct block_reader<node<index_map<Map>, Value, Shape, Child>, Scope> {
     const auto& shape = nth<0>(n.children).shape;
     index extent = 0;
     ((letter == A ? void((extent = at<A>(shape),
-                          coordinate = n.policy.source(axis<A>{},
-                                                       make_point<index>(put<A>(coordinate)), extent)))
+                          coordinate = n.policy.source(
+                              axis<A>{}, make_point<index>(put<A>(coordinate)), extent)))
                   : void()),
      ...);
     return within(coordinate, extent) ? coordinate : -1;

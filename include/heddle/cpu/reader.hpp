@@ -136,12 +136,11 @@ struct pack_reader<Node, block_scope<axis<Along>, axes<>, Bindings...>> {
       value* const line = out + (k * b.pitch());
       for (int i = 0; i < b.count; i += host_lanes) {
         const int live = lesser(b.count - i, host_lanes);
-        const auto x =
-            evaluate(*static_cast<const Node*>(node),
-                     with(row, put<Along>(ramp<index, host_lanes>{first + i}),
-                          put<live_key>(mask<host_lanes>{mask<host_lanes>::below(live)}),
-                          put<style_key>(host_access{}),
-                          put<Bindings::key>(Bindings::lanes(b, k, i))...));
+        const auto x = evaluate(
+            *static_cast<const Node*>(node),
+            with(row, put<Along>(ramp<index, host_lanes>{first + i}),
+                 put<live_key>(mask<host_lanes>{mask<host_lanes>::below(live)}),
+                 put<style_key>(host_access{}), put<Bindings::key>(Bindings::lanes(b, k, i))...));
         if (live == host_lanes) {
           for (int j = 0; j < host_lanes; ++j) line[i + j] = lane(x, j);
         } else {
@@ -163,13 +162,15 @@ inline constexpr bool reads_key<Key, node<Policy, Value, Shape, Children...>> =
 /// `Scope` with only the bindings that a tree reads, and of equal keys the innermost, after `Kept`.
 template <class Node, class Scope, class Kept = block_scope<axis<Scope::along>>>
 struct needed_scope : std::type_identity<Kept> {};
-template <class Node, class Lines, class Looped, class First, class... Rest, class Along, class... Kept>
-struct needed_scope<Node, block_scope<Lines, Looped, First, Rest...>, block_scope<Along, axes<>, Kept...>>
-    : needed_scope<Node, block_scope<Lines, Looped, Rest...>,
-                   std::conditional_t<reads_key<First::key, Node> &&
-                                          ((First::key != Kept::key) && ...),
-                                      block_scope<Along, axes<>, Kept..., First>,
-                                      block_scope<Along, axes<>, Kept...>>> {};
+template <class Node, class Lines, class Looped, class First, class... Rest, class Along,
+          class... Kept>
+struct needed_scope<Node, block_scope<Lines, Looped, First, Rest...>,
+                    block_scope<Along, axes<>, Kept...>>
+    : needed_scope<
+          Node, block_scope<Lines, Looped, Rest...>,
+          std::conditional_t<reads_key<First::key, Node> && ((First::key != Kept::key) && ...),
+                             block_scope<Along, axes<>, Kept..., First>,
+                             block_scope<Along, axes<>, Kept...>>> {};
 
 /// A specialisation has `read`, as `block_source` calls it.
 template <class Node, class Scope>
@@ -187,9 +188,8 @@ template <char A, class Node, class Scope>
 inline constexpr bool reads_along = true;
 template <char A, class Policy, class Value, class Shape, class... Children, class Scope>
   requires has<typename Shape::names, A>
-inline constexpr bool reads_along<A, node<Policy, Value, Shape, Children...>, Scope> =
-    !requires {
-      requires block_reader<node<Policy, Value, Shape, Children...>, Scope>::needs_usual_axis;
-    } && (reads_along<A, Children, Scope> && ...);
+inline constexpr bool reads_along<A, node<Policy, Value, Shape, Children...>, Scope> = !requires {
+  requires block_reader<node<Policy, Value, Shape, Children...>, Scope>::needs_usual_axis;
+} && (reads_along<A, Children, Scope> && ...);
 
 }  // namespace heddle::detail::on_cpu

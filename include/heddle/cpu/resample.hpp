@@ -56,14 +56,14 @@ struct tap_group {
 };
 
 /// The groups of a block's lines, and their entries. An entry's input is an offset into its
-/// group's interleaved pixels. With a weight of 0 that is the pixel after the last, which is made 0.
-/// A group ends with an input of -1.
+/// group's interleaved pixels. With a weight of 0 that is the pixel after the last, which is made
+/// 0. A group ends with an input of -1.
 template <class T>
 class tap_table {
  public:
   tap_table(const block& b, const void* node, const erased_band<T>& band)
       : memo_(&b.context->memo_for(node, memo::topic::columns, b.at(b.along),
- (b.count * most_planes) + b.planes - 1)),
+                                   (b.count * most_planes) + b.planes - 1)),
         band_(band),
         first_(b.at(b.along)),
         planes_(b.planes),
@@ -169,7 +169,8 @@ void blend_group(const T* pixels, int channels, const band_tap<T>* entries, inde
 
 /// A group's outputs, from lines that have room for one more element than its inputs.
 template <class T>
-void blend_along(const block& b, T* inputs, const tap_group& g, const band_tap<T>* entries, T* out) {
+void blend_along(const block& b, T* inputs, const tap_group& g, const band_tap<T>* entries,
+                 T* out) {
   if (b.planes == 1) {
     inputs[g.inputs] = 0;
     return blend_group<1>(inputs, 1, entries, g.taps, out);
@@ -245,7 +246,8 @@ struct block_bands {
       for (int i = 0; i < rows; ++i) {
         const band_tap<T> row = lists.parts[1].as<band_tap<T>>()[i];
         const T weight = slab.weight * row.weight;
-        if (row.weight != 0) sum.add(ring.row(row.input, row.input, unbounded_extent, 0), &weight, 0);
+        if (row.weight != 0)
+          sum.add(ring.row(row.input, row.input, unbounded_extent, 0), &weight, 0);
         if ((i + 1) % kept == 0 || i + 1 == rows) sum.end_run();
       }
     }

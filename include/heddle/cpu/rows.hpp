@@ -52,8 +52,8 @@ class row_ring {
     for (index i = 0; i < size_ && !same; ++i) entries_[i] = {};
   }
 
-  /// The row at `y`, with `fill` outside `columns`. It lasts while no more `turn`s are asked for, in
-  /// order, than the ring has room for.
+  /// The row at `y`, with `fill` outside `columns`. It lasts while no more `turn`s are asked for,
+  /// in order, than the ring has room for.
   lines<T> row(index y, index turn, index columns, T fill) {
     const index place = turn % size_;
     entry& own = entries_[place];
@@ -86,8 +86,8 @@ struct weighted_line {
   T weights[most_planes];
 };
 
-/// The sums of `Width` neighbours stay in registers for all terms. Those end with a null line: if g++
-/// could count them, it would merge the two loops into scalar code.
+/// The sums of `Width` neighbours stay in registers for all terms. Those end with a null line: if
+/// g++ could count them, it would merge the two loops into scalar code.
 template <int Width, class T>
 void sum_stretch(const weighted_line<T>* term, int plane, index x, T* __restrict out) {
   T sums[Width] = {};
@@ -122,7 +122,8 @@ template <class T>
 template <class T>
 class line_sum {
  public:
-  line_sum(const block& b, T* out) : block_(b), out_(out), spare_(b), totals_(spare_.take<double>()) {}
+  line_sum(const block& b, T* out)
+      : block_(b), out_(out), spare_(b), totals_(spare_.take<double>()) {}
 
   /// The lines must last until the end of their run. A plane's weight is `apart` from the last's.
   void add(lines<T> values, const T* weights, index apart) {
@@ -146,7 +147,8 @@ class line_sum {
   void finish() {
     end_run();
     if (runs_ == 0) fill_lines(block_, T{0}, out_);
-    if (runs_ > 1) copy_lines(block_, convert_lines(block_, lines<double>{totals_, block_.pitch()}, out_), out_);
+    if (runs_ > 1)
+      copy_lines(block_, convert_lines(block_, lines<double>{totals_, block_.pitch()}, out_), out_);
   }
 
  private:

@@ -6,11 +6,14 @@
 
 namespace heddle::detail::on_cpu {
 
-/// The image under the tap that the block's coordinates name. All taps share the rows that it reads.
+/// The image under the tap that the block's coordinates name. All taps share the rows that it
+/// reads.
 template <class T>
 lines<T> read_tap(const void* node, block_source<T> image, T fill, const block_window& window,
                   const block& b, T* out) {
-  const auto tap = [&](const window_axis& a) { return a.letter == '\0' ? 0 : b.at(a.tap_letter()); };
+  const auto tap = [&](const window_axis& a) {
+    return a.letter == '\0' ? 0 : b.at(a.tap_letter());
+  };
   const auto input = [&](const window_axis& a) { return a.input(b.at(a.letter), tap(a)); };
   const auto& [far, near] = window.outer;
   const window_axis& along = window.along;
@@ -41,7 +44,7 @@ lines<T> read_tap(const void* node, block_source<T> image, T fill, const block_w
 }
 
 template <is_window Node, class Scope>
-  requires(!has<tap_axes, Scope::along> || !has<typename Node::policy_type::uses, Scope::along>)
+  requires(!has_any<taps_for<typename Node::policy_type::sets>, typename Scope::line_axes>)
 struct block_reader<Node, Scope> {
   using value = typename Node::value_type;
   using policy = typename Node::policy_type;

@@ -109,7 +109,8 @@ class window_walk {
       }
       sums.finish();
       if (dense != nullptr)
-        take_lines(b.with_count(static_cast<int>(outputs)), {dense, b.pitch()}, along.stride, out + done);
+        take_lines(b.with_count(static_cast<int>(outputs)), {dense, b.pitch()}, along.stride,
+                   out + done);
     }
     return {out, b.pitch()};
   }

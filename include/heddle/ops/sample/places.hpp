@@ -47,7 +47,8 @@ HEDDLE_DETAIL_INLINE int floor_or_any(float x) {
 template <class Real>
 int floor_or_lost(Real place) {
   const int lost = -int{is_nan(place)};
-  const auto x = same_bits<Real>(same_bits<bits_of<Real>>(place) & static_cast<bits_of<Real>>(~lost));
+  const auto x =
+      same_bits<Real>(same_bits<bits_of<Real>>(place) & static_cast<bits_of<Real>>(~lost));
   const auto whole = static_cast<int>(x);
   return whole - int{x < static_cast<Real>(whole)} + (lost_pixel & lost);
 }
