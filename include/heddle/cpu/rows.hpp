@@ -99,22 +99,16 @@ void sum_stretch(const weighted_line<T>* term, int plane, index x, T* __restrict
   for (int i = 0; i < Width; ++i) out[x + i] = sums[i];
 }
 
-template <class T>
-[[gnu::noinline, gnu::flatten]] void sum_weighted(block b, const weighted_line<T>* terms, T* out) {
-  constexpr int wide = 256 / sizeof(T);
+/// In stretches of `Width`, or of a quarter of that if the lines are shorter.
+template <int Width, class T>
+[[gnu::noinline]] void sum_weighted(block b, const weighted_line<T>* terms, T* out) {
+  if constexpr (Width > 1) {
+    if (b.count < Width) return sum_weighted<Width / 4>(b, terms, out);
+  }
   for (int k = 0; k < b.planes; ++k, out += b.pitch()) {
-    if (b.count >= wide) {
-      // The last stretch overlaps the one before it, so that none reads past the lines.
-      for (int x = 0; x < b.count; x += wide)
-        sum_stretch<wide>(terms, k, lesser(x, b.count - wide), out);
-    } else {
-      for (int i = 0; i < b.count; ++i) out[i] = 0;
-      for (int t = 0; terms[t].values.data != nullptr; ++t) {
-        const T weight = terms[t].weights[k];
-        const T* const in = terms[t].values.data + (k * terms[t].values.pitch);
-        for (int i = 0; i < b.count; ++i) out[i] += weight * in[i];
-      }
-    }
+    // The last stretch overlaps the one before it, so that none reads past the lines.
+    for (int x = 0; x < b.count; x += Width)
+      sum_stretch<Width>(terms, k, lesser(x, b.count - Width), out);
   }
 }
 
@@ -140,7 +134,7 @@ class line_sum {
       carry();
     }
     terms_[std::exchange(count_, 0)].values = {};
-    sum_weighted(block_, terms_, out_);
+    sum_weighted<widest>(block_, terms_, out_);
     if (++runs_ > 1) carry();
   }
 
@@ -153,6 +147,8 @@ class line_sum {
 
  private:
   static constexpr int most_terms = 128;
+  /// So many floats fill the vector registers of SSE, and half of those of AVX2.
+  static constexpr int widest = 64;
 
   void carry() { fold_lines<summing>(block_, lines<T>{out_, block_.pitch()}, totals_); }
 
