@@ -56,14 +56,15 @@ struct block_axes {
   /// Planes of the output go together too if they may share work, or the pixels of an input.
   static constexpr bool joins_planes =
       has<names, 'c'> && along != 'c' && (!is_pointwise<tree> || wishes.across == 'c');
-  static constexpr char across = has_pixels ? inner : (joins_planes ? 'c' : '\0');
+  static constexpr char plane = joins_planes ? 'c' : '\0';
+  static constexpr char across = has_pixels ? inner : plane;
 
   using others = without<names, axes<along, across>>;
+  static constexpr char row = has<others, 'h'> ? 'h' : last_letter<others>;
   /// If an input's fastest axis is another, short lines are visited along that axis, so that the
   /// cache lines that one of them loads serve the next.
   static constexpr bool transposes = has<others, wishes.pixels_across> && !has_anchor<tree>;
-  static constexpr char down =
-      transposes ? wishes.pixels_across : (has<others, 'h'> ? 'h' : last_letter<others>);
+  static constexpr char down = transposes ? wishes.pixels_across : row;
 };
 
 template <class Task>

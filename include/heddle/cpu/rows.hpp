@@ -37,15 +37,14 @@ class row_ring {
       : image_(image), block_(b), down_(down) {
     memo& m = b.context->memo_for(node, memo::topic::rows);
     const auto rank = static_cast<index>(std::strlen(image.letters));
-    auto* const key = m.parts[0].with_room<index>(rank + 2);
+    auto* const key = m.parts[0].with_room<index>(rank + 1);
     bool same = m.size >= rows;
-    for (index i = 0; i < rank + 2; ++i) {
-      const char letter = i < rank ? image.letters[i] : down;
-      const index own = letter == down ? 0 : b.at(letter);
-      const index part = i < rank ? own : (i == rank ? b.count : b.planes);
+    const auto note = [&](index i, index part) {
       same = same && key[i] == part;
       key[i] = part;
-    }
+    };
+    for (index i = 0; i < rank; ++i) note(i, image.letters[i] == down ? 0 : b.at(image.letters[i]));
+    note(rank, (b.count * most_planes) + b.planes - 1);
     size_ = m.size = greater<index>(m.size, rows);
     entries_ = m.parts[1].with_room<entry>(size_);
     room_ = m.parts[2].with_room<T>(size_ * b.planes * b.pitch());

@@ -29,7 +29,7 @@ struct block_walk {
 
   /// The elements of a line: whole vectors, and about as many in each strip.
   [[nodiscard]] int strip() const {
-    const index width = greater<index>(extent(along), 1);
+    const auto width = greater<index>(extent(along), 1);
     const index even = ceil_div(width, ceil_div<index>(width, most_elements / planes()));
     return static_cast<int>(lesser(next_multiple<index>(even, whole_vector), width));
   }
@@ -37,7 +37,7 @@ struct block_walk {
   /// `write(task, block)` for each block.
   void visit(const void* task, void (*write)(const void*, const block&)) const {
     const int length = strip();
-    const index rows = bounded<index>(extent(down), 1, band);
+    const auto rows = bounded<index>(extent(down), 1, band);
     // The digits of a block's number, from the fastest, with the coordinates that each is worth.
     digit digits[most_digits] = {{down, rows, 1},
                                  {along, ceil_div<index>(extent(along), length), length},
@@ -50,7 +50,7 @@ struct block_walk {
     }
     index count = 1;
     for (int i = 0; i < rank; ++i) count *= digits[i].count;
-    const index least = ceil_div<index>(batch_elements, index{length} * planes() * cost);
+    const auto least = ceil_div<index>(batch_elements, index{length} * planes() * cost);
     const index share = greater(ceil_div(count, most_threads()), least);
     for_each_batch(ceil_div(count, share), [&](index batch) {
       // There is room for the inputs of a strided window, or of a resize that shrinks.
