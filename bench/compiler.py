@@ -22,6 +22,10 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 
+def host_command(*flags: str) -> list[str]:
+    return [*shlex.split(os.environ.get("CXX") or "c++"), *flags, "-fPIC", "-xc++"]
+
+
 def seconds_to_run(command: list[str]) -> float:
     """The processor's time, which other work on the machine changes little."""
     with tempfile.TemporaryFile("w+") as log:
@@ -43,15 +47,20 @@ class Compiler:
 
     @staticmethod
     def for_architecture(architecture: str | None, folder: Path) -> "Compiler":
-        """For the cpu executor if there is none. Libraries of other headers are removed."""
+        """For the cpu executor if there is none."""
         if architecture is None:
-            command = [*shlex.split(os.environ.get("CXX") or "c++"), "-O1", "-fPIC", "-xc++"]
+            command = host_command("-O1")
         else:
             # Hopper's own instructions need a target of their own.
             target = architecture + "a" * (architecture == "90")
             command = ["nvcc", "-O2", f"-gencode=arch=compute_{target},code=sm_{target}"]
             command += ["-Xcompiler=-fPIC"]
-        command += ["-std=c++20", "-DNDEBUG", "-shared"]
+        return Compiler.caching_in(folder / (architecture or "cpu"), command)
+
+    @staticmethod
+    def caching_in(folder: Path, start: list[str]) -> "Compiler":
+        """Libraries of other headers are removed from the folder."""
+        command = [*start, "-std=c++20", "-DNDEBUG", "-shared"]
         version = subprocess.check_output([command[0], "--version"], text=True)
         files = [
             path
@@ -60,7 +69,7 @@ class Compiler:
             if path.suffix in {".hpp", ".cuh", ".cpp", ".cu"}
         ]
         texts = [*command, version, *(path.read_text(encoding="utf-8") for path in files)]
-        cache = folder / (architecture or "cpu") / digest("\0".join(texts))
+        cache = folder / digest("\0".join(texts))
         cache.mkdir(parents=True, exist_ok=True)
         for stale in set(cache.parent.iterdir()) - {cache}:
             shutil.rmtree(stale)
