@@ -138,6 +138,8 @@ TEST_CASE("map: on cpu the first exception of a functor reaches the caller, from
   CHECK_THROWS_WITH_AS(static_cast<void>(hd::eval(hd::cpu{}, numbers)), "99999", std::range_error);
   CHECK_THROWS_AS(static_cast<void>(hd::eval(hd::cpu{}, hd::sum(numbers))), std::range_error);
   CHECK(hd::eval(hd::cpu{}, hd::narrow<"w">(numbers, hd::size(99'999)))(99'998) == 99'998);
+  const auto even = hd::narrow<"w">(numbers, hd::size(500'000), hd::step(2));
+  CHECK(hd::eval(hd::cpu{}, even)(50'000) == 100'000);
 }
 #endif
 

@@ -4,6 +4,7 @@
 
 #include <heddle/cpu/reader.hpp>
 #include <heddle/geometry/anchor.hpp>
+#include <heddle/nodes/elementwise.hpp>
 #include <heddle/nodes/index_map.hpp>
 
 namespace heddle::detail::on_cpu {
@@ -123,11 +124,12 @@ struct moving_source {
   }
 };
 
-/// An anchor's values are there only for the whole block, so a map above one must not part it.
+/// An anchor's values are there only for the whole block, so a map above one must not part it. A
+/// stretch has the inputs between those that are picked too, which a user's functor must not meet.
 template <class Map, class Child>
-concept moves_each_axis =
-    has_all<typename Map::sets, typename Map::uses> && !has_colour<Map> &&
-    !requires { Map::moves('w'); } && !has_anchor<Child> && !reads_key<staged_key, Child>;
+concept moves_each_axis = has_all<typename Map::sets, typename Map::uses> && !has_colour<Map> &&
+                          !requires { Map::moves('w'); } && !has_anchor<Child> &&
+                          !reads_key<staged_key, Child> && !has_users_functor<Child>;
 
 template <class Map, class Value, class Shape, class Child, class Scope>
   requires moves_each_axis<Map, Child>
