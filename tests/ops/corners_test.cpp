@@ -85,5 +85,12 @@ TEST_CASE("lookup: a user's generic functions do not clash with the library's ow
   check<"i">(scaled(magnitude(x.view), 2.0f) + magnitude(scaled(x.view, 1)), expected_row({9, 12}));
 }
 
+TEST_CASE("corners: an output whose extents are all the constant 1") {
+  const auto x = input<"qc">(2_c, 2_c);
+  auto out = output<"qc">(1_c, 1_c);
+  check_into(out, hd::narrow<"qc">(x.view * 2, hd::start(1_c), hd::size(1_c)),
+             oracle::narrow(x.values() * 2, "qc", {1, 1}, {1, 1}));
+}
+
 }  // namespace
 }  // namespace test

@@ -132,7 +132,9 @@ struct block_reader<node<elementwise<Function>, Value, Shape, Children...>, Scop
     return &apply<I...>;
   }
 
-  static constexpr auto read = applying(std::index_sequence_for<Children...>{});
+  /// With `auto`, a mere question about this class would compile it, in whatever scope.
+  static constexpr decltype(block_source<value>::reader) read =
+      applying(std::index_sequence_for<Children...>{});
 };
 
 template <class Function, class Value, class Shape, class... Children, class Scope>

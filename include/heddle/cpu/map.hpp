@@ -30,7 +30,7 @@ struct block_axes {
   using names = typename out::shape_type::names;
 
   static constexpr char inner = inner_axis<out>;
-  static constexpr char pixel = last_letter<without<names, axis<inner>>>;
+  static constexpr char pixel = inner == no_axis ? '\0' : last_letter<without<names, axis<inner>>>;
   static constexpr index channels = static_at<typename out::shape_type, inner>;
   static constexpr bool is_few = channels != dynamic && channels <= most_planes;
   static constexpr bool may_have_pixels = pixel != '\0' && (inner == 'c' || is_few);
