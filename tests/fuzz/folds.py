@@ -67,6 +67,8 @@ def window_fold(d: Draft) -> None:
         heddle = f"hd::conv(a, hd::box({option('size', sides)}), hd::same, {border})"
         oracle = f'oracle::sum({taps}, "rs")'
     else:
+        # Rounding would put equal neighbours on either side of the kink of `abs`.
+        suits(d.whole)
         d.arithmetic()
         summed(d)
         second = "amax" if name == "spread" else "sum"
