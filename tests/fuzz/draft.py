@@ -13,6 +13,8 @@ WIDE_UNSIGNED = ("u32", "u64")
 ELEMENTS = (*REALS * 3, "float", "float", *HALVES * 2, "u8", *INTEGERS, *WIDE_UNSIGNED, "bool")
 FREE_LETTERS = "aegmpquv"
 MOST_RANK = 6
+# It marks the values that the stepwise form of a timed expression stores.
+STEP = "<<step>>"
 
 
 class UnsuitableError(Exception):
@@ -93,6 +95,7 @@ class Draft:
 
     chance: random.Random
     constancy: float  # the share of numbers that are constants
+    timed: bool = False  # so it has large sizes and no oracle
     lines: list[str] = field(default_factory=list)
     e: str = ""
     shape: Shape = field(default_factory=dict)
@@ -129,7 +132,7 @@ class Draft:
     def at_least(self, number: Int, least: Int | int) -> None:
         room = number - least
         if room.value is None:
-            self.lines.append(f"trial::need({number} >= {least});")
+            self.lines.append(f"t.need({number} >= {least});")
         else:
             suits(room.value >= 0)
 
@@ -150,6 +153,12 @@ class Draft:
         if self.sometimes(self.constancy * 0.7):
             return Int.of(self.chance.randint(1, min(most, self.chance.choice([4, 12, 40]))))
         return Int(self.define("p", "const int", f"t.size({most})"))
+
+    def side(self, axis: str, small: Int) -> Int:
+        """An extent of this axis, which for a timed image grows."""
+        if self.timed and axis in "hw":
+            return Int(self.define("p", "const int", "t.side()"))
+        return small
 
     def layout(self, axes: Iterable[str]) -> str:
         """Planar or channels-last as a rule, and else in any order."""
@@ -201,9 +210,12 @@ class Draft:
         """`oracle` gives the next array from `v`. It goes first, since it may give the sizes up."""
         self.whole = self.whole and not rounds
         flag = "" if self.whole else ", true"
-        self.lines.append(
-            f"t.then([&]([[maybe_unused]] const array& v) {{ return {oracle}; }}{flag});"
-        )
+        if self.timed:
+            heddle = f"noted(t, {STEP}({heddle}))"
+        else:
+            self.lines.append(
+                f"t.then([&]([[maybe_unused]] const array& v) {{ return {oracle}; }}{flag});"
+            )
         self.e = self.define("e", "const auto", heddle)
         if shape is None:
             return
@@ -215,9 +227,12 @@ class Draft:
         self.shape = {
             axis: extent
             if extent.value is not None or extent.code.isidentifier()
-            else Int(self.define("n", "[[maybe_unused]] const int", f"t.extent('{axis}')"))
+            else Int(self.define("n", "[[maybe_unused]] const int", self.extent(axis)))
             for axis, extent in shape.items()
         }
+
+    def extent(self, axis: str) -> str:
+        return f'hd::extent<"{axis}">({self.e})' if self.timed else f"t.extent('{axis}')"
 
     def without(self, axes: Iterable[str]) -> Shape:
         return {axis: extent for axis, extent in self.shape.items() if axis not in set(axes)}

@@ -6,6 +6,7 @@
 
 #include "../support/check.hpp"
 #include "../support/oracle_composed.hpp"
+#include "terms.hpp"
 #include "trial.hpp"
 
 namespace test {
@@ -16,35 +17,12 @@ auto drawn(trial& t, Extents... extents) {
   const oracle::list sizes{static_cast<int>(extents)...};
   const drawn_place place = t.place(sizes, How, std::is_const_v<T>);
   auto result = make_operand<Layout.text, T>(sizes, place.strides, place.offset, [&](T* origin) {
-    if constexpr (How == spread::packed || Layout.rank == 0) {
-      return hd::view<Layout.text>(origin, extents...);
-    } else {
-      const auto with_last = [&]<std::size_t... I>(std::index_sequence<I...>, auto last) {
-        return hd::view<Layout.text>(origin, hd::size(extents...),
-                                     hd::strides(place.strides[I]..., last));
-      };
-      constexpr std::make_index_sequence<Layout.rank - 1> others;
-      if constexpr (How == spread::pitched) {
-        return with_last(others, 1_c);
-      } else {
-        return with_last(others, place.strides.back());
-      }
-    }
+    return spread_view<Layout.text, How>(
+        origin, [&](std::size_t axis) { return place.strides[axis]; }, extents...);
   });
-  result.randomise(std::is_unsigned_v<T> ? 0 : -9, std::is_same_v<const T, const bool> ? 1 : 9);
+  result.randomise(least_drawn<T>, most_drawn<T>);
   return result;
 }
-
-struct parabola {
-  template <class T>
-  HEDDLE_HOST_DEVICE T operator()(T x) const {
-    return x * (x + 1);
-  }
-  template <class T>
-  HEDDLE_HOST_DEVICE T derivative(T x) const {
-    return 2 * x + 1;
-  }
-};
 
 // `out` is what `statement` writes. If that reads it, it holds what the trial's last step took.
 template <class Statement>

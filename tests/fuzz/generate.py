@@ -1,10 +1,10 @@
-"""Writes the program for a seed: an expression of two to six operators, and its gradient."""
+"""Writes the program for a seed, which checks or times an expression of two to six operators."""
 
 import copy
 import random
 import re
 
-from draft import ELEMENTS, HALVES, REALS, WIDE_UNSIGNED, Draft, UnsuitableError
+from draft import ELEMENTS, HALVES, REALS, STEP, WIDE_UNSIGNED, Draft, UnsuitableError
 from folds import FOLDS
 from moves import MOVES, MOVES_OF_AXES
 from resampling import RESAMPLING
@@ -30,12 +30,33 @@ TEST_CASE("random expression {seed}") {{ trial::repeat({runs}, run_{seed}); }}
 }}  // namespace test
 """
 
+TIMED_PROGRAM = """// Seed {seed}: {title}.
+#include "fuzz/timed.hpp"
 
-def begin(chance: random.Random) -> Draft:
-    d = Draft(chance, constancy=chance.choice([0, 0.3, 0.6, 0.9]))
+namespace test {{
+
+void fused_{seed}(race& t) {{
+{fused}
+}}
+
+void stepwise_{seed}(race& t) {{
+{stepwise}
+}}
+
+TEST_CASE("random expression {seed}") {{
+  race::run(fused_{seed}, stepwise_{seed}, plain_copy, large_bytes);
+}}
+
+}}  // namespace test
+"""
+
+
+def begin(chance: random.Random, timed: bool) -> Draft:
+    d = Draft(chance, constancy=chance.choice([0, 0.3, 0.6, 0.9]), timed=timed)
     d.element = d.pick(ELEMENTS)
     most = {"n": 3, "c": chance.choice([4, 4, 40]), "d": 6, "h": 70, "w": 300}
-    d.shape = {axis: d.size(most[axis]) for axis in d.pick(AXES)}
+    axes = d.pick(AXES)
+    d.shape = {axis: d.side("h" if axes == "nc" else axis, d.size(most[axis])) for axis in axes}
     x = d.operand(d.shape, d.element)
     d.step(str(x), x.values)
     return d
@@ -68,9 +89,10 @@ def check_gradient(d: Draft) -> str:
     return x.name
 
 
-def program(seed: int, runs: int) -> str:
+def drafted(seed: int, timed: bool) -> tuple[Draft, str]:
+    """The expression, and the names of its operators."""
     chance = random.Random(seed)
-    d = begin(chance)
+    d = begin(chance, timed)
     names: list[str] = []
     depth = chance.randint(2, 6)
     while len(names) < depth:
@@ -84,9 +106,27 @@ def program(seed: int, runs: int) -> str:
             continue
         d = attempt
         names.append(operator.__name__)
-    check_result(d)
-    variable = check_gradient(d) if d.variables else None
+    return d, ", ".join(names)
+
+
+def text_of(d: Draft, variable: str | None = None) -> str:
     body = "\n".join(f"  {line}" for line in d.lines)
     body = body.replace(f"<<{variable}>>", f'hd::let<"x">({variable}.view)')
-    body = re.sub(r"<<(\w+)>>", r"\1.view", body)
-    return PROGRAM.format(seed=seed, title=", ".join(names), body=body, runs=runs)
+    return re.sub(r"<<(x\d+)>>", r"\1.view", body)
+
+
+def program(seed: int, runs: int) -> str:
+    d, title = drafted(seed, timed=False)
+    check_result(d)
+    body = text_of(d, check_gradient(d) if d.variables else None)
+    return PROGRAM.format(seed=seed, title=title, body=body, runs=runs)
+
+
+def timed_program(seed: int) -> str:
+    d, title = drafted(seed, timed=True)
+    out = d.buffer(d.shape, "float" if d.element in WIDE_UNSIGNED else d.element)
+    d.lines.append(f"measure(t, {out}, hd::assign({out}.view, {d.e}));")
+    # The first value is an operand and the last is assigned, so neither is stored again.
+    body = "".join(text_of(d).replace(STEP, "", 1).rsplit(STEP, 1))
+    fused, stepwise = body.replace(STEP, ""), body.replace(STEP, "hd::materialize")
+    return TIMED_PROGRAM.format(seed=seed, title=title, fused=fused, stepwise=stepwise)

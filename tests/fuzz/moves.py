@@ -143,7 +143,7 @@ def broadcast(d: Draft) -> None:
 
 def gather(d: Draft) -> None:
     axis = d.some_axes(1)
-    shape = d.part_of_shape(0.2) | {d.pick([axis, axis, d.new_axis()]): d.size(20)}
+    shape = d.part_of_shape(0.2) | {d.pick([axis, axis, d.new_axis()]): d.side(axis, d.size(20))}
     index = d.indices(shape, -3, d.shape[axis] + 2)
     border, rule = d.border(axis)
     d.step(

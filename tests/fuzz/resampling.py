@@ -15,7 +15,7 @@ def resize(d: Draft) -> None:
     axes = "hw" if {"h", "w"} <= d.shape.keys() and d.sometimes(0.7) else d.some_axes(3)
     extents = [d.shape[axis] for axis in axes]
     if d.sometimes():
-        above, below = [d.number(1, 25) for _ in axes], extents
+        above, below = [d.side(axis, d.number(1, 25)) for axis in axes], extents
         target = option("size", above)
     else:
         above, below = ([d.number(1, most) for _ in axes] for most in (4, 3))
@@ -72,16 +72,30 @@ def places(d: Draft, shape: Shape) -> Operand:
     return d.operand(batch | shape, "float", varies=False)
 
 
+def cover(d: Draft, operand: Operand, value: str) -> None:
+    """Timed samples spread over the image. `value` is that of the operand's element `at`."""
+    if d.timed:
+        d.lines.append(f"{operand.name}.set([&](large_buffer::place& at) {{ return {value}; }});")
+
+
+def output_grid(d: Draft, rows: Int, columns: Int) -> Shape:
+    return {"h": d.side("h", rows), "w": d.side("w", columns)}
+
+
 def sample(d: Draft) -> None:
-    grid = {"h": d.size(9), "w": d.size(20)}
+    grid = output_grid(d, d.size(9), d.size(20))
     ys, xs = places(d, grid), places(d, {"w": grid["w"]})
+    cover(d, ys, f"at['h'] / 0.75 * {d.shape['h']} / {grid['h']} + at['w'] % 5")
+    cover(d, xs, f"at['w'] / 1.25 * {d.shape['w']} / {grid['w']}")
     call = f"hd::sample({d.e}, {ys} * 0.75, {xs} * 1.25"
     sampled(d, call, f"{ys.values} * 0.75", f"{xs.values} * 1.25", grid, exact=True)
 
 
 def warp_affine(d: Draft) -> None:
-    grid = {"h": d.number(1, 6), "w": d.number(1, 9)}
+    grid = output_grid(d, d.number(1, 6), d.number(1, 9))
     matrix = places(d, {"i": Int.of(2), "j": Int.of(3)})
+    scales = {axis: f"4.0 * {d.shape[axis]} / {grid[axis]}" for axis in "hw"}
+    cover(d, matrix, f"at['i'] != at['j'] ? 0.2 : at['i'] == 0 ? {scales['w']} : {scales['h']}")
     rows, columns = (
         f"oracle::warped({matrix.values} / 4, '{axis}', {grid['h']}, {grid['w']})" for axis in "hw"
     )
@@ -90,8 +104,10 @@ def warp_affine(d: Draft) -> None:
 
 
 def crop_resize(d: Draft) -> None:
-    grid = {"h": d.number(1, 6), "w": d.number(1, 9)}
+    grid = output_grid(d, d.number(1, 6), d.number(1, 9))
     boxes = places(d, {"b": Int.of(4)})
+    side = f"(at['b'] % 2 == 0 ? {d.shape['h']} : {d.shape['w']})"
+    cover(d, boxes, f"(at['b'] < 2 ? 0.1 : 0.9) * {side}")
     rows, columns = (f"oracle::cropped({boxes.values}, '{axis}', {grid[axis]})" for axis in "hw")
     call = f"hd::crop_resize({d.e}, {boxes}, {option('size', grid.values())}"
     sampled(d, call, rows, columns, grid, exact=False)

@@ -184,6 +184,7 @@ def normalize(d: Draft) -> None:
 
 def scatter_add(d: Draft) -> None:
     replaced, size = d.some_axes(), d.size(20)
+    size = d.side(replaced[0], size)
     index = d.indices({axis: d.shape[axis] for axis in replaced}, -1, size)
     axis = d.pick([replaced[0], d.new_axis()])
     summed(d)

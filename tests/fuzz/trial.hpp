@@ -9,17 +9,11 @@
 
 #include "../support/buffer.hpp"
 #include "../support/laws.hpp"
+#include "spread.hpp"
 
 namespace test {
 
 using oracle::array;
-
-// How much of an operand's placement is drawn.
-enum class spread : std::uint8_t {
-  packed,   // its alignment
-  pitched,  // gaps between its rows and planes too
-  strided,  // and the order and signs of its strides, which for an input may be 0
-};
 
 struct drawn_place {
   oracle::list strides;
