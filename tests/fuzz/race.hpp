@@ -69,7 +69,8 @@ class race {
   // An operand or a step's result has so many bytes.
   void note(double bytes);
 
-  void time(action enqueue, const void* output, std::string plan, const std::vector<workload>& launches);
+  void time(action enqueue, const void* output, std::string plan,
+            const std::vector<workload>& launches);
 
  private:
   race(unsigned seed, int side, bool timed) : random_(seed), side_(side), timed_(timed) {}

@@ -72,6 +72,20 @@ TEST_CASE("product: masks from planes, at the ends of tiles, in part, and with a
   }
 }
 
+TEST_CASE("product: a factor that uses a value twice") {
+  const auto x = small_values<"nc", float>({"nc", {70, 33}});
+  const auto w = small_values<"kc", float>({"kc", {40, 33}});
+  const auto d = hd::let<"d">(x.view - 1);
+  const auto y = hd::sum<"c">(d * hd::abs(d) * w.view);
+  const array shifted = x.values() - 1;
+  const array squares = oracle::apply(shifted, [](double a) { return a * std::abs(a); });
+  check_as<"nk">("product", y, oracle::sum(squares * w.values(), "c"));
+
+  auto out = pitched<"nk", float>({70, 40}, {});
+  CHECK(hd::explain(device(), hd::assign(out.view, y)).workspace_bytes == 0);
+  CHECK(hd::explain(hd::cpu{}, hd::assign(out.view, y)).launches == 2);
+}
+
 TEST_CASE("product: a Gram matrix in double sums over two axes") {
   auto x = input<"nchw", double>(2, 12_c, 9, 11);
   x.randomise(-4, 4);

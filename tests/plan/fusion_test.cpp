@@ -1,5 +1,6 @@
 // Operators under a conv are evaluated into its tile: fused equals step by step.
 #include "../support/check.hpp"
+#include "../support/oracle_composed.hpp"
 
 namespace test {
 namespace {
@@ -32,6 +33,32 @@ TEST_CASE("fusion: gather, narrow, resize, conv, bias and relu are one launch wi
   CHECK(plan.workspace_bytes == 0);
   CHECK(plan.steps.at(0).schedule == "stencil");
   CHECK(plan.steps.at(0).unrolled == "5x5");
+}
+
+TEST_CASE("fusion: a window under a sampler is stored if their taps multiply to many") {
+  const auto x = input<"hw">(12, 15);
+  auto ys = input<"hw">(5, 6);
+  auto xs = input<"hw">(5, 6);
+  ys.randomise(0, 20);
+  xs.randomise(0, 24);
+  const auto launches = [&](const auto& image, const oracle::array& pixels) {
+    const auto y = hd::sample(image, ys.view / 2, xs.view / 2, hd::linear);
+    const auto expected =
+        oracle::sample(pixels, ys.values() / 2, xs.values() / 2, oracle::linear_weight);
+    check<"hw">(y, expected);
+    return plan_of<"hw">(y, expected).launches;
+  };
+  const auto sums = [&](auto side) {
+    return launches(
+        hd::sum<"rs">(hd::im2col(x.view, hd::window(side))),
+        oracle::sum(oracle::im2col(x.values(), {"rs", {int{side.value}, int{side.value}}}), "rs"));
+  };
+  CHECK(sums(2_c) == 1);
+  CHECK(sums(3_c) == 2);
+
+  // A sum over channels reads no neighbours.
+  const auto planes = input<"chw">(9_c, 12, 15);
+  CHECK(launches(hd::sum<"c">(planes.view), oracle::sum(planes.values(), "c")) == 1);
 }
 
 TEST_CASE("fusion: narrow, permute, col2im, resize and conv are one launch") {

@@ -157,6 +157,14 @@ inline constexpr bool translates = requires { requires Policy::translates; };
 template <class Policy>
 inline constexpr bool repeats = requires { requires Policy::repeats; };
 
+/// How often it evaluates each element of its first child, if the two are of about one size and it
+/// keeps no tile of them.
+template <class Policy>
+inline constexpr int rereads = 1;
+template <class Policy>
+  requires requires { Policy::rereads; }
+inline constexpr int rereads<Policy> = Policy::rereads;
+
 inline constexpr int any_lanes = 64;
 
 /// The most lanes that suit it along an axis. Few do, if neighbouring outputs each read several

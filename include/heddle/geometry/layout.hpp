@@ -55,6 +55,21 @@ constexpr preference preference_of_view(char letter) {
   return result;
 }
 
+template <class Policy>
+constexpr void add_window_preference(preference& result, char letter) {
+  result.most_lanes = lesser(result.most_lanes, lane_limit<Policy>(letter));
+  result.loops = result.loops || requires { requires Policy::loops; };
+  result.waits = result.waits || requires { typename Policy::placing; };
+  result.blends = result.blends || requires { requires Policy::blends; };
+  if constexpr (requires { typename Policy::placing; })
+    result.blends = result.blends || find_letter(Policy::placing::letters, letter) >= 0;
+  for_each_axis(typename Policy::summed{}, [&](auto a) {
+    constexpr index taps = static_value<decltype(std::declval<Policy>().taps(a))>;
+    result.loads = static_cast<int>(
+        lesser<index>(result.loads * (taps == dynamic ? many_loads : taps), many_loads));
+  });
+}
+
 template <class Node>
 constexpr preference preference_of(char letter) {
   preference result;
@@ -76,20 +91,8 @@ constexpr preference preference_of(char letter) {
       result.blends = result.blends || child.blends;
       result.loads = lesser(result.loads + child.loads, many_loads);
     });
-    if constexpr (Node::what == kind::axis_window) {
-      using policy = typename Node::policy_type;
-      result.most_lanes = lesser(result.most_lanes, lane_limit<policy>(letter));
-      result.loops = result.loops || requires { requires policy::loops; };
-      result.waits = result.waits || requires { typename policy::placing; };
-      result.blends = result.blends || requires { requires policy::blends; };
-      if constexpr (requires { typename policy::placing; })
-        result.blends = result.blends || find_letter(policy::placing::letters, letter) >= 0;
-      for_each_axis(typename policy::summed{}, [&](auto a) {
-        constexpr index taps = static_value<decltype(std::declval<policy>().taps(a))>;
-        result.loads = static_cast<int>(
-            lesser<index>(result.loads * (taps == dynamic ? many_loads : taps), many_loads));
-      });
-    }
+    if constexpr (Node::what == kind::axis_window)
+      add_window_preference<typename Node::policy_type>(result, letter);
     return result;
   }
 }

@@ -20,6 +20,7 @@ struct context {
   axis_set looped = 0;    // by the reductions around it, which leave alone what lacks those axes
   int loop = -1;          // the innermost of those reductions
   bool hoisted = false;   // it is evaluated before such a loop
+  int rereads = 1;        // the product of those of its users, up to `many_nested_taps`
 };
 
 /// Why a value goes through workspace.
@@ -75,6 +76,7 @@ struct vertex {
   bool is_inner_scatter = false;  // see plan/scatters.hpp
   axis_set inner_axes = 0;        // that the scatters joined to it sum or set
   bool is_window_fold = false;    // see plan/window_folds.hpp
+  bool is_factor = false;         // see plan/products.hpp
   bool has_window_folds = false;  // as the root of a launch, it has those instead of an anchor
   note says = note::none;
   int copies = 1;         // that its parent broadcasts it to, up to `many_copies`

@@ -54,6 +54,7 @@ struct stage_traits {
   int folded_taps[2] = {};   // of a fold of r and s that a chain could unroll
   int taps[2] = {};          // of a filter that moves so: those that one output meets
   int blended = 0;           // the inputs of one output, if it interpolates in place
+  int rereads = 1;           // see core/node.hpp
   int bytes = 0;             // of an element
   int copies = 1;            // its coordinates along the touched axes, up to `many_copies`
   bool combines = false;     // it is a reduction by a `fold_operation`
@@ -137,6 +138,7 @@ consteval stage_traits find_stage_traits() {
       .in_memory = in_memory<Node>,
       .is_constant = has_constant_values<Node>,
       .blended = blended_taps<policy>,
+      .rereads = rereads<policy>,
       .bytes = sizeof(typename Node::value_type),
       .copies =
           copies_in<Shape, without<typename Shape::names, typename touched_axes<policy>::type>>()};

@@ -64,6 +64,8 @@ template <class Filtering, class Phases = tuple<>>
 struct contraction {
   static constexpr kind what = kind::contraction;
   static constexpr bool transposed = Phases::count != 0;
+  /// A dense filter fills a tile again for each block of its output channels.
+  static constexpr int rereads = Filtering::dense ? 2 : 1;
   using filtering_type = Filtering;
   using touched = typename Filtering::window_type::names;
 

@@ -2,7 +2,7 @@
 //
 //  - it needs to be the anchor of a launch and cannot: its launch has one already, or the path up
 //    to the root is more than elementwise operators, windows and new names;
-//  - it is an axis window that would be evaluated many times over;
+//  - it is an axis window that would be evaluated many times over, or on the cpu such a factor;
 //  - it is named, is needed at different points or by different launches, and is neither cheap nor
 //    far larger than its inputs;
 //  - an annotation asks for it.
@@ -14,6 +14,10 @@ namespace heddle::detail {
 
 /// A named value of up to this many nodes costs less to compute again than to store and load.
 inline constexpr int most_recomputed_nodes = 24;
+
+/// A window under a sampler is cut if their taps multiply to this. Under it the two stay together,
+/// which is far faster where the samples are few, and at most twice as slow where they are not.
+inline constexpr int many_nested_taps = 32;
 
 constexpr bool keeps_point(const vertex& v) {
   return v.what == kind::elementwise || v.what == kind::reference || v.what == kind::annotation;
@@ -69,6 +73,22 @@ constexpr void add_use(vertex& v, context from) {
   v.from.consumer = v.from.consumer && from.consumer;
   v.from.looped &= from.looped;
   v.from.copies = greater(v.from.copies, from.copies);
+  v.from.rereads = greater(v.from.rereads, from.rereads);
+}
+
+/// Whether an axis window blends neighbouring pixels, and its users would do so again too often.
+constexpr bool nests_deeply(const vertex& v) {
+  constexpr axis_set spatial = set_of<joined<spatial_axes, taps_for<spatial_axes>>>;
+  constexpr int usual_taps = 4;
+  const int taps = greater(greater(v.terms, v.stage->blended), usual_taps);
+  return v.from.rereads > 1 && (v.stage->touched & (spatial | set_of<sampled_tap_axes>)) != 0 &&
+         v.from.rereads * taps >= many_nested_taps;
+}
+
+/// An executor that does not fuse steps has no tiles of a matrix product's factors either.
+constexpr bool is_costly_factor(graph_view g, const vertex& v) {
+  constexpr int most_nodes = 3;
+  return v.is_factor && g.model == nullptr && v.cost > most_nodes && !is_too_large_to_store(v);
 }
 
 constexpr cut_reason reason_to_cut(graph_view g, const vertex& v) {
@@ -76,8 +96,8 @@ constexpr cut_reason reason_to_cut(graph_view g, const vertex& v) {
   if (v.forced) return v.says == note::materialized ? asked : compared;
   if (v.mixed && !is_recomputed(v)) return shared;
   if (v.what == kind::axis_window)
-    return v.from.copies == many_copies && !v.looped ? repeated : none;
-  if (!is_anchor(v.what)) return none;
+    return (v.from.copies == many_copies || nests_deeply(v)) && !v.looped ? repeated : none;
+  if (!is_anchor(v.what)) return is_costly_factor(g, v) ? repeated : none;
   if (!v.from.consumer) return buried_anchor;
   return g[v.from.launch].anchored ? second_anchor : none;
 }
@@ -123,6 +143,7 @@ constexpr context passed_down(graph_view g, int id, int operand, int place) {
                  v.repeats || is_filter ? many_copies : copies,
                  keeps_point(v) ? here.looped & below.names : 0,
                  same_point ? here.loop : -1};
+  passed.rereads = lesser(here.rereads * (place == 0 ? v.stage->rereads : 1), many_nested_taps);
   if (v.terms != 0) {
     passed.looped = below.names & ~v.names;
     passed.loop = id;
@@ -154,7 +175,8 @@ constexpr void place_cuts(graph_view g, const output_traits* outputs) {
     if (!v.cut) v.reason = reason_to_cut(g, v);
     v.cut = v.cut || v.reason != cut_reason::none;
     v.here = v.cut ? context{id, id, true, 1} : v.from;
-    if (v.mixed) {  // each use gets a copy, with shared values of its own
+    // Each use gets a copy, with shared values of its own. A factor keeps its own inside it.
+    if (v.mixed || v.is_factor) {
       v.here.scope = id;
       v.here.loop = -1;
     }

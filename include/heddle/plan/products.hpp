@@ -21,17 +21,33 @@ constexpr given_value as_given(graph_view g, int id) {
   return {id, copies};
 }
 
-constexpr bool is_matrix_product(graph_view g, int fold) {
-  if (!g[fold].stage->sums) return false;
+struct factor_pair {
+  int first = -1;  // if the sum is no matrix product
+  int second = -1;
+};
+
+constexpr factor_pair factors_of(graph_view g, int fold) {
+  if (!g[fold].stage->sums) return {};
   const int product = as_given(g, fold + 1).id;
-  if (g[product].cut || !g[product].stage->multiplies) return false;
+  if (g[product].cut || !g[product].stage->multiplies) return {};
   const axis_set summed = g[fold + 1].names & ~g[fold].names;
   const given_value a = as_given(g, product + 1);
   const given_value b = as_given(g, product + 1 + g[product + 1].size);
   const axis_set first = g[a.id].names;
   const axis_set second = g[b.id].names;
-  return (summed & ~(first & second)) == 0 && (first & ~second) != 0 && (second & ~first) != 0 &&
-         a.copies == many_copies && b.copies == many_copies;
+  const bool is_product = (summed & ~(first & second)) == 0 && (first & ~second) != 0 &&
+                          (second & ~first) != 0 && a.copies == many_copies &&
+                          b.copies == many_copies;
+  return is_product ? factor_pair{a.id, b.id} : factor_pair{};
+}
+
+constexpr bool is_matrix_product(graph_view g, int fold) { return factors_of(g, fold).first >= 0; }
+
+/// Values that a factor uses twice would else be computed around the product, which would hide it
+/// from the schedules.
+constexpr void mark_factors(graph_view g, int fold) {
+  const factor_pair found = factors_of(g, fold);
+  if (found.first >= 0) g[found.first].is_factor = g[found.second].is_factor = true;
 }
 
 }  // namespace heddle::detail

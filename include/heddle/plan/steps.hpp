@@ -5,6 +5,7 @@
 #include <heddle/plan/lines.hpp>
 #include <heddle/plan/order.hpp>
 #include <heddle/plan/pair_sums.hpp>
+#include <heddle/plan/products.hpp>
 #include <heddle/plan/rows/fuse.hpp>
 #include <heddle/plan/rows/short_rows.hpp>
 #include <heddle/plan/scatters.hpp>
@@ -54,6 +55,7 @@ struct planned_graph : Graph {
       has_short_rows = has_short_rows || may_be_row(g[id]);
       has_extremes = has_extremes || is_extreme(g[id]);
       has_pair_sums = has_pair_sums || may_be_pair_sum(g[id]);
+      if (g[id].folds) mark_factors(g, id);
       scatters += int{g[id].what == kind::scatter};
       window_folds += int{may_be_window_fold(g[id])};
     });

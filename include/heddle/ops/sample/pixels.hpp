@@ -23,6 +23,7 @@ struct pixel_map : Border {
   static constexpr bool samples = Taps != 0;
   static constexpr bool repeats_pixels = folds<Border>;
   static constexpr int taps = Taps;
+  static constexpr int rereads = Taps == 0 ? 1 : Taps * Taps * (Sets::rank == 3 ? Taps : 1);
 
   static constexpr char moves(char letter) {
     if (letter == last_letter<without<Added, uses>>) return 'w';
