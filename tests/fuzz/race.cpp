@@ -84,7 +84,11 @@ void large_buffer::set(const std::function<double(place&)>& value_at) const {
   place at;
   fill(count(), [&] {
     const double value = value_at(at);
-    for (std::size_t i = axes_.size(); i-- > 0 && ++at[axes_[i]] == extents_[i];) at[axes_[i]] = 0;
+    for (std::size_t i = axes_.size(); i > 0; --i) {
+      int& coordinate = at[axes_[i - 1]];
+      coordinate = (coordinate + 1) % extents_[i - 1];
+      if (coordinate != 0) break;
+    }
     return value;
   });
 }

@@ -67,24 +67,17 @@ struct stray_option<void(Tags*...), First, Rest...>
     : std::conditional_t<(tagged<First, Tags> || ...), stray_option<void(Tags*...), Rest...>,
                          std::type_identity<First>> {};
 
-/// A compiler shows this with the option's type when it is false.
-template <class Option>
-inline constexpr bool takes_option = std::is_void_v<Option>;
+/// An operator asserts this of `stray_among`. A compiler then shows the option's type.
+template <class Stray>
+inline constexpr bool takes_option = std::is_same_v<Stray, std::type_identity<void>>;
 
+/// It also refuses two options that have the same tag.
 template <class... Tags, class... Options>
-auto check_options(const Options&...) {
+auto stray_among(const Options&...) {
   static_assert(((times_given<Tags, Options...> <= 1) && ...),
                 "heddle: two of the options given set the same thing; remove one");
-  return stray_option<void(Tags * ...), Options...>{};
+  return std::type_identity<typename stray_option<void(Tags * ...), Options...>::type>{};
 }
-
-/// In an operator with a pack `options`: refuses one that has none of the tags, and two that have
-/// the same one. It is a macro because the message must be one literal.
-#define HEDDLE_DETAIL_ALLOW_OPTIONS(operation, listed, ...)                                   \
-  static_assert(                                                                              \
-      ::heddle::detail::takes_option<                                                         \
-          typename decltype(::heddle::detail::check_options<__VA_ARGS__>(options...))::type>, \
-      "heddle::" operation ": remove an option; it takes only " listed)
 
 struct size_tag;
 struct before_tag;

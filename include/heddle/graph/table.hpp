@@ -77,6 +77,7 @@ struct vertex {
   axis_set inner_axes = 0;        // that the scatters joined to it sum or set
   bool is_window_fold = false;    // see plan/window_folds.hpp
   bool is_factor = false;         // see plan/products.hpp
+  bool is_untiled = false;        // it is one, and the executor reads it again for each use
   bool has_window_folds = false;  // as the root of a launch, it has those instead of an anchor
   note says = note::none;
   int copies = 1;         // that its parent broadcasts it to, up to `many_copies`

@@ -126,8 +126,10 @@ auto adjoint(const im2col_map<Window, Outside>& map, auto, const auto& dy, const
 template <detail::shaped X, class... Options>
 auto col2im(X&& columns, const Options&... options) {
   using namespace detail;
-  HEDDLE_DETAIL_ALLOW_OPTIONS("col2im", "size, window, stride, dilation and a padding", size_tag,
-                              window_tag, stride_tag, dilation_tag, padding_tag);
+  static_assert(takes_option<decltype(stray_among<size_tag, window_tag, stride_tag, dilation_tag,
+                                                  padding_tag>(options...))>,
+                "heddle::col2im: remove an option; it takes only size, window, stride, dilation "
+                "and a padding");
   static_assert(times_given<size_tag, Options...> > 0,
                 "heddle::col2im: give the image's size(...)");
   return compose(

@@ -14,9 +14,11 @@ namespace heddle {
 template <detail::shaped X, detail::shaped Filter, class... Options>
 auto conv(X&& input, Filter&& filter, const Options&... options) {
   using namespace detail;
-  HEDDLE_DETAIL_ALLOW_OPTIONS(
-      "conv", "stride, dilation, a padding, a border, groups, specialize and tf32", stride_tag,
-      dilation_tag, padding_tag, size_choices<>, tf32_option, groups_tag, border_tag);
+  static_assert(
+      takes_option<decltype(stray_among<stride_tag, dilation_tag, padding_tag, size_choices<>,
+                                        tf32_option, groups_tag, border_tag>(options...))>,
+      "heddle::conv: remove an option; it takes only stride, dilation, a padding, a border, "
+      "groups, specialize and tf32");
   return compose<convolves<X, Filter>>(
       [&]<class Root, class Taps>(const Root& x, const Taps& f) {
         check_factor_types<has<typename Taps::names, 'k'>, typename Root::operand_type,

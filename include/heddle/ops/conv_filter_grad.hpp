@@ -13,9 +13,11 @@ template <detail::literal Layout, detail::shaped X, detail::shaped Dy, class... 
 auto conv_filter_grad(X&& input, Dy&& upstream, const Options&... options) {
   using namespace detail;
   using names = axes_from<Layout>;
-  HEDDLE_DETAIL_ALLOW_OPTIONS(
-      "conv_filter_grad", "window, stride, dilation, a padding, groups, specialize and tf32",
-      stride_tag, dilation_tag, padding_tag, size_choices<>, tf32_option, groups_tag, window_tag);
+  static_assert(
+      takes_option<decltype(stray_among<stride_tag, dilation_tag, padding_tag, size_choices<>,
+                                        tf32_option, groups_tag, window_tag>(options...))>,
+      "heddle::conv_filter_grad: remove an option; it takes only window, stride, dilation, a "
+      "padding, groups, specialize and tf32");
   static_assert(times_given<window_tag, Options...> == 1,
                 "heddle::conv_filter_grad: give window(...)");
   return compose<filter_fits<X, names>::value>(

@@ -13,8 +13,10 @@ namespace heddle {
 template <detail::shaped X, detail::shaped Filter, detail::shaped Planes, class... Options>
 auto conv_table(X&& input, Filter&& filter, Planes&& planes, const Options&... options) {
   using namespace detail;
-  HEDDLE_DETAIL_ALLOW_OPTIONS("conv_table", "stride, dilation, a padding, specialize and tf32",
-                              stride_tag, dilation_tag, padding_tag, size_choices<>, tf32_option);
+  static_assert(takes_option<decltype(stray_among<stride_tag, dilation_tag, padding_tag,
+                                                  size_choices<>, tf32_option>(options...))>,
+                "heddle::conv_table: remove an option; it takes only stride, dilation, a padding, "
+                "specialize and tf32");
   using pair = axes<'k', 'f'>;
   constexpr bool skipped = mistaken<X> || mistaken<Filter> || mistaken<Planes>;
   constexpr bool has_planes = has<axes_of<X>, 'c'>;

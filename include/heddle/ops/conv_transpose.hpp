@@ -61,11 +61,12 @@ constexpr auto output_padding(Values... values) {
 template <detail::shaped Y, detail::shaped Filter, class... Options>
 auto conv_transpose(Y&& input, Filter&& filter, const Options&... options) {
   using namespace detail;
-  HEDDLE_DETAIL_ALLOW_OPTIONS(
-      "conv_transpose",
-      "stride, dilation, a padding, groups, specialize, tf32, size and output_padding", stride_tag,
-      dilation_tag, padding_tag, size_choices<>, tf32_option, groups_tag, size_tag,
-      output_padding_tag);
+  static_assert(
+      takes_option<decltype(stray_among<stride_tag, dilation_tag, padding_tag, size_choices<>,
+                                        tf32_option, groups_tag, size_tag, output_padding_tag>(
+          options...))>,
+      "heddle::conv_transpose: remove an option; it takes only stride, dilation, a padding, "
+      "groups, specialize, tf32, size and output_padding");
   static_assert(
       times_given<size_tag, Options...> + times_given<output_padding_tag, Options...> <= 1,
       "heddle::conv_transpose: give either size(...) or output_padding(...)");

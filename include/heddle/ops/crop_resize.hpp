@@ -81,9 +81,11 @@ struct can_crop {
 template <detail::shaped X, detail::shaped Boxes, class... Options>
 auto crop_resize(X&& image, Boxes&& boxes, const Options&... options) {
   using namespace detail;
-  HEDDLE_DETAIL_ALLOW_OPTIONS(
-      "crop_resize", "size, a method, a rounding, a border, antialias and exclude_outside",
-      size_tag, method_tag, rounding_tag, border_tag, antialias_option, exclude_outside_option);
+  static_assert(
+      takes_option<decltype(stray_among<size_tag, method_tag, rounding_tag, border_tag,
+                                        antialias_option, exclude_outside_option>(options...))>,
+      "heddle::crop_resize: remove an option; it takes only size, a method, a rounding, a border, "
+      "antialias and exclude_outside");
   const auto extents =
       warped_size("crop_resize", make_dims<axis<'b'>>(constant<4>{}), shape_of(boxes), options...);
   return call_if<can_crop<X, Boxes, Options...>::value>(

@@ -74,7 +74,8 @@ auto gather(X&& x, Indices&& indices, const Options&... options) {
   using namespace detail;
   using name = axes_from<Axis>;
   static_assert(name::rank == 1, "heddle::gather: name one axis");
-  HEDDLE_DETAIL_ALLOW_OPTIONS("gather", "a border", border_tag);
+  static_assert(takes_option<decltype(stray_among<border_tag>(options...))>,
+                "heddle::gather: remove an option; it takes only a border");
   return compose<finds<name, X>::all>(
       [&](const auto& root, const auto& chosen) {
         return gather_node<letter_at<name, 0>>(root, chosen, options...);

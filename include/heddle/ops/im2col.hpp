@@ -74,8 +74,10 @@ auto im2col_node(const Window& window, const Outputs& outputs, const Node& image
 template <detail::shaped X, class... Options>
 auto im2col(X&& image, const Options&... options) {
   using namespace detail;
-  HEDDLE_DETAIL_ALLOW_OPTIONS("im2col", "window, stride, dilation, a padding and a border",
-                              window_tag, stride_tag, dilation_tag, padding_tag, border_tag);
+  static_assert(takes_option<decltype(stray_among<window_tag, stride_tag, dilation_tag, padding_tag,
+                                                  border_tag>(options...))>,
+                "heddle::im2col: remove an option; it takes only window, stride, dilation, a "
+                "padding and a border");
   return compose(
       [&](const auto& root) {
         const auto [x, placed] = with_border(

@@ -56,7 +56,8 @@ template <detail::literal Axes, detail::shaped X, class... Options>
 auto narrow(X&& x, const Options&... options) {
   using namespace detail;
   using names = axes_from<Axes>;
-  HEDDLE_DETAIL_ALLOW_OPTIONS("narrow", "start, size and step", start_tag, size_tag, step_tag);
+  static_assert(takes_option<decltype(stray_among<start_tag, size_tag, step_tag>(options...))>,
+                "heddle::narrow: remove an option; it takes only start, size and step");
   static_assert(times_given<size_tag, Options...> > 0, "heddle::narrow: give size(...)");
   if constexpr (finds<names, X>::all) {
     return narrowed("narrow", std::forward<X>(x),

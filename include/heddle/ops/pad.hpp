@@ -78,8 +78,8 @@ template <detail::literal Axes, detail::shaped X, class... Options>
 auto pad(X&& x, const Options&... options) {
   using namespace detail;
   using names = axes_from<Axes>;
-  HEDDLE_DETAIL_ALLOW_OPTIONS("pad", "before, after and a border", before_tag, after_tag,
-                              border_tag);
+  static_assert(takes_option<decltype(stray_among<before_tag, after_tag, border_tag>(options...))>,
+                "heddle::pad: remove an option; it takes only before, after and a border");
   auto first = detail::bind<names>(pick<before_tag>(before(zero{}), options...));
   const auto last = detail::bind<names>(pick<after_tag>(after(zero{}), options...));
   check_range<-most_reach>("pad", "padding", first, most_reach);

@@ -195,9 +195,10 @@ auto extreme_pool_node(const char* operation, const Node& given, const Options&.
 
 template <bool Largest, class X, class... Options>
 auto extreme_pool(const char* operation, X&& image, const Options&... options) {
-  HEDDLE_DETAIL_ALLOW_OPTIONS(
-      "max_pool or min_pool", "window, stride, dilation, a padding, ceil_mode and a border",
-      window_tag, stride_tag, dilation_tag, padding_tag, ceil_mode_tag, border_tag);
+  static_assert(takes_option<decltype(stray_among<window_tag, stride_tag, dilation_tag, padding_tag,
+                                                  ceil_mode_tag, border_tag>(options...))>,
+                "heddle::max_pool or min_pool: remove an option; it takes only window, stride, "
+                "dilation, a padding, ceil_mode and a border");
   return compose(
       [&](const auto& root) { return extreme_pool_node<Largest>(operation, root, options...); },
       std::forward<X>(image));
@@ -227,10 +228,11 @@ auto min_pool(X&& image, const Options&... options) {
 template <detail::shaped X, class... Options>
 auto avg_pool(X&& image, const Options&... options) {
   using namespace detail;
-  HEDDLE_DETAIL_ALLOW_OPTIONS(
-      "avg_pool", "window, stride, dilation, a padding, ceil_mode, count_padding and a border",
-      window_tag, stride_tag, dilation_tag, padding_tag, ceil_mode_tag, count_padding_option,
-      border_tag);
+  static_assert(takes_option<decltype(stray_among<window_tag, stride_tag, dilation_tag, padding_tag,
+                                                  ceil_mode_tag, count_padding_option, border_tag>(
+                    options...))>,
+                "heddle::avg_pool: remove an option; it takes only window, stride, dilation, a "
+                "padding, ceil_mode, count_padding and a border");
   return compose([&](const auto& root) { return avg_pool_node(root, options...); },
                  std::forward<X>(image));
 }

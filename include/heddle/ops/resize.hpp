@@ -88,11 +88,12 @@ template <detail::literal Axes = "hw", detail::shaped X, class... Options>
 auto resize(X&& x, const Options&... options) {
   using namespace detail;
   using names = axes_from<Axes>;
-  HEDDLE_DETAIL_ALLOW_OPTIONS(
-      "resize",
-      "size, scale, a method or a preset, coordinates, a rounding, antialias and exclude_outside",
-      size_tag, scale_tag, method_tag, alignment_tag, rounding_tag, antialias_option,
-      exclude_outside_option, preset_tag);
+  static_assert(
+      takes_option<
+          decltype(stray_among<size_tag, scale_tag, method_tag, alignment_tag, rounding_tag,
+                               antialias_option, exclude_outside_option, preset_tag>(options...))>,
+      "heddle::resize: remove an option; it takes only size, scale, a method or a preset, "
+      "coordinates, a rounding, antialias and exclude_outside");
   static_assert(times_given<size_tag, Options...> + times_given<scale_tag, Options...> == 1,
                 "heddle::resize: give either size(...) or scale(...)");
   static_assert(times_given<method_tag, Options...> + times_given<preset_tag, Options...> > 0,

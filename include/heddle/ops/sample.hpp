@@ -199,8 +199,9 @@ template <detail::shaped X, detail::operand Ys, detail::operand Xs, class... Opt
   requires(!(detail::operand<Options> || ...))
 auto sample(X&& x, Ys&& ys, Xs&& xs, const Options&... options) {
   using namespace detail;
-  HEDDLE_DETAIL_ALLOW_OPTIONS("sample", "a method, a rounding and a border", method_tag,
-                              rounding_tag, border_tag);
+  static_assert(
+      takes_option<decltype(stray_among<method_tag, rounding_tag, border_tag>(options...))>,
+      "heddle::sample: remove an option; it takes only a method, a rounding and a border");
   return sampled("sample", std::forward<X>(x), std::forward<Ys>(ys), std::forward<Xs>(xs),
                  options...);
 }
@@ -210,8 +211,9 @@ template <detail::shaped X, detail::operand Zs, detail::operand Ys, detail::oper
           class... Options>
 auto sample(X&& x, Zs&& zs, Ys&& ys, Xs&& xs, const Options&... options) {
   using namespace detail;
-  HEDDLE_DETAIL_ALLOW_OPTIONS("sample", "a method, a rounding and a border", method_tag,
-                              rounding_tag, border_tag);
+  static_assert(
+      takes_option<decltype(stray_among<method_tag, rounding_tag, border_tag>(options...))>,
+      "heddle::sample: remove an option; it takes only a method, a rounding and a border");
   return sampler_for<spatial_axes, X>("sample", options...)
       .apply(std::forward<X>(x), std::forward<Zs>(zs), std::forward<Ys>(ys), std::forward<Xs>(xs));
 }

@@ -31,8 +31,10 @@ auto affine([[maybe_unused]] const char* operation, const Matrix& matrix, Row i,
 template <detail::shaped X, detail::shaped Matrix, class... Options>
 auto warp_affine(X&& image, Matrix&& matrix, const Options&... options) {
   using namespace detail;
-  HEDDLE_DETAIL_ALLOW_OPTIONS("warp_affine", "size, a method, a rounding and a border", size_tag,
-                              method_tag, rounding_tag, border_tag);
+  static_assert(takes_option<decltype(stray_among<size_tag, method_tag, rounding_tag, border_tag>(
+                    options...))>,
+                "heddle::warp_affine: remove an option; it takes only size, a method, a rounding "
+                "and a border");
   const auto extents =
       warped_size("warp_affine", make_dims<matrix_axes>(constant<2>{}, constant<3>{}),
                   shape_of(matrix), options...);
@@ -54,8 +56,10 @@ auto warp_affine(X&& image, Matrix&& matrix, const Options&... options) {
 template <detail::shaped X, detail::shaped Matrix, class... Options>
 auto warp_perspective(X&& image, Matrix&& matrix, const Options&... options) {
   using namespace detail;
-  HEDDLE_DETAIL_ALLOW_OPTIONS("warp_perspective", "size, a method, a rounding and a border",
-                              size_tag, method_tag, rounding_tag, border_tag);
+  static_assert(takes_option<decltype(stray_among<size_tag, method_tag, rounding_tag, border_tag>(
+                    options...))>,
+                "heddle::warp_perspective: remove an option; it takes only size, a method, a "
+                "rounding and a border");
   const auto extents =
       warped_size("warp_perspective", make_dims<matrix_axes>(constant<3>{}, constant<3>{}),
                   shape_of(matrix), options...);

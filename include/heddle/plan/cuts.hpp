@@ -85,10 +85,9 @@ constexpr bool nests_deeply(const vertex& v) {
          v.from.rereads * taps >= many_nested_taps;
 }
 
-/// An executor that does not fuse steps has no tiles of a matrix product's factors either.
-constexpr bool is_costly_factor(graph_view g, const vertex& v) {
+constexpr bool is_costly_factor(const vertex& v) {
   constexpr int most_nodes = 3;
-  return v.is_factor && g.model == nullptr && v.cost > most_nodes && !is_too_large_to_store(v);
+  return v.is_untiled && v.cost > most_nodes && !is_too_large_to_store(v);
 }
 
 constexpr cut_reason reason_to_cut(graph_view g, const vertex& v) {
@@ -97,7 +96,7 @@ constexpr cut_reason reason_to_cut(graph_view g, const vertex& v) {
   if (v.mixed && !is_recomputed(v)) return shared;
   if (v.what == kind::axis_window)
     return (v.from.copies == many_copies || nests_deeply(v)) && !v.looped ? repeated : none;
-  if (!is_anchor(v.what)) return is_costly_factor(g, v) ? repeated : none;
+  if (!is_anchor(v.what)) return is_costly_factor(v) ? repeated : none;
   if (!v.from.consumer) return buried_anchor;
   return g[v.from.launch].anchored ? second_anchor : none;
 }

@@ -45,9 +45,12 @@ constexpr bool is_matrix_product(graph_view g, int fold) { return factors_of(g, 
 
 /// Values that a factor uses twice would else be computed around the product, which would hide it
 /// from the schedules.
-constexpr void mark_factors(graph_view g, int fold) {
+constexpr void mark_factors(graph_view g, int fold, bool has_tiles) {
+  if (!g[fold].folds) return;
   const factor_pair found = factors_of(g, fold);
-  if (found.first >= 0) g[found.first].is_factor = g[found.second].is_factor = true;
+  if (found.first < 0) return;
+  g[found.first].is_factor = g[found.second].is_factor = true;
+  g[found.first].is_untiled = g[found.second].is_untiled = !has_tiles;
 }
 
 }  // namespace heddle::detail

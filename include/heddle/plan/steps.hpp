@@ -55,7 +55,7 @@ struct planned_graph : Graph {
       has_short_rows = has_short_rows || may_be_row(g[id]);
       has_extremes = has_extremes || is_extreme(g[id]);
       has_pair_sums = has_pair_sums || may_be_pair_sum(g[id]);
-      if (g[id].folds) mark_factors(g, id);
+      mark_factors(g, id, fuses);
       scatters += int{g[id].what == kind::scatter};
       window_folds += int{may_be_window_fold(g[id])};
     });
