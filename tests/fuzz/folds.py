@@ -46,7 +46,7 @@ def product(d: Draft) -> None:
 
 
 def window_fold(d: Draft) -> None:
-    suits({"h", "w"} <= d.shape.keys() and not {"r", "s"} & d.shape.keys())
+    suits({"h", "w"} <= d.shape.keys() and not {"d", "r", "s"} & d.shape.keys())
     name = d.pick(["median", "min_pool", "weighted", "spread", "conv"])
     sides = [Int.of(d.chance.randint(1, 5)) if name == "median" else d.number(1, 7) for _ in "hw"]
     border, rule = d.border("hw")

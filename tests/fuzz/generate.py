@@ -7,12 +7,14 @@ import re
 from draft import ELEMENTS, HALVES, REALS, STEP, WIDE_UNSIGNED, Draft, UnsuitableError
 from folds import FOLDS
 from moves import MOVES, MOVES_OF_AXES
+from ready import READY
 from resampling import RESAMPLING
 from sums import SHARING, SUMS
 from tangle import tangle
 from windows import RARER_WINDOWS, WINDOWS
 
-OPERATORS = (*MOVES, *MOVES_OF_AXES, *SUMS, *SHARING, *WINDOWS, *RARER_WINDOWS, *RESAMPLING, *FOLDS)
+LANGUAGE = (*MOVES, *MOVES_OF_AXES, *SUMS, *SHARING, *WINDOWS, *RARER_WINDOWS, *RESAMPLING, *FOLDS)
+OPERATORS = (*LANGUAGE, *READY)
 AXES = ("nchw",) * 4 + ("chw",) * 4 + ("hw", "hw", "nhw", "cw", "w", "cdhw", "nc")
 TANGLED = 8  # one seed in so many starts with a tangle
 

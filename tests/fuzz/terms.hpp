@@ -1,6 +1,9 @@
 // What generated programs are written in, whether they are checked or timed.
 #pragma once
 
+#include <heddle/nn.hpp>
+#include <heddle/vision.hpp>
+
 #include "../support/operands.hpp"
 #include "spread.hpp"
 
