@@ -49,9 +49,9 @@ TEST_CASE("fusion: a window under a sampler is stored if their taps multiply to 
     return plan_of<"hw">(y, expected).launches;
   };
   const auto sums = [&](auto side) {
-    return launches(
-        hd::sum<"rs">(hd::im2col(x.view, hd::window(side))),
-        oracle::sum(oracle::im2col(x.values(), {"rs", {int{side.value}, int{side.value}}}), "rs"));
+    const int taps = static_cast<int>(side.value);
+    return launches(hd::sum<"rs">(hd::im2col(x.view, hd::window(side))),
+                    oracle::sum(oracle::im2col(x.values(), {"rs", {taps, taps}}), "rs"));
   };
   CHECK(sums(2_c) == 1);
   CHECK(sums(3_c) == 2);
