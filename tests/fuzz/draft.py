@@ -136,6 +136,10 @@ class Draft:
         else:
             suits(room.value >= 0)
 
+    def not_empty(self, axes: str) -> None:
+        for axis in axes:
+            self.at_least(self.shape[axis], 1)
+
     def number(self, low: Int | int, high: Int | int) -> Int:
         first, last = Int.of(low), Int.of(high)
         self.at_least(last, first)

@@ -54,8 +54,7 @@ def window_fold(d: Draft) -> None:
     padded = f'oracle::pad(v, "hw", {before}, {after}, {rule})'
     taps = f'oracle::im2col({padded}, {{"rs", {braced(sides)}}})'
     options = f"{option('window', sides)}, hd::same, {border}"
-    for axis in "hw":
-        d.at_least(d.shape[axis], 1)
+    d.not_empty("hw")
 
     if name == "median":
         heddle = f'hd::median<"rs">(hd::im2col(a, {options}))'

@@ -2,13 +2,12 @@
 
 from draft import HALVES, Draft, Int, suits
 from resampling import cover, places
-from sums import divisor
+from sums import divisor, ramped
 
 
 def flat(d: Draft) -> None:
     suits({"h", "w"} <= d.shape.keys() and "d" not in d.shape)
-    for axis in "hw":
-        d.at_least(d.shape[axis], 1)
+    d.not_empty("hw")
 
 
 def norm(d: Draft) -> None:
@@ -16,15 +15,13 @@ def norm(d: Draft) -> None:
     kept = {"instance_norm": "nc", "batch_norm": "c"}.get(name)
     axes = "".join(d.without(kept)) if kept else d.some_axes()
     suits(axes)
-    for axis in axes:
-        d.at_least(d.shape[axis], 1)
+    d.not_empty(axes)
     d.arithmetic()
     d.reals()
     d.bends()
-    # Along a broadcast axis the gradient would cancel to 0.
-    by, extent = divisor(d), d.shape[axes[0]]
-    heddle = f'{d.e} / {by} * (hd::iota<"{axes[0]}">({extent.typed}) + 1) / {extent}'
-    x = f"(v / {by} * (oracle::iota('{axes[0]}', {extent}) + 1) / {extent})"
+    by = divisor(d)
+    heddle, oracle = ramped(d, axes[0], f"{d.e} / {by}", f"v / {by}")
+    x = f"({oracle})"
     top = x if name == "rms_norm" else f'({x} - oracle::mean({x}, "{axes}"))'
     root = "[](double a) { return std::sqrt(a + 1); }"
     named, bias = "" if kept else f'<"{axes}">', "" if name == "rms_norm" else "0, "

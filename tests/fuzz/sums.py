@@ -132,8 +132,7 @@ def where(d: Draft) -> None:
 def reduce(d: Draft) -> None:
     name, axes = d.pick(["sum", "sum", "mean", "amax", "amin"]), d.some_axes(3)
     if name != "sum":
-        for axis in axes:
-            d.at_least(d.shape[axis], 1)
+        d.not_empty(axes)
     if name == "mean":
         d.reals()
     elif name == "sum":
@@ -151,8 +150,7 @@ def search(d: Draft) -> None:
     suits(d.whole)
     name, axes = d.pick(["argmax", "argmax", "argmin", "argmin", "any", "all"]), d.some_axes(3)
     if name.startswith("arg"):
-        for axis in axes:
-            d.at_least(d.shape[axis], 1)
+        d.not_empty(axes)
     d.element = "i32" if name.startswith("arg") else "bool"
     d.variables = {}
     d.step(f'hd::{name}<"{axes}">({d.e})', f'oracle::{name}(v, "{axes}")', d.without(axes))
@@ -166,18 +164,24 @@ def summed(d: Draft) -> None:
         d.arithmetic()
 
 
+def ramped(d: Draft, axis: str, heddle: str, oracle: str) -> tuple[str, str]:
+    """Both times a ramp. Without it, a norm's gradient would cancel to 0 along a broadcast axis."""
+    extent = d.shape[axis]
+    return (
+        f'{heddle} * (hd::iota<"{axis}">({extent.typed}) + 1) / {extent}',
+        f"{oracle} * (oracle::iota('{axis}', {extent}) + 1) / {extent}",
+    )
+
+
 def normalize(d: Draft) -> None:
     name, axes = d.pick(["softmax", "softmax", "log_softmax", "logsumexp", "var"]), d.some_axes()
-    for axis in axes:
-        d.at_least(d.shape[axis], 1)
+    d.not_empty(axes)
     d.reals()
     d.bends()
     by = divisor(d)
     heddle, oracle = f"{d.e} / {by}", f"v / {by}"
-    if d.variables:  # along a broadcast axis the gradient would cancel to 0
-        extent = d.shape[axes[0]]
-        heddle += f' * (hd::iota<"{axes[0]}">({extent.typed}) + 1) / {extent}'
-        oracle += f" * (oracle::iota('{axes[0]}', {extent}) + 1) / {extent}"
+    if d.variables:
+        heddle, oracle = ramped(d, axes[0], heddle, oracle)
     shape = None if name.endswith("softmax") else d.without(axes)
     d.step(f'hd::{name}<"{axes}">({heddle})', f'oracle::{name}({oracle}, "{axes}")', shape, True)
 
