@@ -205,8 +205,7 @@ def resnet18(side: int) -> Iterator[Layer]:
     yield Layer(1, 512, 1, 1000, 1, 1, 0)
 
 
-@row("R18", "ResNet-18 on 64 images, f16 NHWC")
-def _(s: Size) -> Job:
+def classified(s: Size, batch: int) -> Job:
     layers = list(resnet18(s(224)))
     shapes = [e for k in layers for e in ((k.outputs, k.inputs, k.taps, k.taps), (k.outputs,))]
 
@@ -233,7 +232,7 @@ def _(s: Size) -> Job:
             i += 2 + halves
         return functional.linear(x.mean((2, 3)), parameters[-2].flatten(1), parameters[-1])
 
-    n = s.n(64)
+    n = s.n(batch)
     products = sum(k.outputs * k.inputs * (k.taps * k.result(k.side)) ** 2 for k in layers[:-1])
     return Job(
         {
@@ -252,6 +251,10 @@ def _(s: Size) -> Job:
         prepare=unpacked,
         graph=True,
     )
+
+
+row.add("R18", "ResNet-18 on 64 images, f16 NHWC", partial(classified, batch=64))
+row.add("R18-1", "the same on one image", partial(classified, batch=1), 1, "eager")
 
 
 def resnet50() -> list[Layer]:

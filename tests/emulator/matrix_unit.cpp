@@ -30,7 +30,7 @@ struct line_history {
 // Of the block that is running.
 thread_local std::array<barrier_state, std::size_t{2} * most_ring_stages> barriers;
 thread_local std::array<line_history, most_block_bytes / line_bytes> histories;
-thread_local std::array<float*, multiplying_threads / 2> offers;
+thread_local std::array<std::array<float*, multiplying_threads>, 2> offers;
 thread_local std::uint64_t arrivals_so_far = 0;
 
 barrier_state& state_at(int barrier) { return barriers.at(barrier / sizeof(std::uint64_t)); }
@@ -55,11 +55,12 @@ float term_at(const unsigned char* element) {
 }
 
 template <matrix_type Type>
-terms terms_of_type(const unsigned char* lines, const matrix_unit::line_form& form, int place) {
+terms terms_of_type(const unsigned char* lines, const matrix_unit::line_form& form, bool transposed,
+                    int place) {
   constexpr std::ptrdiff_t size = Type == matrix_type::tf32 ? 4 : 2;
   constexpr int lanes = vector_bytes / size;
   terms result{};
-  if (form.transposed) {
+  if (transposed) {
     const int along = place % slab_rows;
     const unsigned char* first = lines + (along % lanes * size);
     for (int term = 0; term < lanes * form.width; ++term)
@@ -73,10 +74,13 @@ terms terms_of_type(const unsigned char* lines, const matrix_unit::line_form& fo
   return result;
 }
 
-terms read_terms(const unsigned char* lines, const matrix_unit::line_form& form, int place) {
-  if (form.type == matrix_type::f16) return terms_of_type<matrix_type::f16>(lines, form, place);
-  if (form.type == matrix_type::bf16) return terms_of_type<matrix_type::bf16>(lines, form, place);
-  return terms_of_type<matrix_type::tf32>(lines, form, place);
+terms read_terms(const unsigned char* lines, const matrix_unit::line_form& form, bool transposed,
+                 int place) {
+  if (form.type == matrix_type::f16)
+    return terms_of_type<matrix_type::f16>(lines, form, transposed, place);
+  if (form.type == matrix_type::bf16)
+    return terms_of_type<matrix_type::bf16>(lines, form, transposed, place);
+  return terms_of_type<matrix_type::tf32>(lines, form, transposed, place);
 }
 
 // It is most of a test's time, and reads only arrays of its own size.
@@ -121,8 +125,8 @@ void matrix_unit::await(int barrier, unsigned parity) const {
 }
 
 // The first of a pair to come leaves its values, and the second swaps them.
-void matrix_unit::trade(std::span<float> values) const {
-  float*& offer = offers.at(block_->thread() / 2);
+void matrix_unit::trade(std::span<float> values, unsigned distance) const {
+  float*& offer = offers.at(distance - 1).at(block_->thread() & ~distance);
   ++arrivals_so_far;
   if (offer == nullptr) {
     offer = values.data();
@@ -178,7 +182,7 @@ void matrix_unit::multiply(const line_form& form, int slabs, const step_operands
     cache.form = form;
     std::memcpy(cache.bytes.data(), first + step.stage, size);
     for (int k = 0; k < form.columns; ++k)
-      cache.columns[k] = read_terms(cache.bytes.data(), form, k);
+      cache.columns[k] = read_terms(cache.bytes.data(), form, form.transposes_columns, k);
   }
   ++begun_;
   for (int k = 0; k < form.columns; ++k) note_read(strips() + step.stage + (k * line_bytes));
@@ -188,7 +192,7 @@ void matrix_unit::multiply(const line_form& form, int slabs, const step_operands
     // A halo's rows are not stored. mma.sync takes them from the strip's start, and wgmma from
     // whatever follows it.
     note_read(strips() + step.strip + (place % (2 * slabs * slab_rows) * line_bytes));
-    const terms row = read_terms(first + step.strip, form, place);
+    const terms row = read_terms(first + step.strip, form, form.transposes_rows, place);
     for (int k = 0; k < form.columns / 4; ++k) {
       float& sum = sums.at(i, k);
       sum = (fresh ? 0 : sum) + dot(row, cache.columns[tile_sums::column_of(thread, k)]);

@@ -47,8 +47,8 @@ class matrix_unit {
   }
 
   template <int Count>
-  detail::pack<float, Count> trade(detail::pack<float, Count> values) const {
-    trade(std::span<float>(values.values));
+  detail::pack<float, Count> trade(detail::pack<float, Count> values, int distance) const {
+    trade(std::span<float>(values.values), distance);
     return values;
   }
 
@@ -62,22 +62,24 @@ class matrix_unit {
 
   template <detail::matrix_type Type, class Shape>
   void multiply(const detail::step_operands& step, bool fresh, detail::tile_sums& sums) const {
-    multiply({Type, Shape::columns, Shape::width, Shape::transposed}, Shape::slabs, step, fresh,
-             sums);
+    multiply(
+        {Type, Shape::columns, Shape::width, Shape::transposes_rows, Shape::transposes_columns},
+        Shape::slabs, step, fresh, sums);
   }
 
   struct line_form {
     detail::matrix_type type;
     int columns;
     int width;
-    bool transposed;
+    bool transposes_rows;
+    bool transposes_columns;
 
     bool operator==(const line_form&) const = default;
   };
 
  private:
   void wait_until(const std::function<bool()>& done) const;
-  void trade(std::span<float> values) const;
+  void trade(std::span<float> values, unsigned distance) const;
   void arrive(int barrier) const;
   void note_read(int place) const;
   void multiply(const line_form& form, int slabs, const detail::step_operands& step, bool fresh,

@@ -35,7 +35,8 @@ void hand_over(slip made) {
         unit.publish(full, true);
       } else {
         if (made != slip::no_wait_for_copy) unit.await(full, lap);
-        unit.multiply<matrix_type::f16, step_shape<1, 32, line_units, false>>(step, true, sums);
+        unit.multiply<matrix_type::f16, step_shape<1, 32, line_units, tile_layout<false, false>>>(
+            step, true, sums);
         if (made != slip::early_release) unit.finish<0>(sums);
         unit.release(empty);
       }

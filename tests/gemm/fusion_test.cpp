@@ -26,7 +26,7 @@ TEST_CASE("gemm: gather, nearest resize, pad, narrow and concat fuse into the lo
     // A unit of channels that straddles two of the view's cannot be copied whole.
     CHECK(check_gemm<"nhwc">(hd::conv(x, f.view, hd::same),
                              oracle::conv(joined, f.values(), oracle::same)) ==
-          (start == 8 ? 2 : 3));
+          (start == 8 ? 1 : 2));
     const auto fixed = hd::narrow<"c">(x, hd::size(24_c));
     CHECK(check_gemm<"kcrs">(
               hd::conv_filter_grad<"kcrs">(fixed, hd::narrow<"c">(dy.view, hd::size(16_c)),

@@ -12,6 +12,7 @@ constexpr layer layers[] = {
     {1, 9, 8, 16, 24, 3, 2, 3, 3, 2, 2, 3},    // groups
     {1, 6, 7, 13, 14, 2, 2, 2, 2, 2, 1, 1},    // phases without a tap
     {2, 13, 15, 3, 64, 1, 7, 7, 2, 1, 3, 3},   // a stem
+    {1, 16, 25, 3, 40, 1, 8, 8, 8, 1, 0, 0},   // patches
     {1, 5, 12, 2, 40, 1, 2, 7, 2, 1, 2, 1},    // four taps in a unit
     {1, 12, 9, 1, 64, 1, 10, 3, 1, 1, 1, 4},   // and eight
     {1, 6, 11, 4, 40, 2, 2, 5, 1, 2, 0, 1},    // folded, grouped and dilated
@@ -38,11 +39,28 @@ TEST_CASE("gemm: conv with bias, residual and activation") {
     const int launches = check_gemm<"nhwc", f16>(
         hd::relu(y + bias.view + residual.view),
         oracle::relu(sums + bias.values() + residual.values()), {.where = l.where});
-    CHECK(launches == (l.inputs % 8 == 0 && l.where.row_padding == 0 ? 2 : 3));
+    const bool packs = l.inputs % 8 != 0 || l.where.row_padding != 0;
+    CHECK(launches == 1 + int{packs} + int{packs || l.where.offset != 0});
     if (l.s < 3 || l.r * l.inputs <= 8) continue;  // too few terms for strips to pay
     const std::string tile =
         plan_of<"nhwc", f16>(hd::relu(y + bias.view + residual.view), sums).steps.at(0).tile;
     CHECK(tile.ends_with(" in strips") == (l.stride == 1));
+  }
+}
+
+TEST_CASE("gemm: blocks split a long sum of few outputs") {
+  constexpr layer deep[] = {{1, 5, 6, 328, 40, 1, 3, 3, 1, 1, 1, 1},
+                            {1, 7, 7, 200, 24, 2, 3, 4, 2, 1, 1, 1},
+                            {1, 3, 4, 2500, 16, 1, 1, 1, 1, 1, 0, 0}};
+  for (const layer& l : deep) {
+    CAPTURE(&l - deep);
+    const auto x = small_values<"nhwc", f16>(l.image());
+    const auto f = small_values<"krsc", f16>(l.filter());
+    const auto y = l.with_options([&](auto... o) { return hd::conv(x.view, f.view, o...); });
+    const array sums = oracle::grouped_conv(x.values(), f.values(), l.groups, l.window());
+    CHECK(check_gemm<"nhwc">(hd::relu(hd::narrow<"wc">(y, hd::start(1, 3), hd::size(2, 11))),
+                             oracle::relu(oracle::narrow(sums, "wc", {1, 3}, {2, 11}))) ==
+          (l.inputs % 8 == 0 ? 2 : 4));
   }
 }
 

@@ -42,12 +42,13 @@ consteval bool find_addressable() {
            find_addressable<child_type<Node, 1>, T, C>() &&
            find_addressable<child_type<Node, 2>, T, C>();
   } else if constexpr (Node::what == kind::index_map) {
-    constexpr bool shifts = Node::arity == 1 && moved_axis<Node, 0>(C) == C &&
+    constexpr char below = moved_axis<Node, 0>(C);
+    constexpr bool shifts = Node::arity == 1 && below != '\0' &&
                             (translates<policy> || (policy::fills && requires { policy::pads; }));
     return (shifts || !has<typename policy::touched, C>) && !has_colour<policy> &&
            (Node::arity == 1 || !has<typename child_type<Node, Node::arity - 1>::names, C>) &&
            Node::arity <= 2 && std::is_same_v<typename Node::value_type, T> &&
-           find_addressable<child_type<Node, 0>, T, C>();
+           find_addressable<child_type<Node, 0>, T, below>();
   } else {
     return false;
   }
@@ -93,7 +94,7 @@ void survey_units(const Node& n, unit_survey& found) {
       need(at<C>(n.policy.before));
       need(at<C>(nth<0>(n.children).shape));
     }
-    survey_units<T, C>(nth<0>(n.children), found);
+    survey_units<T, moved_axis<Node, 0>(C)>(nth<0>(n.children), found);
   }
 }
 

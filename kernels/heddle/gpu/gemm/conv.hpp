@@ -1,10 +1,11 @@
-// The launches of a dense convolution on tensor cores: the filter's packing, the image's if it
-// needs one, and the product.
+// The launches of a dense convolution on tensor cores: the packing of the filter and of the image
+// where they need it, the product, and the combining of its splits.
 #pragma once
 
 #include <algorithm>
 #include <heddle/geometry/anchor.hpp>
 #include <heddle/gpu/gemm/conv_job.hpp>
+#include <heddle/gpu/staged/reduce/schedule.hpp>
 #include <limits>
 
 namespace heddle::detail {
@@ -43,8 +44,10 @@ class conv_gemm {
     return text(form_.rows, "x", form_.columns, form_.order.uses > 1 ? " in strips" : "");
   }
 
+  /// It does not depend on addresses, so it has room for a filter that turns out misaligned.
   [[nodiscard]] index scratch_bytes(index) const {
-    return checked_sum("run", filter_bytes(), image_.scratch_bytes());
+    return checked_sum("run", packed_bytes(),
+                       splits() > 1 ? byte_count<float>("run", partials_at(nullptr).shape) : 0);
   }
 
   template <class Launch>
@@ -53,11 +56,17 @@ class conv_gemm {
     if (is_empty(epilogue_.out.shape)) return;
     panels_type panels = panels_;
     panels.packed = scratch;
-    launch_items(
-        filter_packer<format, child_type<anchor, 1>, policy>{nth<1>(anchor_->children), panels, {}},
-        plain_box<6>{{groups_, panels.count[0], panels.count[1], panels.most_steps, panels.columns,
-                      line_units}},
-        most_items, launch);
+    const filter_in_place<sliding> filter = unpacked_filter();
+    panels.order.copies_stages = filter.data != 0;
+    if (filter.data == 0) {
+      launch_items(
+          filter_packer<format, child_type<anchor, 1>, policy>{
+              nth<1>(anchor_->children), panels, {}},
+          plain_box<6>{{groups_, panels.count[0], panels.count[1], panels.most_steps,
+                        panels.columns, line_units}},
+          most_items, launch);
+    }
+    const auto partials = partials_at(bytes_on(scratch, packed_bytes()));
     const auto image =
         image_.prepare(scratch == nullptr ? nullptr : scratch + filter_bytes(), most_items, launch);
     const auto [firsts, counts] = row_box();
@@ -70,19 +79,27 @@ class conv_gemm {
       const int step = panels.order.tile_step(form_.rows, run.value);
       const job part{image,
                      panels,
+                     filter,
                      epilogue_,
+                     partials,
                      job::plain_for(*anchor_),
                      panels.columns,
                      step,
+                     form_.share,
                      form_.rows < tile_rows,
                      stores_whole(),
                      rows,
                      {}};
       const int row_tiles = ceil_div(rows.count - panels.order.halo(), step);
       launch_tiles(part, panels.order,
-                   plain_box<4>{{groups_, row_tiles, panels.count[0], panels.count[1]}}, hardware,
-                   most_items, launch);
+                   plain_box<4>{{groups_, row_tiles, panels.count[0] * splits(), panels.count[1]}},
+                   hardware, most_items, launch);
     });
+    if (splits() == 1) return;
+    epilogue_type end = epilogue_;  // the partial sums start at the first output
+    end.offsets = {};
+    combine_partials<decltype(sum_node<axis<split_axis>>(memory_node(partials)))>(
+        end, partials, most_items, launch);
   }
 
  private:
@@ -91,8 +108,30 @@ class conv_gemm {
     step_order order;
     int rows = 0;
     int columns = 0;
+    int share = 0;  // the steps of one split
     double cycles = 0;
   };
+
+  [[nodiscard]] index splits() const {
+    return ceil_div(greater(panels_.most_steps, 1), form_.share);
+  }
+
+  [[nodiscard]] typename job::partials_type partials_at(void* memory) const {
+    return packed_view("run", static_cast<float*>(memory),
+                       tabulate(typename job::partial_names{}, [&]<char A>(axis<A>) {
+                         return A == split_axis ? splits() : index(epilogue_.template count<A>());
+                       }));
+  }
+
+  [[nodiscard]] filter_in_place<sliding> unpacked_filter() const {
+    if constexpr (job::may_read_in_place) {
+      if (bundle_ == 1 && form_.terms.units.channels.value % format::lanes == 0 &&
+          !repays_packed_filter(form_.cycles, form_.rows, form_.share / form_.order.uses))
+        return filter_in_place<sliding>::template of<typename format::native>(
+            nth<1>(anchor_->children));
+    }
+    return {};
+  }
 
   static index bundle_of(const anchor& n) {
     const auto& filter = nth<1>(n.children).shape;
@@ -139,7 +178,7 @@ class conv_gemm {
   }
 
   [[nodiscard]] bool stores_whole() const {
-    return has_aligned_runs<'c'>(epilogue_) && merged() == 1 &&
+    return has_aligned_runs<'c'>(epilogue_) && merged() == 1 && splits() == 1 &&
            channels() % job::column_unit == 0 &&
            epilogue_.template count<'c'>() == groups_ * channels();
   }
@@ -181,25 +220,42 @@ class conv_gemm {
 
   [[nodiscard]] form best_tile(const forward_terms<sliding>& terms, bool shared) const {
     const auto order = step_order::of(terms.all, terms.units.count, shared);
-    const index steps = index{order.steps(terms.all, terms.units.count)} * format::products;
+    const int steps = order.steps(terms.all, terms.units.count);
+    // An output that is worked out again has its whole sum.
+    const bool may_split = phases().count == 1 && bundle_ == 1;
     const index stored = element_count("run", row_box().second);
     const auto run = greater<index>(row_run(), 1);
     const index all_rows = stored + (stored / run * order.halo());
-    form best{terms, order, 0, 0, std::numeric_limits<double>::max()};
+    form best{terms, order, 0, 0, 0, std::numeric_limits<double>::max()};
     for (const gemm_config tile : gemm_configs) {
-      if (tile.columns > job::rounding::most_columns(tile.rows, steps)) continue;
       const index tiles =
           groups_ * (phases().count / merged()) *
           ceil_div<index>(all_rows, order.tile_step(tile.rows, run + order.halo())) *
           ceil_div<index>(padded() * merged(), tile.columns);
-      const double cycles = gemm_cycles(tile, tiles, steps, order.uses, order.width);
-      if (cycles < best.cycles) best = {terms, order, tile.rows, tile.columns, cycles};
+      const auto most = may_split ? planned_multiprocessors / greater<index>(tiles, 1) : 1;
+      for (const index wanted : {index{1}, most / 2, most}) {
+        const int share = next_multiple(
+            ceil_div(greater(steps, 1), static_cast<int>(greater<index>(wanted, 1))), order.uses);
+        const index all_steps = index{share} * format::products;
+        if (tile.columns > job::rounding::most_columns(tile.rows, all_steps)) continue;
+        const index parts = ceil_div(greater(steps, 1), share);
+        const double cycles =
+            gemm_cycles(tile, tiles * parts, all_steps, order.uses, order.width) +
+            combining_cycles(
+                static_cast<double>(stored) * static_cast<double>(groups_ * channels()), parts);
+        if (cycles < best.cycles) best = {terms, order, tile.rows, tile.columns, share, cycles};
+        if (most < 2) break;
+      }
     }
     return best;
   }
 
   [[nodiscard]] index filter_bytes() const {
     return checked_product("run", groups_, panels_.offset(1, 0, 0, format::pieces));
+  }
+
+  [[nodiscard]] index packed_bytes() const {
+    return checked_sum("run", filter_bytes(), image_.scratch_bytes());
   }
 
   const anchor* anchor_;

@@ -1,10 +1,12 @@
 // A dense convolution, or its transpose, as a matrix product: a row for each output pixel, and a
-// column for each output channel.
+// column for each output channel. Where tiles are few, blocks split the sum, and a last launch
+// combines their parts in a fixed order.
 #pragma once
 
 #include <heddle/gpu/gemm/kernel.hpp>
 #include <heddle/gpu/gemm/panels.hpp>
 #include <heddle/gpu/gemm/plain_sum.hpp>
+#include <heddle/graph/workspace.hpp>
 
 namespace heddle::detail {
 
@@ -15,26 +17,36 @@ struct conv_job {
   using policy = typename Anchor::policy_type;
   using sliding = typename policy::touched;
   using pixel = pack<int, Pixels::rank>;
-  static constexpr bool transposed = false;
+  using layout = tile_layout<false, false>;
+  static constexpr bool may_be_short = true;
   static constexpr bool may_be_narrow = true;
   static constexpr bool may_lack_terms = policy::transposed;
-  static constexpr int column_unit = 4 * stored_channels;
+  static constexpr int column_unit = run_distance;
   /// Whether the packed filter may have weights of 0 that are not the filter's.
   static constexpr bool may_add_zeros =
       (policy::filtering_type::grouped && Format::pieces == 1) ||
       (policy::transposed &&
        static_stride<decltype(policy::filtering_type::window_type::stride)>(-1) != 1);
+  static constexpr bool may_read_in_place =
+      !policy::transposed && in_memory<child_type<Anchor, 1>> &&
+      is_addressable<child_type<Anchor, 1>, typename Format::native, 'c'>;
+  using partial_names = joined<axis<split_axis>, Pixels, axis<'c'>>;
+  using partials_type = decltype(packed_view("", static_cast<float*>(nullptr),
+                                             uniform_dims<partial_names>(index{0})));
 
   image_factor<Format, child_type<Anchor, 0>, Pixels> image;
   filter_panels<policy> panels;
+  filter_in_place<sliding> filter;
   Epilogue epilogue;
+  partials_type partials;
   std::conditional_t<may_add_zeros, plain_sum<Anchor>, std::nullptr_t> plain;
   int columns;
   int tile_step;
+  int share;  // the steps of one split
   bool is_short;
   bool is_whole;  // every `column_unit` of columns is stored whole and aligned, or not at all
   grid<int, Pixels::rank> rows;  // with their halos
-  grid<int, 4> tiles;            // the group, the rows, the phase and the panel
+  grid<int, 4> tiles;            // the group, the rows, the phase or the split, and the panel
 
   static auto plain_for([[maybe_unused]] const Anchor& anchor) {
     if constexpr (may_add_zeros) {
@@ -45,24 +57,44 @@ struct conv_job {
   }
 
   struct tile {
-    int group, first_row, phase, panel, steps;
+    int group, first_row, phase, split, panel, steps;
     term_lines<sliding> terms;  // those that are loaded
   };
 
   [[nodiscard]] HEDDLE_DETAIL_DEVICE tile tile_at(int number) const {
     const pack<int, 4> digits = tiles.locate(number);
-    const auto [group, row, phase, panel] = digits.values;
+    const auto [group, row, part, panel] = digits.values;
+    const int phase = policy::transposed && !is_split() ? part : 0;
+    const int split = part - phase;
     const term_lines<sliding> terms = panels.terms.of_phase(phase);
+    const int steps =
+        policy::transposed ? panels.order.steps(terms, panels.units.count) : panels.most_steps;
     return {group,
             row * tile_step,
             phase,
+            split,
             panel,
-            panels.order.steps(terms, panels.units.count),
+            lesser(share, steps - (split * share)),
             panels.order.of_strips(terms)};
   }
 
-  template <class Ring>
-  HEDDLE_DETAIL_DEVICE void load(const tile& t, int thread, Ring& ring) const {
+  /// A product of several phases is never split.
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE bool is_split() const { return share < panels.most_steps; }
+
+  /// Each way has a loop over the tiles to itself. In one loop they would spill the loaders'
+  /// registers.
+  static constexpr bool has_ways_to_load = true;
+  template <class F>
+  HEDDLE_DETAIL_DEVICE void with_way_to_load(const F& f) const {
+    if constexpr (may_read_in_place) {
+      if (filter.data != 0) return f(std::true_type{});
+    }
+    f(std::false_type{});
+  }
+
+  template <class Ring, bool InPlace>
+  HEDDLE_DETAIL_DEVICE void load(const tile& t, int thread, Ring& ring,
+                                 std::bool_constant<InPlace>) const {
     constexpr int spacing = loaded_lines<typename Ring::unit_type>;
     constexpr int count = tile_rows / spacing / 2;
     if (t.steps == 0) return;
@@ -86,17 +118,17 @@ struct conv_job {
       first = term_place<sliding>::at(unit, t.terms, units);
       stride = term_place<sliding>::at(width, t.terms, units);
     }
+    const int skipped = t.split * share;
+    if (skipped > 0)
+      first = term_place<sliding>::at((skipped / panels.order.uses * width) + unit, t.terms, units);
     if (unit >= width) first.taps[0] = t.terms.lines[0].count;
-    const std::uintptr_t panel = reinterpret_cast<std::uintptr_t>(panels.packed) +
-                                 panels.offset(t.group, t.phase, t.panel, Format::pieces);
-    for_each_product<Format>([&](int image_piece, int filter_piece) {
-      std::uintptr_t weights = panel + (filter_piece * panels.piece_bytes());
+    // `load_weights(operands, barrier, place)` returns whether the threads copy units.
+    const auto take_steps = [&](int image_piece, const auto& load_weights) {
       term_place<sliding> place = first;
       HEDDLE_DETAIL_UNROLL_BY(1)
       for (int step = 0; step < t.steps; ++step) {
         ring.produce([&](const step_operands& to, int barrier) {
-          const bool copied = ring.unit.copy_lines(ring.unit.strips() + to.stage, weights, columns,
-                                                   thread, barrier);
+          const bool copied = load_weights(to, barrier, place);
           if (to.shift != 0) return copied;
           const auto wanted = image.request_for(image_piece, (t.group * units) + place.unit,
                                                 place.bytes(t.terms, panels.units),
@@ -108,9 +140,35 @@ struct conv_job {
           place.advance(stride, t.terms, units);
           return true;
         });
-        weights += static_cast<std::uintptr_t>(columns) * line_bytes;
       }
-    });
+    };
+    if constexpr (InPlace) {
+      const int column = (t.panel * columns) + column_in_line(line);
+      std::uintptr_t weights = 0;
+      int left = 0;
+      take_steps(0, [&](const step_operands& to, int, const term_place<sliding>& place) {
+        weights = filter.next_tap(weights);
+        if (to.shift == 0) {
+          weights = filter.address((t.group * panels.channels) + column, place);
+          left = place.taps[0] < t.terms.lines[0].count ? panels.channels - column : 0;
+        }
+        filter.copy(ring.unit, own + to.stage, weights, columns, left);
+        return true;
+      });
+    } else {
+      const std::uintptr_t step_bytes = static_cast<std::uintptr_t>(columns) * line_bytes;
+      const std::uintptr_t panel = reinterpret_cast<std::uintptr_t>(panels.packed) +
+                                   panels.offset(t.group, t.phase, t.panel, Format::pieces) +
+                                   (skipped * step_bytes);
+      for_each_product<Format>([&](int image_piece, int filter_piece) {
+        std::uintptr_t weights = panel + (filter_piece * panels.piece_bytes());
+        take_steps(image_piece, [&](const step_operands& to, int barrier, const auto&) {
+          weights += step_bytes;
+          return ring.unit.copy_lines(ring.unit.strips() + to.stage, weights - step_bytes, columns,
+                                      thread, barrier);
+        });
+      });
+    }
   }
 
   template <class Unit>
@@ -159,47 +217,36 @@ struct conv_job {
   /// of `row`, and the odd one those of the next. Each then has the even thread's runs in the place
   /// of `row`, and the odd thread's in the next.
   template <class Unit>
-  HEDDLE_DETAIL_DEVICE static void trade_rows(const Unit& unit, bool odd, int row, int count,
+  HEDDLE_DETAIL_DEVICE static void trade_rows(const Unit& unit, int thread, int row, int count,
                                               tile_sums& sums) {
-    // By value: a choice of references would put the sums in local memory.
-    const auto by_parity = [odd](float of_even, float of_odd) { return odd ? of_odd : of_even; };
     HEDDLE_DETAIL_UNROLL
-    for (int run = 0; run < most_tile_columns / column_unit; ++run) {
+    for (int run = 0; run < most_runs; ++run) {
       if (run > 0 && run * column_unit >= count) break;
-      const auto sum = [&](int i, int k) -> float& {
-        return sums.at(row + i, (run * stored_channels) + k);
-      };
-      const auto taken = unit.trade(lanewise([&](int k) { return by_parity(sum(1, k), sum(0, k)); },
-                                             ramp<int, stored_channels>{0}));
-      HEDDLE_DETAIL_UNROLL
-      for (int k = 0; k < stored_channels; ++k) {
-        sum(0, k) = by_parity(sum(0, k), taken.values[k]);
-        sum(1, k) = by_parity(taken.values[k], sum(1, k));
-      }
+      trade_sums<stored_channels>(unit, thread, 1, [&](int side, int k) -> float& {
+        return sums.at(row + side, (run * stored_channels) + k);
+      });
     }
   }
 
-  /// Unrolled and without tests of lanes: the tensor cores wait meanwhile.
   template <class Unit>
   HEDDLE_DETAIL_DEVICE void store_whole(const tile& t, int thread, const Unit& unit, int first,
                                         const pixel (&x)[tile_sums::rows],
                                         const bool (&stored)[tile_sums::rows],
                                         tile_sums& sums) const {
     const int count = lesser(columns, panels.channels - (t.panel * columns));
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < tile_sums::rows; ++i) {
-      if (in_planes && i % 2 == 0) trade_rows(unit, (thread & 1) != 0, i, count, sums);
-      pixel y = x[i];
-      if (!stored[i] || !to_output(y, t.phase, sliding{})) continue;
-      HEDDLE_DETAIL_UNROLL
-      for (int run = 0; run < most_tile_columns / column_unit; ++run) {
-        if (run > 0 && run * column_unit >= count) break;
-        const int c = (t.group * panels.channels) + first + (run * column_unit) +
-                      (in_planes ? i % 2 * stored_channels : 0);
-        store_run<true>(y, ramp<int, stored_channels>{c},
-                        run_mask{run_mask::below(stored_channels)}, sums, i, run);
-      }
+    if constexpr (in_planes) {
+      trade_rows(unit, thread, 0, count, sums);
+      trade_rows(unit, thread, 2, count, sums);
     }
+    store_whole_runs<'c'>(
+        epilogue, sums, count / run_distance,
+        [&](int i, const auto& f) {
+          if (pixel y = x[i]; stored[i] && to_output(y, t.phase, sliding{})) f(y);
+        },
+        [&](const pixel& y, int i, int run) {
+          return run_at(y, {(t.group * panels.channels) + first + (run * run_distance) +
+                            (in_planes ? i % 2 * stored_channels : 0)});
+        });
   }
 
   HEDDLE_DETAIL_DEVICE void store_masked(const tile& t, int first,
@@ -215,8 +262,10 @@ struct conv_job {
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < tile_sums::rows; ++i) {
         pixel y = x[i];
-        if (stored[i] && any(live) && to_output(y, owner.quotient, sliding{}))
-          store_run<false>(y, c, live, sums, i, 0);
+        if (!stored[i] || !any(live) || !to_output(y, owner.quotient, sliding{})) continue;
+        is_split()
+            ? store_partial(t, run_at(y, c), live, run_of(sums, i, 0), typename Anchor::names{})
+            : epilogue.store(run_at(y, c), live, run_of(sums, i, 0));
       }
       column += column_unit;
       if (column == columns) return;
@@ -241,15 +290,17 @@ struct conv_job {
     }
   }
 
-  template <bool Whole, class Channels>
-  HEDDLE_DETAIL_DEVICE void store_run(const pixel& x, const Channels& c, const run_mask& live,
-                                      tile_sums& sums, int row, int run) const {
-    pack<float, stored_channels> values;
-    HEDDLE_DETAIL_UNROLL
-    for (int k = 0; k < stored_channels; ++k)
-      values.values[k] = sums.at(row, (run * stored_channels) + k);
-    epilogue.template store<Whole>(
-        with(point_at(Pixels{}, x), put<'c'>(c), put<style_key>(vector_loads{})), live, values);
+  HEDDLE_DETAIL_DEVICE static auto run_at(const pixel& x, ramp<int, stored_channels> c) {
+    return flat_with(point_at(Pixels{}, x), put<'c'>(c), put<style_key>(vector_loads{}));
+  }
+
+  template <class Point, class Values, char... A>
+  HEDDLE_DETAIL_DEVICE void store_partial(const tile& t, const Point& p, const run_mask& live,
+                                          const Values& values, axes<A...>) const {
+    destination_at(partials,
+                   make_point<int>(put<split_axis>(t.split), put<live_key>(live),
+                                   put<A>(shifted(get<A>(p), -epilogue.template first<A>()))...))
+        .store(values);
   }
 
   /// Turns a row into its pixel in a phase. Returns whether the output has that.

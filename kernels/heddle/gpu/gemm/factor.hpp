@@ -20,6 +20,7 @@ struct image_factor {
   using bits = typename Format::bits;
   static constexpr int rank = Pixels::rank;
   static constexpr bool may_map = is_addressable<Tree, native, C> && !in_memory<Tree>;
+  using pixels = Pixels;
   using pixel = pack<int, rank>;
 
   std::uintptr_t data = 0;

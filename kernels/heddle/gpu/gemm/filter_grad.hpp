@@ -15,7 +15,8 @@ struct filter_grad_job {
   using format = Format;
   using rounding = Rounding;
   using pixel = pack<int, Pixels::rank>;
-  static constexpr bool transposed = true;
+  using layout = tile_layout<true, true>;
+  static constexpr bool may_be_short = false;
   static constexpr bool may_be_narrow = false;
   static constexpr bool may_lack_terms = true;
   static constexpr bool is_short = false;

@@ -68,7 +68,7 @@ struct matrix_format {
 };
 
 /// The format for factors of types `A` and `B`. `Rough` says that tf32's precision will do.
-/// Hopper's instructions take a `Transposed` tile only of 16-bit numbers.
+/// Hopper's instructions take a `Transposed` side only of 16-bit numbers.
 template <class A, class B, bool Rough, bool Transposed>
 consteval auto choose_format() {
   if constexpr (half_type<A> && std::is_same_v<A, B>) {

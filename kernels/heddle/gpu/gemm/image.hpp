@@ -4,6 +4,7 @@
 #pragma once
 
 #include <heddle/core/backend.hpp>
+#include <heddle/geometry/reduce.hpp>
 #include <heddle/gpu/gemm/factor.hpp>
 #include <heddle/gpu/gemm/units.hpp>
 
@@ -21,7 +22,8 @@ struct folded_image {
   };
 
   line lines[greater(Sliding::rank, 1)];
-  int spacing = 1;  // between the pixels of one unit
+  int spacing = 1;       // between the pixels of one unit
+  bool overlaps = true;  // else, as in patches, each unit is read whole and by one row of a run
 };
 
 /// Four threads take neighbouring units, and the next four the next pixel. So whole sectors are
@@ -29,6 +31,10 @@ struct folded_image {
 template <class Format, class Tree, class Pixels, class Sliding, char C>
 struct image_packer {
   static constexpr int rank = Pixels::rank;
+  using fastest = common<axis<favoured_axis<Tree>()>, Pixels>;
+  using walked = joined<without<Pixels, fastest>, fastest>;
+  /// The axes that are slower than the bundles.
+  static constexpr int outer = int{rank > fastest::rank};
   static constexpr int most_threads = packing_threads;
   static constexpr int least_blocks = 1;
 
@@ -36,32 +42,34 @@ struct image_packer {
   channel_units units;
   folded_image<Sliding> fold;
   divisor<> group_units;
+  int first;  // of the channels
   int all_units;
   int bundle;  // the units that neighbouring threads take
   unsigned char* packed;
-  index strides[rank];
+  index strides[rank];  // as they are walked
   index piece_bytes;
-  grid<int, rank + 2> items;  // the first axis, the bundles, the other axes, and a bundle's units
+  grid<int, rank + 2> items;  // the outer axes, the bundles, the others, and a bundle's units
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
     const unsigned item = (block.index() * most_threads) + block.thread();
     if (item >= static_cast<unsigned>(items.count)) return;
     const pack<int, rank + 2> digits = items.locate(static_cast<int>(item));
-    const int unit = (digits.values[1] * bundle) + digits.values[rank + 1];
+    const int unit = (digits.values[outer] * bundle) + digits.values[rank + 1];
     if (unit >= all_units) return;
     pack<int, rank> pixel;
     unsigned char* to = packed + (index{unit} * vector_bytes);
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < rank; ++i) {
-      pixel.values[i] = digits.values[i == 0 ? 0 : i + 1];
+      pixel.values[i] = digits.values[i < outer ? i : i + 1];
       to += widen(pixel.values[i]) * strides[i];
     }
     const auto [group, number] = group_units.divide(unit);
-    const auto p = point_at(Pixels{}, pixel);
+    const auto p = point_at(walked{}, pixel);
     store_pieces<Format>(
         to, piece_bytes,
-        values(with(p, put<C>(group * static_cast<int>(units.channels.value))), number, Sliding{}));
+        values(with(p, put<C>(first + (group * static_cast<int>(units.channels.value)))), number,
+               Sliding{}));
   }
 
   template <class Point, char... A>
@@ -79,12 +87,13 @@ class image_plan {
   static constexpr int rank = Pixels::rank;
 
  public:
+  /// The factor starts at the channel `first`.
   image_plan(const Tree& tree, index groups, const channel_units& units,
-             folded_image<Sliding> fold = {})
-      : tree_(&tree), units_(units), fold_(fold), all_units_(groups * units.count) {
+             folded_image<Sliding> fold = {}, index first = 0)
+      : tree_(&tree), units_(units), fold_(fold), first_(first), all_units_(groups * units.count) {
     if constexpr (is_addressable<Tree, typename Format::native, C>) {
       survey_units<typename Format::native, C>(tree, survey_);
-      packs_ = !survey_.whole || units.channels.value % Format::lanes != 0;
+      packs_ = !survey_.whole || units.channels.value % Format::lanes != 0 || first != 0;
     }
     index bytes = all_units_ * vector_bytes;
     for (int i = rank - 1; i >= 0; --i) {
@@ -116,7 +125,7 @@ class image_plan {
       factor.strides[i] = static_cast<int>(strides_[i] / vector_bytes);
       factor.extents[i] = static_cast<int>(extents_[i]);
     }
-    if (units_.folded > 1) factor.mode = copy_mode::folded;
+    if (units_.folded > 1 && fold_.overlaps) factor.mode = copy_mode::folded;
     if (packs_) {
       pack_into(scratch, most_items, launch);
       return factor;
@@ -145,22 +154,25 @@ class image_plan {
   template <class Launch>
   void pack_into(void* scratch, index most_items, const Launch& launch) const {
     const auto bundle = static_cast<int>(lesser<index>(all_units_, 4));
-    image_packer<Format, Tree, Pixels, Sliding, C> kernel{*tree_,
-                                                          units_,
-                                                          fold_,
-                                                          divisor<>(units_.count),
-                                                          static_cast<int>(all_units_),
-                                                          bundle,
-                                                          static_cast<unsigned char*>(scratch),
-                                                          {},
-                                                          piece_bytes_,
-                                                          {}};
+    using packer = image_packer<Format, Tree, Pixels, Sliding, C>;
+    packer kernel{*tree_,
+                  units_,
+                  fold_,
+                  divisor<>(units_.count),
+                  static_cast<int>(first_),
+                  static_cast<int>(all_units_),
+                  bundle,
+                  static_cast<unsigned char*>(scratch),
+                  {},
+                  piece_bytes_,
+                  {}};
     plain_box<rank + 2> box{};
     for (int i = 0; i < rank; ++i) {
-      kernel.strides[i] = strides_[i];
-      box.values[i == 0 ? 0 : i + 1] = extents_[i];
+      const int own = find_letter(Pixels::letters, packer::walked::letters[i]);
+      kernel.strides[i] = strides_[own];
+      box.values[i < packer::outer ? i : i + 1] = extents_[own];
     }
-    box.values[1] = ceil_div<index>(all_units_, bundle);
+    box.values[packer::outer] = ceil_div<index>(all_units_, bundle);
     box.values[rank + 1] = bundle;
     launch_items(kernel, box, most_items, launch);
   }
@@ -168,6 +180,7 @@ class image_plan {
   const Tree* tree_;
   channel_units units_;
   folded_image<Sliding> fold_;
+  index first_;
   index all_units_;
   unit_survey survey_;
   bool packs_ = true;

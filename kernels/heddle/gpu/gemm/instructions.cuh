@@ -82,10 +82,12 @@ struct cuda_matrix_unit : tile_multiplier {
 #endif
   }
 
-  /// Gives values to the other thread of a pair, and returns that one's. The whole warp calls this.
+  /// Gives values to the other thread of a pair that is 1 or 2 apart, and returns that one's. The
+  /// whole warp calls this.
   template <int Count>
-  HEDDLE_DETAIL_DEVICE static pack<float, Count> trade(const pack<float, Count>& given) {
-    return lanewise([](float value) { return __shfl_xor_sync(~0U, value, 1); }, given);
+  HEDDLE_DETAIL_DEVICE static pack<float, Count> trade(const pack<float, Count>& given,
+                                                       int distance) {
+    return lanewise([&](float value) { return __shfl_xor_sync(~0U, value, distance); }, given);
   }
 
   /// Starts to copy an aligned unit, or if it is not `found` to write zeros.

@@ -3,19 +3,22 @@
 //
 // The block's `matrix_unit` has the instructions; gemm/instructions.cuh describes them. A `Job` has
 //
-//   format, transposed             its numbers, and the layout of a tile
+//   format, layout                 its numbers, and a `tile_layout`
 //   columns, is_short              the tile's width, and whether it has half the rows
 //   rounding                       a `sum_rounding`, which `columns` obeys
+//   may_be_short                   whether `is_short` can hold
 //   may_be_narrow                  whether a line may have only `narrow_units`
 //   may_lack_terms                 whether a tile may have no steps
 //   tile_at(number)                a tile, with its `steps` for each product of pieces
 //   load(tile, thread, ring)       fills that many steps for each, in `for_each_product`'s order
-//   store(tile, thread, unit, sums)
+//   with_way_to_load(f)            if it `has_ways_to_load`: calls `f` with a last argument for
+//   `load` store(tile, thread, unit, sums)
 #pragma once
 
 #include <heddle/gpu/gemm/format.hpp>
 #include <heddle/gpu/gemm/ring.hpp>
 #include <heddle/gpu/gemm/rounding.hpp>
+#include <heddle/gpu/gemm/runs.hpp>
 #include <heddle/gpu/tile/long_sums.hpp>
 
 namespace heddle::detail {
@@ -52,8 +55,15 @@ struct gemm_kernel {
     if (thread >= multiplying_threads) {
       ring.unit.start_loading();
       const int loader = opaque(thread - multiplying_threads);
-      for (unsigned number = block.index(); number < count; number += blocks)
-        job.load(job.tile_at(static_cast<int>(number)), loader, ring);
+      const auto load_tiles = [&](auto... way) {
+        for (unsigned number = block.index(); number < count; number += blocks)
+          job.load(job.tile_at(static_cast<int>(number)), loader, ring, way...);
+      };
+      if constexpr (requires { Job::has_ways_to_load; }) {
+        job.with_way_to_load(load_tiles);
+      } else {
+        load_tiles();
+      }
       ring.unit.stop_loading();
     } else {
       ring.unit.start_multiplying();
@@ -127,7 +137,7 @@ struct gemm_kernel {
       if (job.columns < Columns)
         return multiply<Columns - Job::column_unit>(ring, count, fresh, sums);
     }
-    if constexpr (Columns == most_tile_columns && !Job::transposed) {
+    if constexpr (Columns == most_tile_columns && Job::may_be_short) {
       if (job.is_short) return multiply_slabs<1, Columns>(ring, count, fresh, sums);
     }
     multiply_slabs<2, Columns>(ring, count, fresh, sums);
@@ -140,23 +150,10 @@ struct gemm_kernel {
       if (layout.width == narrow_units)
         return multiply_slabs<Slabs, Columns, narrow_units>(ring, count, fresh, sums);
     }
-    ring.template consume<format::type, step_shape<Slabs, Columns, Width, Job::transposed>>(
+    ring.template consume<format::type, step_shape<Slabs, Columns, Width, typename Job::layout>>(
         count, fresh, sums);
   }
 };
-
-/// Whether an epilogue can store whole runs along the anchor's axis `A` with no test of where they
-/// lie.
-template <char A, class Epilogue>
-bool has_aligned_runs([[maybe_unused]] const Epilogue& end) {
-  constexpr char along = Epilogue::template target<A>;
-  if constexpr (along == fastest_axis<typename Epilogue::out_type>) {
-    constexpr int lanes = lesser<int>(stored_channels, vector_bytes / sizeof(*end.out.pointer));
-    return at<along>(end.out.strides) == 1 && rows_aligned<along>(end.out, end.out.shape, lanes);
-  } else {
-    return true;
-  }
-}
 
 /// Launches a job over a box of tiles.
 template <class Job, class Box, class Launch>

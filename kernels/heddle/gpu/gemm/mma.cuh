@@ -31,10 +31,10 @@ struct tile_multiplier {
     const int second = thread / 8 % 2;
     const int third = thread / 16 % 2;
     const auto rows = [&](int slab, int part) {
-      return squares<Shape::transposed, 2 * Shape::slabs * slab_rows>(
+      return squares<Shape::transposes_rows, 2 * Shape::slabs * slab_rows>(
           strips + step.strip,
           row + (slab * 2 * slab_rows) + (8 * second) +
-              (Shape::transposed ? 0 : step.shift / line_bytes),
+              (Shape::transposes_rows ? 0 : step.shift / line_bytes),
           part + third);
     };
     HEDDLE_DETAIL_UNROLL_BY(1)
@@ -42,7 +42,7 @@ struct tile_multiplier {
       const word_group<4> a[] = {rows(0, part), rows(Shape::slabs - 1, part)};
       HEDDLE_DETAIL_UNROLL
       for (int column = 0; column < Shape::columns; column += 16) {
-        const word_group<4> b = squares<Shape::transposed, most_tile_columns>(
+        const word_group<4> b = squares<Shape::transposes_columns, most_tile_columns>(
             strips + step.stage, column + (8 * third), part + second);
         HEDDLE_DETAIL_UNROLL
         for (int i = 0; i < 2 * Shape::slabs; ++i) {

@@ -1,4 +1,4 @@
-// A dense convolution's filter as the columns of a matrix product, and the kernel that packs it
+// A dense convolution's filter as the columns of a matrix product: read where it lies, or packed
 // stage by stage.
 #pragma once
 
@@ -36,6 +36,59 @@ struct filter_panels {
     if (!Policy::transposed || !terms.merged) return {phase, column};
     const division<int> parts = padded.divide(column);
     return parts.quotient < terms.phases.count ? parts : division<int>{0, channels};
+  }
+};
+
+/// A filter whose units lie whole and aligned in a view. Strides are in units.
+template <class Sliding>
+struct filter_in_place {
+  std::uintptr_t data = 0;  // or 0, if the filter is packed
+  int column_stride = 0;
+  int tap_strides[Sliding::rank] = {};
+
+  template <class Native, class Filter>
+  static filter_in_place of(const Filter& filter) {
+    unit_survey survey;
+    survey_units<Native, 'c'>(filter, survey);
+    if (!survey.whole || !survey.aligned) return {};
+    const auto in_units = [&]<char A>(axis<A>) {
+      const index stride = at<A>(filter.shape) > 1 ? index(at<A>(filter.policy.strides)) : 0;
+      return static_cast<int>(stride / index{vector_bytes / sizeof(Native)});
+    };
+    filter_in_place result{reinterpret_cast<std::uintptr_t>(filter.policy.data),
+                           in_units(axis<'k'>{})};
+    for_each_axis(Sliding{}, [&]<char A>(axis<A>) {
+      result.tap_strides[position<Sliding, A>] = in_units(axis<tap_of<A>>{});
+    });
+    return result;
+  }
+
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE std::uintptr_t address(
+      int k, const term_place<Sliding>& place) const {
+    std::uintptr_t units = add_product(k, column_stride, static_cast<unsigned>(place.unit));
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < Sliding::rank; ++i)
+      units = add_product(place.taps[i], tap_strides[i], units);
+    return data + (units * vector_bytes);
+  }
+
+  /// The same unit for the next tap along the last axis.
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE std::uintptr_t next_tap(std::uintptr_t from) const {
+    return add_product(tap_strides[Sliding::rank - 1], vector_bytes, from);
+  }
+
+  /// Starts to copy a thread's unit of each of its lines among so many. `left` columns exist, from
+  /// its first on.
+  template <class Unit>
+  HEDDLE_DETAIL_DEVICE void copy(const Unit& unit, int to, std::uintptr_t from, int lines,
+                                 int left) const {
+    HEDDLE_DETAIL_UNROLL
+    for (int line = 0; line < most_tile_columns; line += loaded_lines<Unit>) {
+      if (line > 0 && line >= lines) break;
+      const int column = column_in_line(line);
+      unit.copy_unit(to + (line * line_bytes),
+                     add_product(column_stride, column * vector_bytes, from), column < left);
+    }
   }
 };
 

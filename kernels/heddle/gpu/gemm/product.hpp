@@ -13,17 +13,13 @@ class product_gemm {
   using job = product_job<Task>;
   using roles = typename job::roles;
   using format = typename job::format;
-  static constexpr char term_axis = job::term_axis;
-
-  template <class Factor>
-  using plan_for =
-      image_plan<format, Factor, typename job::template pixels<Factor>, axes<>, term_axis>;
 
  public:
   explicit product_gemm(const Task& work)
       : work_(&work),
-        rows_(factor_of<roles::of_rows>(anchor_of(work)), 1, units()),
-        columns_(factor_of<roles::of_columns>(anchor_of(work)), 1, units()),
+        rows_(plan_for<typename job::row_side>(factor_of<roles::of_rows>(anchor_of(work)))),
+        columns_(
+            plan_for<typename job::column_side>(factor_of<roles::of_columns>(anchor_of(work)))),
         form_(choose_product_gemm<typename job::rounding>(problem_of(work), format::products)) {}
 
   static bool is_wanted(const Task& work) {
@@ -65,18 +61,32 @@ class product_gemm {
                   !space.is_split() && space.columns.width % stored_channels == 0 &&
                       has_aligned_runs<job::column_axis>(space.end),
                   {}};
-    launch_tiles(all, {}, space.tile_box(form_.tile.rows, form_.tile.columns / stored_channels),
-                 hardware, most_items, launch);
+    launch_tiles(
+        all, {},
+        space.tile_box(form_.tile.rows / job::row_lanes, form_.tile.columns / stored_channels),
+        hardware, most_items, launch);
     space.combine(most_items, launch);
   }
 
  private:
   static product_problem problem_of(const Task& work) {
-    return product_problem_of(work, 1, stored_channels);
+    product_problem problem = product_problem_of(work, job::row_lanes, stored_channels);
+    problem.rows *= job::row_lanes;
+    return problem;
   }
 
-  [[nodiscard]] channel_units units() const {
-    return {at<term_axis>(anchor_of(*work_).policy.extents), format::lanes};
+  template <class Side, class Factor>
+  [[nodiscard]] typename Side::plan plan_for(const Factor& factor) const {
+    if constexpr (Side::transposed) {
+      const auto end = epilogue_of(*work_);
+      return {factor,
+              1,
+              {end.template count<Side::channel>(), format::lanes},
+              {},
+              end.template first<Side::channel>()};
+    } else {
+      return {factor, 1, {at<Side::channel>(factor.shape), format::lanes}};
+    }
   }
 
   [[nodiscard]] index packed_bytes() const {
@@ -88,8 +98,8 @@ class product_gemm {
   }
 
   const Task* work_;
-  plan_for<typename roles::row_factor> rows_;
-  plan_for<typename roles::column_factor> columns_;
+  typename job::row_side::plan rows_;
+  typename job::column_side::plan columns_;
   product_gemm_form form_;
 };
 

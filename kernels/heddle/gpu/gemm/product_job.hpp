@@ -1,37 +1,51 @@
 // A sum of products as a job of the matrix kernel. Each factor is an image whose channels are its
-// terms.
+// terms. One that can only be read in place along its rows or columns has those as its channels,
+// and its part of the tile is transposed.
 #pragma once
 
 #include <heddle/gpu/gemm/image.hpp>
 #include <heddle/gpu/gemm/kernel.hpp>
+#include <heddle/gpu/gemm/product_lines.hpp>
 #include <heddle/gpu/staged/product/space.hpp>
 
 namespace heddle::detail {
 
 template <class Task>
 struct product_job {
-  using space_type = product_space<Task, 1, stored_channels>;
-  using roles = typename space_type::roles;
-  using order = typename space_type::order;
+  using roles = product_roles<Task>;
   using format = decltype(choose_format<typename roles::row_factor::value_type,
                                         typename roles::column_factor::value_type, false, false>());
   using rounding = sum_rounding<format, typename Task::out_type::value_type>;
-  static constexpr bool transposed = false;
+  static constexpr char term_axis = last_letter<typename roles::terms>;
+  static constexpr char column_axis = last_letter<typename roles::columns>;
+  static_assert(format::lanes == stored_channels);
+
+  /// `Lines` are the axes that only this factor has.
+  template <class Factor, class Lines>
+  struct side {
+    static constexpr bool transposed =
+        is_addressable<Factor, typename format::native, last_letter<Lines>> &&
+        !is_addressable<Factor, typename format::native, term_axis>;
+    static constexpr char channel = transposed ? last_letter<Lines> : term_axis;
+    using pixels = without<typename Factor::names, axis<channel>>;
+    using image = image_factor<format, Factor, pixels, channel>;
+    using plan = image_plan<format, Factor, pixels, axes<>, channel>;
+  };
+  using row_side = side<typename roles::row_factor, typename roles::rows>;
+  using column_side = side<typename roles::column_factor, typename roles::columns>;
+
+  static constexpr int row_lanes = row_side::transposed ? stored_channels : 1;
+  using space_type = product_space<Task, row_lanes, stored_channels>;
+  using order = typename space_type::order;
+  using layout = tile_layout<row_side::transposed, column_side::transposed>;
+  static constexpr bool may_be_short = true;
   static constexpr bool may_be_narrow = false;
   static constexpr bool may_lack_terms = false;
   static constexpr int column_unit = slab_rows;
-  static constexpr char column_axis = last_letter<typename roles::columns>;
-  static constexpr char term_axis = last_letter<typename roles::terms>;
-  static_assert(format::lanes == stored_channels);
-
-  template <class Factor>
-  using pixels = without<typename Factor::names, axis<term_axis>>;
-  template <class Factor>
-  using image = image_factor<format, Factor, pixels<Factor>, term_axis>;
 
   space_type space;
-  image<typename roles::row_factor> row_image;
-  image<typename roles::column_factor> column_image;
+  typename row_side::image row_image;
+  typename column_side::image column_image;
   int columns;
   bool is_short;
   bool is_whole;  // the sum is not split, and each run of columns is whole and aligned
@@ -49,51 +63,27 @@ struct product_job {
             ceil_div(space.terms_end(p) - (get<split_axis>(p) * space.share), line_units)};
   }
 
-  /// A row or a column past the end repeats the last, and is not stored.
   template <class Ring>
   HEDDLE_DETAIL_DEVICE void load(const tile& t, int thread, Ring& ring) const {
-    constexpr int spacing = loaded_lines<typename Ring::unit_type>;
-    constexpr int row_count = tile_rows / spacing / 2;
-    constexpr int column_count = column_unit / spacing;
-    const int line = thread / line_units;
-    const int unit = thread % line_units;
-    typename decltype(row_image)::row rows[2][row_count];
-    typename decltype(column_image)::row lines[2][column_count];
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < 2 * row_count; ++i) {
-      rows[i / row_count][i % row_count] =
-          row_image.row_at(start_of(space.rows.at_pack(t.place, t.first_row + line + (i * spacing)),
-                                    pixels<typename roles::row_factor>{}),
-                           true);
-    }
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < 2 * column_count; ++i) {
-      const int column = column_in_line(line + (i * spacing));
-      const auto p = space.columns.at_pack(t.place, t.first_run + (column / stored_channels));
-      const int x =
-          lesser(get<column_axis>(p) + (column % stored_channels), space.columns.width - 1);
-      lines[i / column_count][i % column_count] = column_image.row_at(
-          start_of(flat_with(p, put<column_axis>(x)), pixels<typename roles::column_factor>{}),
-          true);
-    }
-    const int own = opaque(ring.unit.strips() + unit_offset(line, unit));
+    using unit = typename Ring::unit_type;
+    auto rows = lines_of<row_side, unit, tile_rows / slab_rows>(
+        row_image, space.rows, t, thread, [&](int i) { return t.first_row + i; });
+    auto lines = lines_of<column_side, unit, most_tile_columns / slab_rows>(
+        column_image, space.columns, t, thread, [&](int i) {
+          return (t.first_run * stored_channels) +
+                 (column_side::transposed ? i : column_in_line(i));
+        });
+    const int own =
+        opaque(ring.unit.strips() + unit_offset(thread / line_units, thread % line_units));
     for_each_product<format>([&](int row_piece, int column_piece) {
-      int number = (get<split_axis>(t.place) * space.share) + unit;
+      int first = get<split_axis>(t.place) * space.share;
       HEDDLE_DETAIL_UNROLL_BY(1)
-      for (int step = 0; step < t.steps; ++step, number += line_units) {
-        const auto of_rows =
-            request_for(row_image, row_piece, number, pixels<typename roles::row_factor>{});
-        const auto of_columns = request_for(column_image, column_piece, number,
-                                            pixels<typename roles::column_factor>{});
+      for (int step = 0; step < t.steps; ++step, first += line_units) {
+        auto of_rows = rows.step_at(row_image, space.terms, thread, row_piece, first);
+        auto of_columns = lines.step_at(column_image, space.terms, thread, column_piece, first);
         ring.produce([&](const step_operands& to, int) {
-          column_image.template with_copier<axes<>>(ring.unit, [&](const auto& copy) {
-            copy(own + to.stage, lines[0], of_columns);
-            if (columns > column_unit) copy(own + to.stage + slab_bytes, lines[1], of_columns);
-          });
-          row_image.template with_copier<axes<>>(ring.unit, [&](const auto& copy) {
-            copy(own + to.strip, rows[0], of_rows);
-            if (!is_short) copy(own + to.strip + (2 * slab_bytes), rows[1], of_rows);
-          });
+          lines.copy(column_image, ring.unit, own + to.stage, of_columns, columns > column_unit);
+          rows.copy(row_image, ring.unit, own + to.strip, of_rows, !is_short);
           return true;
         });
       }
@@ -101,7 +91,9 @@ struct product_job {
   }
 
   template <class Unit>
-  HEDDLE_DETAIL_DEVICE void store(const tile& t, int thread, const Unit&, tile_sums& sums) const {
+  HEDDLE_DETAIL_DEVICE void store(const tile& t, int thread, [[maybe_unused]] const Unit& unit,
+                                  tile_sums& sums) const {
+    if constexpr (column_side::transposed) gather_runs(unit, thread, row_count(), columns, sums);
     bool has_nan = false;
     if constexpr (roles::is_guarded) {
       float all = 0;
@@ -112,8 +104,10 @@ struct product_job {
   }
 
  private:
-  /// The columns from a thread's run to its next.
-  static constexpr int run_distance = 4 * stored_channels;
+  /// Of a thread.
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE int row_count() const {
+    return is_short ? tile_sums::rows / 2 : tile_sums::rows;
+  }
 
   /// Whether the tile has this one of a thread's sums, in the order of their registers.
   [[nodiscard]] HEDDLE_DETAIL_DEVICE bool is_used(int i) const {
@@ -121,34 +115,29 @@ struct product_job {
     return (i < slab || !is_short) && (i % slab < slab / 2 || columns > column_unit);
   }
 
-  /// A factor's pixel for the first term.
-  template <class Point, char... A>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto start_of(const Point& p, axes<A...>) const {
-    const auto q = space.in_anchor(p, common<axes<A...>, typename space_type::names>{});
-    return pack<int, sizeof...(A)>{coordinate_or_zero<A, !has<typename roles::terms, A>>(q)...};
+  /// `number_of(i)` is the tile's row or column i among those of `box`.
+  template <class Side, class Unit, int Slabs, class Box, class NumberOf>
+  HEDDLE_DETAIL_DEVICE auto lines_of(const typename Side::image& image, const Box& box,
+                                     const tile& t, int thread, const NumberOf& number_of) const {
+    using kept = common<typename Side::pixels, typename space_type::names>;
+    using lines =
+        std::conditional_t<Side::transposed, transposed_lines<typename Side::image, Unit, Slabs>,
+                           straight_lines<typename Side::image, Unit, Slabs>>;
+    return lines(image, thread, [&](int i) {
+      const auto p = box.at_element(t.place, number_of(i));
+      return line_place<typename Side::image>{
+          pixel_along<kept>(space.in_anchor(p, kept{}), typename Side::pixels{}),
+          get<Box::inner>(p) / stored_channels, box.has_element(p, number_of(i))};
+    });
   }
 
-  template <class Image, char... A>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto request_for(const Image& factor, int piece, int number,
-                                                      axes<A...>) const {
-    const auto p = space.terms.at_pack(make_point<int>(), number);
-    return factor.request_for(piece, static_cast<unsigned>(get<term_axis>(p)) / format::lanes,
-                              number < space.terms.packs.count ? vector_bytes : 0,
-                              {coordinate_or_zero<A, has<typename roles::terms, A>>(p)...});
-  }
-
-  template <char A, bool Wanted, class Point>
-  HEDDLE_DETAIL_DEVICE static int coordinate_or_zero([[maybe_unused]] const Point& p) {
-    if constexpr (Wanted) {
-      return get<A>(p);
-    } else {
-      return 0;
-    }
-  }
-
-  /// The number of a thread's row, or one past the end if the tile lacks it.
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE int row_number(const tile& t, int thread, int i) const {
-    return is_short && i >= 2 ? space.rows.packs.count : t.first_row + tile_sums::row_of(thread, i);
+  /// `f(point)` if the output has a thread's row `i`.
+  template <class Point, class F>
+  HEDDLE_DETAIL_DEVICE void with_row(const tile& t, int thread, int i, const Point& p,
+                                     const F& f) const {
+    const int number = t.first_row + tile_sums::row_of(thread, i);
+    const auto row = space.rows.at_element(p, number);
+    if (i < row_count() && space.rows.has_element(row, number)) f(row);
   }
 
   template <class Point>
@@ -157,27 +146,16 @@ struct product_job {
                      put<style_key>(vector_loads{}));
   }
 
-  HEDDLE_DETAIL_DEVICE static auto run_of(tile_sums& sums, int row, int run) {
-    return lanewise([&](int k) { return sums.at(row, k); },
-                    ramp<int, stored_channels>{run * stored_channels});
-  }
-
-  /// Unrolled and without tests of lanes: the tensor cores wait meanwhile.
   HEDDLE_DETAIL_DEVICE void store_whole(const tile& t, int thread, tile_sums& sums) const {
-    using live = mask<stored_channels>;
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < tile_sums::rows; ++i) {
-      const int row = row_number(t, thread, i);
-      if (row >= space.rows.packs.count) break;
-      const auto p = space.rows.at_pack(t.place, row);
-      HEDDLE_DETAIL_UNROLL
-      for (int run = 0; run < most_tile_columns / run_distance; ++run) {
-        const int number = t.first_run + (4 * run) + (thread & 3);
-        if (run * run_distance >= columns || number >= space.columns.packs.count) break;
-        space.end.template store<true>(as_run(space.columns.at_pack(p, number)),
-                                       live{live::below(stored_channels)}, run_of(sums, i, run));
-      }
-    }
+    const int first = t.first_run + (thread & 3);
+    if (first >= space.columns.packs.count) return;
+    store_whole_runs<column_axis>(
+        space.end, sums,
+        lesser(ceil_div(space.columns.packs.count - first, 4), columns / run_distance),
+        [&](int i, const auto& f) { with_row(t, thread, i, t.place, f); },
+        [&](const auto& row, int, int run) {
+          return as_run(space.columns.at_pack(row, first + (4 * run)));
+        });
   }
 
   HEDDLE_DETAIL_DEVICE void store_masked(const tile& t, int thread, [[maybe_unused]] bool has_nan,
@@ -187,16 +165,16 @@ struct product_job {
       const int number = t.first_run + (4 * run) + (thread & 3);
       const auto p = space.columns.at_pack(t.place, number);
       const auto live = space.columns.live(p, number);
+      if (!any(live)) return;
       if constexpr (roles::is_guarded) {
         if (has_nan) mend(t, thread, p, live, sums);
       }
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < tile_sums::rows; ++i) {
-        const int row = row_number(t, thread, i);
-        if (row >= space.rows.packs.count || !any(live)) break;
-        const auto q = as_run(space.rows.at_pack(p, row));
-        space.is_split() ? space.store_partial(q, live, run_of(sums, i, 0))
-                         : space.end.store(q, live, run_of(sums, i, 0));
+        with_row(t, thread, i, p, [&](const auto& row) {
+          space.is_split() ? space.store_partial(as_run(row), live, run_of(sums, i, 0))
+                           : space.end.store(as_run(row), live, run_of(sums, i, 0));
+        });
       }
     }
   }
@@ -207,12 +185,13 @@ struct product_job {
                                  mask<stored_channels> live, tile_sums& sums) const {
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int i = 0; i < tile_sums::rows * stored_channels; ++i) {
-      const int row = row_number(t, thread, i / stored_channels);
       const int k = i % stored_channels;
       float sum = sums.at(0, 0);
-      if (is_nan(sum) && row < space.rows.packs.count && lane(live, k))
-        sum = space.guarded_sum(
-            flat_with(space.rows.at_pack(p, row), put<column_axis>(get<column_axis>(p) + k)));
+      if (is_nan(sum) && lane(live, k)) {
+        with_row(t, thread, i / stored_channels, p, [&](const auto& row) {
+          sum = space.guarded_sum(flat_with(row, put<column_axis>(get<column_axis>(p) + k)));
+        });
+      }
       sums.push_back<stored_channels>(sum);
     }
   }

@@ -18,6 +18,7 @@ struct ring_layout {
   int gap_bytes;
   int halo_bytes;
   int width;
+  bool copies_stages;  // threads do so also for the steps that load no strip
 
   /// With as many stages as fit.
   ring_layout(const step_order& order, int rows, int columns, int most_bytes)
@@ -25,7 +26,8 @@ struct ring_layout {
         strip_bytes(rows * line_bytes),
         gap_bytes(order.gap * line_bytes),
         halo_bytes(order.halo() * line_bytes),
-        width(order.width) {
+        width(order.width),
+        copies_stages(order.copies_stages) {
     for (;; --stages) {
       all_strip_bytes = (ceil_div(stages - 1, order.uses) + 1) * strip_bytes;
       if (bytes() <= most_bytes || stages == 2) break;
@@ -46,7 +48,9 @@ class stage_ring {
 
   /// The stages come last, so that the halo's rows read past a strip and stay in the ring.
   HEDDLE_DETAIL_DEVICE stage_ring(const Unit& with, const ring_layout& layout)
-      : unit(with), layout_(layout), next_{0, 0, layout.all_strip_bytes} {}
+      : unit(with),
+        layout_(layout),
+        next_{0, 0, layout.all_strip_bytes, layout.copies_stages ? INT32_MAX : 0} {}
 
   HEDDLE_DETAIL_DEVICE void prepare() const {
     HEDDLE_DETAIL_UNROLL_BY(1)

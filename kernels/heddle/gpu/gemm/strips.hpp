@@ -13,9 +13,10 @@ namespace heddle::detail {
 inline constexpr int most_strip_halo = 32;
 
 struct step_order {
-  int uses = 1;            // the steps that read one strip
-  int gap = 0;             // the lines from one's first to the next's
-  int width = line_units;  // the units of a line that hold terms
+  int uses = 1;                // the steps that read one strip
+  int gap = 0;                 // the lines from one's first to the next's
+  int width = line_units;      // the units of a line that hold terms
+  bool copies_stages = false;  // see `ring_layout`
 
   /// With as few strips as there can be, and narrow ones if they will do.
   template <class Sliding>

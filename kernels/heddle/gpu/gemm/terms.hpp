@@ -159,6 +159,8 @@ struct forward_terms {
     });
     if (compact) {
       fold.spacing = all.lines[folded].gap;
+      fold.overlaps =
+          packed.lines[Sliding::rank - 1].step < 4 || all.lines[folded].count % units.folded != 0;
       all = packed;
     } else {
       units = channel_units(channels, lanes);

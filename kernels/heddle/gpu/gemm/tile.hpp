@@ -3,7 +3,7 @@
 // A block multiplies 256 rows by up to 128 columns, or where those tiles are too few 128 by 128.
 // Each *step* of the sum reads a line for each row from a *strip* of shared memory, and a line for
 // each column from a *stage*. A line is 8 units. As a rule it holds a row's or a column's terms of
-// that step. In a *transposed* tile each 64 lines are the step's 64 terms, and a line holds 64 rows
+// that step. On a *transposed* side each 64 lines are the step's 64 terms, and a line holds 64 rows
 // or columns.
 #pragma once
 
@@ -61,15 +61,22 @@ struct step_operands {
   int strip;
   int shift;  // the bytes from there to the first row's line
   int stage;
+  int last_copied;  // the last shift at which threads copy, and not only a bulk copy
+};
+
+/// Which sides of a tile are transposed.
+template <bool Rows, bool Columns>
+struct tile_layout {
+  static constexpr bool transposes_rows = Rows;
+  static constexpr bool transposes_columns = Columns;
 };
 
 /// How many slabs each group multiplies, by how many columns, over how many units of a line.
-template <int Slabs, int Columns, int Width, bool Transposed>
-struct step_shape {
+template <int Slabs, int Columns, int Width, class Layout>
+struct step_shape : Layout {
   static constexpr int slabs = Slabs;
   static constexpr int columns = Columns;
   static constexpr int width = Width;
-  static constexpr bool transposed = Transposed;
 };
 
 /// A multiplying thread's sums, in the places where the instructions leave them.

@@ -27,6 +27,13 @@ namespace heddle::detail {
 #define HEDDLE_DETAIL_SUMS_64 HEDDLE_DETAIL_SUMS_32, HEDDLE_DETAIL_SIXTEEN(16)
 #define HEDDLE_DETAIL_SUMS_96 HEDDLE_DETAIL_SUMS_64, HEDDLE_DETAIL_SIXTEEN(32)
 #define HEDDLE_DETAIL_SUMS_128 HEDDLE_DETAIL_SUMS_96, HEDDLE_DETAIL_SIXTEEN(48)
+// Whether each side is transposed follows the sums.
+#define HEDDLE_DETAIL_SIDES_32 ", %19, %20"
+#define HEDDLE_DETAIL_SIDES_64 ", %35, %36"
+#define HEDDLE_DETAIL_SIDES_96 ", %51, %52"
+#define HEDDLE_DETAIL_SIDES_128 ", %67, %68"
+#define HEDDLE_DETAIL_SIDES(width) HEDDLE_DETAIL_SIDES_##width
+#define HEDDLE_DETAIL_NO_SIDES(width) ""
 // A descriptor's upper half says that lines have 128 bytes and are shuffled as in `unit_offset`,
 // and that eight of them take 64 units.
 #define HEDDLE_DETAIL_WGMMA(width, types, layouts)                                      \
@@ -35,8 +42,10 @@ namespace heddle::detail {
       "{ .reg .b64 a, b; .reg .pred keep; setp.ne.u32 keep, %2, 0;"                     \
       "mov.b64 a, {%0, 0x40000040}; mov.b64 b, {%1, 0x40000040};"                       \
       "wgmma.mma_async.sync.aligned.m64n" #width types " {" HEDDLE_DETAIL_NAMES_##width \
-      "}, a, b, keep, 1, 1" layouts "; }"                                               \
-      : "+r"(a), "+r"(b), "+r"(keep), HEDDLE_DETAIL_SUMS_##width ::"memory")
+      "}, a, b, keep, 1, 1" layouts(width) "; }"                                        \
+      : "+r"(a), "+r"(b), "+r"(keep), HEDDLE_DETAIL_SUMS_##width                        \
+      : "n"(int{Shape::transposes_rows}), "n"(int{Shape::transposes_columns})           \
+      : "memory")
 #define HEDDLE_DETAIL_ANY_WGMMA(types, layouts) \
   HEDDLE_DETAIL_WGMMA(32, types, layouts);      \
   HEDDLE_DETAIL_WGMMA(64, types, layouts);      \
@@ -72,19 +81,20 @@ struct tile_multiplier {
   template <matrix_type Type, class Shape>
   HEDDLE_DETAIL_DEVICE static void multiply(int strips, unsigned warp, const step_operands& step,
                                             bool fresh, tile_sums& sums) {
-    constexpr int part_bytes = Shape::transposed ? slab_bytes / 4 : line_bytes / 4;
+    constexpr int row_part = (Shape::transposes_rows ? slab_bytes : line_bytes) / 4;
+    constexpr int column_part = (Shape::transposes_columns ? slab_bytes : line_bytes) / 4;
     const unsigned first = descriptor(strips);
     const unsigned a = first + (warp / 4 * (slab_bytes / 16)) +
                        (static_cast<unsigned>(step.strip + step.shift) / 16);
     const unsigned b = first + (static_cast<unsigned>(step.stage) / 16);
-    if (step.shift == 0) order_with_async_proxy();
+    if (step.shift <= step.last_copied) order_with_async_proxy();
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < Shape::width / 2 * Shape::slabs; ++i) {
       const int slab = i % Shape::slabs;
-      const int part = i / Shape::slabs * part_bytes;
-      add<Type, Shape>(sums.slabs[slab], a + (((slab * 2 * slab_bytes) + part) / 16),
-                       b + (part / 16), unsigned{part > 0 || !fresh});
+      const int part = i / Shape::slabs;
+      add<Type, Shape>(sums.slabs[slab], a + (((slab * 2 * slab_bytes) + (part * row_part)) / 16),
+                       b + (part * column_part / 16), unsigned{part > 0 || !fresh});
     }
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
   }
@@ -99,7 +109,7 @@ struct tile_multiplier {
   }
 
  private:
-  /// The lower half, in units: the address, and in a transposed tile the distance from 64 columns
+  /// The lower half, in units: the address, and on a transposed side the distance from 64 columns
   /// to the next. The shuffle goes by address, so the first line may be any.
   HEDDLE_DETAIL_DEVICE static unsigned descriptor(unsigned address) {
     return (unsigned{slab_bytes / 16} << 16U) | ((address & 0x3ffffU) / 16);
@@ -108,15 +118,11 @@ struct tile_multiplier {
   template <matrix_type Type, class Shape>
   HEDDLE_DETAIL_DEVICE static void add(float (&d)[64], unsigned a, unsigned b, unsigned keep) {
     if constexpr (Type == matrix_type::tf32) {
-      HEDDLE_DETAIL_ANY_WGMMA("k8.f32.tf32.tf32", "");
-    } else if constexpr (Type == matrix_type::f16 && Shape::transposed) {
-      HEDDLE_DETAIL_ANY_WGMMA("k16.f32.f16.f16", ", 1, 1");
+      HEDDLE_DETAIL_ANY_WGMMA("k8.f32.tf32.tf32", HEDDLE_DETAIL_NO_SIDES);
     } else if constexpr (Type == matrix_type::f16) {
-      HEDDLE_DETAIL_ANY_WGMMA("k16.f32.f16.f16", ", 0, 0");
-    } else if constexpr (Shape::transposed) {
-      HEDDLE_DETAIL_ANY_WGMMA("k16.f32.bf16.bf16", ", 1, 1");
+      HEDDLE_DETAIL_ANY_WGMMA("k16.f32.f16.f16", HEDDLE_DETAIL_SIDES);
     } else {
-      HEDDLE_DETAIL_ANY_WGMMA("k16.f32.bf16.bf16", ", 0, 0");
+      HEDDLE_DETAIL_ANY_WGMMA("k16.f32.bf16.bf16", HEDDLE_DETAIL_SIDES);
     }
   }
 };
@@ -131,6 +137,12 @@ struct tile_multiplier {
 #undef HEDDLE_DETAIL_SUMS_64
 #undef HEDDLE_DETAIL_SUMS_96
 #undef HEDDLE_DETAIL_SUMS_128
+#undef HEDDLE_DETAIL_SIDES_32
+#undef HEDDLE_DETAIL_SIDES_64
+#undef HEDDLE_DETAIL_SIDES_96
+#undef HEDDLE_DETAIL_SIDES_128
+#undef HEDDLE_DETAIL_SIDES
+#undef HEDDLE_DETAIL_NO_SIDES
 #undef HEDDLE_DETAIL_WGMMA
 #undef HEDDLE_DETAIL_ANY_WGMMA
 

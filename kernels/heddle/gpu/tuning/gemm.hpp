@@ -79,6 +79,17 @@ inline double gemm_cycles(gemm_config tile, index tiles, index steps, int uses, 
   return static_cast<double>(ceil_div(tiles, planned_multiprocessors)) * static_cast<double>(each);
 }
 
+/// For so many outputs, whose sums are split.
+inline double combining_cycles(double outputs, index splits) {
+  return splits > 1 ? launch_cycles + (outputs * static_cast<double>(splits) / 250) : 0;
+}
+
+/// A packed filter takes a launch. But it comes by bulk copies, which counts in a long job, and
+/// where a tile of so many rows loads so many strips that the second-level cache sets its pace.
+inline bool repays_packed_filter(double cycles, int rows, int strips) {
+  return cycles > 100'000 || 8 * index{strips} >= rows;
+}
+
 /// Whether a sum of products with such extents, each of which may be `dynamic`, could gain from
 /// tensor cores. Pieces must be packed first, which takes as long as the plain units do for 64
 /// uses.
@@ -112,10 +123,9 @@ product_gemm_form choose_product_gemm(const product_problem& problem, int produc
       const index steps = ceil_div(all_steps, wanted);
       const index splits = ceil_div(all_steps, steps);
       if (tile.columns > Rounding::most_columns(tile.rows, steps * products)) continue;
-      const double partial_bytes =
-          4 * problem.batch * problem.rows * problem.columns * 8 * static_cast<double>(splits);
-      const double cycles = gemm_cycles(tile, tiles * splits, steps * products, 1, 8) +
-                            (splits > 1 ? launch_cycles + (partial_bytes / 1000) : 0);
+      const double cycles =
+          gemm_cycles(tile, tiles * splits, steps * products, 1, 8) +
+          combining_cycles(problem.batch * problem.rows * problem.columns * 8, splits);
       if (cycles < best.cycles) best = {tile, steps, cycles};
     }
   }
