@@ -86,6 +86,23 @@ TEST_CASE("product: a factor that uses a value twice") {
   CHECK(hd::explain(hd::cpu{}, hd::assign(out.view, y)).launches == 2);
 }
 
+TEST_CASE("product: distances between all pairs take its tiles, however they are written") {
+  for (const int count : {18, 64, 301}) {
+    const auto a = small_values<"ic", float>({"ic", {70, count}});
+    const auto b = small_values<"cj", f16>({"cj", {count, 45}});
+    const auto other = small_values<"ic", float>({"ic", {70, count}}, {.offset = 1});
+    const array apart = a.values() - b.values();
+    const array squares = oracle::sum(apart * apart, "c");
+    const auto d = hd::let<"d">(a.view - b.view);
+    check_as<"ij">("product", hd::sum<"c">(d * d), squares);
+    check_as<"ji">("product", hd::sum<"c">(hd::relu(d + 1)),
+                   oracle::sum(oracle::relu(apart + 1), "c"));
+    check_as<"ij">("product", hd::sum<"c">((a.view - b.view) * (a.view - b.view)), squares);
+    check_as<"ij">("reduce", hd::sum<"c">((a.view - b.view) * (other.view - b.view)),
+                   oracle::sum(apart * (other.values() - b.values()), "c"));
+  }
+}
+
 TEST_CASE("product: a Gram matrix in double sums over two axes") {
   auto x = input<"nchw", double>(2, 12_c, 9, 11);
   x.randomise(-4, 4);
@@ -122,6 +139,37 @@ TEST_CASE(
     CHECK(check_on_device<"nk">("gemm", hd::relu(hd::sum<"c">(rows.view * columns.view)),
                                 oracle::relu(periodic_product(x, w, 'n', 'k', 'c'))) == p.launches);
   }
+}
+
+TEST_CASE("product: factors whose rows or columns lie together are read where they lie too") {
+  struct problem {
+    int n, k, c, skipped, launches;
+    placement where;
+  };
+  for (const problem& p : {problem{304, 200, 131, 0, 1, {}},
+                           {72, 48, 70, 0, 1, {.offset = 1}},
+                           {136, 128, 4090, 0, 2, {}},
+                           {904, 603, 1000, 8, 3, {}}}) {
+    CAPTURE(p.n);
+    const array x = periodic("cn", {p.c, p.n}, 'c');
+    const array w = periodic("ck", {p.c, p.k}, 'c');
+    const auto rows = holding<"cn", f16>(x, p.where);
+    const auto columns = holding<"cj", f16>(oracle::rename(w, "k", "j"), p.where);
+    const auto residual = small_values<"nk", f16>({"nk", {p.n, p.k}});
+    const auto y = hd::sum<"c">(rows.view * hd::rename<"j", "k">(hd::let<"w">(columns.view)));
+    const array all = periodic_product(x, w, 'n', 'k', 'c') + residual.values();
+    const int left = p.n - p.skipped;
+    CHECK(check_on_device<"nk">(
+              "gemm", hd::narrow<"n">(y + residual.view, hd::start(p.skipped), hd::size(left)),
+              oracle::narrow(all, "n", {p.skipped}, {left})) == p.launches);
+  }
+}
+
+TEST_CASE("product: a pointwise layer reads planes where they lie") {
+  const auto x = small_values<"nchw", bf16>({"nchw", {2, 40, 5, 24}});
+  const auto w = small_values<"kc", bf16>({"kc", {70, 40}});
+  CHECK(check_gemm<"nkhw">(hd::sum<"c">(x.view * w.view),
+                           oracle::sum(x.values() * w.values(), "c")) == 1);
 }
 
 TEST_CASE("product: tensor cores take a batch, several summed axes, and a gathered factor") {

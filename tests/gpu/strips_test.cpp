@@ -116,5 +116,17 @@ TEST_CASE("strips: a short sum of any function of the taps, in views without a k
   }
 }
 
+TEST_CASE("strips: a fold of a window's taps that is not short is written out") {
+  for (const oracle::list& side : sides) {
+    const auto x = frames<const u8>(side, 3_c, 1, 2);
+    auto out = frames<i32>(side, 3_c, 0, 1);
+    const array taps = oracle::im2col(x.values(), {"rs", {5, 7}}, oracle::same);
+    check_strips(
+        out,
+        hd::amax<"rs">(hd::im2col(x.view, hd::window(5_c, 7_c), hd::same) - hd::iota<"s">(7_c)),
+        oracle::amax(taps - oracle::iota('s', 7), "rs"));
+  }
+}
+
 }  // namespace
 }  // namespace test

@@ -37,7 +37,14 @@ concept sums_products = Node::what == kind::reduction && Node::arity == 1 &&
                         std::is_same_v<typename Node::policy_type::operation, summing> &&
                         multiplies<given_type<child_type<Node, 0>>>;
 
-template <int I, sums_products Node>
+/// The same for any function that says that it `joins_factors`.
+template <class Node>
+concept sums_over_factors = sums_products<Node> || requires {
+  requires Node::what == kind::reduction;
+  requires decltype(child_type<Node, 0>::policy_type::function)::joins_factors;
+};
+
+template <int I, sums_over_factors Node>
 HEDDLE_DETAIL_INLINE const auto& factor_of(const Node& n) {
   return as_given(nth<I>(as_given(nth<0>(n.children)).children));
 }

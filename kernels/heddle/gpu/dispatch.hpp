@@ -9,6 +9,7 @@
 #include <heddle/gpu/scatter/schedule.hpp>
 #include <heddle/gpu/staged/chain/schedule.hpp>
 #include <heddle/gpu/staged/lines/schedule.hpp>
+#include <heddle/gpu/staged/product/pairs.hpp>
 #include <heddle/gpu/staged/product/schedule.hpp>
 #include <heddle/gpu/staged/reduce/filter_line.hpp>
 #include <heddle/gpu/staged/reduce/filter_sweep.hpp>
@@ -128,12 +129,19 @@ void with_sized_schedule(const Task& work, const F& f) {
     f(pointwise_schedule<std::remove_const_t<decltype(in_place)>>{}, in_place);
   } else if constexpr (suits_product<Task>()) {
     try_schedule<product_schedule<Task>>(work, f, work, plainly);
+  } else if constexpr (sums_pairs<Task>() && !suits_window<Task>()) {
+    if (!has_one_pair(work)) return plainly(work);
+    try_schedule<product_schedule<decltype(with_pair_term(work))>>(with_pair_term(work), f, work,
+                                                                   plainly);
   } else if constexpr (suits_filter_line<anchor_type<Task>>()) {
     try_schedule<filter_line_schedule<Task>>(work, f, work, plainly);
   } else if constexpr (suits_filter_sweep<anchor_type<Task>>()) {
     try_schedule<filter_sweep_schedule<Task>>(work, f, work, plainly);
   } else if constexpr (suits_strips<Task>()) {
     try_schedule<strip_schedule<Task>>(work, f, work, plainly);
+  } else if constexpr (suits_strips_unrolled<Task>()) {
+    try_schedule<strip_schedule<decltype(with_unrolled_fold(work))>>(with_unrolled_fold(work), f,
+                                                                     work, plainly);
   } else if constexpr (suits_folding_sweep<Task>()) {
     try_schedule<folding_sweep_schedule<Task>>(work, f, work, plainly);
   } else if constexpr (suits_narrow_resample<Task>()) {

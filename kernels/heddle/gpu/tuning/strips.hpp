@@ -11,6 +11,8 @@ namespace heddle::detail {
 inline constexpr int strip_threads = 128;
 inline constexpr int least_strip_blocks = 4;
 inline constexpr int most_strip_images = 3;
+/// Of all terms of a fold that is not short. The window kernel is as fast for more.
+inline constexpr int most_unrolled_strip_nodes = 400;
 
 /// One window or the output, as far as the choice of a strip's width goes.
 struct strip_operand {

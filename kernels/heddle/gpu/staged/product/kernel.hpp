@@ -63,8 +63,10 @@ struct product_kernel {
       if (row >= space.rows.packs.count) continue;
       const total* line = lines;
       HEDDLE_DETAIL_UNROLL_BY(1)
-      for (int left = lesser(end - first, product_step); left > 0; --left, line += pitch)
-        multiply(line + first_row + (own_row * lanes), line + (own_column * lanes), sums);
+      for (int left = lesser(end - first, product_step); left > 0; --left, line += pitch) {
+        multiply(line + first_row + (own_row * lanes), line + (own_column * lanes),
+                 lesser(end, first + product_step) - left, sums);
+      }
     }
     carried.settle(each_sum);
 
@@ -136,11 +138,14 @@ struct product_kernel {
     }
   }
 
-  /// One pack of terms.
-  HEDDLE_DETAIL_DEVICE static void multiply(const total* rows, const total* columns,
-                                            sums_type& sums) {
-    HEDDLE_DETAIL_UNROLL
-    for (int term = 0; term < lanes; ++term) {
+  /// The pack of terms with this number. Only in a product do the zeros past its end add nothing.
+  HEDDLE_DETAIL_DEVICE void multiply(const total* rows, const total* columns, int number,
+                                     sums_type& sums) const {
+    constexpr bool is_product = sums_products<typename roles::anchor>;
+    const auto live = space.terms.live(space.terms.at_pack(make_point<int>(), number), number);
+    [[maybe_unused]] constexpr int unrolled = is_product ? lanes : 1;
+    HEDDLE_DETAIL_UNROLL_BY(unrolled)
+    for (int term = 0; term < lanes && (is_product || lane(live, term)); ++term) {
       const auto read = [&](const total* line, int place) {
         return vector::load(line + ((term * product_step * pitch) + (place * lanes))).unpack();
       };
@@ -149,9 +154,18 @@ struct product_kernel {
                               ramp<int, columns_each>{0});
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < sum_count; ++i) {
-        sums.values[i] += a.values[i / width / lanes].values[i / width % lanes] *
-                          b.values[i % width / lanes].values[i % lanes];
+        sums.values[i] += term_of(a.values[i / width / lanes].values[i / width % lanes],
+                                  b.values[i % width / lanes].values[i % lanes]);
       }
+    }
+  }
+
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE total term_of(total of_row, total of_column) const {
+    if constexpr (sums_products<typename roles::anchor>) {
+      return of_row * of_column;
+    } else {
+      const auto& function = nth<0>(space.node.children).policy.function;
+      return roles::of_rows == 0 ? function(of_row, of_column) : function(of_column, of_row);
     }
   }
 

@@ -41,7 +41,7 @@ concept is_reused_factor =
 
 template <class Task, class Anchor = anchor_type<Task>>
 concept is_product_task =
-    sums_products<Anchor> && is_reused_factor<0, Anchor> && is_reused_factor<1, Anchor>;
+    sums_over_factors<Anchor> && is_reused_factor<0, Anchor> && is_reused_factor<1, Anchor>;
 
 /// The columns have the output's fastest axis, unless that is one of the batch. Lanes lie along the
 /// last axis of each role.
@@ -71,7 +71,8 @@ struct product_roles {
   static constexpr index term_count = static_stride<extents>(-1);
 
   /// Whether the plain product may give NaN where the task's own does not.
-  static constexpr bool is_guarded = !means<given_type<child_type<anchor, 0>>, meaning::product>;
+  static constexpr bool is_guarded =
+      sums_products<anchor> && !means<given_type<child_type<anchor, 0>>, meaning::product>;
 };
 
 }  // namespace heddle::detail

@@ -16,6 +16,14 @@ template <class Policy, class Value, class Shape, class... Children>
 inline constexpr int evaluated_nodes<node<Policy, Value, Shape, Children...>> =
     lesser(greater(terms_in_place<Policy>, 1) * (1 + ... + evaluated_nodes<Children>), 1 << 12);
 
+template <class Node>
+inline constexpr bool loads_taps = false;
+template <class Policy, class Value, class Shape, class... Children>
+inline constexpr bool loads_taps<node<Policy, Value, Shape, Children...>> =
+    (in_memory<node<Policy, Value, Shape, Children...>> &&
+     has_any<typename Shape::names, plane_taps>) ||
+    (loads_taps<Children> || ...);
+
 template <class Task,
           class Numbers =
               std::make_integer_sequence<int, strip_search::count<typename Task::tree_type>()>>
@@ -97,6 +105,39 @@ constexpr bool suits_strips() {
     if constexpr (count > 0 && count <= most_strip_images) return strip_roles<Task>::suits();
     return false;
   }
+}
+
+/// A fold of a window's taps that is not short, with all its terms written out.
+template <class Fold>
+struct unrolled_fold : Fold {
+  static constexpr kind what = kind::axis_window;
+};
+
+template <class Fold>
+inline constexpr int terms_in_place<unrolled_fold<Fold>> = window_terms<Fold>();
+
+template <class Task>
+auto with_unrolled_fold(const Task& work) {
+  using anchor = anchor_type<Task>;
+  const anchor& n = anchor_of(work);
+  return with_anchor(work, make_node<typename anchor::operand_type>(
+                               unrolled_fold<typename anchor::policy_type>{n.policy}, n.shape,
+                               nth<0>(n.children)));
+}
+
+/// Whether a task's anchor is such a fold, and the task then suits the strip kernel. That would
+/// load an operand with taps, such as a mask, again for each row.
+template <class Task>
+constexpr bool suits_strips_unrolled() {
+  using anchor = anchor_type<Task>;
+  if constexpr (anchor::what == kind::reduction && !has_filter<anchor> &&
+                reads_narrow_pixels<anchor>) {
+    constexpr int terms = window_terms<typename anchor::policy_type>();
+    if constexpr (terms != 0 && !loads_taps<anchor> &&
+                  terms * evaluated_nodes<child_type<anchor, 0>> <= most_unrolled_strip_nodes)
+      return suits_strips<decltype(with_unrolled_fold(std::declval<Task>()))>();
+  }
+  return false;
 }
 
 }  // namespace heddle::detail
