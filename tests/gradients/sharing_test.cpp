@@ -52,6 +52,34 @@ TEST_CASE("grad: with y and dy named, two gradients share the forward pass") {
   CHECK(together.steps.size() == 3);
 }
 
+TEST_CASE("grad: of a conv that is used twice, the adjoint is stored, not the conv") {
+  conv_layer layer;
+  const auto x = hd::let<"x">(layer.x.view);
+  const auto y = hd::let<"y">(hd::conv(x, hd::let<"w">(layer.w.view), hd::same));
+  const auto z = hd::let<"z">(y * hd::relu(y));
+  const auto dy = hd::let<"dy">(layer.dy.view);
+  const auto first = hd::assign(layer.dx.view, hd::grad<"x">(z, dy));
+  const auto second = hd::assign(layer.dw.view, hd::grad<"w">(z, dy));
+
+  const array passed = layer.dy.values() * 2 *
+                       oracle::relu(oracle::conv(layer.x.values(), layer.w.values(), oracle::same));
+  on_each_executor([&](const auto& executor) {
+    layer.dx.poison(0);
+    layer.dw.poison(0);
+    hd::run(executor, first, second);
+    layer.dx.require(layer.transposed(passed), 1e-6);
+    layer.dw.require(
+        oracle::conv_filter_grad(layer.x.values(), passed, layer.w.values().form(), oracle::same),
+        1e-6);
+  });
+
+  // The step that applies the filter's transpose then reads one image, as if that were given.
+  const auto given = hd::assign(layer.dx.view, hd::grad<"x">(y, dy));
+  const hd::plan plan = hd::explain(hd::cpu{}, first, second);
+  REQUIRE(plan.steps.size() == 3);
+  CHECK(plan.steps[1].bytes == hd::explain(hd::cpu{}, given).steps[0].bytes);
+}
+
 TEST_CASE("saved: relu takes its slope from the view, and the conv beneath is not run again") {
   conv_layer layer;
   const auto kept = input<"chw">(2, 9, 14);  // not the layer's values

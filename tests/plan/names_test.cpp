@@ -60,6 +60,21 @@ TEST_CASE("let: a name inside a short reduction hides no value that is taken out
       oracle::amax(oracle::sum(u_value * u_value * t_value + outer_value, "k") - t_value, "c"));
 }
 
+TEST_CASE("let: the uses of a stored value at one point share a load, in and around a short sum") {
+  auto x = input<"hw">(9, 20);
+  x.randomise(-4, 4);
+  const auto k = filter<"c">(3_c);
+  const auto y = hd::let<"y">(hd::materialize(x.view + 1));
+  const auto z = hd::let<"z">(hd::materialize(x.view * x.view));
+  const auto u = hd::let<"u">(y - z);
+  const auto y_value = x.values() + 1;
+  const auto z_value = x.values() * x.values();
+  const auto u_value = y_value - z_value;
+  check<"hw">(hd::sum<"c">((y * k.view) + (y * z)) + (u * u * z) + hd::flip<"w">((y * y) - u),
+              oracle::sum((y_value * k.values()) + (y_value * z_value), "c") +
+                  (u_value * u_value * z_value) + oracle::flip((y_value * y_value) - u_value, "w"));
+}
+
 TEST_CASE("let: statements share a named value") {
   const auto x = input<"hw">(7, 18);
   const auto f = filter<"rs">(3_c, 3_c);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <heddle/plan/chain/choose.hpp>
+#include <heddle/plan/copies.hpp>
 #include <heddle/plan/lines.hpp>
+#include <heddle/plan/meetings.hpp>
 #include <heddle/plan/order.hpp>
 #include <heddle/plan/pair_sums.hpp>
 #include <heddle/plan/products.hpp>
@@ -64,6 +66,9 @@ struct planned_graph : Graph {
     if (fuses && has_pair_sums) loop_pair_sums(g);
     if (fuses && window_folds > 1) window_fold_joining(g).join();
     cut_at_anchors(g, outputs);
+    bool reuses_anchors = false;
+    g.upwards([&](int id) { reuses_anchors = reuses_anchors || is_reused_anchor(g[id]); });
+    if (reuses_anchors && meetings(g).raise_cuts()) place_cuts(g, outputs);
     if (join_lines(g, fuses)) place_cuts(g, outputs);
     if (scatters > 1 && join_scatters(g)) place_cuts(g, outputs);
     bool has_cuts = false;
@@ -76,7 +81,8 @@ struct planned_graph : Graph {
       has_folds = has_folds || (fuses && g[id].folds);
     });
     may_chain = may_chain || (fuses && has_windows && has_cuts);
-    const int passes = int{has_short_rows} + int{has_pair_sums} + int{window_folds > 1};
+    const int passes =
+        int{has_short_rows} + int{has_pair_sums} + int{window_folds > 1} + int{reuses_anchors};
     go_on(slice_work - ((200 + (50 * passes)) * Graph::size));
   }
 
@@ -102,6 +108,7 @@ struct planned_graph : Graph {
     launch_graph launches(g);
     if (has_folds) row_fusion(g, launches, outputs).fuse();
     step_count = launch_order(g, launches, steps).list();
+    if (step_count > 1) share_copies(g);
   }
 };
 
