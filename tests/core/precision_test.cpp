@@ -30,6 +30,13 @@ TEST_CASE("precision: integers and plain numbers that go into a double are worke
   static_assert(std::is_same_v<decltype(t - 1.7e9)::value_type, float>);
 }
 
+TEST_CASE("precision: taps keep their digits in a double, and are rounded for a float") {
+  const auto x = row<i32>({1, 3});
+  const auto weighed = x.view * hd::taps<"i">(hd::size(2_c), {0.1, 0.7});
+  check<"i", double>(weighed, expected_row({0.1, 3 * 0.7}));
+  check<"i", double>(hd::cast<float>(weighed), expected_row({0.1F, 3 * 0.7F}));
+}
+
 TEST_CASE("precision: so are those that meet a double, or go into a wide integer") {
   const auto x = row<i32>({16777217, 46341, -3});
   const auto ones = row<double>({1, 1, 1});

@@ -179,6 +179,32 @@ struct table {
   bool operator==(const table&) const = default;
 };
 
+/// A table of `double`s beside `float`s, as `rounded_number` is a number.
+template <int Count, class Strides>
+struct rounded_table {
+  static constexpr kind what = kind::leaf;
+  using launched_as = table<float, Count, Strides>;
+  using touched = typename Strides::names;
+
+  launched_as rounded;
+  table<double, Count, Strides> exact;
+
+  bool operator==(const rounded_table&) const = default;
+};
+
+template <int Count, class Strides>
+table<double, Count, Strides> widened(const rounded_table<Count, Strides>& policy) {
+  return policy.exact;
+}
+
+template <int Count, class Strides, class Shape>
+auto rounded_node(const node<table<double, Count, Strides>, weak<double>, Shape>& exact) {
+  const auto& [held, strides] = exact.policy;
+  return make_node<weak<float>>(
+      rounded_table<Count, Strides>{{{convert_lanes<float>(held.value)}, strides}, exact.policy},
+      exact.shape);
+}
+
 /// A packed array whose values are part of its type.
 template <class Strides, index... Values>
 struct constant_table {

@@ -77,10 +77,12 @@ elementwise<working_in<double, Function>> widened(const elementwise<working_in<f
   return {};
 }
 
-/// Converts a plain number now, so that no kernel has to.
+/// Converts a plain number or `taps` now, so that no kernel has to.
 template <class Working, class Function = void, class Node>
 auto settled(const Node& x) {
-  if constexpr (!is_number<Node> || std::is_void_v<Working>) {
+  if constexpr (std::is_same_v<Working, float> && requires { rounded_node(x); }) {
+    return rounded_node(x);
+  } else if constexpr (!is_number<Node> || std::is_void_v<Working>) {
     return x;
   } else if constexpr (std::is_same_v<Working, float> && sizeof(typename Node::value_type) >= 4 &&
                        !std::is_same_v<typename Node::value_type, float>) {
