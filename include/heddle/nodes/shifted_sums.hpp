@@ -2,11 +2,13 @@
 // terms are taken about a pivot that follows the data, and moved to the shift at the end.
 //
 // A sum's state is a tuple, a `part`. `running` gathers one for each of `Rows` rows, where lane i
-// of a pack belongs to row i % Rows. `merge` joins two parts, and `at` finishes one.
+// of a pack belongs to row i % Rows. `at` finishes a part. `merged` joins the parts of a team's
+// members, where `over_team(values, operation)` combines lane with lane.
 #pragma once
 
 #include <heddle/core/long_sum.hpp>
 #include <heddle/core/rounded.hpp>
+#include <heddle/nodes/reduction.hpp>
 #include <numbers>
 
 namespace heddle::detail {
@@ -29,12 +31,23 @@ struct shifted_squares {
             p.values[square] + (stays ? 0 : step * (p.values[linear] + moved))};
   }
 
-  HEDDLE_DETAIL_INLINE static part merge(const part& a, const part& b) {
-    const T share = b.values[count] / greater<T>(a.values[count] + b.values[count], 1);
-    const T centre = a.values[pivot] + ((b.values[pivot] - a.values[pivot]) * share);
-    part sum = added(about(a, centre), about(b, centre));
-    sum.values[pivot] = centre;
-    return sum;
+  /// All rows have one count.
+  template <int Rows, class OverTeam>
+  HEDDLE_DETAIL_INLINE static pack<part, Rows> merged(const pack<part, Rows>& own,
+                                                      const OverTeam& over_team) {
+    const T terms = own.values[0].values[count];
+    const T all = over_team(pack<T, 1>{terms}, summing{}).values[0];
+    const T share = terms / greater<T>(all, 1);
+    const auto total = [&](const auto& f, const auto&... x) {
+      return over_team(lanewise(f, x...), summing{});
+    };
+    const auto centres = total([&](const part& p) { return p.values[pivot] * share; }, own);
+    const auto moved =
+        lanewise([](const part& p, T centre) { return about(p, centre); }, own, centres);
+    const auto linears = total([](const part& p) { return p.values[linear]; }, moved);
+    const auto squares = total([](const part& p) { return p.values[square]; }, moved);
+    return lanewise([&](auto... fields) { return part{all, fields...}; }, centres, linears,
+                    squares);
   }
 
   HEDDLE_DETAIL_INLINE static T at(const part& p, T shift) {
@@ -129,9 +142,14 @@ struct shifted_exponentials {
     return p.values[pivot] < lowest<T> ? 0 : p.values[sum] * std::exp(p.values[pivot] - shift);
   }
 
-  HEDDLE_DETAIL_INLINE static part merge(const part& a, const part& b) {
-    const T top = greater(a.values[pivot], b.values[pivot]);
-    return {top, at(a, top) + at(b, top)};
+  template <int Rows, class OverTeam>
+  HEDDLE_DETAIL_INLINE static pack<part, Rows> merged(const pack<part, Rows>& own,
+                                                      const OverTeam& over_team) {
+    const auto tops = over_team(lanewise([](const part& p) { return p.values[pivot]; }, own),
+                                [](T a, T b) { return greater(a, b); });
+    const auto sums =
+        over_team(lanewise([](const part& p, T top) { return at(p, top); }, own, tops), summing{});
+    return lanewise([](T top, T total) { return part{top, total}; }, tops, sums);
   }
 
   template <int Rows>

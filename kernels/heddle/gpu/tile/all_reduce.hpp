@@ -37,22 +37,12 @@ struct team_layout {
   }
 };
 
-/// An operation combines lane with lane, unless it has a `merge` for a whole tuple.
-template <class Operation, class Values>
-HEDDLE_DETAIL_INLINE Values merged_by(Operation operation, const Values& a, const Values& b) {
-  if constexpr (requires { Operation::merge(a, b); }) {
-    return operation.merge(a, b);
-  } else {
-    return lanewise(operation, a, b);
-  }
-}
-
 /// The part of `all_reduce` within a warp, over `span` threads.
 template <class Block, class Values, class Operation>
 HEDDLE_DETAIL_DEVICE Values warp_all_reduce(const Block& block, int columns, int span, Values mine,
                                             Operation operation) {
   for (int distance = columns; distance < span; distance *= 2)
-    mine = merged_by(operation, mine, block.exchange(mine, distance));
+    mine = lanewise(operation, mine, block.exchange(mine, distance));
   return mine;
 }
 
@@ -77,7 +67,7 @@ HEDDLE_DETAIL_DEVICE Values all_reduce(const Block& block, team_layout teams, Va
   int i = thread & (lesser(stride, count) - 1);
   mine = shared[first + i];
   HEDDLE_DETAIL_UNROLL_BY(1)
-  for (i += stride; i < count; i += stride) mine = merged_by(operation, mine, shared[first + i]);
+  for (i += stride; i < count; i += stride) mine = lanewise(operation, mine, shared[first + i]);
   block.barrier();
   return warp_all_reduce(block, teams.columns(), lesser(count, warp_size), mine, operation);
 }

@@ -9,6 +9,9 @@
 
 namespace heddle::detail {
 
+/// A warp's copies are faster if they start at a multiple of this in shared memory.
+inline constexpr int copy_alignment = 128;
+
 /// Both places are aligned to `Bytes`, which is 4, 8 or 16. Unless `is_cached`, a whole vector
 /// bypasses the first-level cache.
 template <int Bytes>

@@ -64,6 +64,7 @@ struct row_problem {
   int source_bytes = 0;   // the same for all sources
   index segment = 0;      // the packs after which a team combines its totals in the last pass, or 0
   int across_bytes = 0;   // of the accumulators for one pack
+  int folds = 0;          // each of which costs a team an all-reduce for each row
   held_row held{};
 };
 
@@ -174,7 +175,8 @@ class row_tuner {
     row_config config;
     const bool alone = !problem_.revisits && problem_.packs <= 8;
     const int least = alone ? 0 : within_segment(lesser(floor_bits(problem_.packs / 2), 3));
-    config.teams.team_bits = bounded(team_bits_for(bytes_along), least, most_bits_);
+    config.teams.team_bits = bounded(
+        team_bits_for(problem_.folds > 4 ? 2 * bytes_along : bytes_along), least, most_bits_);
     config.thread_bits = bounded(least_block_bits, config.teams.team_bits, most_bits_);
     return config;
   }

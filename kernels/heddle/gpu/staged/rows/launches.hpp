@@ -202,6 +202,7 @@ class row_launches {
     if (result.packs == index{Program::held.packs} << Program::held.team_bits)
       result.held = Program::held;
     result.segment = segment_packs();
+    result.folds = std::popcount(passes.folds | passes.across);
     result.revisits = passes.sweeps() > 1;
     result.source_bytes = bytes_of(~step_set{0});
     for_each_across([&](int, int bytes) { result.across_bytes += bytes; });
@@ -287,6 +288,7 @@ class row_launches {
       return bytes;
     }
     k.memory.is_scattered = config_.is_scattered;
+    bytes = next_multiple(bytes, copy_alignment);
     // A source that this launch does not need is still read, so it has a place too.
     const int each = bytes_of(one_of_each(~step_set{0}));
     const int room = greater<int>(shared_limit, most_shared_bytes) - bytes;

@@ -49,8 +49,7 @@ concept is_shifted_step = requires { typename Step::shift_type; };
 template <class Step, int Results>
 inline constexpr int total_bytes = 0;
 template <has_fold Step, int Results>
-inline constexpr int total_bytes<Step, Results> =
-    greater(Results, Step::fields) * sizeof(typename Step::total);
+inline constexpr int total_bytes<Step, Results> = Results * sizeof(typename Step::total);
 
 template <class Step, int Lanes>
 inline constexpr int accumulator_bytes =

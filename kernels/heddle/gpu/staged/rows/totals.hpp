@@ -110,17 +110,14 @@ struct row_total<Program, Step> {
   HEDDLE_DETAIL_DEVICE void end_pass(const Step& step, const Team& team, bool folded, bool needed,
                                      int part) const {
     if (!folded || needed) return;
-    totals fields[Step::fields];
-    HEDDLE_DETAIL_UNROLL
-    for (int row = 0; row < Program::results; ++row) {
-      const part_type merged = team.combined(own.of_row(row), sum{});
-      HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < Step::fields; ++i) fields[i].values[row] = merged.values[i];
-    }
+    const auto parts = sum::merged(
+        lanewise([&](int row) { return own.of_row(row); }, ramp<int, Program::results>{0}),
+        [&](const auto& values, auto operation) { return team.combined(values, operation); });
     if (team.member != 0) return;
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < Step::fields; ++i)
-      store_part<Program>(step, team, (part * Step::fields) + i, fields[i]);
+      store_part<Program>(step, team, (part * Step::fields) + i,
+                          lanewise([&](const part_type& p) { return p.values[i]; }, parts));
   }
 
   template <class Team, class Point>
