@@ -16,8 +16,8 @@ auto nv12_crops(const Luma& luma, const Chroma& chroma, const Frames& frames, co
     return hd::crop_resize(hd::gather<"n">(plane, frames), where, hd::size(side, side), hd::linear,
                            hd::edge);
   };
-  return normalised(hd::vision::yuv_to_rgb(
-      crops(luma, boxes), hd::rename<"u", "c">(crops(chroma, boxes * 0.5F)), hd::vision::bt601));
+  return normalised(
+      hd::vision::yuv_to_rgb(crops(luma, boxes), crops(chroma, boxes * 0.5F), hd::vision::bt601));
 }
 
 }  // namespace examples

@@ -46,7 +46,9 @@ auto rgb_to_hsv(X&& rgb, levels range) {
   const double least = range == eight_bit ? -0.5 : 0;
   return detail::recoloured("vision::rgb_to_hsv", std::forward<X>(rgb), [&](const auto& x) {
     const auto channel = [&](auto c) { return detail::as_floating(select<"c">(x, c)); };
-    const auto [r, g, b] = std::tuple(channel(0_c), channel(1_c), channel(2_c));
+    const auto r = let<"r">(channel(0_c));
+    const auto g = let<"g">(channel(1_c));
+    const auto b = let<"b">(channel(2_c));
     const auto v = let<"v">(maximum(maximum(r, g), b));
     const auto d = let<"d">(v - minimum(minimum(r, g), b));
     const auto arc = where(v == r, g - b, where(v == g, b - r + (2 * d), r - g + (4 * d)));

@@ -79,7 +79,9 @@ auto clahe(X&& image, double clip = 40, int rows = 8, int columns = 8) {
         const auto whole = pad<"hw">(x, after((rows * high) - h, (columns * wide) - w), reflect);
         const auto tiles =
             split<"w", "wX">(split<"h", "hY">(whole, size(rows, high)), size(columns, wide));
-        const auto counts = detail::clipped_counts(histogram<"YX", "I">(tiles, size(bins)), limit);
+        // With each tile's table in one piece, neighbouring pixels look up the same cache lines.
+        const auto each_tile = permute_as(histogram<"YX", "I">(tiles, size(bins)), x);
+        const auto counts = detail::clipped_counts(each_tile, limit);
         const auto tables = materialize(cast<level>(cumsum<"I">(counts) * ((bins - 1) / area)));
         const auto blended =
             sample(tables, (iota<"h">(h) * (1.0 / static_cast<double>(high))) - 0.5,

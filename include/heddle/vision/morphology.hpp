@@ -8,10 +8,13 @@
 namespace heddle {
 namespace detail {
 
-/// The value of `T` that never wins.
+/// The value of `T` that never wins. For narrow pixels it is a constant, which costs no
+/// instruction.
 template <bool Largest, class T>
 auto never_extreme() {
-  if constexpr (std::is_integral_v<T>) {
+  if constexpr (std::is_integral_v<T> && sizeof(T) < 4) {
+    return constant<Largest ? lowest<T> : highest<T>>{};
+  } else if constexpr (std::is_integral_v<T>) {
     return Largest ? std::numeric_limits<T>::lowest() : std::numeric_limits<T>::max();
   } else {
     return (Largest ? -1 : 1) * std::numeric_limits<float>::infinity();
@@ -25,9 +28,9 @@ auto extreme_under(X&& image, Element&& element) {
   if constexpr (shaped<Element>) {
     const auto never = never_extreme<Largest, value>();
     const auto sides = window(extent<"r">(element), extent<"s">(element));
-    const auto terms =
-        where(std::forward<Element>(element),
-              im2col(std::forward<X>(image), sides, same_lower, fill(never)), cast<value>(never));
+    const auto terms = where(std::forward<Element>(element),
+                             im2col(std::forward<X>(image), sides, same_lower, fill(never)),
+                             cast<value>(compiled_in(never)));
     if constexpr (Largest) {
       return amax<"rs">(terms);
     } else {

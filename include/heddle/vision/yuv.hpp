@@ -59,39 +59,58 @@ auto chroma_at_pixels(const char* operation, Plane&& plane, const Luma& luma) {
   return narrow_as<"hw">(resize(std::forward<Plane>(plane), scale(2_c), nearest), luma);
 }
 
-}  // namespace detail
-
-namespace vision {
-
-/// For planes of one size; `chroma` has U and V along c. The result is clipped, and has c last.
-template <detail::shaped Luma, detail::shaped Chroma>
-auto yuv_to_rgb(Luma&& luma, Chroma&& chroma, yuv_standard standard) {
-  detail::require_extent<'c'>("vision::yuv_to_rgb", "the chroma", chroma, 2);
-  const detail::yuv_coding k(standard);
+/// The chroma has U and V along u.
+template <class Luma, class Chroma>
+auto decoded(Luma&& luma, Chroma&& chroma, vision::yuv_standard standard) {
+  const yuv_coding k(standard);
   const auto matrix =
-      taps<"cC">(size(3_c, 2_c), {0.0, 1 / k.v_gain,                                          //
+      taps<"cu">(size(3_c, 2_c), {0.0, 1 / k.v_gain,                                          //
                                   -k.blue / k.green / k.u_gain, -k.red / k.green / k.v_gain,  //
                                   1 / k.u_gain, 0.0});
-  const auto colour = sum<"C">((rename<"c", "C">(std::forward<Chroma>(chroma)) - 128) * matrix);
+  const auto colour = sum<"u">((std::forward<Chroma>(chroma) - 128) * matrix);
   const auto grey = (std::forward<Luma>(luma) - k.black) * (1 / k.luma_gain);
   return permute_as(clamp(grey + colour, 0, 255), grey);
 }
 
+template <class Chroma>
+decltype(auto) paired_along_u(const char* operation, Chroma&& chroma) {
+  constexpr char pair = has_axis<Chroma, 'u'> ? 'u' : 'c';
+  require_extent<pair>(operation, "the chroma", chroma, 2);
+  if constexpr (pair == 'u') {
+    return std::forward<Chroma>(chroma);
+  } else {
+    return rename<"c", "u">(std::forward<Chroma>(chroma));
+  }
+}
+
+}  // namespace detail
+
+namespace vision {
+
+/// For planes of one size; `chroma` has U and V along u, or else along c. The result is clipped,
+/// and has c last.
+template <detail::shaped Luma, detail::shaped Chroma>
+auto yuv_to_rgb(Luma&& luma, Chroma&& chroma, yuv_standard standard) {
+  return detail::decoded(std::forward<Luma>(luma),
+                         detail::paired_along_u("vision::yuv_to_rgb", std::forward<Chroma>(chroma)),
+                         standard);
+}
+
 template <detail::shaped Luma, detail::shaped Chroma>
 auto nv12_to_rgb(Luma&& luma, Chroma&& chroma, yuv_standard standard) {
-  detail::require_extent<'c'>("vision::nv12_to_rgb", "the chroma", chroma, 2);
-  const auto whole =
-      detail::chroma_at_pixels("vision::nv12_to_rgb", std::forward<Chroma>(chroma), luma);
-  return yuv_to_rgb(std::forward<Luma>(luma), whole, standard);
+  const char* const name = "vision::nv12_to_rgb";
+  const auto whole = detail::chroma_at_pixels(
+      name, detail::paired_along_u(name, std::forward<Chroma>(chroma)), luma);
+  return detail::decoded(std::forward<Luma>(luma), whole, standard);
 }
 
 template <detail::shaped Luma, detail::shaped U, detail::shaped V>
 auto i420_to_rgb(Luma&& luma, U&& u, V&& v, yuv_standard standard) {
   const auto whole =
-      where(iota<"c">(2_c) == 0,
+      where(iota<"u">(2_c) == 0,
             detail::chroma_at_pixels("vision::i420_to_rgb", std::forward<U>(u), luma),
             detail::chroma_at_pixels("vision::i420_to_rgb", std::forward<V>(v), luma));
-  return yuv_to_rgb(std::forward<Luma>(luma), whole, standard);
+  return detail::decoded(std::forward<Luma>(luma), whole, standard);
 }
 
 /// The chroma is that of the mean of two by two pixels, or of those that an odd edge has.
