@@ -28,6 +28,7 @@ struct preference {
   bool loops = false;         // some window has a number of taps that is data
   bool waits = false;         // and finds them by loads, one after another
   char pixels_across = '\0';  // as `across`, but a leaf's few interleaved channels do not count
+  bool skips = false;         // some leaf's types show that its neighbours along it lie apart
   bool blends = false;        // some window interpolates, or is a reduction
 };
 
@@ -52,6 +53,9 @@ constexpr preference preference_of_view(char letter) {
   result.pixels_across = result.along || pixels == letter ? '\0' : pixels;
   result.widest = sizeof(typename Node::value_type);
   result.loads = 1;
+  using strides = typename Node::policy_type::strides_type;
+  const index stride = strides::statics[find_letter(strides::names::letters, letter)];
+  result.skips = stride != dynamic && (stride > 1 || stride < -1);
   return result;
 }
 
@@ -88,6 +92,7 @@ constexpr preference preference_of(char letter) {
       result.most_lanes = lesser(result.most_lanes, child.most_lanes);
       result.loops = result.loops || child.loops;
       result.waits = result.waits || child.waits;
+      result.skips = result.skips || child.skips;
       result.blends = result.blends || child.blends;
       result.loads = lesser(result.loads + child.loads, many_loads);
     });

@@ -151,7 +151,7 @@ class sorted_scatter {
   /// launch.
   void lay_out_runs() {
     const double each = sorted_.slots() * volume(arrange<channels>(flat_.values.shape));
-    sorted_.run_bits = greater(4 + int{each >= 32} + int{each >= 1024}, 3 + loose_bits());
+    sorted_.run_bits = greater(each >= 32 ? 6 : 4, 3 + loose_bits());
     for (int bits = sorted_.run_bits; sorted_.levels < most_run_levels && count() >> bits > 4;
          bits += level_bits, ++sorted_.levels) {
       sorted_.level_starts[sorted_.levels + 1] =

@@ -120,12 +120,15 @@ struct binning_kernel {
     for (int i = thread; i < cells * words; i += most_threads) shared[i] = 0;
     block.barrier();
 
-    std::uint32_t* const mine = opaque_shared(shared + (thread & (copies - 1)));
+    auto* const mine =
+        reinterpret_cast<unsigned char*>(opaque_shared(shared + (thread & (copies - 1))));
+    const unsigned bin_bytes = opaque(copies * int{sizeof(std::uint32_t)});
     terms.for_each(own, (get<split_axis>(own) * most_threads) + thread,
                    static_cast<unsigned>(config.splits) * most_threads,
                    [&](const auto&, int, int place, std::uint64_t value) {
                      const auto bin = lesser<unsigned>(place - first, bins);
-                     std::uint32_t* const cell = mine + (bin << config.copy_bits);
+                     // A product, since the units that shift are the busiest here.
+                     auto* const cell = reinterpret_cast<std::uint32_t*>(mine + (bin * bin_bytes));
                      if constexpr (counts) {
                        atomic_add(cell, 1U);
                      } else if (bin != static_cast<unsigned>(bins)) {

@@ -8,6 +8,7 @@ namespace heddle::detail {
 /// The points of some axes, in numbered packs along the last.
 template <class Axes, int Lanes>
 struct pack_box {
+  using names = Axes;
   static constexpr char inner = last_letter<Axes>;
 
   numbered_box<Axes::rank> packs;
@@ -29,7 +30,21 @@ struct pack_box {
     return with_digits(p, Axes{}, digits);
   }
 
-  /// The lanes of that pack which exist.
+  /// `p` at an element, where all lanes of all packs are counted. It may lie past the width.
+  template <class Point>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE auto at_element(const Point& p, unsigned number) const {
+    auto digits = packs.decode(lesser(static_cast<int>(number / Lanes), packs.count - 1));
+    int& x = digits.values[Axes::rank - 1];
+    x = (x * Lanes) + static_cast<int>(number % Lanes);
+    return with_digits(p, Axes{}, digits);
+  }
+
+  template <class Point>
+  [[nodiscard]] HEDDLE_DETAIL_INLINE bool has_element(const Point& p, unsigned number) const {
+    return static_cast<int>(number / Lanes) < packs.count && (Lanes == 1 || get<inner>(p) < width);
+  }
+
+  /// The lanes of a pack which exist.
   template <class Point>
   [[nodiscard]] HEDDLE_DETAIL_INLINE mask<Lanes> live(const Point& p, int number) const {
     return both(number < packs.count, within(ramp<int, Lanes>{get<inner>(p)}, width));

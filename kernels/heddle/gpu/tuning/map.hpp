@@ -77,7 +77,9 @@ struct map_blocking {
     const bool is_long = wishes.waits && (width == dynamic || width >= 512);
     const int vectors = (wishes.loops ? 2 : 1) * (is_long ? 2 : 1);
     int most = lesser(vectors * vector_bytes / widest, wishes.most_lanes);
-    if (planes > 1 && wishes.blends) most = lesser(most, most_bundled_lanes);
+    // Many loads of single channels are bound by the cache lines that each of a warp's touches.
+    if ((planes > 1 && wishes.blends) || (wishes.skips && wishes.loads > most_channels))
+      most = lesser(most, most_bundled_lanes);
     return static_cast<int>(width == dynamic || may_be_flat ? most
                                                             : bounded<index>(width, 1, most));
   }();

@@ -52,9 +52,9 @@ struct filter_line_kernel {
       const auto start = packs.at_pack(own, i);
       const auto p = flat_with(start, put<'w'>(ramp<int, lanes>{get<'w'>(start)}));
       const auto live = packs.live(start, i);
-      const auto dy =
-          filled<lanes>(evaluate(nth<1>(node.children), flat_with(p, put<live_key>(live),
-                                                                  put<style_key>(vector_loads{}))));
+      const auto dy = filled<lanes>(
+          evaluate(nth<1>(node.children),
+                   flat_with(p, put<live_key>(live), put<style_key>(looping<axis<'w'>>{}))));
       const auto inputs = line_inputs<sum, line>(nth<0>(node.children), p);
       filter_loop<line::count, lanes>::by_taps(
           elements_from(totals.values), [&](int k) { return convert<sum>(dy.values[k]); },

@@ -62,6 +62,7 @@ struct row_scan_kernel {
     unsigned number = (block.index() << (scan_thread_bits - team_bits)) + (thread >> team_bits);
     int turn = 0;
     if (is_linked) {
+      prefetch_tile(block.index(), thread);
       const int tile = links.draw(block, block.shared() + packs::shared_bytes);
       number = tile / turns;
       turn = tile % turns;
@@ -103,6 +104,18 @@ struct row_scan_kernel {
       carried.add(all);
       carried.end_run();
     }
+  }
+
+  /// While a block waits for its number, it asks the cache for the terms of the tile that it or a
+  /// neighbour will draw. Those of a tile further on would be gone again before their turn.
+  HEDDLE_DETAIL_DEVICE void prefetch_tile(unsigned tile, int thread) const {
+    constexpr int each = packs::count * scan_lanes;
+    const int place =
+        s.in_turn(static_cast<int>(tile % turns * scan_threads) + thread, turns * scan_threads);
+    const ramp<int, 1> x{place * each};
+    (void)s.terms_at(flat_with(point_at(others{}, rows.locate(static_cast<int>(tile / turns))),
+                               put<A>(x), put<style_key>(prefetches{})),
+                     within(x, s.template extent<A>()));
   }
 
   /// It goes by strides alone, so that the order of the sums does not depend on addresses.

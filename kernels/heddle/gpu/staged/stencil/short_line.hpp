@@ -28,7 +28,7 @@ HEDDLE_DETAIL_INLINE auto line_inputs(const Image& image, const Point& p) {
   // The pack comes last, since its load is waited for at once.
   const auto first = read(ordinal<greater(before, 1)>{}, -before, scalar_loads{});
   const auto last = read(ordinal<greater(Line::count - 1 - before, 1)>{}, lanes, scalar_loads{});
-  const auto own = read(ordinal<lanes>{}, 0, vector_loads{});
+  const auto own = read(ordinal<lanes>{}, 0, looping<axis<'w'>>{});
   return lanewise(
       [&](int i) {
         if (i < before) return convert<Sum>(first.values[i]);
@@ -77,7 +77,7 @@ constexpr bool has_short_line() {
     constexpr preference wishes = prefers<child_type<anchor, 0>, 'w'>;
     return std::is_same_v<typename policy::touched, axis<'w'>> && is_short_line<line> &&
            anchor_inner<Task>() == 'w' && wishes.along && wishes.across == '\0' &&
-           wishes.loads <= 2 && (wishes.widest < 4 || sizeof(typename out::value_type) < 4);
+           wishes.loads <= 4 && (wishes.widest < 4 || sizeof(typename out::value_type) < 4);
   }
   return false;
 }
