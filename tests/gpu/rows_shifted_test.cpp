@@ -121,6 +121,24 @@ TEST_CASE("shifted sums: terms and shifts that are not finite give what two pass
   }
 }
 
+TEST_CASE("distributed sums: a BatchNorm's gradient takes three passes, and a dy of 0 hides NaN") {
+  for (const oracle::list& extents : shapes) {
+    auto x = input<"hc">(extents[1], extents[0]);
+    auto dy = input<"hc">(extents[1], extents[0]);
+    auto dx = output<"hc">(extents[1], extents[0]);
+    const auto unless_first = [](const array& values, double first) {
+      return array(values.form(),
+                   [&](const oracle::point& at) { return at['c'] == 0 ? first : values[at]; });
+    };
+    const array expected = unless_first(standardised_gradient(x.values(), dy.values(), "h"), 0);
+    x.store(unless_first(x.values(), std::nan("")));
+    dy.store(unless_first(dy.values(), 0));
+    const auto gradient = hd::grad<"x">(standardised<"h">(hd::let<"x">(x.view)), dy.view);
+    check_into(dx, gradient, expected, 2e-6);
+    CHECK(hd::explain(device(), hd::assign(dx.view, gradient)).launches <= 3);
+  }
+}
+
 TEST_CASE("short rows: a norm and a softmax over a few constant channels are one launch") {
   const auto pixels = input<"nc">(300, 8_c);
   const array normed = standardised(pixels.values(), "c");

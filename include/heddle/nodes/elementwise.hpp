@@ -51,7 +51,17 @@ template <class Function>
 inline constexpr bool has_usual_case = false;
 
 /// What an elementwise function computes, as far as a schedule may use that.
-enum class meaning : std::uint8_t { unknown, difference, product, exponential, less };
+enum class meaning : std::uint8_t {
+  unknown,
+  sum,
+  difference,
+  negation,
+  product,
+  times_slope,  // in a derived gradient: a product
+  over_slope,   // or a quotient
+  exponential,
+  less
+};
 
 template <class Function>
 inline constexpr meaning meaning_of = meaning::unknown;

@@ -55,6 +55,10 @@ struct divide {
 };
 
 template <>
+inline constexpr meaning meaning_of<add> = meaning::sum;
+template <>
+inline constexpr meaning meaning_of<negate> = meaning::negation;
+template <>
 inline constexpr meaning meaning_of<subtract> = meaning::difference;
 template <>
 inline constexpr meaning meaning_of<multiply> = meaning::product;
@@ -160,8 +164,9 @@ struct sparing_product {
   }
 };
 
-template <>
-inline constexpr meaning meaning_of<sparing_product<zeros::neither>> = meaning::product;
+template <zeros Heeded>
+inline constexpr meaning meaning_of<sparing_product<Heeded>> =
+    Heeded == zeros::neither ? meaning::product : meaning::times_slope;
 
 struct sparing_quotient {
   template <class T>
@@ -170,6 +175,9 @@ struct sparing_quotient {
     return a == 0 ? T{0} : quotient;
   }
 };
+
+template <>
+inline constexpr meaning meaning_of<sparing_quotient> = meaning::over_slope;
 
 template <>
 struct for_steady_operand<working_in<float, sparing_quotient>>

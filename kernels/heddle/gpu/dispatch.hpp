@@ -18,6 +18,7 @@
 #include <heddle/gpu/staged/resample/narrow_schedule.hpp>
 #include <heddle/gpu/staged/resample/sweep.hpp>
 #include <heddle/gpu/staged/resample/tiled.hpp>
+#include <heddle/gpu/staged/rows/distribute.hpp>
 #include <heddle/gpu/staged/rows/schedule.hpp>
 #include <heddle/gpu/staged/scan/schedule.hpp>
 #include <heddle/gpu/staged/stencil/few_taps.hpp>
@@ -287,7 +288,8 @@ struct gpu_backend {
 
   template <is_row_task Rows, class F>
   static void choose(const Executor& executor, const Rows& rows, const F& f) {
-    f(row_schedule<Rows>{backend<Executor>::shared_limit(executor)}, rows);
+    auto own = with_fewer_passes(rows);
+    f(row_schedule<decltype(own)>{backend<Executor>::shared_limit(executor)}, own);
   }
 
   /// Only the kernels that may be chosen are compiled.

@@ -150,7 +150,8 @@ struct row_program<Task, members<std::index_sequence<V...>, Sources...>,
   using source_types = tuple<Sources...>;
   template <bool Shifts, class Step>
   using prepared = decltype(roles::template prepare<Shifts>(std::declval<Step>()));
-  static constexpr bool shifts = row_passes{facts_of<prepared<true, Steps>>()...}.last <
+  static constexpr row_passes shifted_passes{facts_of<prepared<true, Steps>>()...};
+  static constexpr bool shifts = shifted_passes.last <
                                  row_passes{facts_of<prepared<false, Steps>>()...}.last;
   using step_types = tuple<prepared<shifts, Steps>...>;
   static constexpr int source_count = sizeof...(V);
