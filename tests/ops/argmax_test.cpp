@@ -63,7 +63,19 @@ TEST_CASE("argmax and argmin: tell neighbours apart in every kind of type") {
   check_type<i32>({INT32_MIN, INT32_MIN + 1, -1, 0, INT32_MAX - 1, INT32_MAX});
   check_type<u32>({0, 1, INT32_MAX, 0x1p31, UINT32_MAX - 1, UINT32_MAX});
   check_type<f16>({-infinity, -65504, -0.0, 0, 6e-8, infinity, nan});
+  check_type<bf16>({-infinity, -1.0078125, -1, -0.0, 0, 1, 1.0078125, infinity, -nan});
+  check_type<i16>({-32768, -32767, -1, 0, 32766, 32767});
   check_type<double>({-infinity, -1e300, -0.0, 0, 1, 1 + 0x1p-52, infinity, nan, -nan});
+}
+
+TEST_CASE("argmax: of halves finds the last of as many terms as a short key can number") {
+  const auto check_last = [](auto count) {
+    auto x = input<"hw", f16>(2, count);
+    x.store(oracle::relu(oracle::iota('w', count) - (count - 2)) * (oracle::iota('h', 2) + 1) - 3);
+    check<"h", i32>(hd::argmax<"w">(x.view), oracle::argmax(x.values(), "w"));
+  };
+  check_last(8192_c);
+  check_last(8193_c);
 }
 
 TEST_CASE("argmax: several axes count as merged in the order named") {

@@ -1,6 +1,7 @@
 // `argmax` and `argmin`: where the first extreme lies. A NaN counts as the extreme for both.
 #pragma once
 
+#include <heddle/core/rounded.hpp>
 #include <heddle/ops/call.hpp>
 #include <heddle/ops/classify.hpp>
 #include <heddle/ops/let.hpp>
@@ -39,14 +40,29 @@ void check_positions(const char* operation, const Extents& extents) {
   }
 }
 
+/// A number of 16 bits or fewer leaves this many of 32 for its position.
+inline constexpr unsigned short_position_bits = 13;
+
+template <class Key>
+inline constexpr std::uint32_t position_mask =
+    sizeof(Key) == 4 ? (1U << short_position_bits) - 1 : UINT32_MAX;
+
 /// A number of 32 bits or fewer and its position, as one key. The better number has the larger key,
 /// and of equal numbers the earlier one does.
-template <bool Largest>
+template <bool Largest, class Key>
 struct ranking_key {
   template <class T>
-  HEDDLE_DETAIL_INLINE std::int64_t operator()(const T& x, std::int32_t place) const {
-    const auto high = static_cast<std::uint64_t>(rank(convert<arithmetic_type<T>>(x)));
-    return static_cast<std::int64_t>((high << 32U) | ~static_cast<std::uint32_t>(place));
+  HEDDLE_DETAIL_INLINE Key operator()(const T& x, std::int32_t place) const {
+    static_assert(sizeof(Key) == 8 || sizeof(T) <= 2);
+    const auto high = static_cast<std::make_unsigned_t<Key>>(rank(convert<arithmetic_type<T>>(x)));
+    const std::uint32_t low = ~static_cast<std::uint32_t>(place) & position_mask<Key>;
+    if constexpr (sizeof(Key) == 8) {
+      return static_cast<Key>((high << 32U) | low);
+    } else if constexpr (half_type<T>) {
+      return static_cast<Key>((high & ~position_mask<Key>) | low);
+    } else {
+      return static_cast<Key>((high << short_position_bits) | low);
+    }
   }
 
   HEDDLE_DETAIL_INLINE static std::int32_t rank(std::int32_t x) { return Largest ? x : ~x; }
@@ -55,28 +71,37 @@ struct ranking_key {
     return rank(static_cast<std::int32_t>(x ^ 0x80000000U));
   }
 
-  /// The bits of a magnitude are in its order. Both zeros get 0, and all NaNs get one rank.
+  /// The bits of a magnitude are in its order. Adding 0 makes both zeros one, and on a GPU gives
+  /// every NaN the bits of INT32_MAX.
   HEDDLE_DETAIL_INLINE static std::int32_t rank(float x) {
-    const auto bits = same_bits<std::int32_t>(x);
-    const std::int32_t size = bits & INT32_MAX;
-    const std::int32_t ordered = (bits < 0) == Largest ? -size : size;
-    return is_nan(x) ? INT32_MAX : ordered;
+#ifndef __CUDA_ARCH__
+    if (is_nan(x)) return INT32_MAX;
+#endif
+    const auto bits = same_bits<std::int32_t>(rounded_sum(Largest ? x : -x, 0.0F));
+    return bits < 0 ? bits ^ INT32_MAX : bits;
   }
 
   bool operator==(const ranking_key&) const = default;
 };
 
 /// The key has no room for a `double`, and must not ask for one because it is a wide integer.
-template <bool Largest>
-inline constexpr wish wish_of<elementwise<ranking_key<Largest>>> = wish::narrow;
+template <bool Largest, class Key>
+inline constexpr wish wish_of<elementwise<ranking_key<Largest, Key>>> = wish::narrow;
 
 struct position_in_key {
-  HEDDLE_DETAIL_INLINE std::int32_t operator()(std::int64_t key) const {
-    return static_cast<std::int32_t>(~static_cast<std::uint32_t>(key));
+  template <class Key>
+  HEDDLE_DETAIL_INLINE std::int32_t operator()(Key key) const {
+    return static_cast<std::int32_t>(~static_cast<std::uint32_t>(key) & position_mask<Key>);
   }
 
   bool operator==(const position_in_key&) const = default;
 };
+
+template <class Root, class Axes,
+          index Terms = static_stride<decltype(arrange<Axes>(std::declval<Root>().shape))>(-1)>
+using key_type = std::conditional_t<sizeof(typename Root::value_type) <= 2 && Terms != dynamic &&
+                                        Terms <= index{1} << short_position_bits,
+                                    std::int32_t, std::int64_t>;
 
 /// Whether a tree, or a list of bindings, reads a view of integers of 32 bits or more.
 template <class T>
@@ -121,12 +146,12 @@ auto position_of_extreme([[maybe_unused]] const char* operation, [[maybe_unused]
       return call_if<true>(first_match_over<Largest, Axes>{}, e);
     } else {
       return compose(
-          [&](const auto& root) {
-            const auto keys = elementwise_node<std::int64_t>(
-                operation, ranking_key<Largest>{}, root, term_position(Axes{}, root.shape).root);
-            return elementwise_node<std::int32_t>(
-                operation, position_in_key{},
-                reduction_node<std::int64_t, seeking<true>, Axes>(keys));
+          [&]<class Root>(const Root& root) {
+            using key = key_type<Root, Axes>;
+            const auto keys = elementwise_node<key>(operation, ranking_key<Largest, key>{}, root,
+                                                    term_position(Axes{}, root.shape).root);
+            return elementwise_node<std::int32_t>(operation, position_in_key{},
+                                                  reduction_node<key, seeking<true>, Axes>(keys));
           },
           e);
     }
