@@ -79,6 +79,27 @@ TEST_CASE(
   check_strides({2, 2, 3, 0}, {6, 3, 1, 1});
 }
 
+TEST_CASE("map schedule: a table of all pairs, whose rows share their columns' loads") {
+  for (const int rows : {1, 7, 8, 9, 50}) {
+    for (const int columns : {1, 5, 16, 131}) {
+      const auto a = input<"nic">(2, rows, 2_c);
+      const auto b = input<"jc", f16>(columns, 2_c);
+      const auto table = hd::maximum(hd::select<"c">(a.view, 0_c), hd::select<"c">(b.view, 1_c)) -
+                         hd::sum<"c">(a.view * hd::flip<"j">(b.view + 1));
+      check<"nij">(
+          table,
+          oracle::apply(oracle::select(a.values(), "c", {0}), oracle::select(b.values(), "c", {1}),
+                        [](double x, double y) { return std::max(x, y); }) -
+              oracle::sum(a.values() * oracle::flip(b.values() + 1, "j"), "c"),
+          {.where = {1, 2}});
+      check<"nij">(hd::select<"c">(a.view, 0_c) - hd::flip<"j">(hd::select<"c">(b.view, 1_c) + 1),
+                   oracle::select(a.values(), "c", {0}) -
+                       oracle::flip(oracle::select(b.values(), "c", {1}) + 1, "j"),
+                   {.where = {1, 2}});
+    }
+  }
+}
+
 TEST_CASE("map schedule: a constant row shorter than a pack, with an operand for each axis") {
   for (const int width : {1, 2, 5, 16, 1500}) {
     const auto x = input<"hwc", u8>(2, width, 3_c);

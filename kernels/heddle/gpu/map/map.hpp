@@ -58,7 +58,7 @@ struct map_kernel {
       HEDDLE_DETAIL_UNROLL
       for (int k = 0; k < planes; ++k)
         places[(i * planes) + k] = destination_at(work.out, with(p, put<plane>(index_type{k})));
-      const auto result = each_plane<plane, planes>::at(work.tree, p);
+      const auto result = each_plane<plane, planes>::at(work.tree, read_at(p));
       HEDDLE_DETAIL_UNROLL
       for (int j = 0; j < planes * lanes; ++j)
         values[(i * planes) + (j / lanes)].values[j % lanes] =
@@ -66,6 +66,18 @@ struct map_kernel {
     }
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < items * planes; ++i) places[i].store(values[i]);
+  }
+
+  /// Packs share loads only if they have the same live lanes, so one past the end repeats a row.
+  template <class Point>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto read_at(const Point& p) const {
+    if constexpr (blocking::shares_columns && items > 1) {
+      return with(p, put<spread>(lesser<index_type>(get<spread>(p), spread_extent - 1)),
+                  put<live_key>(within(get<inner>(p), width)),
+                  put<style_key>(mergeable_loads{zero_element()}));
+    } else {
+      return p;
+    }
   }
 
   template <class Point>

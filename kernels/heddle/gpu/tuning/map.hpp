@@ -45,6 +45,15 @@ inline constexpr bool keeps_axis<A, node<Policy, Value, Shape, Children...>> =
     (Policy::what != kind::index_map || sizeof...(Children) == 1) &&
     (keeps_axis<A, Children> && ...);
 
+/// Whether a tree loads anything that varies along `A`, and with `Both` along `B` too, or else not.
+template <char A, char B, bool Both, class Node>
+inline constexpr bool loads_along = false;
+template <char A, char B, bool Both, class Policy, class Value, class Shape, class... Children>
+inline constexpr bool loads_along<A, B, Both, node<Policy, Value, Shape, Children...>> =
+    in_memory<node<Policy, Value, Shape, Children...>> || Policy::what == kind::index_map
+        ? has<typename Shape::names, A> && has<typename Shape::names, B> == Both
+        : (loads_along<A, B, Both, Children> || ...);
+
 template <class Task>
 struct map_blocking {
   using out_type = typename Task::out_type;
@@ -90,10 +99,18 @@ struct map_blocking {
   /// Enough loads in flight to cover the latency of device memory; more were slower.
   static constexpr int loads_in_flight = 8;
 
+  /// Whether the output is a table of all pairs of rows and columns, such as the overlaps of boxes.
+  /// A thread's packs then share all that depends on the column alone.
+  static constexpr bool shares_columns =
+      spread != inner && !wishes.blends && !wishes.loops && tree_type::size <= 200 &&
+      !loads_along<inner, spread, true, tree_type> && loads_along<inner, spread, false, tree_type>;
+
   /// Short packs need company to repay their thread's index arithmetic.
   static constexpr int items = [] {
     if (planes > 1) return 1;
     if (wishes.most_lanes < any_lanes) return 2;
+    if (constexpr index rows = static_at<typename out_type::shape_type, spread>; shares_columns)
+      return static_cast<int>(bounded<index>(rows == dynamic ? 8 : rows, 1, lesser(32 / lanes, 8)));
     return bounded(loads_in_flight / (lanes * greater(wishes.loads, 1)), 1, 4);
   }();
   static constexpr int most_threads = 128;
