@@ -55,7 +55,10 @@ constexpr void measure_costs(graph_view g) {
                                                                    : int{v.target < 0};
     cost += v.stage->blended;
     g.for_each_operand(id, [&](int operand, int) {
-      cost += greater(taps, 1) * (g[operand].cut ? 1 : g[operand].cost);
+      // A single number is worked out once for all of a thread's elements.
+      const bool is_given =
+          g[operand].cut || (g[operand].rank == 0 && v.rank > 0 && is_recomputed(g[operand]));
+      cost += greater(taps, 1) * (is_given ? 1 : g[operand].cost);
       v.rounds = v.rounds || g[operand].rounds;
     });
     v.cost = lesser(cost, most_recomputed_nodes + 1);
