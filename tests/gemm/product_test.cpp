@@ -1,6 +1,7 @@
 // Sums of products as matrix products: on the plain units and on tensor cores.
 #include <limits>
 
+#include "../support/oracle_composed.hpp"
 #include "layers.hpp"
 
 namespace test {
@@ -101,6 +102,46 @@ TEST_CASE("product: distances between all pairs take its tiles, however they are
     check_as<"ij">("reduce", hd::sum<"c">((a.view - b.view) * (other.view - b.view)),
                    oracle::sum(apart * (other.values() - b.values()), "c"));
   }
+}
+
+TEST_CASE("product: the nearest of all pairs of long vectors take its tiles, a slab at a time") {
+  const auto a = small_values<"nic", float>({"nic", {3, 70, 40}});
+  const auto b = small_values<"njc", f16>({"njc", {3, 45, 40}});
+  const auto bias = small_values<"ij", float>({"ij", {70, 45}});
+  const array apart = a.values() - b.values();
+  const auto d = hd::let<"d">(a.view - b.view);
+  const auto squares = hd::let<"s">(hd::sum<"c">(d * d));
+  const array distances = oracle::sum(apart * apart, "c");
+  const array scores = oracle::sum(a.values() * b.values(), "c") + oracle::flip(bias.values(), "i");
+  auto nearest = output<"in", i32>(70, 3);
+  auto distance = output<"ni">(3, 70);
+  auto best = output<"nj">(3, 45);
+  const auto check_on = [&](const auto& executor) {
+    for (buffer* out : std::initializer_list<buffer*>{&nearest, &distance, &best}) out->poison(-1);
+    hd::run(executor, hd::assign(nearest.view, hd::argmin<"j">(squares)),
+            hd::assign(distance.view, hd::amin<"j">(squares)),
+            hd::assign(best.view,
+                       hd::amax<"i">(hd::sum<"c">(a.view * b.view) + hd::flip<"i">(bias.view + 0)) +
+                           hd::iota<"j">(45)));
+    nearest.require(oracle::argmin(distances, "j"));
+    distance.require(oracle::amin(distances, "j"));
+    best.require(oracle::amax(scores, "i") + oracle::iota('j', 45));
+  };
+  on_each_executor(check_on);
+#ifndef __CUDACC__
+  for (const int most : {32, 140}) check_on(hd::testing::emulator{.max_items = most});
+#endif
+
+  CHECK(
+      hd::explain(device(), hd::assign(distance.view, hd::amin<"j">(hd::sum<"c">(hd::abs(d) * d))))
+          .steps[0]
+          .schedule == "product");
+  const hd::plan vast = hd::explain(
+      device(), hd::assign(far_view<"i">(1, 100'000),
+                           hd::amax<"j">(hd::sum<"c">(far_view<"ic">(2, 100'000, 32_c) *
+                                                      far_view<"jc">(3, 100'000, 32_c)))));
+  CHECK(vast.steps[0].tile.ends_with("in slabs"));
+  CHECK(vast.workspace_bytes < 200'000'000);
 }
 
 TEST_CASE("product: a Gram matrix in double sums over two axes") {

@@ -8,13 +8,6 @@
 namespace test {
 namespace {
 
-// `explain` reads no memory, so these need none. Each is a terabyte from the next.
-template <layout Layout, class T = float, class... Extents>
-auto far_view(std::uintptr_t number, Extents... extents) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return hd::view<Layout.text>(reinterpret_cast<T*>(number << 40U), extents...);
-}
-
 void check_one_pass(const hd::plan& plan, std::int64_t bytes) {
   CHECK(plan.launches == 1);
   CHECK(plan.workspace_bytes == 0);

@@ -127,4 +127,11 @@ inline oracle::array expected_row(const std::vector<double>& values) {
   return {{"i", {static_cast<int>(values.size())}}, values};
 }
 
+// `explain` reads no memory, so these need none. Each is a terabyte from the next.
+template <layout Layout, class T = float, class... Extents>
+auto far_view(std::uintptr_t number, Extents... extents) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return hd::view<Layout.text>(reinterpret_cast<T*>(number << 40U), extents...);
+}
+
 }  // namespace test

@@ -6,8 +6,8 @@
 
 namespace heddle::detail {
 
-/// `Sum` is a reduction over one axis.
-template <class Sum>
+/// `Sum` is a reduction over one axis. Unless it is `Compared`, a schedule may add it up otherwise.
+template <class Sum, bool Compared>
 struct looped_sum : Sum {
   using original = Sum;
   static constexpr kind what = kind::axis_window;

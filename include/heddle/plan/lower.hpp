@@ -73,8 +73,10 @@ struct lowered {
       return std::type_identity<decltype(with<lengthened<typename self::policy_type>>(
           std::integer_sequence<int, 0>{}))>{};
     } else if constexpr (Program::graph.vertices[found.at.id].looped) {
-      return std::type_identity<decltype(with<looped_sum<typename self::policy_type>>(
-          std::integer_sequence<int, 0>{}))>{};
+      return std::type_identity<
+          decltype(with<looped_sum<typename self::policy_type,
+                                   Program::graph.vertices[found.at.id].strict>>(
+              std::integer_sequence<int, 0>{}))>{};
     } else if constexpr (Program::graph.vertices[found.at.id].is_inner_line) {
       return std::type_identity<decltype(with<inner_line<typename self::policy_type>>(
           std::integer_sequence<int, 0, 1>{}))>{};

@@ -11,6 +11,7 @@
 #include <heddle/gpu/staged/lines/schedule.hpp>
 #include <heddle/gpu/staged/product/pairs.hpp>
 #include <heddle/gpu/staged/product/schedule.hpp>
+#include <heddle/gpu/staged/product/slabs.hpp>
 #include <heddle/gpu/staged/reduce/filter_line.hpp>
 #include <heddle/gpu/staged/reduce/filter_sweep.hpp>
 #include <heddle/gpu/staged/reduce/sparse.hpp>
@@ -295,6 +296,12 @@ struct gpu_backend {
   /// Only the kernels that may be chosen are compiled.
   template <class Task, class F>
   static void choose([[maybe_unused]] const Executor& executor, const Task& work, const F& f) {
+    if constexpr (suits_slabs<Task>()) {
+      const auto choose_part = [&](const auto& part, const auto& g) { choose(executor, part, g); };
+      if (const pair_slabs slabs(work, choose_part, backend<Executor>::most_items(executor));
+          slabs.is_wanted())
+        return f(slab_schedule{}, slabs);
+    }
     using rule = gemm_rule<Task>;
     constexpr tensor_cores code = backend<Executor>::matrix_code;
     if constexpr (rule::possible && code != tensor_cores::never) {

@@ -72,9 +72,10 @@ class row_fusion {
   };
 
   struct value {
-    int place = 0;          // in the order of evaluation
-    int widest_scope = -1;  // the last place of a scope whose shared values it reads
-    int bytes = 0;          // of its tree
+    int place = 0;           // in the order of evaluation
+    int widest_scope = -1;   // the last place of a scope whose shared values it reads
+    int bytes = 0;           // of its tree
+    bool has_pairs = false;  // a sum over pairs that a schedule of its own does better
   };
 
   /// A source is computed apart from its step, so it cannot read a value that the step shares. A
@@ -88,10 +89,12 @@ class row_fusion {
       value& own = values_[id];
       if (v.uses == 0) return;
       own.bytes += v.target >= 0 ? 0 : v.stage->node_bytes;
+      own.has_pairs = v.looped && !v.strict;
       g_.for_each_operand(id, [&](int operand, int) {
         const vertex& below = g_[operand];
         own.bytes += below.cut || below.local >= 0 ? leaf_bytes : values_[operand].bytes;
         if (below.cut) return;
+        own.has_pairs = own.has_pairs || values_[operand].has_pairs;
         own.widest_scope = greater(own.widest_scope, values_[operand].widest_scope);
         if (below.local >= 0)
           own.widest_scope = greater(own.widest_scope, values_[below.from.scope].place);
@@ -110,6 +113,7 @@ class row_fusion {
     group& own = groups_[number];
     const bool whole = step.statement < 0 || outputs[step.statement].rank == root.rank;
     own.open = whole && !step.other_anchor && root.chain.leader < 0 && !folds_window(step) &&
+               !values_[step.root].has_pairs &&
                (step.fold < 0 || !is_matrix_product(g_, step.fold));
     own.bytes = values_[step.root].bytes;
     own.domain = g_[step.fold < 0 ? step.root : step.fold + 1].names;

@@ -86,4 +86,18 @@ struct product_blocking {
   }
 };
 
+/// For the extremes of sums over all pairs; see staged/product/slabs.hpp.
+inline constexpr index most_slab_pairs = index{1} << 26;
+
+/// The distances of points in space are faster in place.
+constexpr bool repays_slabs(index terms, index pairs_each) {
+  return terms > 4 && pairs_each <= most_slab_pairs;
+}
+
+/// A slab stays in the second-level cache, unless it would then have too few outputs for a tile.
+constexpr index outputs_per_slab(index pairs_each) {
+  const index each = bounded<index>(pairs_each, 1, most_slab_pairs);
+  return bounded(256 * each, most_slab_pairs / 8, most_slab_pairs) / each;
+}
+
 }  // namespace heddle::detail
