@@ -32,8 +32,7 @@ constexpr bool parts_channels() {
   constexpr char few =
       few_planes<typename out::shape_type, without<typename out::shape_type::names, axis<inner>>>;
   constexpr preference wishes = prefers<typename Task::tree_type, inner>;
-  return wishes.across == few && wishes.pixels_across == '\0' &&
-         has_narrow_channels<few, typename Task::tree_type>;
+  return wishes.across == few && wishes.pixels_across == '\0' && wishes.widest < 4;
 }
 
 /// Whether no node of a tree reads or sets a coordinate along an axis.
