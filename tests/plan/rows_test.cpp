@@ -74,6 +74,8 @@ TEST_CASE("grown values: the gradient of amin stores no distances, and finds eac
         hd::explain(device(), hd::assign(far_view<"ik">(1, 100'000, coordinates),
                                          loss(far_view<"ik">(2, 100'000, coordinates),
                                               far_view<"jk">(3, 100'000, coordinates))));
+    // The last step only tests for a win, in tiles of its own.
+    if (!std::is_integral_v<decltype(coordinates)>) CHECK(vast.steps.back().tile == "512");
     CHECK(vast.workspace_bytes <
           16'000'000 + (std::size_t{100'000} * 16 * static_cast<int>(coordinates)));
 

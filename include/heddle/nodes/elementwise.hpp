@@ -214,6 +214,21 @@ inline constexpr bool passes_nan_of<Key, node<sharing<Other>, Value, Shape, Firs
     (Key != Other && passes_nan_of<Key, Second>) ||
     (passes_nan_of<Key, First> && passes_nan_of<Other, Second>);
 
+/// Whether a tree uses no shared values but its own and those with these keys.
+template <class Node, int... Keys>
+constexpr bool is_closed() {
+  using policy = typename Node::policy_type;
+  if constexpr (is_sharing<Node>) {
+    return is_closed<child_type<Node, 0>, Keys...>() &&
+           is_closed<child_type<Node, 1>, policy::key, Keys...>();
+  } else if constexpr (is_known<policy>) {
+    return (std::is_same_v<policy, known<Keys>> || ...);
+  } else {
+    return with_ordinals<Node::arity>(
+        []<int... I>(ordinal<I>...) { return (is_closed<child_type<Node, I>, Keys...>() && ...); });
+  }
+}
+
 /// An elementwise node whose two operands are one value, which it evaluates once.
 template <class Policy>
 struct of_one_operand : Policy {

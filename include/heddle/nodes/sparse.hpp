@@ -52,15 +52,24 @@ constexpr bool vanishes_with() {
   }
 }
 
-/// Whether there is such a condition.
+template <class Node>
+constexpr bool is_rarely_other_than_zero();
+
+/// Whether the condition is in the value that a node shares, and not in what uses that.
+template <class Node>
+constexpr bool shares_rare_value() {
+  return vanishes_with<Node::policy_type::key, child_type<Node, 1>>() &&
+         is_rarely_other_than_zero<child_type<Node, 0>>();
+}
+
+/// Whether there is such a condition, which can be evaluated by itself.
 template <class Node>
 constexpr bool is_rarely_other_than_zero() {
   using policy = typename Node::policy_type;
   if constexpr (std::is_same_v<policy, elementwise<if_winning>>) {
-    return true;
+    return is_closed<child_type<Node, 0>>();
   } else if constexpr (is_sharing<Node>) {
-    return vanishes_with<policy::key, child_type<Node, 1>>() &&
-           is_rarely_other_than_zero<child_type<Node, 0>>();
+    return shares_rare_value<Node>() || is_rarely_other_than_zero<child_type<Node, 1>>();
   } else if constexpr (std::is_same_v<policy, reshaping> || requires {
                          requires zero_rule<decltype(policy::function)> == zero_with::first;
                        }) {
@@ -74,6 +83,9 @@ template <class Node>
 HEDDLE_DETAIL_INLINE const auto& rare_condition(const Node& n) {
   if constexpr (std::is_same_v<typename Node::policy_type, elementwise<if_winning>>) {
     return nth<0>(n.children);
+  } else if constexpr (is_sharing<Node>) {
+    constexpr int place = shares_rare_value<Node>() ? 0 : 1;
+    return rare_condition(nth<place>(n.children));
   } else {
     return rare_condition(nth<0>(n.children));
   }

@@ -35,21 +35,6 @@ struct pair_sum_finder {
 };
 using pair_sum_search = node_search<pair_sum_finder>;
 
-/// Whether a tree uses no shared values but its own and those with these keys.
-template <class Node, int... Keys>
-constexpr bool is_closed() {
-  using policy = typename Node::policy_type;
-  if constexpr (is_sharing<Node>) {
-    return is_closed<child_type<Node, 0>, Keys...>() &&
-           is_closed<child_type<Node, 1>, policy::key, Keys...>();
-  } else if constexpr (is_known<policy>) {
-    return (std::is_same_v<policy, known<Keys>> || ...);
-  } else {
-    return with_ordinals<Node::arity>(
-        []<int... I>(ordinal<I>...) { return (is_closed<child_type<Node, I>, Keys...>() && ...); });
-  }
-}
-
 /// The axes that all nodes have, from this one down to the sum.
 template <class Node, int Child = 0>
 auto axes_above_pairs() {
