@@ -100,6 +100,31 @@ TEST_CASE("rows: values for the row are stored once, and outputs may be read and
   }
 }
 
+TEST_CASE("rows: elements that need no fold are stored in the folds' pass, and only once") {
+  for (const oracle::list& extents :
+       std::vector<oracle::list>{{1, 1}, {40, 3}, {70, 64}, {70'001, 8}}) {
+    auto x = input<"hw">(extents[0], extents[1]);
+    x.randomise(-3, 3);
+    const auto bias = input<"w">(extents[1]);
+    auto sums = output<"w">(extents[1]);
+    auto totals = output<"hw">(extents[0], extents[1]);
+    const array terms = (x.values() * x.values()) + bias.values();
+    const auto y = hd::let<"y">((x.view * x.view) + bias.view);
+    const auto of_elements = hd::accumulate(totals.view, y);
+    const auto of_sums = hd::assign(sums.view, hd::amax<"h">(y));
+    const hd::plan plan = hd::explain(device(), of_sums, of_elements);
+    CHECK(plan.steps.size() == 1);
+    CHECK(plan.launches <= 2);
+    on_each_executor([&](const auto& executor) {
+      totals.restore();
+      sums.poison(0.5);
+      hd::run(executor, of_sums, of_elements);
+      totals.require(totals.values() + terms);
+      sums.require(oracle::amax(terms, "h"));
+    });
+  }
+}
+
 TEST_CASE("rows: long sums stay accurate, and repeat bit for bit") {
   auto x = input<"hw">(1, 1'000'003);
   x.randomise_reals(0.1, 0.1);

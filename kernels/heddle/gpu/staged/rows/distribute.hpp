@@ -233,6 +233,14 @@ constexpr step_set late_steps(const row_passes& passes) {
   return late;
 }
 
+/// The folds that wait for those.
+constexpr step_set late_folds(const row_passes& passes) {
+  step_set found = 0;
+  for (int i = 0; i < passes.step_count; ++i)
+    found |= (passes.steps[i].reads & late_steps(passes)) != 0 ? step_bit(i) : 0;
+  return found & passes.folds;
+}
+
 /// The task with one pass fewer, or `void`. The passes over a held row share what they compute, and
 /// would gain nothing.
 template <class Task>
@@ -240,7 +248,7 @@ auto without_last_folds([[maybe_unused]] const Task& work) {
   using program = row_program<Task>;
   constexpr int last = program::shifted_passes.last;
   if constexpr (last > 1 && program::held.packs == 0) {
-    return with_distributed<program::shifted_passes.goals[last - 1],
+    return with_distributed<late_folds(program::shifted_passes),
                             late_steps(program::shifted_passes)>(work);
   }
 }

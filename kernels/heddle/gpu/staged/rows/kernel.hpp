@@ -39,6 +39,8 @@ struct row_kernel {
   static constexpr int least_blocks = held != 0 ? Program::held.least_blocks() : 1;
   static constexpr int lanes = Program::lanes;
   static constexpr int last_pass = Program::passes.last;
+  static constexpr step_set all_folds = Program::passes.folds;
+  static constexpr step_set all_elements = Program::passes.elements;
   template <int Pass>
   static constexpr step_set goals = Program::passes.goals[Pass];
   template <int Pass>
@@ -154,14 +156,14 @@ struct row_kernel {
   template <int Pass, class Visit, int... S>
   HEDDLE_DETAIL_DEVICE void take_pass(const Visit& v, std::integer_sequence<int, S...>) const {
     (settle<S, (settled<Pass> & step_of<S>) != 0>(v), ...);
-    const step_set wanted = Pass == last_pass ? duties.folding | duties.storing : duties.folding;
+    const step_set wanted = duties.folding | (duties.storing & all_elements);
     [[maybe_unused]] const bool works = (wanted & goals<Pass>) != 0;
     if constexpr (Pass == last_pass && Program::segmented) {
       if (works) sweep_segments(v, each_step{});
     } else if constexpr (goals<Pass> != 0) {
       if constexpr (held == 0) {
         if (works) sweep<Pass>(v);
-      } else if ((Pass != last_pass && Program::may_fold_any) || v.packs != 0) {
+      } else if (((goals<Pass> & ~all_folds) == 0 && Program::may_fold_any) || v.packs != 0) {
         HEDDLE_DETAIL_UNROLL
         for (int i = 0; i < held; ++i)
           take_pack<Pass>(v, v.sources.values[i], v.seat.first + (i << v.seat.teams.team_bits), i,

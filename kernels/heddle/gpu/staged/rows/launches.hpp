@@ -89,8 +89,8 @@ class row_launches {
   template <class Launch>
   void launch(const Program& program, step_set folding, step_set storing, bool holds,
               int shared_limit, const Launch& launch) const {
-    const bool is_last = storing != 0 || (folding & passes.across) != 0;
-    const bool sweeps = folding != 0 || (storing & passes.goals[passes.last]) != 0;
+    const bool is_last = (storing & ~passes.early_stores()) != 0 || (folding & passes.across) != 0;
+    const bool sweeps = folding != 0 || (storing & passes.elements) != 0;
     const index sweeping = is_last ? config_.last_splits : config_.splits;
     const index splits = sweeps ? sweeping : 1;
     kernel k{program,
@@ -118,7 +118,7 @@ class row_launches {
         row_part += blocks;
       });
       term_part += static_cast<int>(splits);
-      k.duties.storing &= passes.goals[passes.last];  // a value for the row is stored once
+      k.duties.storing &= passes.elements;  // a value for the row is stored once
     });
   }
 

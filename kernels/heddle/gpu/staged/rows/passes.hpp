@@ -1,6 +1,7 @@
 // Sorts the steps of a row launch into passes over the row. A fold is in the first pass that knows
-// all that its terms need, and the last pass has what is stored for each element, and the folds
-// across rows. A pass computes again the elements that it needs.
+// all that its terms need, or in a later one if that saves loads. The last pass has what is stored
+// for each element, and the folds across rows; but if there are only stores that need none of the
+// last folds, they go with those. A pass computes again the elements that it needs.
 #pragma once
 
 #include <heddle/plan/rows/task.hpp>
@@ -13,6 +14,8 @@ using step_set = std::uint64_t;
 HEDDLE_DETAIL_INLINE constexpr step_set step_bit(int step) {
   return step_set{1} << static_cast<unsigned>(step);
 }
+
+inline constexpr step_set all_sources = ~(step_bit(most_row_steps) - 1);
 
 template <int Step>
 inline constexpr step_set step_of = step_bit(Step);
@@ -49,6 +52,7 @@ struct row_passes {
   step_set folds = 0;  // along the row
   step_set across = 0;
   step_set stores = 0;  // but for folds across rows
+  step_set elements = 0;
 
   constexpr row_passes(std::initializer_list<step_facts> facts) {
     int known[most_row_steps] = {};  // the first pass that can use each value
@@ -58,7 +62,6 @@ struct row_passes {
         pass = (wanted & step_bit(i)) != 0 ? greater(pass, known[i]) : pass;
       return pass;
     };
-    step_set elements = 0;
     for (const step_facts& step : facts) {
       const step_set own = step_bit(step_count);
       int pass = first_with(step.reads);
@@ -75,15 +78,36 @@ struct row_passes {
       known[step_count] = pass;
       steps[step_count++] = step;
     }
-    goals[last] = (stores & elements) | across;
-    for (int pass = 0; pass <= last; ++pass) {
-      bodies[pass] = goals[pass];
-      for (int i = step_count - 1; i >= 0; --i) {
-        if ((bodies[pass] & step_bit(i)) != 0)
-          bodies[pass] |= steps[i].reads & (elements | ~(step_bit(most_row_steps) - 1));
-      }
+    const bool stores_early = across == 0 && first_with(stores & elements) < last;
+    goals[last - int{stores_early}] |= (stores & elements) | across;
+    put_off_folds();
+    for (int pass = 0; pass <= last; ++pass) bodies[pass] = body_of(goals[pass]);
+  }
+
+  /// These steps, with the elements and sources that they need.
+  [[nodiscard]] constexpr step_set body_of(step_set wanted) const {
+    for (int i = step_count - 1; i >= 0; --i) {
+      if ((wanted & step_bit(i)) != 0) wanted |= steps[i].reads & (elements | all_sources);
+    }
+    return wanted;
+  }
+
+  /// A fold that is only stored, such as a bias's gradient, waits for the last pass with folds,
+  /// unless its own loads its sources anyway.
+  constexpr void put_off_folds() {
+    step_set read = 0;
+    for (int i = 0; i < step_count; ++i) read |= steps[i].reads | steps[i].consumer_reads;
+    for (int pass = 0; pass + 1 < last; ++pass) {
+      const step_set idle = goals[pass] & ~read;
+      if ((body_of(idle) & ~body_of(goals[pass] & read) & all_sources) == 0) continue;
+      goals[pass] &= ~idle;
+      goals[last - 1] |= idle;
+      for (int later = pass + 1; later < last; ++later) settled[later] &= ~idle;
+      settled[last] |= idle;
     }
   }
+
+  [[nodiscard]] constexpr step_set early_stores() const { return goals[last - 1] & elements; }
 
   /// The passes that go through the row.
   [[nodiscard]] constexpr int sweeps() const {

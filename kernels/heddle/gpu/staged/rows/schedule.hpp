@@ -58,8 +58,9 @@ class row_run {
     if (is_one_launch()) {
       go(first_, passes.folds | passes.across, passes.stores);
     } else if (agree_) {
-      for (int pass = 0; pass < passes.last; ++pass) go(first_, passes.goals[pass], 0);
-      go(first_, passes.across, passes.stores);
+      for (int pass = 0; pass < passes.last; ++pass)
+        go(first_, passes.goals[pass] & passes.folds, passes.goals[pass] & passes.elements);
+      go(first_, passes.across, passes.stores & ~passes.early_stores());
     } else {
       for (int step = 0; step < program::step_count; ++step) {
         const launches own = launches_at(step);
