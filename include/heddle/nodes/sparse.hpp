@@ -80,12 +80,14 @@ constexpr bool is_rarely_other_than_zero() {
 }
 
 template <class Node>
+inline constexpr int rare_operand = shares_rare_value<Node>() ? 0 : 1;
+
+template <class Node>
 HEDDLE_DETAIL_INLINE const auto& rare_condition(const Node& n) {
   if constexpr (std::is_same_v<typename Node::policy_type, elementwise<if_winning>>) {
     return nth<0>(n.children);
   } else if constexpr (is_sharing<Node>) {
-    constexpr int place = shares_rare_value<Node>() ? 0 : 1;
-    return rare_condition(nth<place>(n.children));
+    return rare_condition(nth<rare_operand<Node>>(n.children));
   } else {
     return rare_condition(nth<0>(n.children));
   }
