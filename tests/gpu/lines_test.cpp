@@ -147,6 +147,23 @@ TEST_CASE("lines: a large mean neither drifts nor cancels, and a NaN spoils only
   }
 }
 
+TEST_CASE("lines: a product of three lines goes through a volume's planes first") {
+  auto x = input<"cdhw">(2, 9, 11, 14);
+  x.randomise(-3, 3);
+  auto through = filter<"ct">(2, 5);
+  auto down = filter<"r">(3_c);
+  auto along = filter<"s">(4_c);
+  for (buffer* line : std::initializer_list<buffer*>{&through, &down, &along})
+    line->randomise(-2, 2);
+  const auto y =
+      hd::conv(x.view, along.view * (through.view * down.view), hd::stride(2, 1_c, 1_c), hd::same);
+  const oracle::array expected =
+      oracle::conv(x.values(), through.values() * down.values() * along.values(),
+                   {.stride = {2, 1, 1}, .mode = oracle::padding::same});
+  check<"cdhw">(y, expected);
+  CHECK(plan_of<"cdhw">(y, expected).launches == 2);
+}
+
 TEST_CASE("lines: a constant window in a volume, and a Gaussian of a run-time size") {
   const auto x = input<"dhw">(4, 9, 35);
   const array padded =

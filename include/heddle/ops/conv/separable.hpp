@@ -27,9 +27,23 @@ consteval bool separates() {
   return false;
 }
 
-template <char A, class Window, class Groups, class Sizes, bool Rough>
+/// A volume's planes are combined in a launch of their own, which a filter of up to so many taps
+/// does not repay.
+inline constexpr index most_unseparated_volume_taps = 64;
+
+template <class How, class Filter>
+consteval bool separates_planes() {
+  if constexpr (is_product_of_three_lines<Filter>) {
+    constexpr index taps = static_stride<decltype(How::window_type::taps)>(-1);
+    return taps == dynamic ? std::is_same_v<typename How::sizes, size_choices<>>
+                           : taps > most_unseparated_volume_taps;
+  }
+  return false;
+}
+
+template <char... A, class Window, class Groups, class Sizes, bool Rough>
 auto filtering_along(const filtering<Window, Groups, false, Sizes, Rough>& how) {
-  const auto line = window_along<A>(how.window);
+  const auto line = window_along<A...>(how.window);
   return filtering<std::remove_const_t<decltype(line)>, Groups, false, size_choices<>, Rough>{
       line, how.groups};
 }
@@ -37,7 +51,15 @@ auto filtering_along(const filtering<Window, Groups, false, Sizes, Rough>& how) 
 /// `conv_node`, down the columns first: that pass can read device memory directly.
 template <class How, class Shape, class X, class Filter>
 auto separated_conv(const How& how, const Shape& shape, const X& x, const Filter& filter) {
-  if constexpr (separates<How, X, Filter>()) {
+  if constexpr (separates_planes<How, Filter>()) {
+    const auto through =
+        conv_node(filtering_along<'d'>(how), updated(shape, arrange<plane_axes>(x.shape)), x,
+                  factor_along<'d'>(filter));
+    const auto plane =
+        make_expression(factor_along<'h'>(filter)) * make_expression(factor_along<'w'>(filter));
+    return cast_node<product_type<X, Filter>>(
+        separated_conv(filtering_along<'h', 'w'>(how), shape, through, plane.root));
+  } else if constexpr (separates<How, X, Filter>()) {
     const auto down =
         conv_node(filtering_along<'h'>(how), updated(shape, arrange<axis<'w'>>(x.shape)), x,
                   factor_along<'h'>(filter));
