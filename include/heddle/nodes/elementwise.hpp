@@ -10,6 +10,18 @@ namespace heddle::detail {
 template <class Function>
 struct for_steady_operand {};
 
+/// Likewise for a pack whose lanes share the second operand.
+template <class Function>
+struct for_shared_operand {};
+
+template <class Node, class Point>
+concept has_shared_operand = requires {
+  typename for_shared_operand<decltype(Node::policy_type::function)>::type;
+  requires(lanes_along<Point, typename Node::names> > 2);
+  requires lanes_along<Point, typename child_type<Node, 1>::names> == 0;
+  requires !std::is_same_v<slot_type<style_key, Point>, host_access>;
+};
+
 template <class Node, class Style>
 concept has_steady_operand = requires {
   typename for_steady_operand<decltype(Node::policy_type::function)>::type;
@@ -92,6 +104,9 @@ struct elementwise {
                       evaluate(nth<I>(n.children), p)...);
     } else if constexpr (Point::hasty || loops<slot_type<style_key, Point>>) {
       return lanewise(function_at<Point>(n), evaluate(nth<I>(n.children), p)...);
+    } else if constexpr (has_shared_operand<Node, Point>) {
+      return lanewise(typename for_shared_operand<Function>::type{},
+                      evaluate(nth<I>(n.children), p)...);
     } else {
       return lanewise(n.policy.function, evaluate(nth<I>(n.children), p)...);
     }

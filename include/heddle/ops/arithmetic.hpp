@@ -183,6 +183,10 @@ template <>
 struct for_steady_operand<working_in<float, sparing_quotient>>
     : std::type_identity<working_in<float, steady_sparing_quotient>> {};
 
+template <>
+struct for_shared_operand<working_in<float, sparing_quotient>>
+    : std::type_identity<working_in<float, shared_sparing_quotient>> {};
+
 template <zeros Heeded>
   requires(Heeded != zeros::neither)
 struct in_haste<sparing_product<Heeded>> : std::type_identity<multiply> {};

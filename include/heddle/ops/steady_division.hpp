@@ -65,6 +65,14 @@ struct steady_sparing_quotient {
   }
 };
 
+/// For lanes that share their divisor. The correction keeps it equal to what single lanes give.
+struct shared_sparing_quotient {
+  HEDDLE_DETAIL_INLINE float operator()(float a, float b) const {
+    const float quotient = steady_divide{}(a, b);
+    return a == 0 ? 0 : quotient;
+  }
+};
+
 template <>
 struct in_haste<steady_sparing_quotient> : std::type_identity<steady_quotient> {};
 
