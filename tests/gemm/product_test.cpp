@@ -144,6 +144,18 @@ TEST_CASE("product: the nearest of all pairs of long vectors take its tiles, a s
   CHECK(vast.workspace_bytes < 200'000'000);
 }
 
+TEST_CASE("product: a distance equals its own extreme, in whichever launches they are") {
+  auto a = input<"ic">(70, 128);
+  auto b = input<"jc">(200, 128);
+  a.randomise_reals(-1, 1);
+  b.randomise_reals(-1, 1);
+  const auto d = hd::sum<"c">((a.view - b.view) * (a.view - b.view));
+  const array apart = a.values() - b.values();
+  check<"i", i32>(
+      hd::amax<"j">(hd::where(d - hd::amin<"j">(d) == 0 && d < 1e30F, hd::iota<"j">(200), -1)),
+      oracle::argmin(oracle::sum(apart * apart, "c"), "j"));
+}
+
 TEST_CASE("product: a Gram matrix in double sums over two axes") {
   auto x = input<"nchw", double>(2, 12_c, 9, 11);
   x.randomise(-4, 4);

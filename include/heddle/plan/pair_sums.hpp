@@ -16,6 +16,32 @@ constexpr bool may_be_pair_sum(const vertex& v) {
   return v.folds && v.stage->sums && std::has_single_bit(v.stage->touched) && v.rank > 1;
 }
 
+/// Whether an extreme of such a sum meets the sum again, or another extreme, as in
+/// `d == amin<"j">(d)`. Their bits must then agree, so each launch adds up in the same order.
+constexpr bool meets_own_extreme(graph_view g) {
+  struct origin {
+    bool pairs = false;
+    bool extreme = false;
+  };
+  growing_list<origin> found(g.roots[g.trees]);
+  bool meets = false;
+  g.upwards([&](int id) {
+    const vertex& v = g[id];
+    origin own{v.looped, false};
+    int sources = 0;
+    g.for_each_operand(id, [&](int operand, int) {
+      const origin theirs = found[operand];
+      sources += int{theirs.pairs || theirs.extreme};
+      own = {own.pairs || theirs.pairs, own.extreme || theirs.extreme};
+    });
+    meets = meets || (own.extreme && sources > 1);
+    if (is_extreme(v)) own = {false, own.pairs || own.extreme};
+    // A position or a sum shows none of those bits.
+    if (v.digits != precision::integral && (v.looped || !v.stage->sums)) found[id] = own;
+  });
+  return meets;
+}
+
 constexpr void loop_pair_sums(graph_view g) {
   struct users {
     bool reached = false;
@@ -23,6 +49,7 @@ constexpr void loop_pair_sums(graph_view g) {
     bool need_all = false;
   };
   growing_list<users> uses(g.roots[g.trees]);
+  bool loops = false;
   measure_costs(g);
   g.downwards([&](int id) {
     vertex& v = g[id];
@@ -33,7 +60,7 @@ constexpr void loop_pair_sums(graph_view g) {
         is_too_large_to_store(g[id + 1])) {
       v.what = kind::axis_window;
       v.folds = false;
-      v.looped = true;
+      v.looped = loops = true;
       v.terms = 1;
     }
     const bool passes_on = keeps_point(v) && v.says != note::materialized;
@@ -44,6 +71,8 @@ constexpr void loop_pair_sums(graph_view g) {
       theirs.need_all = theirs.need_all || (passes_on ? own.need_all : !is_extreme(v));
     });
   });
+  if (loops && meets_own_extreme(g))
+    g.upwards([&](int id) { g[id].strict = g[id].strict || g[id].looped; });
 }
 
 }  // namespace heddle::detail
