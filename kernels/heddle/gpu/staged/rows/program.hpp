@@ -151,8 +151,8 @@ struct row_program<Task, members<std::index_sequence<V...>, Sources...>,
   template <bool Shifts, class Step>
   using prepared = decltype(roles::template prepare<Shifts>(std::declval<Step>()));
   static constexpr row_passes shifted_passes{facts_of<prepared<true, Steps>>()...};
-  static constexpr bool shifts = shifted_passes.last <
-                                 row_passes{facts_of<prepared<false, Steps>>()...}.last;
+  static constexpr bool shifts =
+      shifted_passes.last < row_passes{facts_of<prepared<false, Steps>>()...}.last;
   using step_types = tuple<prepared<shifts, Steps>...>;
   static constexpr int source_count = sizeof...(V);
   static constexpr int step_count = sizeof...(S);
