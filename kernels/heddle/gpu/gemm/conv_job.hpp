@@ -27,8 +27,9 @@ struct conv_job {
       (policy::filtering_type::grouped && Format::pieces == 1) ||
       (policy::transposed &&
        static_stride<decltype(policy::filtering_type::window_type::stride)>(-1) != 1);
+  /// For a volume that would spill the loaders' registers.
   static constexpr bool may_read_in_place =
-      !policy::transposed && in_memory<child_type<Anchor, 1>> &&
+      !policy::transposed && sliding::rank < 3 && in_memory<child_type<Anchor, 1>> &&
       is_addressable<child_type<Anchor, 1>, typename Format::native, 'c'>;
   using partial_names = joined<axis<split_axis>, Pixels, axis<'c'>>;
   using partials_type = decltype(packed_view("", static_cast<float*>(nullptr),
@@ -112,16 +113,9 @@ struct conv_job {
     const int own = opaque(ring.unit.strips() + unit_offset(line, unit));
     const int units = panels.units.count;
     const int width = panels.order.width;
-    term_place<sliding> first = panels.first_places[unit];
-    term_place<sliding> stride = panels.first_places[width];
-    if (policy::transposed && units < width) {  // each phase has its own counts
-      first = term_place<sliding>::at(unit, t.terms, units);
-      stride = term_place<sliding>::at(width, t.terms, units);
-    }
     const int skipped = t.split * share;
-    if (skipped > 0)
-      first = term_place<sliding>::at((skipped / panels.order.uses * width) + unit, t.terms, units);
-    if (unit >= width) first.taps[0] = t.terms.lines[0].count;
+    const term_place<sliding> first = first_place(t, unit);
+    const term_place<sliding> stride = place_of(t, width);
     // `load_weights(operands, barrier, place)` returns whether the threads copy units.
     const auto take_steps = [&](int image_piece, const auto& load_weights) {
       term_place<sliding> place = first;
@@ -199,6 +193,25 @@ struct conv_job {
 
  private:
   using run_mask = mask<stored_channels>;
+
+  /// Of a unit in a phase's first line. With few channels, each phase has its own counts.
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE term_place<sliding> place_of(const tile& t, int unit) const {
+    if (policy::transposed && panels.units.count < panels.order.width)
+      return term_place<sliding>::at(unit, t.terms, panels.units.count);
+    return panels.first_places[unit];
+  }
+
+  /// Of a thread's unit in the first step of its split.
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE term_place<sliding> first_place(const tile& t,
+                                                                     int unit) const {
+    const int width = panels.order.width;
+    term_place<sliding> first = place_of(t, unit);
+    if (const int skipped = t.split * share; skipped > 0)
+      first = term_place<sliding>::at((skipped / panels.order.uses * width) + unit, t.terms,
+                                      panels.units.count);
+    if (unit >= width) first.taps[0] = t.terms.lines[0].count;
+    return first;
+  }
 
   static constexpr bool in_planes =
       Epilogue::template target<last_letter<Pixels>> == fastest_axis<typename Epilogue::out_type>;
