@@ -18,7 +18,8 @@ enum class slip : std::uint8_t { none, no_wait_for_copy, early_release, unwritte
 void hand_over(slip made) {
   constexpr int full = 0;
   constexpr int empty = stage_barrier_bytes / 2;
-  constexpr step_operands step{.strip = 0, .shift = 0, .stage = tile_rows * line_bytes};
+  constexpr step_operands step{
+      .strip = 0, .shift = 0, .stage = tile_rows * line_bytes, .last_copied = 0};
   alignas(vector_bytes) std::array<unsigned char, vector_bytes> source{};
   if (made == slip::unwritten_source) source.fill(0xff);
 

@@ -61,7 +61,8 @@ TEST_CASE("gpu: a long scatter, a histogram and a scan are replayed on new data"
   CHECK(cudaGraphDestroy(graph) == cudaSuccess);
 }
 
-TEST_CASE("gpu: a sort leaves the caller's pending error, and is right") {
+TEST_CASE("gpu: a sort leaves the caller's pending error, and is right" *
+          doctest::test_suite("refused by CUDA")) {
   const memory::stream owned = memory::make_stream();
   for (cudaStream_t stream :
        {cudaStream_t{}, cudaStreamPerThread, static_cast<cudaStream_t>(owned.get())}) {

@@ -165,8 +165,9 @@ struct sparing_product {
 };
 
 template <zeros Heeded>
-inline constexpr meaning meaning_of<sparing_product<Heeded>> =
-    Heeded == zeros::neither ? meaning::product : meaning::times_slope;
+inline constexpr meaning meaning_of<sparing_product<Heeded>> = meaning::times_slope;
+template <>
+inline constexpr meaning meaning_of<sparing_product<zeros::neither>> = meaning::product;
 
 struct sparing_quotient {
   template <class T>

@@ -12,6 +12,12 @@ constexpr bool is_reused_anchor(const vertex& v) {
   return v.uses > 1 && v.cut && !v.forced && v.contains_anchor && !v.has_window_folds;
 }
 
+constexpr bool has_reused_anchor(graph_view g) {
+  bool found = false;
+  g.upwards([&](int id) { found = found || is_reused_anchor(g[id]); });
+  return found;
+}
+
 class meetings {
  public:
   constexpr explicit meetings(graph_view g) : g_(g), found_(g.roots[g.trees]) {

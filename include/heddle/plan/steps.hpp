@@ -43,6 +43,14 @@ struct planned_graph : Graph {
 
   [[nodiscard]] constexpr bool is_done() const { return step_count != 0; }
 
+  /// The passes that change which reductions are anchors.
+  constexpr void choose_anchors(bool has_short_rows, bool has_pair_sums, bool has_window_folds) {
+    const graph_view g = this->view();
+    if (has_short_rows) lengthen_short_rows(g);
+    if (has_pair_sums) loop_pair_sums(g);
+    if (has_window_folds) window_fold_joining(g).join();
+  }
+
   /// Without `fuses` each step is a launch, and it needs no model.
   constexpr void start(bool fuses) {
     const graph_view g = this->view();
@@ -61,13 +69,10 @@ struct planned_graph : Graph {
       scatters += int{g[id].what == kind::scatter};
       window_folds += int{may_be_window_fold(g[id])};
     });
-    if (fuses && has_short_rows) lengthen_short_rows(g);
     has_pair_sums = has_pair_sums && has_extremes;
-    if (fuses && has_pair_sums) loop_pair_sums(g);
-    if (fuses && window_folds > 1) window_fold_joining(g).join();
+    if (fuses) choose_anchors(has_short_rows, has_pair_sums, window_folds > 1);
     cut_at_anchors(g, outputs);
-    bool reuses_anchors = false;
-    g.upwards([&](int id) { reuses_anchors = reuses_anchors || is_reused_anchor(g[id]); });
+    const bool reuses_anchors = has_reused_anchor(g);
     if (reuses_anchors && meetings(g).raise_cuts()) place_cuts(g, outputs);
     if (join_lines(g, fuses)) place_cuts(g, outputs);
     if (scatters > 1 && join_scatters(g)) place_cuts(g, outputs);

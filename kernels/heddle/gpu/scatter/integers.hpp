@@ -128,7 +128,8 @@ struct binning_kernel {
                    [&](const auto&, int, int place, std::uint64_t value) {
                      const auto bin = lesser<unsigned>(place - first, bins);
                      // A product, since the units that shift are the busiest here.
-                     auto* const cell = reinterpret_cast<std::uint32_t*>(mine + (bin * bin_bytes));
+                     const unsigned offset = bin * bin_bytes;
+                     auto* const cell = reinterpret_cast<std::uint32_t*>(mine + offset);
                      if constexpr (counts) {
                        atomic_add(cell, 1U);
                      } else if (bin != static_cast<unsigned>(bins)) {

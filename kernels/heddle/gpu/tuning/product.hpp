@@ -96,7 +96,7 @@ constexpr bool repays_slabs(index terms, index pairs_each) {
 
 /// A slab stays in the second-level cache, unless it would then have too few outputs for a tile.
 constexpr index outputs_per_slab(index pairs_each) {
-  const index each = bounded<index>(pairs_each, 1, most_slab_pairs);
+  const auto each = bounded<index>(pairs_each, 1, most_slab_pairs);
   return bounded(256 * each, most_slab_pairs / 8, most_slab_pairs) / each;
 }
 

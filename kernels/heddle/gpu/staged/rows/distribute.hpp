@@ -254,14 +254,17 @@ auto without_last_folds([[maybe_unused]] const Task& work) {
 }
 
 template <class Task>
+inline constexpr bool fits_parameters = sizeof(Task) <= most_row_bytes;
+template <>
+inline constexpr bool fits_parameters<void> = false;
+
+template <class Task>
 auto with_fewer_passes(const Task& work) {
   using shorter = decltype(without_last_folds(work));
-  if constexpr (std::is_void_v<shorter>) {
-    return work;
-  } else if constexpr (sizeof(shorter) > most_row_bytes) {
-    return work;
-  } else {
+  if constexpr (fits_parameters<shorter>) {
     return without_last_folds(work);
+  } else {
+    return work;
   }
 }
 
