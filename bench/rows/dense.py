@@ -254,7 +254,7 @@ def classified(s: Size, batch: int) -> Job:
 
 
 row.add("R18", "ResNet-18 on 64 images, f16 NHWC", partial(classified, batch=64))
-row.add("R18-1", "the same on one image", partial(classified, batch=1), 1, "eager")
+row.add("R18-1", "the same on one image", partial(classified, batch=1), 1, "peer")
 
 
 def resnet50() -> list[Layer]:
