@@ -19,7 +19,7 @@ cases = {
     'sums', 'functions', 'samples',
   ],
   'gpu': [
-    'chain_folds', 'chain_random', 'chain', 'lines', 'map', 'pixels', 'reduce_schedule', 'rows', 'rows_across', 'rows_held', 'rows_shifted',
+    'backward', 'chain_folds', 'chain_random', 'chain', 'lines', 'map', 'pixels', 'reduce_schedule', 'rows', 'rows_across', 'rows_held', 'rows_shifted',
     'resample', 'samples',
     'stencil_held', 'stencil_layouts', 'stencil_sizes', 'stencil_steps', 'strips', 'transpose', 'window',
     'window_folds',

@@ -126,6 +126,13 @@ bool same_value(const Node& a, const Node& b) {
   return a.policy == b.policy && a.shape == b.shape && same_values(a.children, b.children);
 }
 
+/// The same for trees of any two types.
+template <class A, class B>
+bool are_same_trees([[maybe_unused]] const A& a, [[maybe_unused]] const B& b) {
+  if constexpr (std::is_same_v<A, B> && can_compare<A>) return same_value(a, b);
+  return false;
+}
+
 /// Whether a node's value is NaN wherever that of a child which it reads is.
 template <class Policy>
 inline constexpr bool passes_nan = requires { requires Policy::passes_nan; };

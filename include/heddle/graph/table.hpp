@@ -72,7 +72,9 @@ struct vertex {
   bool folds = false;             // it is a plain reduction that is not evaluated in place
   bool lengthened = false;        // though it is short; see plan/rows/short_rows.hpp
   bool looped = false;            // it is evaluated in place, though long; see plan/pair_sums.hpp
-  bool is_inner_line = false;     // see plan/lines.hpp
+  bool is_inner_filter = false;     // see plan/lines.hpp and plan/backward.hpp
+  bool is_slope = false;  // a backward pass works it out from such a filter
+  int backward = -1;  // of a gradient in such a pass: that of the filter, which leads it
   bool is_inner_scatter = false;  // see plan/scatters.hpp
   axis_set inner_axes = 0;        // that the scatters joined to it sum or set
   bool is_window_fold = false;    // see plan/window_folds.hpp
@@ -124,7 +126,9 @@ struct step_entry {
   int statement = -1;
   int chain = -1;  // if it is in a chain, the root that leads that
   int rows = -1;   // the same for a row launch
-  int last = 0;    // the last step of its launch
+  int first = 0;  // step of its launch
+  int last = 0;
+  bool is_joint = false;  // see plan/joint.hpp
 };
 
 struct chain_model;
@@ -169,6 +173,10 @@ struct basic_graph_view {
 
 using graph_view = basic_graph_view<vertex>;
 using outline_view = basic_graph_view<const vertex>;
+
+constexpr outline_view outline_of(graph_view g) {
+  return {g.vertices, g.roots, g.bindings, g.trees, g.model};
+}
 
 template <int Vertices, int Trees>
 struct graph {

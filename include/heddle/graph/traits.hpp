@@ -40,6 +40,19 @@ inline constexpr axis_set set_of<axes<A...>> = (axis_set{0} | ... | bit_of(A));
 inline constexpr axis_set plane_set = set_of<plane_axes>;
 inline constexpr axis_set tap_set = set_of<taps_for<plane_axes>>;
 
+/// A filter of `float` sums on each plane, along one axis or two. It has constant taps with neither
+/// stride nor dilation, and each output has its own input among them.
+struct plain_window {
+  axis_set along = 0;
+  int taps[2] = {1, 1};
+  int before[2] = {};
+
+  bool operator==(const plain_window&) const = default;
+};
+
+/// Which of the three products of such a filter a node is.
+enum class filter_role : std::uint8_t { none, forward, transposed, gradient };
+
 /// What a node's type says.
 struct stage_traits {
   axis_reach reach[2];  // along h and w
@@ -72,6 +85,8 @@ struct stage_traits {
   bool overlaps_much = false;  // it is a window that moves by one or two pixels
   int window_terms = 0;
   int node_bytes = 0;  // without its children
+  filter_role role = filter_role::none;
+  plain_window window{};
 
   [[nodiscard]] constexpr bool is_tiled() const { return layout != image_layout::none; }
   [[nodiscard]] constexpr bool filters() const { return taps[0] != 0; }
@@ -128,6 +143,28 @@ consteval void add_fold_traits(stage_traits& found) {
   }
 }
 
+template <class Node>
+consteval void add_filter_role(stage_traits& found) {
+  using policy = typename Node::policy_type;
+  using window = typename policy::filtering_type::window_type;
+  using sliding = typename window::names;
+  if (is_dense<policy> || sliding::rank > 2 || !std::is_same_v<typename Node::value_type, float>)
+    return;
+  found.window.along = set_of<sliding>;
+  for (int i = 0; i < sliding::rank; ++i) {
+    const index taps = decltype(window::taps)::statics[i];
+    const index before = decltype(window::before)::statics[i];
+    if (decltype(window::stride)::statics[i] != 1 || decltype(window::dilation)::statics[i] != 1 ||
+        before < 0 || before >= taps || taps > most_chained_taps)
+      return;
+    found.window.taps[i] = static_cast<int>(taps);
+    found.window.before[i] = static_cast<int>(before);
+  }
+  found.role = requires { requires policy::transposed; } ? filter_role::transposed
+                                                         : filter_role::forward;
+  if (Node::what == kind::reduction) found.role = filter_role::gradient;
+}
+
 template <class Node, class Shape>
 consteval stage_traits find_stage_traits() {
   using policy = typename Node::policy_type;
@@ -159,6 +196,7 @@ consteval stage_traits find_stage_traits() {
       static_at<Shape, fastest> != dynamic && static_at<Shape, fastest> < least_wide_axis;
   found.node_bytes = sizeof(policy) + sizeof(Shape) + (2 * sizeof(index));
   found.long_line = long_line_axis<policy>;
+  if constexpr (has_filter<Node>) add_filter_role<Node>(found);
   if constexpr (is_window<Node>) add_window_traits<decltype(policy::window)>(found);
   if constexpr (Node::what == kind::reduction) found.window_terms = window_terms<policy>();
   if constexpr (terms_in_place<policy> != 0 || Node::what == kind::reduction)

@@ -104,13 +104,17 @@ inline constexpr char long_line_axis<contraction<
               Groups, false, size_choices<>, Rough>,
     Phases>> = A;
 
-/// A line along h, which the launch of one along w computes too. It is no anchor.
-template <class Line>
-struct inner_line : Line {
-  using original = Line;
+/// A filter that the launch of another computes too, and so no anchor: a line along h beneath one
+/// along w, or the forward filter of a backward pass.
+template <class Filter>
+struct inner_filter : Filter {
+  using original = Filter;
   static constexpr kind what = kind::index_map;
-  static constexpr bool is_inner_line = true;
+  static constexpr bool is_inner_filter = true;
 };
+
+template <class Node>
+concept is_inner_filter = requires { requires Node::policy_type::is_inner_filter; };
 
 /// The children are a convolution's input and its result's gradient, and the node's shape is the
 /// filter's. It is a reduction over `Extents`: the result's axes that the filter does not tell

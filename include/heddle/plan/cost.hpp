@@ -88,6 +88,8 @@ cost_estimate cost_of(const Task& work) {
     for_each_member(work.steps, [&](const auto& step) {
       step.stored ? add_output(step) : add_cost(total, step.tree, volume(step.out.shape));
     });
+  } else if constexpr (is_joint_task<Task>) {
+    for_each_member(work.steps, add_output);
   } else {
     add_output(work);
   }

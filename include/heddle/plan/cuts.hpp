@@ -42,7 +42,7 @@ constexpr bool keeps_tiles(const vertex& user, const vertex& operand) {
 }
 
 constexpr bool is_recomputed(const vertex& v) {
-  return v.cost <= most_recomputed_nodes || is_too_large_to_store(v);
+  return v.cost <= most_recomputed_nodes || is_too_large_to_store(v) || v.is_slope;
 }
 
 /// Finds what each value costs, given the cuts beneath it, and takes back those that are then
@@ -51,7 +51,7 @@ constexpr void measure_costs(graph_view g) {
   g.upwards([&](int id) {
     vertex& v = g[id];
     const int taps = greater(v.terms, v.stage->blended);
-    int cost = (is_costly(v.what) && taps == 0) || v.is_inner_line ? most_recomputed_nodes + 1
+    int cost = (is_costly(v.what) && taps == 0) || v.is_inner_filter ? most_recomputed_nodes + 1
                                                                    : int{v.target < 0};
     cost += v.stage->blended;
     g.for_each_operand(id, [&](int operand, int) {
@@ -134,7 +134,7 @@ constexpr context passed_down(graph_view g, int id, int operand, int place) {
   const vertex& v = g[id];
   const context& here = v.here;
   const vertex& below = g[operand];
-  const bool is_filter = place > 0 && (v.what == kind::contraction || v.is_inner_line);
+  const bool is_filter = place > 0 && (v.what == kind::contraction || v.is_inner_filter);
   const bool is_hoisted = (v.names & ~below.names & ~here.looped) == 0;
   const int copies = lesser(here.copies * (is_hoisted ? 1 : below.copies), many_copies);
   const bool same_point = keeps_point(v) || (v.what == kind::index_map && place > 0 && !is_filter &&

@@ -29,6 +29,9 @@ struct graph_step {
   int fold = -1;  // its anchor, if that is a plain reduction under elementwise operators
   bool other_anchor = false;  // it has an anchor of any other sort
   int group = 0;              // the first step of its launch
+  int backward = -1;  // as its anchor has it
+  bool is_joint = false;
+  bool reached = false;
 };
 
 class launch_graph {
@@ -36,6 +39,7 @@ class launch_graph {
   /// Each comes after those that it reads.
   growing_list<graph_step> steps;
   growing_list<step_read> reads;
+  int work = 0;  // roughly the turns of loops that passes have spent on it
 
   constexpr explicit launch_graph(graph_view g) : marks_(g.roots[g.trees]) {
     g.upwards([&](int id) {
@@ -43,6 +47,24 @@ class launch_graph {
       if (v.cut || v.statement >= 0) add_step(g, id);
       if (v.cut && v.statement >= 0) add_copy(id, v.statement);
     });
+  }
+
+  /// Whether one launch needs another, by way of at least so many others: 0 or 1.
+  constexpr bool leads_to(int writer, int reader, int between) {
+    for (graph_step& step : steps) step.reached = false;
+    for (bool grew = true; grew;) {
+      grew = false;
+      work += reads.size();
+      for (const step_read& read : reads) {
+        if (read.writer < 0) continue;
+        const int from = steps[read.writer].group;
+        const int to = steps[read.reader].group;
+        if (to == reader && (steps[from].reached || (from == writer && between == 0))) return true;
+        if (to == reader || to == writer || steps[to].reached) continue;
+        if (from == writer || steps[from].reached) grew = steps[to].reached = true;
+      }
+    }
+    return false;
   }
 
  private:
@@ -90,11 +112,12 @@ class launch_graph {
 
     const vertex& v = g[at.id];
     const bool stored = v.cut && at.id != step.root;
-    const bool folds = at.pointwise && v.folds && !stored;
+    const bool folds = at.pointwise && v.folds && !stored && v.backward < 0;
     if (stored || (at.pointwise && !keeps_point(v) && !folds))
       reads.push({steps.size(), at.id, stored ? seen.step : -1, at.pointwise, at.in_terms});
     if (stored) return;
     if (folds) step.fold = at.id;
+    step.backward = greater(step.backward, v.backward);
     step.other_anchor = step.other_anchor || (fills_launch(v) && !folds);
     g.for_each_operand(at.id, [&](int operand, int place) {
       pending_.push(

@@ -24,7 +24,7 @@ constexpr bool join_lines(graph_view g, bool fuses) {
         v.stage->bytes != g[id].stage->bytes)
       return;
     v.what = kind::index_map;
-    v.is_inner_line = found = true;
+    v.is_inner_filter = found = true;
     for (int link = id + 1; link >= 0; link = g[link].target) g[link].cut = false;
   });
   return found;

@@ -77,8 +77,8 @@ struct lowered {
           decltype(with<looped_sum<typename self::policy_type,
                                    Program::graph.vertices[found.at.id].strict>>(
               std::integer_sequence<int, 0>{}))>{};
-    } else if constexpr (Program::graph.vertices[found.at.id].is_inner_line) {
-      return std::type_identity<decltype(with<inner_line<typename self::policy_type>>(
+    } else if constexpr (Program::graph.vertices[found.at.id].is_inner_filter) {
+      return std::type_identity<decltype(with<inner_filter<typename self::policy_type>>(
           std::integer_sequence<int, 0, 1>{}))>{};
     } else if constexpr (Program::graph.vertices[found.at.id].is_inner_scatter) {
       return std::type_identity<decltype(with<inner_scatter<typename self::policy_type>>(

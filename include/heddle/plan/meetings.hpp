@@ -33,7 +33,7 @@ class meetings {
       while (top >= 0 && !g_[top].mixed && !g_[top].cut) top = found_[top].meets;
       if (top < 0) return;
       vertex& above = g_[top];
-      if (!above.mixed || above.contains_anchor) return;
+      if (!above.mixed || above.contains_anchor || above.is_slope) return;
       above.reason = above.cut ? above.reason : g_[id].reason;
       above.cut = above.contains_anchor = moved = true;
       g_[id].cut = false;

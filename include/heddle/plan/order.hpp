@@ -57,6 +57,7 @@ class launch_order {
   }
 
   constexpr void append(int group) {
+    const int first = count_;
     const int end = states_[group].end = count_ + states_[group].members - 1;
     for (int number = group; number >= 0; number = states_[number].next_member) {
       const graph_step& step = graph_.steps[number];
@@ -65,7 +66,7 @@ class launch_order {
       if (step.statement < 0) v.step = count_;
       v.stored = v.cut && v.rows.leader < 0;
       listed_[count_++] = {step.root, step.statement, copies ? -1 : v.chain.leader,
-                           copies ? -1 : v.rows.leader, end};
+                           copies ? -1 : v.rows.leader, first, end, step.is_joint};
     }
   }
 

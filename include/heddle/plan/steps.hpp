@@ -1,8 +1,11 @@
-// Plans a whole table, pass by pass: its cuts, its chains, its row launches, and their order.
+// Plans a whole table, pass by pass: its cuts, its chains, its row and joint launches, and their
+// order.
 #pragma once
 
+#include <heddle/plan/backward.hpp>
 #include <heddle/plan/chain/choose.hpp>
 #include <heddle/plan/copies.hpp>
+#include <heddle/plan/joint.hpp>
 #include <heddle/plan/lines.hpp>
 #include <heddle/plan/meetings.hpp>
 #include <heddle/plan/order.hpp>
@@ -60,6 +63,7 @@ struct planned_graph : Graph {
     bool has_pair_sums = false;
     int window_folds = 0;
     int scatters = 0;
+    int filter_gradients = 0;
     g.upwards([&](int id) {
       if (g[id].says == note::saved) g[id].arity = 1;  // its formula was only for gradients
       has_short_rows = has_short_rows || may_be_row(g[id]);
@@ -67,11 +71,13 @@ struct planned_graph : Graph {
       has_pair_sums = has_pair_sums || may_be_pair_sum(g[id]);
       mark_factors(g, id, fuses);
       scatters += int{g[id].what == kind::scatter};
+      filter_gradients += int{may_lead_backward_pass(g, id)};
       window_folds += int{may_be_window_fold(g[id])};
     });
     has_pair_sums = has_pair_sums && has_extremes;
     if (fuses) choose_anchors(has_short_rows, has_pair_sums, window_folds > 1);
     cut_at_anchors(g, outputs);
+    if (filter_gradients > 0 && backward_passes(g).join()) place_cuts(g, outputs);
     const bool reuses_anchors = has_reused_anchor(g);
     if (reuses_anchors && meetings(g).raise_cuts()) place_cuts(g, outputs);
     if (join_lines(g, fuses)) place_cuts(g, outputs);
@@ -87,7 +93,7 @@ struct planned_graph : Graph {
     });
     may_chain = may_chain || (fuses && has_windows && has_cuts);
     const int passes =
-        int{has_short_rows} + int{has_pair_sums} + int{window_folds > 1} + int{reuses_anchors};
+        int{has_short_rows} + int{has_pair_sums} + int{window_folds > 1} + int{reuses_anchors} + int{filter_gradients > 0};
     go_on(slice_work - ((200 + (50 * passes)) * Graph::size));
   }
 
@@ -112,6 +118,7 @@ struct planned_graph : Graph {
     find_owners(g);
     launch_graph launches(g);
     if (has_folds) row_fusion(g, launches, outputs).fuse();
+    if (g.model != nullptr) step_joining(g, launches, outputs).join();
     step_count = launch_order(g, launches, steps).list();
     if (step_count > 1) share_copies(g);
   }

@@ -6,11 +6,12 @@
 
 namespace heddle::detail {
 
-enum class launch_form : std::uint8_t { none, lone_step, chain, rows };
+enum class launch_form : std::uint8_t { none, lone_step, chain, rows, joint };
 
 /// A launch of several steps runs at the last of them.
 constexpr launch_form form_at(const step_entry* steps, int step) {
   if (steps[step].last != step) return launch_form::none;
+  if (steps[step].is_joint) return launch_form::joint;
   if (steps[step].chain >= 0) return launch_form::chain;
   return steps[step].rows >= 0 ? launch_form::rows : launch_form::lone_step;
 }
@@ -24,6 +25,21 @@ template <class Program, int Step>
 struct launch_at<Program, Step, launch_form::chain> : chain_of<Program, Step> {};
 template <class Program, int Step>
 struct launch_at<Program, Step, launch_form::rows> : rows_of<Program, Step> {};
+template <class Program, int Step>
+struct launch_at<Program, Step, launch_form::joint> {
+  static constexpr int first = Program::graph.steps[Step].first;
+  template <int... I>
+  static joint_task<tuple<typename step_task<Program, first + I>::type...>> with(
+      std::integer_sequence<int, I...>);
+  using type = decltype(with(std::make_integer_sequence<int, Step + 1 - first>{}));
+};
+
+template <std::size_t... I, class... Tasks>
+joint_task<tuple<Tasks...>> collect_joint(const members<std::index_sequence<I...>, Tasks...>*,
+                                          const lowering& values, const step_entry* first,
+                                          const void* const* outputs) {
+  return {tuple_of(values.task_at<Tasks>(first[I], outputs[greater(first[I].statement, 0)])...)};
+}
 
 template <class Parts>
 bool writes_any(const Parts& parts) {
@@ -42,6 +58,10 @@ void visit_step([[maybe_unused]] const lowering& values, [[maybe_unused]] const 
   } else if constexpr (is_row_task<Task>) {
     const Task rows = collect_rows<Task>(values, steps + step, sources, outputs);
     if (writes_any(rows.steps)) f(rows, step);
+  } else if constexpr (is_joint_task<Task>) {
+    constexpr const typename Task::joined_types* types = nullptr;
+    const Task joint = collect_joint(types, values, steps + steps[step].first, outputs);
+    if (writes_any(joint.steps)) f(joint, step);
   } else if constexpr (!std::is_void_v<Task>) {
     const Task work = values.task_at<Task>(steps[step], outputs[greater(steps[step].statement, 0)]);
     if (!is_empty(work.out.shape)) f(work, step);

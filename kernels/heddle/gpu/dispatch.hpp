@@ -5,8 +5,10 @@
 #include <heddle/gpu/contracts.hpp>
 #include <heddle/gpu/gemm/schedule.hpp>
 #include <heddle/gpu/map/channels.hpp>
+#include <heddle/gpu/map/joint.hpp>
 #include <heddle/gpu/scatter/integers.hpp>
 #include <heddle/gpu/scatter/schedule.hpp>
+#include <heddle/gpu/staged/backward/schedule.hpp>
 #include <heddle/gpu/staged/chain/schedule.hpp>
 #include <heddle/gpu/staged/lines/schedule.hpp>
 #include <heddle/gpu/staged/product/pairs.hpp>
@@ -212,6 +214,8 @@ void check_coordinates([[maybe_unused]] const Task& work) {
   } else if constexpr (is_row_task<Task>) {
     for_each_member(work.sources, [](const auto& source) { check_tree(source); });
     for_each_member(work.steps, [](const auto& step) { check_tree(step.tree); });
+  } else if constexpr (is_joint_task<Task>) {
+    for_each_member(work.steps, [](const auto& step) { check_coordinates(step); });
   } else if constexpr (has_short_coordinates<Task>()) {
     check_extents(Task::out_type::shape_type::names::letters, work.out.shape.values);
     check_tree(work.tree);
@@ -236,7 +240,7 @@ struct gpu_backend {
     index bytes = 0;
     choose(executor, work, [&]<class Schedule, class Chosen>(Schedule, const Chosen& chosen) {
       static_assert(schedule_of<Schedule, Chosen>);
-      bytes = scratch_bytes<Schedule>(chosen, backend<Executor>::most_items(executor));
+      bytes = greater(bytes, scratch_bytes<Schedule>(chosen, backend<Executor>::most_items(executor)));
     });
     return bytes;
   }
@@ -291,6 +295,24 @@ struct gpu_backend {
   static void choose(const Executor& executor, const Rows& rows, const F& f) {
     auto own = with_fewer_passes(rows);
     f(row_schedule<decltype(own)>{backend<Executor>::shared_limit(executor)}, own);
+  }
+
+  /// Steps that gain nothing from each other are launched one by one.
+  template <is_joint_task Joint, class F>
+  static void choose([[maybe_unused]] const Executor& executor, const Joint& joint, const F& f) {
+    using steps = typename Joint::joined_types;
+    if constexpr (is_backward_pass<steps>) {
+      f(backward_schedule<Joint>{}, joint);
+    } else {
+      if constexpr (may_share_map<steps>()) {
+        const auto all = storing_all(joint.steps);
+        if (have_equal_extents(joint.steps))
+          return f(map_schedule<std::remove_const_t<decltype(all)>>{}, all);
+      }
+      for_each_member(joint.steps, [&](const auto& step) {
+        if (!is_empty(step.out.shape)) choose(executor, step, f);
+      });
+    }
   }
 
   /// Only the kernels that may be chosen are compiled.

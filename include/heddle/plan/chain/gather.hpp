@@ -43,7 +43,7 @@ constexpr void survey_filters(graph_view g) {
     v.cut = v.cut_alone || v.ends_chain;
     v.chain = {};
     find_folds(g, id);
-    v.chain.reaches = v.stage->filters() || v.chain.folds;
+    v.chain.reaches = (v.stage->filters() && v.backward < 0) || v.chain.folds;
     v.chain.unchainable = fills_launch(v) && !v.chain.reaches;
     v.contains_anchor = fills_launch(v);
     g.for_each_operand(id, [&](int operand, int place) {
@@ -178,7 +178,7 @@ constexpr void gather_chains(graph_view g, const output_traits* outputs) {
     if (v.cut && state.from.root >= 0 && may_stay_on_chip(v) && (state.from.pinned & v.names) == 0)
       v.cut = false;
     state.here = v.cut ? start_chain(g, id, id) : state.from;
-    if (v.stage->ends_tiles || (v.stage->loops_tiles && v.folds)) {
+    if ((v.stage->ends_tiles && v.backward < 0) || (v.stage->loops_tiles && v.folds)) {
       add_place(g, id + 1, start_reducing_chain(g, id));
       return;
     }

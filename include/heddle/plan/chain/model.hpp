@@ -1,4 +1,5 @@
-// What a backend tells the planner about the kernel that runs its chains. Costs are instructions.
+// What a backend tells the planner about the kernels that run its chains and its backward passes.
+// Costs are instructions.
 #pragma once
 
 namespace heddle::detail {
@@ -11,6 +12,8 @@ struct chain_model {
   int channels;            // that a block has of a channels-last image
   int least_folded_bytes;  // a window of narrower pixels is cheaper in a launch of its own
   int most_running;        // the sums or the loads that a thread can have at once
+  int most_backward_taps;
+  int longest_backward_line;
 
   int item_cost;          // of finding an item, and of a barrier
   int access_cost;        // of a load or a store of device memory, with its address

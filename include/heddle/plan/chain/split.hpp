@@ -6,10 +6,6 @@
 
 namespace heddle::detail {
 
-constexpr outline_view outline_of(graph_view g) {
-  return {g.vertices, g.roots, g.bindings, g.trees, g.model};
-}
-
 /// Whether a cut of this stage would take work out of its chain.
 constexpr bool may_part(const vertex& v) { return !v.cut && (v.cut_alone || v.chain.reaches); }
 

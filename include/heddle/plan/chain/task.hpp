@@ -72,11 +72,7 @@ struct chain_of {
   static constexpr int leader = Program::graph.steps[Step].chain;
   static constexpr chain_outline outline{g, leader};
   static constexpr chain_tiling tiling = best_tiling(outline);
-  static constexpr int first_step = [] {
-    int first = 0;
-    while (Program::graph.steps[first].chain != leader) ++first;
-    return first;
-  }();
+  static constexpr int first_step = Program::graph.steps[Step].first;
 
   template <int I>
   struct pass {

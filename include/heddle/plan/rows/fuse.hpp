@@ -68,7 +68,6 @@ class row_fusion {
     int steps = 1;
     int sources = 0;
     int bytes = 0;
-    bool reached = false;
   };
 
   struct value {
@@ -182,9 +181,9 @@ class row_fusion {
   [[nodiscard]] constexpr int group_of(int step) const { return graph_.steps[step].group; }
 
   constexpr void join_neighbours() {
-    for (bool joined = true; joined && work_ < most_work;) {
+    for (bool joined = true; joined && graph_.work < most_work;) {
       joined = false;
-      work_ += graph_.reads.size();
+      graph_.work += graph_.reads.size();
       for (const step_read& read : graph_.reads) {
         if (read.writer >= 0 && read.pointwise)
           joined = join(group_of(read.writer), group_of(read.reader), false) || joined;
@@ -200,8 +199,8 @@ class row_fusion {
       if (!groups_[read.reader].open) continue;
       if (across && read.writer >= 0 && read.in_terms)
         join(group_of(read.writer), group_of(read.reader), true);
-      if (!is_source(read) || work_ > most_work) continue;
-      work_ += earlier.size();
+      if (!is_source(read) || graph_.work > most_work) continue;
+      graph_.work += earlier.size();
       const vertex& a = g_[read.id];
       for (const step_read& other : earlier) {
         const vertex& b = g_[other.id];
@@ -238,9 +237,9 @@ class row_fusion {
         across ? may_cross(rows, other) : other.folded == rows.folded || other.folded == 0;
     if (!fits || !keeps_crossing(both, rows) || !keeps_crossing(both, other) ||
         both.inner == several_axes || both.steps > most_row_steps ||
-        both.sources > most_row_sources || both.bytes > most_row_bytes || work_ > most_work ||
-        !may_read_each_other(first, second, across) || leads_around(first, second) ||
-        leads_around(second, first)) {
+        both.sources > most_row_sources || both.bytes > most_row_bytes || graph_.work > most_work ||
+        !may_read_each_other(first, second, across) || graph_.leads_to(first, second, 1) ||
+        graph_.leads_to(second, first, 1)) {
       return false;
     }
     groups_[second].across = groups_[second].across || across;
@@ -270,7 +269,7 @@ class row_fusion {
 
   /// A fold across rows is complete only after the launch, and so is what follows from it.
   constexpr bool may_read_each_other(int first, int second, bool across) {
-    work_ += graph_.reads.size();
+    graph_.work += graph_.reads.size();
     // NOLINTNEXTLINE(readability-use-anyofallof): calls count against nvcc's limit on constants
     for (const step_read& read : graph_.reads) {
       if (read.writer < 0) continue;
@@ -286,29 +285,10 @@ class row_fusion {
     return true;
   }
 
-  /// Whether one launch needs another by way of a third.
-  constexpr bool leads_around(int writer, int reader) {
-    for (group& each : groups_) each.reached = false;
-    for (bool grew = true; grew;) {
-      grew = false;
-      work_ += graph_.reads.size();
-      for (const step_read& read : graph_.reads) {
-        if (read.writer < 0) continue;
-        const int from = graph_.steps[read.writer].group;
-        const int to = graph_.steps[read.reader].group;
-        if (to == reader && groups_[from].reached) return true;
-        if (to == reader || to == writer || groups_[to].reached) continue;
-        if (from == writer || groups_[from].reached) grew = groups_[to].reached = true;
-      }
-    }
-    return false;
-  }
-
   graph_view g_;
   launch_graph& graph_;
   growing_list<group> groups_;
   growing_list<value> values_;
-  int work_ = 0;
 };
 
 }  // namespace heddle::detail

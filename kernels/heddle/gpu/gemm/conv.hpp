@@ -28,7 +28,8 @@ class conv_gemm {
   using format = format_of<anchor, false>;
   using image_type = child_type<anchor, 0>;
   using job = conv_job<format, anchor, pixels, epilogue_type>;
-  using panels_type = filter_panels<policy>;
+  using panels_type = typename job::panels_type;
+  using all_terms = decltype(panels_type::terms);
 
  public:
   explicit conv_gemm(const Task& work)
@@ -41,7 +42,7 @@ class conv_gemm {
         panels_(plan_panels()) {}
 
   [[nodiscard]] std::string tile() const {
-    return text(form_.rows, "x", form_.columns, form_.order.uses > 1 ? " in strips" : "");
+    return text(form_.rows, "x", form_.columns, form_.stack.count > 1 ? text(" of ", form_.stack.count, " rows") : "", form_.order.uses > 1 ? " in strips" : "");
   }
 
   /// It does not depend on addresses, so it has room for a filter that turns out misaligned.
@@ -60,7 +61,7 @@ class conv_gemm {
     panels.order.copies_stages = filter.data != 0;
     if (filter.data == 0) {
       launch_items(
-          filter_packer<format, child_type<anchor, 1>, policy>{
+          filter_packer<format, child_type<anchor, 1>, panels_type>{
               nth<1>(anchor_->children), panels, {}},
           plain_box<6>{{groups_, panels.count[0], panels.count[1], panels.most_steps,
                         panels.columns, line_units}},
@@ -69,7 +70,7 @@ class conv_gemm {
     const auto partials = partials_at(bytes_on(scratch, packed_bytes()));
     const auto image =
         image_.prepare(scratch == nullptr ? nullptr : scratch + filter_bytes(), most_items, launch);
-    const auto [firsts, counts] = row_box();
+    const auto [firsts, counts] = row_box(form_.stack.count);
     const index most_rows = lesser(most_items, most_extent / 2);
     for_each_grid<int>(counts, most_rows, [&, &firsts = firsts](auto rows) {
       for (int i = 0; i < pixels::rank; ++i) rows.origin[i] += static_cast<int>(firsts.values[i]);
@@ -105,6 +106,7 @@ class conv_gemm {
  private:
   struct form {
     forward_terms<sliding> terms;
+    output_stack stack;
     step_order order;
     int rows = 0;
     int columns = 0;
@@ -125,7 +127,7 @@ class conv_gemm {
 
   [[nodiscard]] filter_in_place<sliding> unpacked_filter() const {
     if constexpr (job::may_read_in_place) {
-      if (bundle_ == 1 && form_.terms.units.channels.value % format::lanes == 0 &&
+      if (bundle_ == 1 && form_.stack.count == 1 && form_.terms.units.channels.value % format::lanes == 0 &&
           !repays_packed_filter(form_.cycles, form_.rows, form_.share / form_.order.uses))
         return filter_in_place<sliding>::template of<typename format::native>(
             nth<1>(anchor_->children));
@@ -153,17 +155,23 @@ class conv_gemm {
   }
 
   /// The first row and their number, along each axis. A transposed row has a pixel in each phase.
-  [[nodiscard]] auto row_box() const {
+  /// Stacks of several outputs are numbered from 0.
+  [[nodiscard]] auto row_box(int stacked = 1) const {
     const auto& window = anchor_->policy.how.window;
     const auto row = [&]<char A>(axis<A>, index output) {
       return policy::transposed ? (output + at_or<A>(window.before, 0)) / at_or<A>(window.stride, 1)
                                 : output;
     };
-    const auto firsts = tabulate(
-        pixels{}, [&]<char A>(axis<A> a) { return row(a, epilogue_.template first<A>()); });
-    return std::pair{firsts, tabulate(pixels{}, [&]<char A>(axis<A> a) {
-                       return row(a, epilogue_.template end<A, index>() - 1) + 1 - at<A>(firsts);
-                     })};
+    auto firsts = tabulate(
+        pixels{}, [&]<char A>(axis<A> a) { return index(row(a, epilogue_.template first<A>())); });
+    auto counts = tabulate(pixels{}, [&]<char A>(axis<A> a) {
+      return row(a, epilogue_.template end<A, index>() - 1) + 1 - at<A>(firsts);
+    });
+    if (constexpr int place = position<pixels, all_terms::stacked_axis>; stacked > 1) {
+      firsts.values[place] = 0;
+      counts.values[place] = ceil_div(counts.values[place], stacked);
+    }
+    return std::pair{firsts, counts};
   }
 
   [[nodiscard]] numbered_box<sliding::rank> phases() const {
@@ -178,13 +186,14 @@ class conv_gemm {
   }
 
   [[nodiscard]] bool stores_whole() const {
-    return has_aligned_runs<'c'>(epilogue_) && merged() == 1 && splits() == 1 &&
+    return has_aligned_runs<'c'>(epilogue_) && merged() == 1 && form_.stack.count == 1 && splits() == 1 &&
            channels() % job::column_unit == 0 &&
            epilogue_.template count<'c'>() == groups_ * channels();
   }
 
   [[nodiscard]] panels_type plan_panels() const {
-    panels_type panels{{anchor_->policy, form_.terms.all, phases(), merged() > 1},
+    const auto side_by_side = static_cast<int>(merged() * form_.stack.count);
+    panels_type panels{{anchor_->policy, form_.terms.all, phases(), side_by_side, form_.stack},
                        form_.terms.units,
                        form_.order,
                        bundle_ > 1,
@@ -193,7 +202,7 @@ class conv_gemm {
                        form_.order.steps(form_.terms.all, form_.terms.units.count),
                        form_.columns,
                        {static_cast<int>(phases().count / merged()),
-                        static_cast<int>(ceil_div<index>(padded() * merged(), form_.columns))},
+                        static_cast<int>(ceil_div<index>(padded() * side_by_side, form_.columns))},
                        nullptr,
                        {}};
     const term_lines<sliding> loaded = form_.order.of_strips(form_.terms.all);
@@ -204,7 +213,7 @@ class conv_gemm {
 
   [[nodiscard]] form best_form() const {
     constexpr int last = sliding::rank - 1;
-    const form plain = best_tile(terms_folded_along(last), false);
+    const form plain = best_stack(terms_folded_along(last), false);
     // The last of the folded taps has a unit of its own kind, so they cannot share a strip.
     const forward_terms<sliding> terms = terms_folded_along(greater(last - 1, 0));
     const term_line& line = terms.all.lines[last];
@@ -213,25 +222,43 @@ class conv_gemm {
                         halo <= lesser<index>(most_strip_halo, row_run()) &&
                         (terms.units.folded == 1 || last > 0) &&
                         (phases().extents[last].value == 1 || merged() > 1);
-    return shares ? std::ranges::min({plain, best_tile(terms, true)}, {}, &form::cycles) : plain;
+    return shares ? std::ranges::min({plain, best_stack(terms, true)}, {}, &form::cycles) : plain;
   }
 
   [[nodiscard]] index row_run() const { return row_box().second.values[pixels::rank - 1]; }
 
-  [[nodiscard]] form best_tile(const forward_terms<sliding>& terms, bool shared) const {
+  [[nodiscard]] form best_stack(const forward_terms<sliding>& terms, bool shared) const {
+    form best = best_tile(terms, {}, shared);
+    const term_line& line = terms.all.lines[all_terms::stacked_line];
+    if (!job::may_stack || channels() > most_stacked_channels || phases().count > 1 ||
+        terms.units.folded > 1 || line.step >= line.count || greater(line.gap, -line.gap) != 1)
+      return best;
+    const auto first = static_cast<int>(at<all_terms::stacked_axis>(row_box().first));
+    for (const int count : stack_heights) {
+      if (count * padded() > most_tile_columns) break;
+      forward_terms<sliding> taller = terms;
+      const auto stack =
+          output_stack::along(taller.all.lines[all_terms::stacked_line], count, first);
+      best = std::ranges::min({best, best_tile(taller, stack, shared)}, {}, &form::cycles);
+    }
+    return best;
+  }
+
+  [[nodiscard]] form best_tile(const forward_terms<sliding>& terms, const output_stack& stack,
+                               bool shared) const {
     const auto order = step_order::of(terms.all, terms.units.count, shared);
     const int steps = order.steps(terms.all, terms.units.count);
     // An output that is worked out again has its whole sum.
-    const bool may_split = phases().count == 1 && bundle_ == 1;
-    const index stored = element_count("run", row_box().second);
+    const bool may_split = phases().count == 1 && bundle_ == 1 && stack.count == 1;
+    const index stored = element_count("run", row_box(stack.count).second);
     const auto run = greater<index>(row_run(), 1);
     const index all_rows = stored + (stored / run * order.halo());
-    form best{terms, order, 0, 0, 0, std::numeric_limits<double>::max()};
+    form best{terms, stack, order, 0, 0, 0, std::numeric_limits<double>::max()};
     for (const gemm_config tile : gemm_configs) {
       const index tiles =
           groups_ * (phases().count / merged()) *
           ceil_div<index>(all_rows, order.tile_step(tile.rows, run + order.halo())) *
-          ceil_div<index>(padded() * merged(), tile.columns);
+          ceil_div<index>(padded() * merged() * stack.count, tile.columns);
       const auto most = may_split ? planned_multiprocessors / greater<index>(tiles, 1) : 1;
       for (const index wanted : {index{1}, most / 2, most}) {
         const int share = next_multiple(
@@ -243,7 +270,7 @@ class conv_gemm {
             gemm_cycles(tile, tiles * parts, all_steps, order.uses, order.width) +
             combining_cycles(
                 static_cast<double>(stored) * static_cast<double>(groups_ * channels()), parts);
-        if (cycles < best.cycles) best = {terms, order, tile.rows, tile.columns, share, cycles};
+        if (cycles < best.cycles) best = {terms, stack, order, tile.rows, tile.columns, share, cycles};
         if (most < 2) break;
       }
     }

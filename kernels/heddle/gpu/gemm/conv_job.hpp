@@ -22,9 +22,18 @@ struct conv_job {
   static constexpr bool may_be_narrow = true;
   static constexpr bool may_lack_terms = policy::transposed;
   static constexpr int column_unit = run_distance;
+  static constexpr bool may_stack = [] {
+    using how = typename policy::filtering_type;
+    using line = typename policy::template line<letter_at<sliding, greater(sliding::rank - 2, 0)>>;
+    const index outputs = how::grouped ? static_at<decltype(how::groups), 'k'>
+                                       : static_at<typename Anchor::shape_type, 'c'>;
+    return sliding::rank > 1 && outputs <= most_stacked_channels && line::taps != 1 &&
+           line::gap <= 1 && (!policy::transposed || line::stride <= 1);
+  }();
+  using panels_type = filter_panels<policy, may_stack>;
   /// Whether the packed filter may have weights of 0 that are not the filter's.
   static constexpr bool may_add_zeros =
-      (policy::filtering_type::grouped && Format::pieces == 1) ||
+      may_stack ||       (policy::filtering_type::grouped && Format::pieces == 1) ||
       (policy::transposed &&
        static_stride<decltype(policy::filtering_type::window_type::stride)>(-1) != 1);
   /// For a volume that would spill the loaders' registers.
@@ -36,7 +45,7 @@ struct conv_job {
                                              uniform_dims<partial_names>(index{0})));
 
   image_factor<Format, child_type<Anchor, 0>, Pixels> image;
-  filter_panels<policy> panels;
+  panels_type panels;
   filter_in_place<sliding> filter;
   Epilogue epilogue;
   partials_type partials;
@@ -170,7 +179,7 @@ struct conv_job {
                                   tile_sums& sums) const {
     if constexpr (may_add_zeros) {
       // A pixel that is not finite shows in every column of its rows.
-      if ((panels.terms.merged || panels.is_bundled) &&
+      if ((panels.terms.merged > 1 || panels.is_bundled) &&
           !is_finite(sums.at(0, 0) + sums.at(1, 0) +
                      (is_short ? 0 : sums.at(2, 0) + sums.at(3, 0)))) [[unlikely]]
         mend(t, thread, sums);
@@ -318,8 +327,14 @@ struct conv_job {
 
   /// Turns a row into its pixel in a phase. Returns whether the output has that.
   template <char... A>
-  HEDDLE_DETAIL_DEVICE bool to_output([[maybe_unused]] pixel& x, [[maybe_unused]] int phase,
-                                      axes<A...>) const {
+  HEDDLE_DETAIL_DEVICE bool to_output(pixel& x, int phase, axes<A...>) const {
+    if (panels.terms.is_stacked()) {
+      constexpr char along = decltype(panels.terms)::stacked_axis;
+      int& own = x.values[position<Pixels, along>];
+      own = panels.terms.stack.first + (own * panels.terms.stack.count) + phase;
+      if constexpr (!policy::transposed) return is_wanted<along>(own);
+      phase = 0;
+    }
     if constexpr (policy::transposed) {
       const auto& window = panels.terms.policy.how.window;
       const auto digits = panels.terms.phases.decode(phase);

@@ -8,9 +8,12 @@ namespace heddle::detail {
 
 /// What the filter's packer and the product agree on. A *panel* is the columns of one tile, for one
 /// phase of one group.
-template <class Policy>
+template <class Policy, bool MayStack>
 struct filter_panels {
-  phased_terms<Policy> terms;
+  using sliding = typename Policy::touched;
+  static constexpr bool is_grouped = Policy::filtering_type::grouped;
+
+  phased_terms<Policy, MayStack> terms;
   channel_units units;
   step_order order;
   bool is_bundled;   // a group here is several of the filter's, with weights of 0 between them
@@ -20,7 +23,7 @@ struct filter_panels {
   int columns;
   int count[2];  // a group's phases that are not merged, and a phase's panels
   unsigned char* packed;
-  term_place<typename Policy::touched> first_places[line_units + 1];  // among the loaded terms
+  term_place<sliding> first_places[line_units + 1];  // among the loaded terms
 
   /// Where the lines of a panel's first step start. `panel` has the group, and then as `count`.
   [[nodiscard]] HEDDLE_DETAIL_INLINE index offset(int group, int phase, int panel,
@@ -33,9 +36,9 @@ struct filter_panels {
 
   /// The phase and the channel of a column, as the quotient and the remainder.
   [[nodiscard]] HEDDLE_DETAIL_INLINE division<int> owner(int phase, int column) const {
-    if (!Policy::transposed || !terms.merged) return {phase, column};
+    if (!(Policy::transposed || MayStack) || terms.merged == 1) return {phase, column};
     const division<int> parts = padded.divide(column);
-    return parts.quotient < terms.phases.count ? parts : division<int>{0, channels};
+    return parts.quotient < terms.merged ? parts : division<int>{0, channels};
   }
 };
 
@@ -92,14 +95,14 @@ struct filter_in_place {
   }
 };
 
-template <class Format, class Filter, class Policy>
+template <class Format, class Filter, class Panels>
 struct filter_packer {
-  using sliding = typename Policy::touched;
+  using sliding = typename Panels::sliding;
   static constexpr int most_threads = packing_threads;
   static constexpr int least_blocks = 1;
 
   Filter filter;
-  filter_panels<Policy> panels;
+  Panels panels;
   grid<int, 6> items;  // the group, phase, panel, step, line and unit
 
   template <class Block>
@@ -132,7 +135,7 @@ struct filter_packer {
     const auto p =
         make_point<int>(put<'k'>(k), put<'c'>(0), put<tap_of<A>>(tap(position<sliding, A>))...);
     live = live && (within(get<tap_of<A>>(p), at<tap_of<A>>(filter.shape)) && ...);
-    if constexpr (Policy::filtering_type::grouped) {
+    if constexpr (Panels::is_grouped) {
       if (panels.is_bundled) {
         const auto inputs = static_cast<int>(at<'c'>(filter.shape));
         const int group = panels.terms.policy.how.group_of(k % panels.channels);

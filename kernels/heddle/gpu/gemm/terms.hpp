@@ -4,7 +4,8 @@
 // A transposed convolution is an ordinary one for each *phase* of its stride, with that phase's
 // taps. With few channels the phases are *merged*: they share the most taps that any has, with
 // weights of 0 for the rest, and are columns of one product; see gemm/plain_sum.hpp for what those
-// do to an infinity.
+// do to an infinity. So are the outputs of a *stack*: a few that lie one below another, and share
+// most of their inputs.
 #pragma once
 
 #include <heddle/core/phases.hpp>
@@ -169,8 +170,25 @@ struct forward_terms {
   }
 };
 
+/// A row of the product has `count` outputs along the last but one axis that has taps.
+struct output_stack {
+  int count = 1;
+  int first = 0;     // the output of the first row
+  int tap_step = 0;  // from one output's taps to the next's
+
+  /// Gives a line, whose inputs are next to each other, the terms of all those outputs.
+  static output_stack along(term_line& line, int count, int first) {
+    const output_stack stack{count, first, -line.gap * line.step};
+    const int more = (count - 1) * line.step;
+    const int backwards = line.gap < 0 ? more : 0;
+    line = {line.count + more, -backwards, 1, count * line.step,
+            line.offset + (first * line.step) + backwards, line.gap};
+    return stack;
+  }
+};
+
 /// The terms of each phase, for a contraction's policy. `base` has the most that any phase has.
-template <class Policy>
+template <class Policy, bool MayStack>
 struct phased_terms {
   using sliding = typename Policy::touched;
   static constexpr int rank = sliding::rank;
@@ -178,11 +196,20 @@ struct phased_terms {
   Policy policy;
   term_lines<sliding> base;
   numbered_box<rank> phases;
-  bool merged;
+  int merged;  // the phases, or the outputs of a stack, among the columns
+  output_stack stack;
 
-  [[nodiscard]] HEDDLE_DETAIL_INLINE term_lines<sliding> of_phase(
-      [[maybe_unused]] int phase) const {
+  static constexpr int stacked_line = greater(rank - 2, 0);
+  static constexpr char stacked_axis = letter_at<sliding, stacked_line>;
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE bool is_stacked() const { return MayStack && stack.count > 1; }
+
+  [[nodiscard]] HEDDLE_DETAIL_INLINE term_lines<sliding> of_phase(int phase) const {
     term_lines<sliding> result = base;
+    if (is_stacked()) {
+      result.lines[stacked_line].first += phase * stack.tap_step;
+      return result;
+    }
     if constexpr (Policy::transposed) solve(result, phases.decode(phase), sliding{});
     return result;
   }
@@ -195,7 +222,7 @@ struct phased_terms {
       const first_reach<int> reach = solver.solve(pixel);
       line.first = reach.tap;
       line.offset = reach.column;
-      if (merged) return;
+      if (merged > 1) return;
       line.count =
           within(reach.tap, taps) ? static_cast<int>(solver.most_of(index{taps - reach.tap})) : 0;
     };

@@ -45,6 +45,9 @@ struct chain_tuning {
       // The strip kernel is bound by its instructions, and has a third as many.
       .least_folded_bytes = 4,
       .most_running = 40,  // in 64 registers
+      // Larger filters are bound by their products, and a joint launch has more of those.
+      .most_backward_taps = 25,
+      .longest_backward_line = 9,
       .item_cost = 40,
       .access_cost = 3,
       .tile_read_cost = 2,  // it is half as fast as the instructions that ask for it

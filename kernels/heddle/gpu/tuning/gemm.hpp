@@ -56,6 +56,10 @@ constexpr bool fills_toeplitz(index height, index width) { return height > 16 &&
 
 /// With more, a transposed convolution is mostly stores.
 inline constexpr index most_gemm_phases = 64;
+/// A product with up to so many output channels fills more of its columns if a row has several
+/// outputs. With more, the products of its zeros cost as much as that spares.
+inline constexpr index most_stacked_channels = 32;
+inline constexpr int stack_heights[] = {2, 3, 4, 8};
 /// The work is shared out as for an H100, on every device.
 inline constexpr index planned_multiprocessors = 132;
 

@@ -75,7 +75,7 @@ struct line_rule<Task, Anchor> {
   using roles = line_axes<decltype(line_task_of(std::declval<Task>()))>;
   static constexpr index channels = static_at<typename Anchor::shape_type, roles::plane>;
   static constexpr bool possible =
-      is_inner_line<child_type<Anchor, 0>> || roles::fastest::rank == 0 ||
+      is_inner_filter<child_type<Anchor, 0>> || roles::fastest::rank == 0 ||
       (roles::plane != no_plane && channels != dynamic && channels <= most_channels);
   static constexpr bool certain = possible;
   static bool wanted(const Task&) { return true; }

@@ -60,9 +60,6 @@ concept folds_rectangle =
     std::is_same_v<typename Anchor::policy_type::summed,
                    taps_for<typename child_type<Anchor, 0>::policy_type::sets>>;
 
-template <class Node>
-concept is_inner_line = requires { requires Node::policy_type::is_inner_line; };
-
 template <char A, class Window>
 auto box_line([[maybe_unused]] const Window& window) {
   if constexpr (has<typename Window::names, A>) {
@@ -104,7 +101,7 @@ auto line_task_of(const Task& work) {
     return make_line_task<anchor, typename anchor::policy_type::operation>(
         work, nth<0>(below.children), convert<total>(outside_of(below)), box_line<'d'>(window),
         box_line<'h'>(window), box_line<'w'>(window));
-  } else if constexpr (is_inner_line<child_type<anchor, 0>>) {
+  } else if constexpr (is_inner_filter<child_type<anchor, 0>>) {
     return make_line_task<anchor, summing>(work, nth<0>(below.children),
                                            typename anchor::value_type{}, window_line<one>{},
                                            filter_line<'h'>(below), filter_line<'w'>(n));

@@ -241,18 +241,12 @@ class row_launches {
     for_each_ordinal<Program::source_count>([&]<int I>(ordinal<I>) {
       firsts[I] = I;
       for_each_ordinal<I>([&]<int J>(ordinal<J>) {
-        if (firsts[I] == I && are_equal(nth<I>(program.sources), nth<J>(program.sources)))
+        if (firsts[I] == I && are_same_trees(nth<I>(program.sources), nth<J>(program.sources)))
           firsts[I] = J;
       });
     });
     return firsts;
   }
-  template <class A, class B>
-  static bool are_equal([[maybe_unused]] const A& a, [[maybe_unused]] const B& b) {
-    if constexpr (std::is_same_v<A, B> && can_compare<A>) return same_value(a, b);
-    return false;
-  }
-
   /// Fills in the kernel's memory, and returns its bytes.
   int lay_out(kernel& k, bool holds, int shared_limit) const {
     const int threads = config_.threads();

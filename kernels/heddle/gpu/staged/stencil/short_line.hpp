@@ -4,6 +4,7 @@
 #pragma once
 
 #include <heddle/gpu/tile/filter_loop.hpp>
+#include <heddle/gpu/tile/margins.hpp>
 #include <heddle/gpu/tuning/stencil_blocking.hpp>
 
 namespace heddle::detail {
@@ -17,25 +18,8 @@ inline constexpr bool is_short_line =
 /// The inputs of the outputs at `p`, whose lanes lie along w. They are 0 outside the image.
 template <class Sum, class Line, class Image, class Point>
 HEDDLE_DETAIL_INLINE auto line_inputs(const Image& image, const Point& p) {
-  constexpr int lanes = lanes_of<slot_type<'w', Point>>;
   constexpr int before = static_cast<int>(Line::reach.before);
-  const auto read = [&]<int Count>(ordinal<Count>, int offset, auto style) {
-    const ramp<typename Point::index_type, Count> x{get<'w'>(p).base + offset};
-    return filled<Count>(evaluate_or_zero(
-        image, with(p, put<'w'>(x), put<live_key>(any(get<live_key>(p))), put<style_key>(style)),
-        within(x, at<'w'>(image.shape))));
-  };
-  // The pack comes last, since its load is waited for at once.
-  const auto first = read(ordinal<greater(before, 1)>{}, -before, scalar_loads{});
-  const auto last = read(ordinal<greater(Line::count - 1 - before, 1)>{}, lanes, scalar_loads{});
-  const auto own = read(ordinal<lanes>{}, 0, looping<axis<'w'>>{});
-  return lanewise(
-      [&](int i) {
-        if (i < before) return convert<Sum>(first.values[i]);
-        return convert<Sum>(i < before + lanes ? own.values[i - before]
-                                               : last.values[i - before - lanes]);
-      },
-      ramp<int, lanes + Line::count - 1>{0});
+  return row_with_margins<Sum, before, Line::count - 1 - before, 'w', true>(image, p);
 }
 
 template <class Contraction>

@@ -120,12 +120,6 @@ struct window_tile {
   }
 };
 
-template <class A, class B>
-bool is_same_window([[maybe_unused]] const A& a, [[maybe_unused]] const B& b) {
-  if constexpr (std::is_same_v<A, B> && can_compare<A>) return same_value(a, b);
-  return false;
-}
-
 template <class Tiles>
 struct laid_out_tiles {
   Tiles all;
@@ -141,7 +135,7 @@ auto lay_out_tiles(const Body& body, std::integer_sequence<int, N...>) {
     auto& own = nth<I>(tiles);
     own.start = bytes / vector_bytes;
     for_each_ordinal<I>([&]<int J>(ordinal<J>) {
-      if (is_same_window(tap_search::found<I>(body), tap_search::found<J>(body)))
+      if (are_same_trees(tap_search::found<I>(body), tap_search::found<J>(body)))
         own.start = nth<J>(tiles).start;
     });
     own.loads = own.start == bytes / vector_bytes;

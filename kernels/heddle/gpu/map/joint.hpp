@@ -1,0 +1,66 @@
+// Several statements in one map. A thread works all of them out at its points before it stores any,
+// so an operand that they share comes from device memory once.
+#pragma once
+
+#include <heddle/gpu/map/choose.hpp>
+
+namespace heddle::detail {
+
+/// Gives its first child's value, and stores its second's in the view that is its third.
+struct storing_too {
+  static constexpr kind what = kind::elementwise;
+
+  template <class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
+    const auto given = evaluate(nth<0>(n.children), p);
+    const auto stored = evaluate(nth<1>(n.children), p);
+    const auto& out = nth<2>(n.children);
+    using value = typename child_type<Node, 2>::value_type;
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): it was made from an output
+    destination_at(make_view(const_cast<value*>(out.policy.data), out.shape, out.policy.strides), p)
+        .store(filled<lanes_of<slot_type<live_key, Point>>>(stored));
+    return given;
+  }
+};
+
+/// The step with this number, whose tree also stores the later ones.
+template <int First = 0, class Steps>
+auto storing_all(const Steps& steps) {
+  const auto& step = nth<First>(steps);
+  if constexpr (First + 1 == Steps::count) {
+    return step;
+  } else {
+    using tree = typename nth_type<First, Steps>::tree_type;
+    const auto rest = storing_all<First + 1>(steps);
+    return make_task(step.out,
+                     make_node<typename tree::operand_type>(storing_too{}, step.tree.shape, step.tree,
+                                                            rest.tree, memory_node(rest.out)));
+  }
+}
+
+/// The map kernel must evaluate each point once, and with the lanes that it stores.
+template <class Steps>
+constexpr bool may_share_map() {
+  if constexpr (Steps::count == 1 || has_anchor<typename nth_type<0, Steps>::tree_type>) {
+    return false;
+  } else {
+    using all = decltype(storing_all(std::declval<Steps>()));
+    using blocking = map_blocking<all>;
+    return std::is_same_v<pointwise_schedule<all>, map_schedule<all>> && blocking::planes == 1 &&
+           !blocking::shares_columns && !blocking::has_whole_form;
+  }
+}
+
+template <class Steps>
+bool have_equal_extents(const Steps& steps) {
+  const auto& first = nth<0>(steps).out.shape;
+  bool equal = true;
+  for_each_member(steps, [&](const auto& step) {
+    for_each_axis(typename std::remove_cvref_t<decltype(first)>::names{}, [&]<char A>(axis<A>) {
+      equal = equal && index(at<A>(step.out.shape)) == index(at<A>(first));
+    });
+  });
+  return equal;
+}
+
+}  // namespace heddle::detail
