@@ -164,6 +164,28 @@ TEST_CASE("lines: a product of three lines goes through a volume's planes first"
   CHECK(plan_of<"cdhw">(y, expected).launches == 2);
 }
 
+TEST_CASE("lines: a separable filter with a stride and a run-time size is one launch, both ways") {
+  for (const extents& e : {extents{41, 300, 12, 7}, extents{9, 20, 2, 1}, extents{5, 6, 7, 280}}) {
+    for (const int stride : {2, 3}) {
+      CAPTURE(e.columns);
+      const oracle::window window{.stride = {stride}, .mode = oracle::padding::same};
+      const auto x = input<"chw">(2, e.height, e.width);
+      const auto down = filter<"r">(e.rows);
+      const auto along = filter<"s">(e.columns);
+      const array f = down.values() * along.values();
+      const auto y = hd::conv(hd::let<"x">(x.view), down.view * along.view, hd::stride(stride), hd::same);
+      const array expected = oracle::conv(x.values(), f, window);
+      check<"chw">(y, expected);
+      CHECK(plan_of<"chw">(y, expected).launches == 1);
+
+      const auto dy = input<"chw">(2, expected.extent('h'), expected.extent('w'));
+      const array spread = oracle::conv_transpose(dy.values(), f, {e.height, e.width}, window);
+      check<"chw">(hd::grad<"x">(y, dy.view), spread);
+      CHECK(plan_of<"chw">(hd::grad<"x">(y, dy.view), spread).launches == 1);
+    }
+  }
+}
+
 TEST_CASE("lines: a constant window in a volume, and a Gaussian of a run-time size") {
   const auto x = input<"dhw">(4, 9, 35);
   const array padded =

@@ -80,6 +80,7 @@ struct stage_traits {
   char fastest = '\0';       // its fastest axis in memory, or in a tensor of it
   bool narrow = false;       // that axis is a constant too short for a thread's lanes
   char long_line = '\0';     // see `long_line_axis`
+  char strided_line = '\0';  // see `strided_line_axis`, if no chain can have it
   char plain_line = '\0';    // its axis, if it is a filter along one, neither dense nor transposed
   bool is_window = false;
   bool overlaps_much = false;  // it is a window that moves by one or two pixels
@@ -207,6 +208,7 @@ consteval stage_traits find_stage_traits() {
     found.moves = found.moves && rows * columns <= most_chained_taps && found.long_line == '\0';
     if (policy::touched::rank == 1 && !policy::transposed && !is_dense<policy>)
       found.plain_line = last_letter<typename policy::touched>;
+    found.strided_line = found.moves ? '\0' : strided_line_axis<Node>;
     found.taps[0] = found.moves ? rows : 0;
     found.taps[1] = found.moves ? columns : 0;
   }

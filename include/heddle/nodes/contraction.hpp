@@ -104,6 +104,18 @@ inline constexpr char long_line_axis<contraction<
               Groups, false, size_choices<>, Rough>,
     Phases>> = A;
 
+/// The same for one of any length that has a stride, and is the same for all planes.
+template <class Node>
+inline constexpr char strided_line_axis = '\0';
+template <char A, class Taps, index Stride, class Before, class Groups, bool Rough, class Phases,
+          class Value, class Shape, class Image, class Filter>
+  requires(Stride != 1 && Filter::names::rank == 1)
+inline constexpr char strided_line_axis<node<
+    contraction<filtering<sliding_window<Taps, dims<axis<A>, Stride>, dims<axis<A>, 1>, Before>,
+                          Groups, false, size_choices<>, Rough>,
+                Phases>,
+    Value, Shape, Image, Filter>> = A;
+
 /// A filter that the launch of another computes too, and so no anchor: a line along h beneath one
 /// along w, or the forward filter of a backward pass.
 template <class Filter>

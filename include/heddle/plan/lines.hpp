@@ -8,7 +8,7 @@ namespace heddle::detail {
 /// The axis of a filter that may be joined, or 0. An executor that `fuses` has chains for the short
 /// ones. One that does not shares its plan with all others, unless `has_steps_to_fuse`.
 constexpr char joined_axis(const stage_traits& stage, bool fuses) {
-  if (fuses) return stage.long_line;
+  if (fuses) return stage.long_line != '\0' ? stage.long_line : stage.strided_line;
   return stage.filters() || stage.long_line != '\0' ? stage.plain_line : '\0';
 }
 
@@ -21,7 +21,8 @@ constexpr bool join_lines(graph_view g, bool fuses) {
     while (g[inner].uses == 1 && g[inner].target >= 0) inner = g[inner].target;
     vertex& v = g[inner];
     if (v.uses != 1 || joined_axis(*v.stage, fuses) != 'h' || v.forced ||
-        v.stage->bytes != g[id].stage->bytes)
+        v.stage->bytes != g[id].stage->bytes ||
+        (fuses && (v.stage->long_line == '\0') != (g[id].stage->long_line == '\0')))
       return;
     v.what = kind::index_map;
     v.is_inner_filter = found = true;

@@ -65,7 +65,7 @@ constexpr bool has_steps_to_fuse(outline_view g) {
   g.upwards([&](int id) {
     windows += int{g[id].stage->slides};
     found = found || g[id].stage->filters() || g[id].folds || may_be_row(g[id]) ||
-            g[id].stage->long_line != '\0' || g[id].stage->role == filter_role::gradient;
+            joined_axis(*g[id].stage, true) != '\0' || g[id].stage->role == filter_role::gradient;
   });
   return found || windows > 1 || g.trees > g.bindings + 1;
 }

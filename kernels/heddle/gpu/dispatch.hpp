@@ -18,6 +18,7 @@
 #include <heddle/gpu/staged/reduce/filter_sweep.hpp>
 #include <heddle/gpu/staged/reduce/sparse.hpp>
 #include <heddle/gpu/staged/resample/folding.hpp>
+#include <heddle/gpu/staged/resample/lines.hpp>
 #include <heddle/gpu/staged/resample/narrow_schedule.hpp>
 #include <heddle/gpu/staged/resample/sweep.hpp>
 #include <heddle/gpu/staged/resample/tiled.hpp>
@@ -131,6 +132,8 @@ void with_sized_schedule(const Task& work, const F& f) {
   if constexpr (has_few_taps<Task>()) {
     const auto in_place = with_filter_as<few_taps>(work);
     f(pointwise_schedule<std::remove_const_t<decltype(in_place)>>{}, in_place);
+  } else if constexpr (has_strided_lines<Task>()) {
+    f(resample_schedule<decltype(with_banded_lines(work))>{}, with_banded_lines(work));
   } else if constexpr (suits_product<Task>()) {
     try_schedule<product_schedule<Task>>(work, f, work, plainly);
   } else if constexpr (sums_pairs<Task>() && !suits_window<Task>()) {

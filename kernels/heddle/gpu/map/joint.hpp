@@ -6,18 +6,19 @@
 
 namespace heddle::detail {
 
-/// Gives its first child's value, and stores its second's in the view that is its third.
+/// Gives its first child's value, and stores its second's. The third is the output as a leaf, so
+/// that the schedule minds its layout.
+template <class Out>
 struct storing_too {
   static constexpr kind what = kind::elementwise;
+
+  Out out;
 
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
     const auto given = evaluate(nth<0>(n.children), p);
     const auto stored = evaluate(nth<1>(n.children), p);
-    const auto& out = nth<2>(n.children);
-    using value = typename child_type<Node, 2>::value_type;
-    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): it was made from an output
-    destination_at(make_view(const_cast<value*>(out.policy.data), out.shape, out.policy.strides), p)
+    destination_at(n.policy.out, p)
         .store(filled<lanes_of<slot_type<live_key, Point>>>(stored));
     return given;
   }
@@ -33,7 +34,7 @@ auto storing_all(const Steps& steps) {
     using tree = typename nth_type<First, Steps>::tree_type;
     const auto rest = storing_all<First + 1>(steps);
     return make_task(step.out,
-                     make_node<typename tree::operand_type>(storing_too{}, step.tree.shape, step.tree,
+                     make_node<typename tree::operand_type>(storing_too<decltype(rest.out)>{rest.out}, step.tree.shape, step.tree,
                                                             rest.tree, memory_node(rest.out)));
   }
 }

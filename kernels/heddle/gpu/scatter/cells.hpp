@@ -89,11 +89,15 @@ struct cell_kernel {
   HEDDLE_DETAIL_DEVICE void add_list(const Point& p, entry_list list,
                                      planes_type (&slots)[taps][taps]) const {
     const auto& sorted = node.policy.sorted;
-    if (list.end - list.first > 2 << sorted.run_bits) [[unlikely]]
-      return add_long_list(p, list, slots);
+    entry_list runs{list.end, list.end};
+    if (const int run = 1 << sorted.run_bits; list.end - list.first > 2 * run) [[unlikely]] {
+      runs = {(list.first + run - 1) & -run, list.end & -run};
+      start_with_runs(p, runs, slots);
+    }
+    const auto past_runs = [&](int i) { return i == runs.first ? runs.end : i; };
     const auto base = flat_with(p, put<style_key>(mergeable_loads{zero_element()}));
     HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int i = list.first; i < list.end; ++i) {
+    for (int i = past_runs(list.first); i < list.end; i = past_runs(i + 1)) {
       const std::uint32_t payload = sorted.entries.payloads[i];
       HEDDLE_DETAIL_UNROLL
       for (int slot = 0; slot < taps * taps; ++slot) {
@@ -103,9 +107,9 @@ struct cell_kernel {
     }
   }
 
-  /// By the sums of its runs.
+  /// The sums of the whole runs in a long list.
   template <class Point>
-  HEDDLE_DETAIL_DEVICE void add_long_list(const Point& p, entry_list list,
+  HEDDLE_DETAIL_DEVICE void start_with_runs(const Point& p, entry_list list,
                                           planes_type (&slots)[taps][taps]) const {
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int slot = 0; slot < taps * taps; ++slot) {
