@@ -30,6 +30,7 @@ enum class cut_reason : std::uint8_t {
   compared,
   shared,
   repeated,
+  normalised,
   second_anchor,
   buried_anchor,
   too_large,
@@ -79,6 +80,8 @@ struct vertex {
   axis_set inner_axes = 0;        // that the scatters joined to it sum or set
   bool is_window_fold = false;    // see plan/window_folds.hpp
   bool is_factor = false;         // see plan/products.hpp
+  axis_set normalises = 0;  // the axes of the terms of a fold that it is made from
+  bool has_moved_fold = false;  // an index map of a fold's results lies beneath it
   bool is_untiled = false;        // it is one, and the executor reads it again for each use
   bool has_window_folds = false;  // as the root of a launch, it has those instead of an anchor
   note says = note::none;

@@ -75,21 +75,24 @@ auto group_norm(X&& x, Groups groups, Gain&& gain = 1, Bias&& bias = 0, double e
   detail::require_least("nn::group_norm", "the number of groups", groups, 1);
   detail::require_multiple<'c'>("nn::group_norm", "the input", x, groups);
   detail::require_not_negative("nn::group_norm", "epsilon", epsilon);
-  const auto z = call(
-      [&](const auto& whole) {
-        // Planes have their statistics first, since a merged image would go through workspace.
+  // All that a pixel meets is a value of its plane, since a merged image would go through workspace.
+  // Any pivot gives the same result, so its gradient is left out, and with it a pass over the planes.
+  return call(
+      [&](const auto& whole, const auto& gains, const auto& biases) {
         const auto over_group = [&](const auto& v) {
           const auto means = mean<"C">(split<"c", "GC">(v, size(groups, rest)));
           return merge<"GC", "c">(broadcast<"C">(means, size(extent<"c">(v) / groups)));
         };
         const auto own = let<"own">(mean<"^nc">(whole));
-        const auto d = let<"d">(whole - own);
-        const auto shift = let<"shift">(own - over_group(own));
-        const auto variance = over_group(materialize(mean<"^nc">(d * d)) + (shift * shift));
-        return (d + shift) * materialize(rsqrt(variance + epsilon));
+        const auto pivot = let<"pivot">(stop_grad(own));
+        const auto d = let<"d">(whole - pivot);
+        const auto shift = let<"shift">(pivot - over_group(own));
+        const auto squares = materialize(mean<"^nc">(d * d));
+        const auto variance = over_group(squares + (shift * (shift + (2 * (own - pivot)))));
+        const auto scale = let<"scale">(materialize(rsqrt(variance + epsilon)) * gains);
+        return (d * scale) + ((materialize(shift) * scale) + biases);
       },
-      std::forward<X>(x));
-  return (z * std::forward<Gain>(gain)) + std::forward<Bias>(bias);
+      std::forward<X>(x), std::forward<Gain>(gain), std::forward<Bias>(bias));
 }
 
 }  // namespace nn

@@ -76,6 +76,12 @@ struct sorted_entries {
   }
   [[nodiscard]] HEDDLE_DETAIL_INLINE int list_at(int i) const { return list_of(entries.key(i)); }
 
+  /// Whether a run of 2^bits entries lies in one list that is kept. No other run's sum is used.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE bool has_one_list(int run, int bits) const {
+    const int list = list_at(run << bits);
+    return list != places && list == list_at(((run + 1) << bits) - 1);
+  }
+
   /// Adds the values of some entries, which lie between the ends of lists or of runs. `slot_of(i)`
   /// says which slot is wanted.
   template <class Sum, class Values, class Point, class SlotOf>
@@ -181,7 +187,6 @@ struct run_sums : by_place<run_sums<Entries>, axis<entry_axis>> {
   Entries sorted;
   int level;
 
-  /// A run of several lists is never used, and gets 0 or any other sum.
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto at_one_place(const Node& n, const Point& p) {
     const Entries& sorted = n.policy.sorted;
@@ -191,9 +196,7 @@ struct run_sums : by_place<run_sums<Entries>, axis<entry_axis>> {
     const int run = static_cast<int>(get<entry_axis>(p)) / sorted.slots();
     const int slot = static_cast<int>(get<entry_axis>(p)) % sorted.slots();
     const int bits = sorted.run_bits + (n.policy.level * level_bits);
-    const int list = sorted.list_at(run << bits);
-    if (list == sorted.places || list != sorted.list_at(((run + 1) << bits) - 1))
-      return sum.value();
+    if (!sorted.has_one_list(run, bits)) return sum.value();
     if (n.policy.level == 0) {
       sorted.add_values(sum, nth<0>(n.children), p, run << bits, (run + 1) << bits,
                         [&](int) { return slot; });

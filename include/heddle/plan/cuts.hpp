@@ -60,6 +60,11 @@ constexpr void measure_costs(graph_view g) {
           g[operand].cut || (g[operand].rank == 0 && v.rank > 0 && is_recomputed(g[operand]));
       cost += greater(taps, 1) * (is_given ? 1 : g[operand].cost);
       v.rounds = v.rounds || g[operand].rounds;
+      v.has_moved_fold = v.has_moved_fold || g[operand].has_moved_fold ||
+                         (v.what == kind::index_map && g[operand].normalises != 0);
+      if (v.folds) v.normalises = g[operand].names;
+      if (keeps_point(v) && v.normalises != v.names && g[operand].normalises != 0)
+        v.normalises = g[operand].normalises;
     });
     v.cost = lesser(cost, most_recomputed_nodes + 1);
     measure_growth(g, id);
@@ -93,12 +98,20 @@ constexpr bool is_costly_factor(const vertex& v) {
   return v.is_untiled && v.cost > most_nodes && !is_too_large_to_store(v);
 }
 
+/// Whether a factor of halves is made from rows and their folds, as a norm is. Uncut, it would be
+/// packed by a launch that reads those rows again.
+constexpr bool is_normalised_factor(const vertex& v) {
+  return v.is_factor && !v.is_untiled && v.stage->bytes == 2 && v.normalises == v.names &&
+         !is_too_large_to_store(v);
+}
+
 constexpr cut_reason reason_to_cut(graph_view g, const vertex& v) {
   using enum cut_reason;
   if (v.forced) return v.says == note::materialized ? asked : compared;
   if (v.mixed && !is_recomputed(v)) return shared;
   if (v.what == kind::axis_window)
     return (v.from.copies == many_copies || nests_deeply(v)) && !v.looped ? repeated : none;
+  if (is_normalised_factor(v)) return normalised;
   if (!is_anchor(v.what)) return is_costly_factor(v) ? repeated : none;
   if (!v.from.consumer) return buried_anchor;
   return g[v.from.launch].anchored ? second_anchor : none;
@@ -190,6 +203,12 @@ constexpr void place_cuts(graph_view g, const output_traits* outputs) {
   });
 }
 
+/// Whether a fold would have to wait for another launch if it took in this user, and so could not
+/// share a pass with the folds that this launch reads.
+constexpr bool delays_fold(const vertex& user, const vertex& below) {
+  return user.has_moved_fold && !below.has_moved_fold && below.normalises != 0;
+}
+
 /// Moves each cut up through the operators that its launch can apply before it stores, so that
 /// conv(cast(relu(conv(x) + bias))) stores the cast value.
 constexpr void raise_cuts(graph_view g) {
@@ -203,7 +222,7 @@ constexpr void raise_cuts(graph_view g) {
     g.for_each_operand(id, [&](int operand, int) {
       vertex& below = g[operand];
       if (!v.contains_anchor && below.cut && !below.forced && below.contains_anchor &&
-          below.uses == 1 && !below.has_window_folds && keeps_tiles(v, below)) {
+          below.uses == 1 && !below.has_window_folds && keeps_tiles(v, below) && !delays_fold(v, below)) {
         below.cut = false;
         v.cut = v.contains_anchor = true;
         v.reason = below.reason;

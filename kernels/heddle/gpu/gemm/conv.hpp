@@ -186,7 +186,7 @@ class conv_gemm {
   }
 
   [[nodiscard]] bool stores_whole() const {
-    return has_aligned_runs<'c'>(epilogue_) && merged() == 1 && form_.stack.count == 1 && splits() == 1 &&
+    return has_aligned_runs<'c'>(epilogue_) && merged() == 1 && splits() == 1 &&
            channels() % job::column_unit == 0 &&
            epilogue_.template count<'c'>() == groups_ * channels();
   }
@@ -236,6 +236,9 @@ class conv_gemm {
     const auto first = static_cast<int>(at<all_terms::stacked_axis>(row_box().first));
     for (const int count : stack_heights) {
       if (count * padded() > most_tile_columns) break;
+      // Whole runs are stored with no test for the last rows.
+      if (channels() == job::column_unit && epilogue_.template count<all_terms::stacked_axis>() % count != 0)
+        continue;
       forward_terms<sliding> taller = terms;
       const auto stack =
           output_stack::along(taller.all.lines[all_terms::stacked_line], count, first);

@@ -10,6 +10,22 @@
 
 namespace heddle::detail {
 
+/// Whether a dense filter's types allow an `output_stack`.
+template <class Anchor>
+constexpr bool may_stack_outputs() {
+  if constexpr (Anchor::what == kind::contraction) {
+    using policy = typename Anchor::policy_type;
+    using how = typename policy::filtering_type;
+    using sliding = typename policy::touched;
+    using line = typename policy::template line<letter_at<sliding, greater(sliding::rank - 2, 0)>>;
+    const index outputs = how::grouped ? static_at<decltype(how::groups), 'k'>
+                                       : static_at<typename Anchor::shape_type, 'c'>;
+    return sliding::rank > 1 && outputs <= most_stacked_channels && line::taps != 1 &&
+           line::gap <= 1 && (!policy::transposed || line::stride <= 1);
+  }
+  return false;
+}
+
 template <class Format, class Anchor, class Pixels, class Epilogue>
 struct conv_job {
   using format = Format;
@@ -22,14 +38,7 @@ struct conv_job {
   static constexpr bool may_be_narrow = true;
   static constexpr bool may_lack_terms = policy::transposed;
   static constexpr int column_unit = run_distance;
-  static constexpr bool may_stack = [] {
-    using how = typename policy::filtering_type;
-    using line = typename policy::template line<letter_at<sliding, greater(sliding::rank - 2, 0)>>;
-    const index outputs = how::grouped ? static_at<decltype(how::groups), 'k'>
-                                       : static_at<typename Anchor::shape_type, 'c'>;
-    return sliding::rank > 1 && outputs <= most_stacked_channels && line::taps != 1 &&
-           line::gap <= 1 && (!policy::transposed || line::stride <= 1);
-  }();
+  static constexpr bool may_stack = may_stack_outputs<Anchor>();
   using panels_type = filter_panels<policy, may_stack>;
   /// Whether the packed filter may have weights of 0 that are not the filter's.
   static constexpr bool may_add_zeros =
@@ -193,10 +202,12 @@ struct conv_job {
       stored[i] = locate_row(t, row, x[i]);
     }
     const int first = (t.panel * columns) + ((thread & (trades ? 2 : 3)) * stored_channels);
-    if (is_whole) {
-      store_whole(t, thread, unit, first, x, stored, sums);
-    } else {
+    if (!is_whole) {
       store_masked(t, first, x, stored, sums);
+    } else if (panels.terms.is_stacked()) {
+      store_whole<may_stack>(t, thread, unit, first, x, stored, sums);
+    } else {
+      store_whole<false>(t, thread, unit, first, x, stored, sums);
     }
   }
 
@@ -250,12 +261,15 @@ struct conv_job {
     }
   }
 
-  template <class Unit>
+  /// If the outputs are `Stacked`, each run is one of them.
+  template <bool Stacked, class Unit>
   HEDDLE_DETAIL_DEVICE void store_whole(const tile& t, int thread, const Unit& unit, int first,
                                         const pixel (&x)[tile_sums::rows],
                                         const bool (&stored)[tile_sums::rows],
                                         tile_sums& sums) const {
-    const int count = lesser(columns, panels.channels - (t.panel * columns));
+    const int all = panels.channels * (Stacked ? panels.terms.merged : 1);
+    const int count = lesser(columns, all - (t.panel * columns));
+    const int phase = Stacked ? first / run_distance : t.phase;
     if constexpr (in_planes) {
       trade_rows(unit, thread, 0, count, sums);
       trade_rows(unit, thread, 2, count, sums);
@@ -263,10 +277,12 @@ struct conv_job {
     store_whole_runs<'c'>(
         epilogue, sums, count / run_distance,
         [&](int i, const auto& f) {
-          if (pixel y = x[i]; stored[i] && to_output(y, t.phase, sliding{})) f(y);
+          if (pixel y = x[i]; stored[i] && to_output(y, phase, sliding{})) f(y);
         },
-        [&](const pixel& y, int i, int run) {
-          return run_at(y, {(t.group * panels.channels) + first + (run * run_distance) +
+        [&](pixel y, int i, int run) {
+          y.values[position<Pixels, decltype(panels.terms)::stacked_axis>] += Stacked ? run : 0;
+          const int column = Stacked ? first % run_distance : first + (run * run_distance);
+          return run_at(y, {(t.group * panels.channels) + column +
                             (in_planes ? i % 2 * stored_channels : 0)});
         });
   }

@@ -30,6 +30,7 @@ struct filter_grad_job {
   channel_units outputs;
   Partials partials;
   int columns;
+  int used_slabs;  // of a tile
   int share;  // the steps of one split
   grid<int, Pixels::rank> pixels;
   grid<int, 4> tiles;  // the split, the group, the rows and the columns
@@ -41,7 +42,7 @@ struct filter_grad_job {
   [[nodiscard]] HEDDLE_DETAIL_DEVICE tile tile_at(int number) const {
     const pack<int, 4> digits = tiles.locate(number);
     const auto [split, group, row, column] = digits.values;
-    return {split, group, row * slabs * line_units, column * columns,
+    return {split, group, row * used_slabs * line_units, column * columns,
             bounded(ceil_div(pixels.count, slab_rows) - (split * share), 0, share)};
   }
 
@@ -88,7 +89,7 @@ struct filter_grad_job {
           });
           image.template with_copier<Sliding>(ring.unit, [&](const auto& copy) {
             HEDDLE_DETAIL_UNROLL
-            for (int slab = 0; slab < slabs; ++slab)
+            for (int slab = 0; slab < slabs && (slab == 0 || slab < used_slabs); ++slab)
               copy(own + to.strip + (slab * slab_bytes), inputs, terms_wanted[slab]);
           });
           return true;
@@ -130,7 +131,7 @@ struct filter_grad_job {
     auto place = term_place<Sliding>::at(t.first_unit + (row / Format::lanes), terms, units.count);
     const auto [folded, c] =
         units.channels.divide((place.unit * Format::lanes) + (row % Format::lanes));
-    if (folded >= units.folded) return nullptr;
+    if (folded >= units.folded || row >= used_slabs * slab_rows) return nullptr;
     place.taps[last] = (place.taps[last] * units.folded) + folded;
     const auto p = make_point<int>(put<split_axis>(t.split), put<'k'>(k), put<'c'>(c),
                                    put<tap_of<A>>(place.taps[position<Sliding, A>])...);
@@ -192,6 +193,7 @@ class filter_grad_gemm {
                        outputs_,
                        partials,
                        columns(),
+                       even_share(all_slabs(), job::slabs),
                        share,
                        part,
                        {}},
@@ -209,9 +211,12 @@ class filter_grad_gemm {
                        arrange<names>(make_dims<axis<split_axis>>(splits), anchor_->shape));
   }
 
+  [[nodiscard]] int all_slabs() const {
+    return ceil_div(terms_.all.taps() * terms_.units.count, line_units);
+  }
+
   [[nodiscard]] plain_box<4> tiles(index splits) const {
-    return {{splits, groups_,
-             ceil_div(terms_.all.taps() * terms_.units.count, tile_rows / format::lanes),
+    return {{splits, groups_, ceil_div(all_slabs(), tile_rows / slab_rows),
              ceil_div<index>(outputs_.channels.value, columns())}};
   }
 

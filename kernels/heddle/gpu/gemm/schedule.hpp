@@ -61,11 +61,19 @@ struct gemm_rule<Task, Anchor> {
   static constexpr bool known =
       groups != dynamic && inputs != dynamic && outputs != dynamic && phases != dynamic;
 
+  using native = typename format_of<Anchor, is_gradient>::native;
+  /// The outputs that may share a row of the product. A stack does not repay packing the image.
+  static constexpr index sharing(index strides, bool dilated, index channels, index terms) {
+    const bool stacks = may_stack_outputs<Anchor>() && strides == 1 && !dilated && terms % 8 == 0 &&
+                        is_addressable<child_type<Anchor, 0>, native, 'c'>;
+    return stacks ? usual_stack_height : merged_phases(strides, dilated, channels);
+  }
+
   static constexpr bool possible =
       has_all<joined<axes<'k', 'c'>, tap_axes>, typename filter::names> &&
       (!known || (phases <= most_gemm_phases &&
                   repays_tensor_cores(groups, inputs, outputs,
-                                      merged_phases(phases, false, outputs), products)));
+                                      sharing(phases, false, outputs, inputs), products)));
   static constexpr double most_in_vain = [] {
     double factor = 1;
     for (int i = 0; is_transposed && i < how::window_type::names::rank; ++i) {
@@ -106,7 +114,7 @@ struct gemm_rule<Task, Anchor> {
     if (is_transposed && in_vain(n) * products > tensor_core_gain) return false;
     const bool dilated = std::ranges::max(window.dilation.values) > 1;
     if (!repays_tensor_cores(is_gradient ? 1 : index(at<'g'>(n.policy.how.groups)), c, k,
-                             merged_phases(strides, dilated, k), products))
+                             sharing(strides, dilated, k, c), products))
       return false;
     if (const index terms = checked_product("run", element_count("run", window.taps), c);
         terms > most_gemm_terms) {

@@ -83,10 +83,14 @@ struct toeplitz_kernel {
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int r = 0; r < rows; r += stretch) {
       typename band::sums_type sums{};
-      HEDDLE_DETAIL_UNROLL_BY(1)
-      for (int i = r; i < lesser(r + stretch, rows); ++i)
-        band::add(sums, image + ((top + i) * band::pitch), pairs + (i * band::pairs), squares,
-                  thread % warp_size);
+      const auto add_rows = [&](int count) {
+        HEDDLE_DETAIL_UNROLL_BY(1)
+        for (int i = r; i < lesser(r + stretch, rows); ++i)
+          band::add(sums, image + ((top + i) * band::pitch), pairs + (i * band::pairs), count,
+                    thread % warp_size);
+      };
+      // With no test between the squares, their loads are all ahead of the products.
+      squares == band::all_squares ? add_rows(band::all_squares) : add_rows(squares);
       totals = added(totals, sums);
     }
     const auto own = flat_with(corner, put<'h'>(get<'h'>(corner) + top));

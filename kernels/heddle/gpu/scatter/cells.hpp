@@ -6,11 +6,54 @@
 #pragma once
 
 #include <heddle/geometry/sorted_scatter.hpp>
+#include <heddle/gpu/tile/each.hpp>
 #include <heddle/gpu/tuning/map.hpp>
 #include <heddle/gpu/tuning/scatter.hpp>
 #include <heddle/plan/report.hpp>
 
 namespace heddle::detail {
+
+/// Adds one entry's values for all its taps.
+template <class Sums, class Point, class Planes, int Taps>
+HEDDLE_DETAIL_DEVICE void add_entry(const Sums& node, const Point& p, int entry,
+                                    Planes (&slots)[Taps][Taps]) {
+  const auto& sorted = node.policy.sorted;
+  const auto base = flat_with(p, put<style_key>(mergeable_loads{zero_element()}));
+  const std::uint32_t payload = sorted.entries.payloads[entry];
+  HEDDLE_DETAIL_UNROLL
+  for (int slot = 0; slot < Taps * Taps; ++slot) {
+    Planes& sum = slots[slot / Taps][slot % Taps];
+    sum = added(sum, evaluate(nth<0>(node.children), sorted.point_of(base, payload, slot)));
+  }
+}
+
+/// The first level of runs, likewise for all taps at once. `level` is its task.
+template <class Level, char Plane, int Planes, int Taps>
+struct cell_run_step {
+  Level level;
+
+  HEDDLE_DETAIL_DEVICE void operator()(index number) const {
+    const auto& sorted = level.tree.policy.sorted;
+    const auto run = static_cast<int>(number);
+    if (!sorted.has_one_list(run, sorted.run_bits)) return;
+    const auto p = at_planes(without<typename Level::tree_type::names, axes<entry_axis, Plane>>{});
+    pack<float, Planes> slots[Taps][Taps] = {};
+    HEDDLE_DETAIL_UNROLL_BY(2)
+    for (int i = run << sorted.run_bits; i < (run + 1) << sorted.run_bits; ++i)
+      add_entry(level.tree, p, i, slots);
+    HEDDLE_DETAIL_UNROLL
+    for (int slot = 0; slot < Taps * Taps; ++slot) {
+      destination_at(level.out, flat_with(p, put<entry_axis>((run * Taps * Taps) + slot),
+                                          put<live_key>(within(get<Plane>(p), Planes))))
+          .store(slots[slot / Taps][slot % Taps]);
+    }
+  }
+
+  template <char... A>
+  HEDDLE_DETAIL_DEVICE static auto at_planes(axes<A...>) {
+    return make_point<int>(put<A>(0)..., put<Plane>(ramp<int, Planes>{0}));
+  }
+};
 
 /// `Sums` is a node of `entry_sums`, and a thread has all its coordinates along `Plane`.
 template <class Epilogue, class Sums, char Plane>
@@ -95,16 +138,8 @@ struct cell_kernel {
       start_with_runs(p, runs, slots);
     }
     const auto past_runs = [&](int i) { return i == runs.first ? runs.end : i; };
-    const auto base = flat_with(p, put<style_key>(mergeable_loads{zero_element()}));
     HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int i = past_runs(list.first); i < list.end; i = past_runs(i + 1)) {
-      const std::uint32_t payload = sorted.entries.payloads[i];
-      HEDDLE_DETAIL_UNROLL
-      for (int slot = 0; slot < taps * taps; ++slot) {
-        planes_type& sum = slots[slot / taps][slot % taps];
-        sum = added(sum, evaluate(nth<0>(node.children), sorted.point_of(base, payload, slot)));
-      }
-    }
+    for (int i = past_runs(list.first); i < list.end; i = past_runs(i + 1)) add_entry(node, p, i, slots);
   }
 
   /// The sums of the whole runs in a long list.
@@ -134,6 +169,17 @@ struct cell_launches {
   static std::string tile() {
     return text(kernel::planes, "x", kernel::template extent<kernel::row>(), "x",
                 kernel::template extent<kernel::column>());
+  }
+
+  /// Returns whether it could: a thread has all of a run's channels.
+  template <class Level, class Launch>
+  static bool launch_first_level(const Level& level, const Launch& launch) {
+    if (static_stride<channels>(-1) != kernel::planes) return false;
+    launch_each(at<entry_axis>(level.out.shape) / (kernel::taps * kernel::taps),
+                cell_run_step<Level, few_planes<channels, typename channels::names>, kernel::planes,
+                              kernel::taps>{level},
+                launch);
+    return true;
   }
 
   template <class Launch>

@@ -111,7 +111,12 @@ struct scatter_schedule : needs_sort<has_anchor<typename Task::tree_type>> {
     launch_sort(sort, bytes_on(sort.from.keys, inverse.entry_bytes()), launch);
     launch_each(entry_threads(inverse.count()),
                 list_step{sort.to, inverse.lists(), inverse.count(), inverse.loose_bits()}, launch);
-    inverse.for_each_level([&](const auto& part) { launch_pointwise(part, most_items, launch); });
+    inverse.for_each_level([&](const auto& part) {
+      if constexpr (by_cells) {
+        if (part.tree.policy.level == 0 && cell_launches<Task>::launch_first_level(part, launch)) return;
+      }
+      launch_pointwise(part, most_items, launch);
+    });
     if constexpr (by_cells) {
       cell_launches<Task>::launch_all(work, inverse, most_items, launch);
     } else {

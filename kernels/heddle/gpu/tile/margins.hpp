@@ -1,4 +1,4 @@
-// A thread's pack of a row, with a few elements on either side of it.
+// How a thread reads its pack of a row, with a few elements on either side of it.
 #pragma once
 
 #include <heddle/nodes/index_map.hpp>
@@ -37,6 +37,20 @@ HEDDLE_DETAIL_INLINE auto row_with_margins(const Image& image, const Point& p) {
             image, with(p, put<Along>(x), put<live_key>(always{}), put<style_key>(style)),
             both(any(get<live_key>(p)), within(x, at<Along>(image.shape)))));
       });
+}
+
+/// A thread that sweeps down a strip waits for memory in each row. So it asks for the row that is
+/// so many further on.
+inline constexpr int prefetched_rows = 3;
+
+/// Asks for one element of an image's row `y`, so many columns past the corner. Between them, the
+/// threads of a warp ask for all that they will read.
+template <char Row, char Column, class Image, class Corner>
+HEDDLE_DETAIL_INLINE void prefetch_row(const Image& image, const Corner& corner, int y, int past) {
+  const ramp<int, 1> x{get<Column>(corner) + past};
+  evaluate(image, with(corner, put<Row>(y), put<Column>(x), put<style_key>(prefetches{}),
+                       put<live_key>(both(within(y, at_or<Row>(image.shape, 1)),
+                                          within(x, at_or<Column>(image.shape, 1))))));
 }
 
 }  // namespace heddle::detail

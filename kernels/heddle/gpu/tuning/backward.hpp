@@ -9,14 +9,17 @@ namespace heddle::detail {
 inline constexpr int backward_thread_bits = 7;
 inline constexpr int backward_threads = 1 << backward_thread_bits;
 
-/// The columns of a strip. A wide one spreads the cost of its halo, but needs registers for each
-/// row of taps.
-constexpr int backward_width(int rows, int columns) { return rows * columns > 15 ? 4 : 8; }
+/// The columns of a strip: whole vectors if they are `adjacent`, and else a divisor of the usual
+/// widths. A wide one spreads the cost of its halo, but needs registers for each row of taps.
+constexpr int backward_width(int rows, bool adjacent) {
+  if (rows == 1) return 16;
+  return adjacent ? 8 : 7;
+}
 
 /// The blocks of a multiprocessor, which bound a thread's registers.
-constexpr int backward_blocks(int rows, int columns) {
-  if (rows == 1) return 6;
-  return rows * columns > 9 ? 3 : 4;
+constexpr int backward_blocks(int rows, int columns, bool adjacent) {
+  if (rows * columns > 9) return 2;
+  return rows > 1 && adjacent ? 3 : 4;
 }
 
 /// A thread's sums stay accurate for so many terms.

@@ -29,7 +29,7 @@ constexpr bool repays_tensor_cores(index groups, index inputs, index outputs, in
   const double plain =
       static_cast<double>(count) * static_cast<double>(inputs) * static_cast<double>(outputs);
   const auto columns = greater<index>(count * outputs * merged, products > 1 ? 64 : 32);
-  return plain >= 64 && tensor_core_gain * plain * static_cast<double>(merged) >=
+  return plain * static_cast<double>(merged) >= 64 && plain >= 16 && tensor_core_gain * plain * static_cast<double>(merged) >=
                             static_cast<double>(lanes) * static_cast<double>(columns) * products;
 }
 
@@ -60,6 +60,7 @@ inline constexpr index most_gemm_phases = 64;
 /// outputs. With more, the products of its zeros cost as much as that spares.
 inline constexpr index most_stacked_channels = 32;
 inline constexpr int stack_heights[] = {2, 3, 4, 8};
+inline constexpr index usual_stack_height = 4;
 /// The work is shared out as for an H100, on every device.
 inline constexpr index planned_multiprocessors = 132;
 

@@ -29,7 +29,7 @@ struct backward_axes {
   static constexpr int columns = tap_line<Window, column, false>::count;
   static constexpr int above = static_cast<int>(tap_line<Window, row, false>::reach.before);
   static constexpr int before = static_cast<int>(tap_line<Window, column, false>::reach.before);
-  static constexpr int width = backward_width(rows, columns);
+  static constexpr int width = backward_width(rows, inner == column);
 
   template <class Axes>
   using inner_last = joined<without<Axes, axis<inner>>, common<Axes, axis<inner>>>;
@@ -51,7 +51,7 @@ template <class Axes, bool Refilters, class Image, class Filter, class Upstream,
           class FilterSums, class BiasSums>
 struct backward_kernel {
   static constexpr int most_threads = backward_threads;
-  static constexpr int least_blocks = backward_blocks(Axes::rows, Axes::columns);
+  static constexpr int least_blocks = backward_blocks(Axes::rows, Axes::columns, Axes::inner == Axes::column);
   static constexpr int taps = Axes::rows * Axes::columns;
   using sums = pack<float, taps + int{is_present<BiasSums>}>;
 
@@ -84,7 +84,7 @@ struct backward_kernel {
     sums totals{};
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int strip = first + layout.member_of(thread); strip < last; strip += layout.members())
-      sweep(corner_of(own, strip), weights, totals);
+      sweep(corner_of(own, strip), thread % width, weights, totals);
     totals = all_reduce(block, layout, totals, summing{}, block.shared());
     if (exists && layout.member_of(thread) == 0)
       store_sums(flat_with(own, put<split_axis>(first_split + get<split_axis>(own))), totals);
@@ -96,7 +96,9 @@ struct backward_kernel {
   static constexpr int rows = Axes::rows;
   static constexpr int columns = Axes::columns;
   static constexpr int width = Axes::width;
-  static constexpr bool adjacent = Axes::inner == column;
+  /// Whether a thread's own columns may be one load.
+  template <class Tree>
+  static constexpr bool adjacent = Axes::inner == column && is_pointwise<Tree>;
   static constexpr int after = columns - 1 - Axes::before;
   /// The upstream gradient has `after` columns before the thread's own, and `before` after them.
   static constexpr int gradients = width + columns - 1;
@@ -144,7 +146,7 @@ struct backward_kernel {
                                            [[maybe_unused]] int y) const {
     if constexpr (is_present<Image>) {
       const bool live = (Refilters || duties.filter) && within(y, at_or<row>(image.shape, 1));
-      return row_with_margins<float, inputs_before, inputs_after, column, adjacent>(
+      return row_with_margins<float, inputs_before, inputs_after, column, adjacent<Image>>(
           image, flat_with(own_columns(corner, y), put<live_key>(live)));
     } else {
       return {};
@@ -156,7 +158,7 @@ struct backward_kernel {
   HEDDLE_DETAIL_DEVICE auto gradients_at(const Corner& corner, int y,
                                          const pack<float, gradients>& results) const {
     const bool live = within(y, at_or<row>(upstream.shape, 1));
-    return with_margins<float, after, width, Axes::before, column, adjacent>(
+    return with_margins<float, after, width, Axes::before, column, adjacent<Upstream>>(
         [&]<int Count>(ordinal<Count>, int offset, auto style) {
           const ramp<int, Count> x{get<column>(corner) + offset};
           const auto staged =
@@ -172,7 +174,7 @@ struct backward_kernel {
 
   /// Row r of `x` and of `dx` is the one that tap r joins with the upstream gradient's row `y`.
   template <class Corner>
-  HEDDLE_DETAIL_DEVICE void sweep(const Corner& corner, const pack<float, taps>& weights,
+  HEDDLE_DETAIL_DEVICE void sweep(const Corner& corner, int asked, const pack<float, taps>& weights,
                                   sums& totals) const {
     constexpr int above = Axes::above;
     const int top = get<row>(corner);
@@ -185,6 +187,16 @@ struct backward_kernel {
     for (int r = 0; r + 1 < rows; ++r) x[r] = inputs_at(corner, start - above + r);
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int y = start; y < bottom + above; ++y) {
+      if constexpr (row != no_axis) {
+        const int ahead = y + prefetched_rows;
+        if (ahead < bottom + above) {
+          prefetch_row<row, column>(upstream, flat_with(corner, put<staged_key>(0.0F)), ahead, asked);
+          if constexpr (is_present<Image>) {
+            if (Refilters || duties.filter)
+              prefetch_row<row, column>(image, corner, ahead - above + rows - 1, asked);
+          }
+        }
+      }
       x[rows - 1] = inputs_at(corner, y - above + rows - 1);
       const auto dy = gradients_at(corner, y, filtered(x, weights));
       if (y >= top && y < lesser(bottom, static_cast<int>(at_or<row>(upstream.shape, 1))))

@@ -200,6 +200,8 @@ struct stencil_kernel {
                                          carried_sums& carried) const {
     [[maybe_unused]] constexpr int unrolled = blocking::unrolled_columns;
     const column_run run = columns_of(corner, now, mine);
+    const bool has_last = get<plane>(corner) + mine.plane + (sure_planes * tile.planes) <
+                          s.planes_end(get<plane>(corner));
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int c = 0; c < now.channels; ++c) {
       const int input_plane = (mine.group * tile.input_planes) + (Stencil::dense ? c : mine.plane);
@@ -214,7 +216,7 @@ struct stencil_kernel {
       for (int u = 0; u < run.count; ++u) {
         if constexpr (blocking::has_long_passes)
           carried.make_room(now.count_r, most_running_terms, each_of(totals));
-        add_column(inputs, weights, now.count_r, totals);
+        add_column(inputs, weights, now.count_r, has_last, totals);
         inputs += run.input_step * blocking::pitch;
         weights += run.weight_step * blocking::held_weights;
       }
@@ -228,10 +230,23 @@ struct stencil_kernel {
     };
   }
 
-  HEDDLE_DETAIL_DEVICE static void add_column(const sum* inputs, const sum* weights,
-                                              [[maybe_unused]] int count_r, sums& totals) {
+  /// A run-time number of planes is often three, and then a thread's last one is skipped.
+  static constexpr int sure_planes =
+      blocking::planes - int{blocking::planes > 1 && blocking::plane_count == dynamic};
+
+  HEDDLE_DETAIL_DEVICE static void add_column(const sum* inputs, const sum* weights, int count_r,
+                                              [[maybe_unused]] bool has_last, sums& totals) {
     const auto in = words<sum, blocking::held_inputs>::load(inputs).unpack();
     const auto w = words<sum, blocking::held_weights>::load(weights).unpack();
+    add_planes<0, sure_planes>(in, w, count_r, totals);
+    if constexpr (sure_planes < blocking::planes) {
+      if (has_last) add_planes<sure_planes, blocking::planes>(in, w, count_r, totals);
+    }
+  }
+
+  template <int First, int End, class Inputs, class Weights>
+  HEDDLE_DETAIL_DEVICE static void add_planes(const Inputs& in, const Weights& w,
+                                              [[maybe_unused]] int count_r, sums& totals) {
     // Taps that the run lacks are skipped: a weight of 0 would turn an infinity into NaN. All
     // planes share that test, or their sums would spill.
     constexpr int taps = blocking::one_row_run ? blocking::row_taps : 1;
@@ -239,7 +254,7 @@ struct stencil_kernel {
     for (int j = 0; j < blocking::row_taps; j += taps) {
       if (!blocking::one_row_run && j >= count_r) break;
       HEDDLE_DETAIL_UNROLL
-      for (int k = 0; k < blocking::planes; ++k) {
+      for (int k = First; k < End; ++k) {
         filter_loop<rows, taps, 1, blocking::row_gap>::by_inputs(
             elements_from(totals[k].values), elements_from(&w.values[(k * blocking::row_taps) + j]),
             elements_from(&in.values[j * blocking::row_gap]));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heddle/gpu/tile/filter_loop.hpp>
+#include <heddle/gpu/tile/margins.hpp>
 #include <heddle/gpu/tuning/stencil_blocking.hpp>
 
 namespace heddle::detail {
@@ -62,6 +63,19 @@ struct strip_rows {
                                 within(x, at_or<column>(producer.shape, 1)))));
     };
     return lanewise(one, ramp<int, row_stride>{y});
+  }
+
+  /// Asks for one column of that step, as far as it lies before the row `end`. A small filter is
+  /// bound by memory, and would be a tenth slower for that.
+  template <class Corner>
+  HEDDLE_DETAIL_DEVICE static void prefetch(const Stencil& s, const Corner& corner, int y, int end,
+                                            int asked) {
+    if (row_taps * column_taps < 25) return;
+    const int x = get<column>(corner);
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 0; k < row_stride && y + k < end; ++k)
+      prefetch_row<row, column>(nth<0>(s.anchor.children), corner, y + k,
+                                s.template source<column>(x, column_taps / 2) - x + asked);
   }
 
   template <class Step>

@@ -52,11 +52,11 @@ struct sweep_kernel {
     const int rows = split ? ceil_div(height, pieces) : height;
     const int top = get<row>(corner) + (piece * rows);
     const int bottom = lesser(lesser(top + rows, get<row>(corner) + height), s.template end<row>());
-    if (top < bottom) sweep(corner, top, bottom);
+    if (top < bottom) sweep(corner, top, bottom, static_cast<int>(thread % (width * strip::column_stride)));
   }
 
   template <class Corner>
-  HEDDLE_DETAIL_DEVICE void sweep(const Corner& corner, int top, int bottom) const {
+  HEDDLE_DETAIL_DEVICE void sweep(const Corner& corner, int top, int bottom, int asked) const {
     const filter weights = held_filter<blocking>(s, corner, 0);
 
     // The step from input row y on completes the row `output`.
@@ -84,6 +84,7 @@ struct sweep_kernel {
       for (auto next = strip::load(s, corner, y); y < image_end; y += stride) {
         const auto now = strip::converted(next);
         next = strip::load(s, corner, lesser(y + stride, image_end - 1));
+        strip::prefetch(s, corner, y + (prefetched_rows * stride), image_end, asked);
         add_step(now, weights, running);
         complete();
       }
