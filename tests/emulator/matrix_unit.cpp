@@ -27,7 +27,16 @@ struct line_history {
   int read;
 };
 
+// The threads of a line that have come to `take_from`, and where their values are.
+struct line_meeting {
+  std::array<std::span<std::byte>, line_units> values;
+  std::array<int, line_units> wanted;
+  int present;
+  unsigned round;
+};
+
 // Of the block that is running.
+thread_local std::array<line_meeting, (multiplying_threads + matrix_unit::loaders) / line_units> meetings;
 thread_local std::array<barrier_state, std::size_t{2} * most_ring_stages> barriers;
 thread_local std::array<line_history, most_block_bytes / line_bytes> histories;
 thread_local std::array<std::array<float*, multiplying_threads>, 2> offers;
@@ -107,6 +116,7 @@ void matrix_unit::prepare(int barrier, int arrivals) {
   state_at(barrier) = {arrivals, arrivals};
   histories = {};
   offers = {};
+  meetings = {};
 }
 
 void matrix_unit::wait_until(const std::function<bool()>& done) const {
@@ -134,6 +144,22 @@ void matrix_unit::trade(std::span<float> values, unsigned distance) const {
   } else {
     std::swap_ranges(values.begin(), values.end(), std::exchange(offer, nullptr));
   }
+}
+
+// The last to come hands out all the values.
+void matrix_unit::take_from(int unit, std::span<std::byte> values) const {
+  line_meeting& meeting = meetings.at(block_->thread() / line_units);
+  meeting.values.at(block_->thread() % line_units) = values;
+  meeting.wanted.at(block_->thread() % line_units) = unit;
+  ++arrivals_so_far;
+  const unsigned round = meeting.round;
+  if (++meeting.present < line_units) return wait_until([&] { return meeting.round != round; });
+  std::vector<std::byte> all;
+  for (const auto given : meeting.values) all.insert(all.end(), given.begin(), given.end());
+  for (int i = 0; i < line_units; ++i)
+    std::memcpy(meeting.values.at(i).data(), &all.at(meeting.wanted.at(i) * values.size()), values.size());
+  meeting.present = 0;
+  ++meeting.round;
 }
 
 void matrix_unit::arrive(int barrier) const {

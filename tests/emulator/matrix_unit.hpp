@@ -52,6 +52,12 @@ class matrix_unit {
     return values;
   }
 
+  template <class T, int Count>
+  detail::pack<T, Count> taken_from(int unit, detail::pack<T, Count> values) const {
+    take_from(unit, std::as_writable_bytes(std::span<T>(values.values)));
+    return values;
+  }
+
   void copy_unit(int to, std::uintptr_t from, bool found) const {
     copy_part(to, from, found ? detail::vector_bytes : 0);
   }
@@ -80,6 +86,7 @@ class matrix_unit {
  private:
   void wait_until(const std::function<bool()>& done) const;
   void trade(std::span<float> values, unsigned distance) const;
+  void take_from(int unit, std::span<std::byte> values) const;
   void arrive(int barrier) const;
   void note_read(int place) const;
   void multiply(const line_form& form, int slabs, const detail::step_operands& step, bool fresh,

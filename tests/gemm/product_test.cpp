@@ -237,6 +237,15 @@ TEST_CASE("product: tensor cores take a batch, several summed axes, and a gather
                            oracle::narrow(all, "nw", {4, 2}, {70, 10})) == 1);
 }
 
+TEST_CASE("product: a factor of halves that is made from rows is stored by their launch") {
+  const auto x = small_values<"nc", f16>({"nc", {300, 192}});
+  const auto w = small_values<"kc", f16>({"kc", {136, 192}});
+  const auto y = hd::sum<"c">(hd::cast<f16>(x.view - hd::amax<"c">(x.view)) * w.view);
+  const array expected = oracle::sum((x.values() - oracle::amax(x.values(), "c")) * w.values(), "c");
+  check_on_device<"nk">("gemm", y, expected);
+  CHECK(plan_of<"nk">(y, expected).launches == 2);
+}
+
 TEST_CASE("product: the gradients of a linear layer are products, and 0 where dy is") {
   for (const int side : {40, 1024}) {
     const int outputs = std::min(side, 768);

@@ -184,6 +184,41 @@ TEST_CASE("gemm: a pixel that is not finite spoils only the outputs that depend 
   }
 }
 
+// Outputs are stacked only in an image with more tiles than blocks, so the oracle gets its first
+// columns.
+TEST_CASE("gemm: few output channels are stacked down the image, in both directions") {
+  constexpr layer thin[] = {{1, 37, 1000, 8, 3, 1, 3, 3, 1, 1, 1, 1},
+                            {1, 40, 900, 8, 32, 1, 3, 1, 1, 1, 0, 0},
+                            {1, 71, 2100, 8, 9, 1, 5, 1, 2, 1, 2, 1}};
+  const auto left = [](const array& x, int count) { return oracle::narrow(x, "w", {0}, {count}); };
+  for (const layer& l : thin) {
+    CAPTURE(&l - thin);
+    auto x = small_values<"nhwc", f16>(l.image());
+    std::vector<double> values = x.values().values();
+    values.at(((std::size_t{9} * l.w) + 2) * l.inputs) = oracle::infinity;
+    x.store_list(values);
+    const auto check_left = [&](const auto& y, const oracle::shape& form, const array& expected) {
+      auto out = pitched<"nhwc", f16>(form.ordered("nhwc").extents, {});
+      const auto statement = hd::assign(out.view, y);
+      hd::run(device(), statement);
+      CHECK(hd::explain(device(), statement).steps.at(0).tile.find(" rows") != std::string::npos);
+      auto part = pitched<"nhwc", f16>(form.with('w', 8).ordered("nhwc").extents, {});
+      part.store(left(out.load(), 8));
+      part.require(left(expected, 8));
+    };
+    const auto f = small_values<"krsc", f16>(l.filter());
+    const auto bias = input<"c">(l.outputs);
+    check_left(l.with_options([&](auto... o) { return hd::conv(x.view, f.view, o...); }) + bias.view,
+               l.result(), oracle::conv(left(x.values(), 24), f.values(), l.window()) + bias.values());
+    if (l.stride > 1) continue;
+    const auto g = small_values<"krsc", f16>({"kcrs", {l.inputs, l.outputs, l.r, l.s}});
+    const int h = l.h + l.r - 1 - l.before - l.after;
+    const auto spread = l.with_options([&](auto... o) { return hd::conv_transpose(x.view, g.view, hd::size(h, l.w), o...); });
+    check_left(hd::narrow<"h">(spread, hd::start(2), hd::size(h - 2)), {"nchw", {1, l.outputs, h - 2, l.w}},
+               oracle::narrow(oracle::conv_transpose(left(x.values(), 24), g.values(), {h, 24}, l.window()), "h", {2}, {h - 2}));
+  }
+}
+
 TEST_CASE("gemm: small groups are bundled, and none spoils another") {
   constexpr layer grouped[] = {{2, 9, 11, 8, 8, 8, 3, 3, 1, 1, 1, 1},
                                {1, 8, 7, 4, 4, 12, 3, 2, 2, 1, 1, 0},

@@ -42,6 +42,25 @@ TEST_CASE("stack: keeps the type, takes numbers, and its extent is a constant") 
                    oracle::stack('c', {a.values(), b.values(), a.values() * 0 + 255}));
 }
 
+TEST_CASE("concat: parts that are worked out are stored one by one, or together if they can") {
+  const auto x = input<"hw", f16>(5, 64_c);
+  const auto a = hd::narrow<"w">(x.view, hd::size(32_c));
+  const auto b = hd::narrow<"w">(x.view, hd::start(32_c), hd::size(32_c));
+  const array first = oracle::narrow(x.values(), "w", {0}, {32});
+  const array second = oracle::narrow(x.values(), "w", {32}, {32});
+  const array turned = oracle::concat('w', first - second, first + second);
+  check<"hw", f16>(hd::concat<"w">(a - b, a + b), turned);
+  CHECK(plan_of<"hw", f16>(hd::concat<"w">(a - b, a + b), turned).launches == 1);
+
+  for (const int rows : {0, 3}) {
+    const auto bytes = input<"h", u8>(rows);
+    const array expected = oracle::concat(
+        'h', bytes.values() + (oracle::iota('w', 32) * 0), first * 2);
+    check<"hw">(hd::concat<"h">(bytes.view, a * 2), expected);
+    CHECK(plan_of<"hw">(hd::concat<"h">(bytes.view, a * 2), expected).launches == 1 + int{rows > 0});
+  }
+}
+
 TEST_CASE("stack: its gradient") {
   auto x = variable<"w">(19);
   check_linear<"cw">(x, hd::stack<"c">(x.named(), x.named() * 3),

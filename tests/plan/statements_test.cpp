@@ -95,6 +95,22 @@ TEST_CASE("explain: names the schedule, counts the work, and runs nothing") {
   }
 }
 
+TEST_CASE("run: elementwise statements of equal extents are one launch, also in place") {
+  for (const int other : {37, 36}) {
+    const auto g = input<"hw", f16>(3, 37);
+    auto m = output<"hw">(3, 37);
+    auto v = pitched<"hw", i16>({3, other}, {.offset = 1, .row_padding = 3});
+    m.randomise(-9, 9);
+    const oracle::array before = m.values();
+    const auto first = hd::assign(m.view, (m.view * 2) + g.view);
+    const auto second = hd::assign(v.view, hd::narrow<"w">(g.view, hd::size(other)) * 3);
+    hd::run(device(), first, second);
+    m.require((before * 2) + g.values());
+    v.require(oracle::narrow(g.values(), "w", {0}, {other}) * 3);
+    CHECK(hd::explain(device(), first, second).launches == (other == 37 ? 1 : 2));
+  }
+}
+
 TEST_CASE("explain: a copy is one map, and an empty one is no launch") {
   for (const int height : {0, 3}) {
     const auto x = input<"hw">(height, 8);

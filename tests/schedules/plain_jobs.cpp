@@ -139,6 +139,18 @@ std::vector<job> make_jobs() {
           [](const array& x) {
             return oracle::conv_filter_grad(x, x, {"crs", {x.extent('c'), 3, 2}}, oracle::same);
           }),
+      make_job<"nchw", "rs", float>(
+          {"a backward pass", "backward", "nchw"},
+          [](auto x) {
+            const auto image = hd::let<"x">(x);
+            return hd::conv_filter_grad<"rs">(image, hd::conv(image, hd::sobel<"w">(), hd::same),
+                                              hd::window(3_c, 3_c), hd::same);
+          },
+          [](const array& x) {
+            const array sobel({"rs", {3, 3}}, {-1, 0, 1, -2, 0, 2, -1, 0, 1});
+            return oracle::conv_filter_grad(x, oracle::conv(x, sobel, oracle::same), sobel.form(),
+                                            oracle::same);
+          }),
       make_job<"nchw", "nchw">(
           {"planes mixed by a matrix", "product", "c", 3},
           [](auto x) {

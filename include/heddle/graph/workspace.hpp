@@ -42,7 +42,8 @@ inline index first_fit(std::span<allotment> all) {
     index end = wanted.bytes;
     for (bool moved = wanted.bytes != 0; moved;) {
       moved = false;
-      for (const allotment& held : all.first(i)) {
+      for (std::size_t j = 0; j < i; ++j) {
+        const allotment& held = all[j];
         if (held.last_use >= wanted.first_use && held.offset < end &&
             wanted.offset < held.offset + held.bytes) {
           wanted.offset = held.offset + held.bytes;

@@ -90,7 +90,7 @@ auto group_norm(X&& x, Groups groups, Gain&& gain = 1, Bias&& bias = 0, double e
         const auto squares = materialize(mean<"^nc">(d * d));
         const auto variance = over_group(squares + (shift * (shift + (2 * (own - pivot)))));
         const auto scale = let<"scale">(materialize(rsqrt(variance + epsilon)) * gains);
-        return (d * scale) + ((materialize(shift) * scale) + biases);
+        return (d * scale) + ((shift * scale) + biases);
       },
       std::forward<X>(x), std::forward<Gain>(gain), std::forward<Bias>(bias));
 }

@@ -17,8 +17,21 @@ struct slice_map {
                                     .before = First == dynamic ? dynamic : -First,
                                     .rises = By > 0};
 
+  static constexpr bool keeps_views = true;
+
   Start start;
   Step step;
+
+  template <class View, class Shape>
+  [[nodiscard]] auto viewed(const char* operation, const View& v, const Shape& shape) const {
+    index offset = 0;
+    if (!is_empty(shape))
+      for_each_axis(sets{}, [&]<char A>(axis<A>) { offset += at<A>(start) * at<A>(v.strides); });
+    const auto strides = tabulate(typename Shape::names{}, [&]<char A>(axis<A>) {
+      return checked_product(operation, at<A>(v.strides), at_or<A>(step, one{}));
+    });
+    return make_view(v.pointer + offset, shape, strides);
+  }
 
   template <char A, class Point>
   HEDDLE_DETAIL_INLINE auto source(axis<A>, [[maybe_unused]] const Point& p, index) const {
@@ -36,5 +49,8 @@ struct slice_map {
 
   bool operator==(const slice_map&) const = default;
 };
+
+template <class Start, class Step>
+slice_map(Start, Step) -> slice_map<Start, Step>;
 
 }  // namespace heddle::detail

@@ -8,6 +8,11 @@
 namespace heddle {
 namespace detail {
 
+template <class Before>
+struct part_map : pad_map<Before, filled_border<zero>> {
+  static constexpr bool is_part = true;
+};
+
 template <char A, class Node>
 Node concat_node(const char*, const Node& x) {
   return x;
@@ -24,7 +29,7 @@ auto concat_node(const char* operation, const First& first, const Second& second
   const auto placed = [&](auto start, const auto& x) {
     auto before = make_dims<axis<A>>(start);
     return make_expression(index_map_node(
-        pad_map<decltype(before), filled_border<zero>>{{}, before}, updated(x.shape, whole), x));
+        part_map<decltype(before)>{{{}, before}}, updated(x.shape, whole), x));
   };
   const auto place = make_expression(make_node<index>(coordinate<A>{}, whole));
   const auto joined = heddle::where(place < seam, placed(zero{}, first), placed(seam, second)).root;

@@ -13,11 +13,22 @@ constexpr char renamed(char letter) {
   return place < 0 ? letter : To::letters[place];
 }
 
+template <class From, class To, char... A, index... Static>
+auto renamed_dims(const dims<axes<A...>, Static...>& d) {
+  return make_dims<axes<renamed<From, To>(A)...>>(at<A>(d)...);
+}
+
 template <class From, class To>
 struct rename_map {
   using sets = From;
   using uses = To;
   static constexpr bool translates = true;
+  static constexpr bool keeps_views = true;
+
+  template <class View, class Shape>
+  static auto viewed(const char*, const View& v, const Shape& shape) {
+    return make_view(v.pointer, shape, renamed_dims<From, To>(v.strides));
+  }
 
   static constexpr char moves(char letter) { return renamed<To, From>(letter); }
 
@@ -33,11 +44,6 @@ struct rename_map {
 
   bool operator==(const rename_map&) const = default;
 };
-
-template <class From, class To, char... A, index... Static>
-auto renamed_dims(const dims<axes<A...>, Static...>& d) {
-  return make_dims<axes<renamed<From, To>(A)...>>(at<A>(d)...);
-}
 
 template <class From, class To, class Node>
 auto rename_node(const Node& x) {
@@ -63,7 +69,7 @@ auto rename(X&& x) {
   static_assert(sound || !found, "heddle::rename: two axes would have one name");
   if constexpr (sound && stored<X>) {
     const auto v = as_view(std::forward<X>(x));
-    return make_view(v.pointer, renamed_dims<from, to>(v.shape), renamed_dims<from, to>(v.strides));
+    return rename_map<from, to>::viewed("rename", v, renamed_dims<from, to>(v.shape));
   } else {
     return compose<sound>([](const auto& root) { return rename_node<from, to>(root); }, x);
   }

@@ -54,16 +54,7 @@ template <shaped X, class Shape, class Start, class Step>
 auto sliced(const char* operation, X&& x, const Shape& shape, const Start& start,
             const Step& step) {
   if constexpr (stored<X>) {
-    const auto v = as_view(std::forward<X>(x));
-    index offset = 0;
-    if (!is_empty(shape)) {
-      for_each_axis(typename Start::names{},
-                    [&]<char A>(axis<A>) { offset += at<A>(start) * at<A>(v.strides); });
-    }
-    const auto strides = tabulate(typename Shape::names{}, [&]<char A>(axis<A>) {
-      return checked_product(operation, at<A>(v.strides), at_or<A>(step, one{}));
-    });
-    return make_view(v.pointer + offset, shape, strides);
+    return slice_map{start, step}.viewed(operation, as_view(std::forward<X>(x)), shape);
   } else {
     return compose(
         [&](const auto& root) {

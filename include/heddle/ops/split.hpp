@@ -14,13 +14,28 @@ inline constexpr index remainder_marker = dynamic + 1;
 /// The most elements that `merge` may give an axis.
 inline constexpr index most_merged = index{1} << 30;
 
+template <char A, class Sizes, class Shape>
+auto split_shape(const Sizes& sizes, const Shape& shape) {
+  return arrange<replaced<typename Shape::names, A, typename Sizes::names>>(sizes, shape);
+}
+
 /// `Steps` is how far the axis `A` moves for a step along each of its parts.
 template <char A, class Steps>
 struct split_map {
   using sets = axis<A>;
   using uses = typename Steps::names;
 
+  static constexpr bool keeps_views = true;
+
   Steps steps;
+
+  template <class View, class Shape>
+  [[nodiscard]] auto viewed(const char* operation, const View& v, const Shape& shape) const {
+    const auto strides = tabulate(uses{}, [&]<char Part>(axis<Part>) {
+      return checked_product(operation, at<Part>(steps), at<A>(v.strides));
+    });
+    return make_view(v.pointer, shape, split_shape<A>(strides, v.strides));
+  }
 
   static constexpr char moves(char letter) {
     if (letter == last_letter<uses>) return A;
@@ -72,11 +87,6 @@ struct merge_map {
 
   bool operator==(const merge_map&) const = default;
 };
-
-template <char A, class Sizes, class Shape>
-auto split_shape(const Sizes& sizes, const Shape& shape) {
-  return arrange<replaced<typename Shape::names, A, typename Sizes::names>>(sizes, shape);
-}
 
 template <char A, class Sizes, class Node>
 auto split_node(const Sizes& sizes, const Node& x) {
@@ -161,12 +171,8 @@ auto split(X&& x, const Size& extents) {
   if constexpr (finds<name, X>::all && stored<X>) {
     const auto v = as_view(std::forward<X>(x));
     const auto sizes = sizes_for(v.shape);
-    const auto steps = packed_strides("split", sizes);
-    const auto strides = tabulate(parts{}, [&]<char A>(axis<A>) {
-      return checked_product("split", at<A>(steps), at<letter>(v.strides));
-    });
-    return make_view(v.pointer, split_shape<letter>(sizes, v.shape),
-                     split_shape<letter>(strides, v.strides));
+    auto steps = packed_strides("split", sizes);
+    return split_map<letter, decltype(steps)>{steps}.viewed("split", v, split_shape<letter>(sizes, v.shape));
   } else {
     return compose<finds<name, X>::all>(
         [&](const auto& root) { return split_node<letter>(sizes_for(root.shape), root); }, x);

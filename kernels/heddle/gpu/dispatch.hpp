@@ -6,6 +6,7 @@
 #include <heddle/gpu/gemm/schedule.hpp>
 #include <heddle/gpu/map/channels.hpp>
 #include <heddle/gpu/map/joint.hpp>
+#include <heddle/gpu/map/parts.hpp>
 #include <heddle/gpu/scatter/integers.hpp>
 #include <heddle/gpu/scatter/schedule.hpp>
 #include <heddle/gpu/staged/backward/schedule.hpp>
@@ -14,7 +15,6 @@
 #include <heddle/gpu/staged/product/pairs.hpp>
 #include <heddle/gpu/staged/product/schedule.hpp>
 #include <heddle/gpu/staged/product/slabs.hpp>
-#include <heddle/gpu/staged/reduce/filter_line.hpp>
 #include <heddle/gpu/staged/reduce/filter_sweep.hpp>
 #include <heddle/gpu/staged/reduce/sparse.hpp>
 #include <heddle/gpu/staged/resample/folding.hpp>
@@ -140,8 +140,8 @@ void with_sized_schedule(const Task& work, const F& f) {
     if (!has_one_pair(work)) return plainly(work);
     try_schedule<product_schedule<decltype(with_pair_term(work))>>(with_pair_term(work), f, work,
                                                                    plainly);
-  } else if constexpr (suits_filter_line<anchor_type<Task>>()) {
-    try_schedule<filter_line_schedule<Task>>(work, f, work, plainly);
+  } else if constexpr (is_short_line_gradient<anchor_type<Task>>()) {
+    f(backward_schedule<joint_task<tuple<Task>>>{}, joint_task<tuple<Task>>{tuple_of(work)});
   } else if constexpr (suits_filter_sweep<anchor_type<Task>>()) {
     try_schedule<filter_sweep_schedule<Task>>(work, f, work, plainly);
   } else if constexpr (suits_strips<Task>()) {
@@ -252,7 +252,9 @@ struct gpu_backend {
   static int describe(const Executor& executor, const Task& work, plan::step& step) {
     int launches = 0;
     choose(executor, work, [&](const auto& schedule, const auto& chosen) {
+      const std::string earlier = step.schedule;
       schedule.describe(chosen, step);
+      if (!earlier.empty() && earlier != step.schedule) step.schedule = text(earlier, ", ", step.schedule);
       schedule.for_each_launch(
           chosen, nullptr, backend<Executor>::most_items(executor),
           [&](const auto& kernel, launch_shape) { launches += launches_of(kernel); });
@@ -296,7 +298,7 @@ struct gpu_backend {
 
   template <is_row_task Rows, class F>
   static void choose(const Executor& executor, const Rows& rows, const F& f) {
-    auto own = with_fewer_passes(rows);
+    auto own = with_fewer_passes(with_sources_as_leaves(rows));
     f(row_schedule<decltype(own)>{backend<Executor>::shared_limit(executor)}, own);
   }
 
@@ -316,6 +318,12 @@ struct gpu_backend {
         if (!is_empty(step.out.shape)) choose(executor, step, f);
       });
     }
+  }
+
+  template <class Out, class Tree, class F>
+    requires(gains_from_parting<task<Out, Tree>>())
+  static void choose(const Executor& executor, const task<Out, Tree>& work, const F& f) {
+    choose(executor, parted(work), f);
   }
 
   /// Only the kernels that may be chosen are compiled.

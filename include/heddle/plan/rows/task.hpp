@@ -3,6 +3,7 @@
 #pragma once
 
 #include <heddle/geometry/anchor.hpp>
+#include <heddle/geometry/views.hpp>
 #include <heddle/plan/lower.hpp>
 
 namespace heddle::detail {
@@ -39,6 +40,15 @@ struct row_task {
 
 template <class Task>
 concept is_row_task = requires { typename Task::step_types; };
+
+template <class Domain, class Folded, class Segment, char Inner, std::size_t... V, class... Sources,
+          class Steps>
+auto with_sources_as_leaves(
+    const row_task<Domain, Folded, Segment, Inner, members<std::index_sequence<V...>, Sources...>,
+                   Steps>& rows) {
+  auto sources = tuple_of(as_leaf(nth<V>(rows.sources))...);
+  return row_task<Domain, Folded, Segment, Inner, decltype(sources), Steps>{sources, rows.steps};
+}
 
 template <class Axes, axis_set Set>
 struct axes_in;

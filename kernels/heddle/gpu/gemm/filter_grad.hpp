@@ -71,16 +71,21 @@ struct filter_grad_job {
                                                                      of_upstream(1)};
 
       int first = (t.split * share * slab_rows) + (thread / line_units);
+      located ahead{};
       HEDDLE_DETAIL_UNROLL_BY(1)
       for (int step = 0; step < t.steps; ++step, first += slab_rows) {
+        // The threads of a line have the same pixels, so each locates one of the next few.
+        const auto turn = static_cast<int>(static_cast<unsigned>(step) * count % line_units);
+        if (turn == 0) ahead = locate(first + (unit * spacing));
         typename decltype(image)::row inputs[count];
         typename decltype(upstream)::row results[count];
         HEDDLE_DETAIL_UNROLL
         for (int i = 0; i < count; ++i) {
-          const int number = first + (i * spacing);
-          const pixel x = pixels.locate(lesser(number, pixels.count - 1));
-          inputs[i] = image.row_at(terms.template start<Pixels>(x), number < pixels.count);
-          results[i] = upstream.row_at(x, number < pixels.count);
+          const located own{ring.unit.taken_from(turn + i, ahead.addresses),
+                            ring.unit.taken_from(turn + i, ahead.place)};
+          const bool exists = first + (i * spacing) < pixels.count;
+          inputs[i] = {terms.template start<Pixels>(own.place), own.addresses.values[0], exists};
+          results[i] = {own.place, own.addresses.values[1], exists};
         }
         ring.produce([&](const step_operands& to, int) {
           upstream.template with_copier<axes<>>(ring.unit, [&](const auto& copy) {
@@ -123,6 +128,18 @@ struct filter_grad_job {
   }
 
  private:
+  /// A pixel of the upstream gradient, with the address of its first input and its own.
+  struct located {
+    pack<std::uintptr_t, 2> addresses;
+    pixel place;
+  };
+
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE located locate(int number) const {
+    const pixel x = pixels.locate(lesser(number, pixels.count - 1));
+    return {{image.row_at(terms.template start<Pixels>(x), true).address,
+            upstream.row_at(x, true).address}, x};
+  }
+
   /// A row's partial sum for the output channel `k`, or null if the filter has no such weight.
   template <char... A>
   [[nodiscard]] HEDDLE_DETAIL_DEVICE float* weight_at(const tile& t, int k, int row,

@@ -90,6 +90,12 @@ struct cuda_matrix_unit : tile_multiplier {
     return lanewise([&](float value) { return __shfl_xor_sync(~0U, value, distance); }, given);
   }
 
+  /// The values of one of the threads that load a line. The whole warp calls this.
+  template <class T, int Count>
+  HEDDLE_DETAIL_DEVICE static pack<T, Count> taken_from(int unit, const pack<T, Count>& given) {
+    return lanewise([&](T value) { return __shfl_sync(~0U, value, unit, line_units); }, given);
+  }
+
   /// Starts to copy an aligned unit, or if it is not `found` to write zeros.
   HEDDLE_DETAIL_DEVICE static void copy_unit(int to, std::uintptr_t from, bool found) {
     asm volatile(

@@ -84,7 +84,7 @@ struct toeplitz_kernel {
     for (int r = 0; r < rows; r += stretch) {
       typename band::sums_type sums{};
       const auto add_rows = [&](int count) {
-        HEDDLE_DETAIL_UNROLL_BY(1)
+        HEDDLE_DETAIL_UNROLL_BY(2)
         for (int i = r; i < lesser(r + stretch, rows); ++i)
           band::add(sums, image + ((top + i) * band::pitch), pairs + (i * band::pairs), count,
                     thread % warp_size);

@@ -39,10 +39,23 @@ auto storing_all(const Steps& steps) {
   }
 }
 
+template <class Steps>
+inline constexpr bool may_have_equal_extents = false;
+template <class Indices, class First, class... Rest>
+inline constexpr bool may_have_equal_extents<members<Indices, First, Rest...>> = [] {
+  bool may = sizeof...(Rest) > 0 && !(has_anchor<typename First::tree_type> || ... || has_anchor<typename Rest::tree_type>);
+  using shape = typename First::out_type::shape_type;
+  for_each_axis(typename shape::names{}, [&]<char A>(axis<A>) {
+    may = may && !(surely_unequal<decltype(at<A>(shape{})),
+                                  decltype(at_or<A>(typename Rest::out_type::shape_type{}, index{0}))> || ...);
+  });
+  return may;
+}();
+
 /// The map kernel must evaluate each point once, and with the lanes that it stores.
 template <class Steps>
 constexpr bool may_share_map() {
-  if constexpr (Steps::count == 1 || has_anchor<typename nth_type<0, Steps>::tree_type>) {
+  if constexpr (!may_have_equal_extents<Steps>) {
     return false;
   } else {
     using all = decltype(storing_all(std::declval<Steps>()));

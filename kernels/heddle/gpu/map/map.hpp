@@ -9,6 +9,7 @@
 #pragma once
 
 #include <heddle/core/access.hpp>
+#include <heddle/gpu/tile/whole.hpp>
 #include <heddle/gpu/tuning/map.hpp>
 #include <heddle/nodes/planes.hpp>
 #include <heddle/plan/report.hpp>
@@ -114,16 +115,9 @@ struct whole_map_kernel : map_kernel<Task> {
   static bool serves(const Task& work, const Box& box) {
     constexpr char inner = usual::inner;
     bool whole = at<inner>(box) % usual::lanes == 0;
-    const auto check = [&]<class Node>(const Node& n) {
-      whole = whole && !is_empty(n.shape);
-      if constexpr (in_memory<Node> && has<typename Node::names, inner>) {
-        whole = whole && index(at<inner>(n.policy.strides)) == 1 &&
-                rows_aligned<inner>(leaf_view(n), n.shape, usual::lanes);
-      }
-    };
-    check(memory_node(work.out));
-    for_each_node(work.tree, check);
-    return whole;
+    for_each_node(work.tree, [&](const auto& n) { whole = whole && !is_empty(n.shape); });
+    return whole && has_aligned_packs<inner>(memory_node(work.out), no_dims{}, usual::lanes) &&
+           has_aligned_packs<inner>(work.tree, no_dims{}, usual::lanes);
   }
 };
 

@@ -6,7 +6,6 @@
 #include <bit>
 #include <cstddef>
 #include <utility>
-#include <vector>
 
 namespace heddle::detail {
 
@@ -17,8 +16,8 @@ class stream_blocks {
   template <class Allocate, class Release>
   void* take(unsigned long long stream, std::size_t bytes, const Allocate& allocate,
              const Release& release) {
-    const auto own = std::ranges::find(blocks_, stream, &block::stream);
-    if (own != blocks_.end()) {
+    block* const own = find([&](const block& each) { return each.stream == stream; });
+    if (own != nullptr) {
       if (own->is_busy) return nullptr;
       if (own->bytes >= bytes) {
         own->is_busy = true;
@@ -27,12 +26,12 @@ class stream_blocks {
     }
     if (bytes > largest_bytes) return nullptr;
     const std::size_t wanted = std::bit_ceil(std::max(bytes, least_bytes));
-    const std::size_t others = total_bytes_ - (own == blocks_.end() ? 0 : own->bytes);
+    const std::size_t others = total_bytes_ - (own == nullptr ? 0 : own->bytes);
     if (others + wanted > most_total_bytes) return nullptr;
     const block made{stream, allocate(wanted), wanted, true};
     total_bytes_ = others + wanted;
-    if (own == blocks_.end()) {
-      blocks_.push_back(made);
+    if (own == nullptr) {
+      blocks_[count_++] = made;
     } else {
       release(std::exchange(*own, made).pointer);
     }
@@ -41,9 +40,9 @@ class stream_blocks {
 
   /// Returns whether the block is one of these.
   bool put_back(const void* pointer) {
-    const auto found = std::ranges::find(blocks_, pointer, &block::pointer);
-    if (found != blocks_.end()) found->is_busy = false;
-    return found != blocks_.end();
+    block* const found = find([&](const block& each) { return each.pointer == pointer; });
+    if (found != nullptr) found->is_busy = false;
+    return found != nullptr;
   }
 
  private:
@@ -61,7 +60,14 @@ class stream_blocks {
   static constexpr std::size_t most_total_bytes = std::size_t{64} << 20U;
   static constexpr std::size_t least_bytes = std::size_t{1} << 20U;
 
-  std::vector<block> blocks_;
+  template <class Test>
+  block* find(const Test& test) {
+    block* const found = std::find_if(blocks_, blocks_ + count_, test);
+    return found == blocks_ + count_ ? nullptr : found;
+  }
+
+  block blocks_[most_total_bytes / least_bytes] = {};
+  std::size_t count_ = 0;
   std::size_t total_bytes_ = 0;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heddle/gpu/tile/grid.hpp>
+#include <heddle/gpu/tuning/stencil_blocking.hpp>
 #include <heddle/plan/chain/model.hpp>
 
 namespace heddle::detail {
@@ -47,7 +48,7 @@ struct chain_tuning {
       .most_running = 40,  // in 64 registers
       // Larger filters are bound by their products, and a joint launch has more of those.
       .most_backward_taps = 25,
-      .longest_backward_line = 9,
+      .longest_backward_line = most_short_taps,
       .item_cost = 40,
       .access_cost = 3,
       .tile_read_cost = 2,  // it is half as fast as the instructions that ask for it

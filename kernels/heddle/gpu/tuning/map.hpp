@@ -129,6 +129,9 @@ struct map_blocking {
 /// row to a thread or two. Neighbouring threads then read neighbours along the next axis.
 inline constexpr index most_interleaved = 8;
 
+/// The parts of a concatenation along rows get launches of their own if each has so many elements.
+inline constexpr index least_parted_width = 32;
+
 inline constexpr int transpose_threads = 256;
 inline constexpr int transpose_items = 4;  // packs a thread
 

@@ -232,9 +232,9 @@ struct stencil_blocking {
 
   /// Blocks a multiprocessor, whose phases overlap. With 64 registers a thread can hold its sums
   /// and a column of up to 16 weights, or a column of inputs on its way in; past 10 weights a few
-  /// more pay. Other kernels get 96, or with more sums 128.
+  /// more pay. Other kernels get 96, or with more sums 128, or with very many weights 168.
   static constexpr int least_blocks = [] {
-    if (Stencil::dense || ForFilter) return 512 / most_threads;
+    if (Stencil::dense || ForFilter) return (held_weights > 10 * quad ? 384 : 512) / most_threads;
     if (!one_pass || !light_producer || held_weights > 4 * quad || enlarges) return 4;
     return row_taps > 10 ? 5 : 6;
   }();

@@ -3,7 +3,8 @@
 
 #include <heddle/geometry/reduce.hpp>
 #include <heddle/gpu/staged/backward/kernel.hpp>
-#include <heddle/nodes/contraction.hpp>
+#include <heddle/gpu/tuning/stencil_blocking.hpp>
+#include <heddle/graph/traits.hpp>
 
 namespace heddle::detail {
 
@@ -126,6 +127,18 @@ class backward_parts<members<std::index_sequence<I...>, Tasks...>> {
                     typename image_type::names, without<filter_names, tap_axes>,
                     favoured_axis<image_type>()>;
 };
+
+/// The gradient of a short filter along one axis is best off there alone too: a tile in shared memory
+/// would spare few loads.
+template <class Anchor>
+constexpr bool is_short_line_gradient() {
+  constexpr stage_traits found = stage_traits_of<Anchor, typename Anchor::shape_type>;
+  if constexpr (found.role == filter_role::gradient) {
+    return std::has_single_bit(found.window.along) && found.window.taps[0] <= most_short_taps &&
+           set_of<typename child_type<Anchor, 0>::names> == set_of<typename child_type<Anchor, 1>::names>;
+  }
+  return false;
+}
 
 /// Whether a kernel for these steps needs the backward schedule. A step that could not join its
 /// pass has the forward filter, or else an ordinary schedule serves it.

@@ -40,12 +40,19 @@ struct reduce_kernel {
   static constexpr int results = roles::sums_lanes ? 1 : lanes;  // of a plane
   using totals = pack<total, results * layout::planes>;
 
+  /// A vector of narrow elements is loaded behind a test of its alignment, so that of several each
+  /// waits for the one before. They get a second loop, for packs that are known to be whole.
+  static constexpr bool has_whole_form =
+      !layout::interleaved && !layout::paired && is_pointwise<child_type<Anchor, 0>> &&
+      !has_filter<Anchor> && lanes > vector_bytes / 4;
+
   Epilogue end;
   Anchor anchor;
   grid<int, kept::rank> outputs;
   grid<int, summed::rank> terms;
   reduce_shares shares;
   int width;        // of the axis that the packs lie along
+  bool is_whole;
   int first_split;  // or -1, if the results are final
   Partials partials;
 
@@ -74,7 +81,8 @@ struct reduce_kernel {
       if constexpr (layout::interleaved) {
         mine = add_pixels(item, next, stop, team);
       } else if constexpr (!layout::paired) {
-        mine = add_terms(item, next, stop, team);
+        mine = has_whole_form && is_whole ? add_terms<has_whole_form>(item, next, stop, team)
+                                          : add_terms<false>(item, next, stop, team);
       } else if (const auto live = roles::template live_outputs<lanes>(item, width); all(live)) {
         mine = add_pairs(item, always{}, next, stop, team);
       } else {
@@ -148,11 +156,12 @@ struct reduce_kernel {
     return sum;
   }
 
-  template <class Item>
+  template <bool Whole, class Item>
   [[nodiscard]] HEDDLE_DETAIL_DEVICE totals add_terms(const Item& item, unsigned& next,
                                                       unsigned last, int team) const {
     const auto output = roles::template output_point<lanes>(end, item, kept{});
-    const auto base = with(output, put<style_key>(vector_loads{}));
+    using style = std::conditional_t<Whole, looping<summed, true>, vector_loads>;
+    const auto base = with(output, put<style_key>(style{}));
     auto sum = roles::template neutral_pack<total, lanes>();
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (; next < last; next += batch * team) {
@@ -161,9 +170,14 @@ struct reduce_kernel {
       for (int i = 0; i < batch; ++i) {
         const unsigned number = next + (i * team);
         const auto term = terms.locate(static_cast<int>(lesser(number, last - 1)));
-        const auto live = both(number < last, roles::template live_lanes<lanes>(item, term, width));
-        values[i] =
-            roles::terms_at(anchor, roles::template term_point<lanes>(base, term, summed{}), live);
+        const auto p = roles::template term_point<lanes>(base, term, summed{});
+        if constexpr (Whole) {
+          values[i] = filled<lanes>(keep(number < last, Anchor::policy_type::term(anchor, p),
+                                         operation::template neutral<total>()));
+        } else {
+          values[i] = roles::terms_at(
+              anchor, p, both(number < last, roles::template live_lanes<lanes>(item, term, width)));
+        }
       }
       HEDDLE_DETAIL_UNROLL
       for (const auto& value : values) sum = lanewise(operation{}, sum, value);

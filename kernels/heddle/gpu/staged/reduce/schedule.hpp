@@ -3,6 +3,7 @@
 #pragma once
 
 #include <heddle/gpu/staged/reduce/kernel.hpp>
+#include <heddle/gpu/tile/whole.hpp>
 #include <heddle/plan/report.hpp>
 
 namespace heddle::detail {
@@ -65,6 +66,15 @@ class reduce_launches {
     return items;
   }
 
+  [[nodiscard]] bool is_whole() const {
+    constexpr int lanes = plain_kernel::lanes;
+    if constexpr (plain_kernel::has_whole_form) {
+      return width_ % lanes == 0 && end_.template first<roles::inner>() % lanes == 0 &&
+             has_aligned_packs<roles::inner>(nth<0>(anchor_.children), terms_, lanes);
+    }
+    return false;
+  }
+
   /// Partial results are always few enough for one grid.
   [[nodiscard]] index most_term_items() const { return MaySplit ? most_items_ : INT32_MAX; }
 
@@ -97,7 +107,7 @@ class reduce_launches {
                 {column_bits, config_.team_bits},
                 static_cast<int>(ceil_div<index>(terms.count, config_.splits)),
                 divisor<>(blocks)};
-            launch(kernel{end_, anchor_, outputs, terms, shares, static_cast<int>(width_),
+            launch(kernel{end_, anchor_, outputs, terms, shares, static_cast<int>(width_), is_whole(),
                           static_cast<int>(first_split), partials},
                    launch_shape{static_cast<unsigned>(blocks * config_.splits), threads,
                                 threads * sizeof(typename kernel::totals)});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heddle/gpu/staged/rows/kernel.hpp>
+#include <heddle/gpu/tile/whole.hpp>
 #include <numeric>
 
 namespace heddle::detail {
@@ -70,16 +71,15 @@ class row_launches {
     bool whole = shape_.width == lanes * at<inner>(arrange<domain>(rows_, terms_)) &&
                  element_count("run", terms_) <= most_terms_ &&
                  (Program::held.packs == 0 || problem().held.packs != 0);
-    const auto check = [&]<class Node>([[maybe_unused]] const Node& n) {
-      if constexpr (in_memory<Node> && has<typename Node::names, inner>) {
-        whole = whole && index(at<inner>(n.policy.strides)) == 1 &&
-                rows_aligned<inner>(leaf_view(n), arrange<domain>(rows_, terms_), lanes);
-      }
+    const auto check = [&](const auto& tree) {
+      whole = whole && has_aligned_packs<inner>(tree, arrange<domain>(rows_, terms_), lanes);
     };
-    for_each_member(program.sources, check);
+    for_each_member(program.sources, [&]<class Source>([[maybe_unused]] const Source& source) {
+      if constexpr (in_memory<Source>) check(source);
+    });
     for_each_member(program.steps, [&]<class Step>(const Step& step) {
       if (Step::role != row_role::row && is_pointwise<typename Step::tree_type>)
-        for_each_node(step.tree, check);
+        check(step.tree);
       if (Step::role == row_role::element && Step::stored) check(memory_node(step.out));
     });
     return whole;

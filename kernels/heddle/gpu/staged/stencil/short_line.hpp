@@ -15,13 +15,6 @@ inline constexpr bool is_short_line =
     Line::known && Line::stride == 1 && Line::gap == 1 && Line::count <= most_short_taps &&
     Line::reach.before >= 0 && Line::reach.before < Line::count;
 
-/// The inputs of the outputs at `p`, whose lanes lie along w. They are 0 outside the image.
-template <class Sum, class Line, class Image, class Point>
-HEDDLE_DETAIL_INLINE auto line_inputs(const Image& image, const Point& p) {
-  constexpr int before = static_cast<int>(Line::reach.before);
-  return row_with_margins<Sum, before, Line::count - 1 - before, 'w', true>(image, p);
-}
-
 template <class Contraction>
 struct short_line : Contraction {
   using line = typename Contraction::template line<'w'>;
@@ -39,7 +32,8 @@ struct short_line : Contraction {
         evaluate(nth<1>(n.children),
                  with(p, put<'s'>(ramp<typename Point::index_type, count>{0}),
                       put<live_key>(any(get<live_key>(p))), put<style_key>(scalar_loads{}))));
-    const auto inputs = line_inputs<sum, line>(nth<0>(n.children), p);
+    constexpr auto before = static_cast<int>(line::reach.before);
+    const auto inputs = row_with_margins<sum, before, count - 1 - before, 'w', true>(nth<0>(n.children), p);
     pack<sum, lanes> totals{};
     filter_loop<lanes, count>::by_taps(
         elements_from(totals.values),
