@@ -241,7 +241,8 @@ TEST_CASE("product: a factor of halves that is made from rows is stored by their
   const auto x = small_values<"nc", f16>({"nc", {300, 192}});
   const auto w = small_values<"kc", f16>({"kc", {136, 192}});
   const auto y = hd::sum<"c">(hd::cast<f16>(x.view - hd::amax<"c">(x.view)) * w.view);
-  const array expected = oracle::sum((x.values() - oracle::amax(x.values(), "c")) * w.values(), "c");
+  const array expected =
+      oracle::sum((x.values() - oracle::amax(x.values(), "c")) * w.values(), "c");
   check_on_device<"nk">("gemm", y, expected);
   CHECK(plan_of<"nk">(y, expected).launches == 2);
 }

@@ -24,6 +24,7 @@ constexpr layer layers[] = {
     {1, 4, 5, 16, 32, 1, 3, 3, 1, 1, 2, 2, {.offset = 1}},       // not aligned
     {1, 4, 5, 16, 32, 1, 1, 1, 2, 1, 0, 0, {.row_padding = 3}},  // nor are its pixels
     {1, 27, 25, 80, 72, 1, 3, 3, 1, 1, 1, 1},  // sums of several stretches, and many channels
+    {2, 7, 6, 128, 136, 2, 2, 1, 2, 1, 1, 1},  // several steps for each tap
     {0, 4, 5, 16, 32, 1, 3, 3, 1, 1, 0, 0}};
 
 TEST_CASE("gemm: conv with bias, residual and activation") {
@@ -51,6 +52,7 @@ TEST_CASE("gemm: conv with bias, residual and activation") {
 TEST_CASE("gemm: blocks split a long sum of few outputs") {
   constexpr layer deep[] = {{1, 5, 6, 328, 40, 1, 3, 3, 1, 1, 1, 1},
                             {1, 7, 7, 200, 24, 2, 3, 4, 2, 1, 1, 1},
+                            {1, 7, 7, 448, 24, 1, 3, 3, 2, 1, 1, 1},  // splits within a tap
                             {1, 3, 4, 2500, 16, 1, 1, 1, 1, 1, 0, 0}};
   for (const layer& l : deep) {
     CAPTURE(&l - deep);
@@ -208,14 +210,19 @@ TEST_CASE("gemm: few output channels are stacked down the image, in both directi
     };
     const auto f = small_values<"krsc", f16>(l.filter());
     const auto bias = input<"c">(l.outputs);
-    check_left(l.with_options([&](auto... o) { return hd::conv(x.view, f.view, o...); }) + bias.view,
-               l.result(), oracle::conv(left(x.values(), 24), f.values(), l.window()) + bias.values());
+    check_left(
+        l.with_options([&](auto... o) { return hd::conv(x.view, f.view, o...); }) + bias.view,
+        l.result(), oracle::conv(left(x.values(), 24), f.values(), l.window()) + bias.values());
     if (l.stride > 1) continue;
     const auto g = small_values<"krsc", f16>({"kcrs", {l.inputs, l.outputs, l.r, l.s}});
     const int h = l.h + l.r - 1 - l.before - l.after;
-    const auto spread = l.with_options([&](auto... o) { return hd::conv_transpose(x.view, g.view, hd::size(h, l.w), o...); });
-    check_left(hd::narrow<"h">(spread, hd::start(2), hd::size(h - 2)), {"nchw", {1, l.outputs, h - 2, l.w}},
-               oracle::narrow(oracle::conv_transpose(left(x.values(), 24), g.values(), {h, 24}, l.window()), "h", {2}, {h - 2}));
+    const auto spread = l.with_options(
+        [&](auto... o) { return hd::conv_transpose(x.view, g.view, hd::size(h, l.w), o...); });
+    check_left(hd::narrow<"h">(spread, hd::start(2), hd::size(h - 2)),
+               {"nchw", {1, l.outputs, h - 2, l.w}},
+               oracle::narrow(
+                   oracle::conv_transpose(left(x.values(), 24), g.values(), {h, 24}, l.window()),
+                   "h", {2}, {h - 2}));
   }
 }
 

@@ -3,6 +3,7 @@
 // combines their parts in a fixed order.
 #pragma once
 
+#include <heddle/gpu/gemm/conv_loader.hpp>
 #include <heddle/gpu/gemm/kernel.hpp>
 #include <heddle/gpu/gemm/panels.hpp>
 #include <heddle/gpu/gemm/plain_sum.hpp>
@@ -32,6 +33,7 @@ struct conv_job {
   using rounding = sum_rounding<Format, typename Epilogue::out_type::value_type>;
   using policy = typename Anchor::policy_type;
   using sliding = typename policy::touched;
+  using pixels = Pixels;
   using pixel = pack<int, Pixels::rank>;
   using layout = tile_layout<false, false>;
   static constexpr bool may_be_short = true;
@@ -42,13 +44,20 @@ struct conv_job {
   using panels_type = filter_panels<policy, may_stack>;
   /// Whether the packed filter may have weights of 0 that are not the filter's.
   static constexpr bool may_add_zeros =
-      may_stack ||       (policy::filtering_type::grouped && Format::pieces == 1) ||
+      may_stack || (policy::filtering_type::grouped && Format::pieces == 1) ||
       (policy::transposed &&
        static_stride<decltype(policy::filtering_type::window_type::stride)>(-1) != 1);
   /// For a volume that would spill the loaders' registers.
   static constexpr bool may_read_in_place =
       !policy::transposed && sliding::rank < 3 && in_memory<child_type<Anchor, 1>> &&
       is_addressable<child_type<Anchor, 1>, typename Format::native, 'c'>;
+  /// See `conv_loader::by_taps`. Neighbouring taps along a row share a strip instead.
+  static constexpr bool may_load_by_taps = [] {
+    using line = typename policy::template line<last_letter<sliding>>;
+    constexpr index channels = static_at<typename child_type<Anchor, 1>::shape_type, 'c'>;
+    return !(line::taps > 1 && line::stride == 1 && line::gap == 1) &&
+           (channels == dynamic || channels % (line_units * Format::lanes) == 0);
+  }();
   using partial_names = joined<axis<split_axis>, Pixels, axis<'c'>>;
   using partials_type = decltype(packed_view("", static_cast<float*>(nullptr),
                                              uniform_dims<partial_names>(index{0})));
@@ -105,80 +114,66 @@ struct conv_job {
   static constexpr bool has_ways_to_load = true;
   template <class F>
   HEDDLE_DETAIL_DEVICE void with_way_to_load(const F& f) const {
-    if constexpr (may_read_in_place) {
-      if (filter.data != 0) return f(std::true_type{});
+    const auto with_filter = [&](auto by_taps) {
+      if constexpr (may_read_in_place) {
+        if (filter.data != 0) return f(std::true_type{}, by_taps);
+      }
+      f(std::false_type{}, by_taps);
+    };
+    if constexpr (may_load_by_taps) {
+      if (image.mode == copy_mode::direct && panels.order.uses == 1 &&
+          panels.units.count % line_units == 0)
+        return with_filter(std::true_type{});
     }
-    f(std::false_type{});
+    with_filter(std::false_type{});
   }
 
-  template <class Ring, bool InPlace>
-  HEDDLE_DETAIL_DEVICE void load(const tile& t, int thread, Ring& ring,
-                                 std::bool_constant<InPlace>) const {
-    constexpr int spacing = loaded_lines<typename Ring::unit_type>;
-    constexpr int count = tile_rows / spacing / 2;
+  template <class Ring, bool InPlace, bool ByTaps>
+  HEDDLE_DETAIL_DEVICE void load(const tile& t, int thread, Ring& ring, std::bool_constant<InPlace>,
+                                 std::bool_constant<ByTaps>) const {
     if (t.steps == 0) return;
     // Neighbouring threads take neighbours in memory: a pixel's units, or folded pixels.
-    const bool folded = image.mode == copy_mode::folded;
+    constexpr int spacing = loaded_lines<typename Ring::unit_type>;
+    const bool folded = !ByTaps && image.mode == copy_mode::folded;
     const int line = folded ? thread % spacing : thread / line_units;
     const int unit = folded ? thread / spacing : thread % line_units;
-    typename decltype(image)::row halves[2][count];
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < 2 * count; ++i) {
-      // A row past the end repeats the last, and is not stored.
-      const pixel x = rows.locate(lesser(t.first_row + line + (i * spacing), rows.count - 1));
-      halves[i / count][i % count] = image.row_at(t.terms.template start<Pixels>(x), true);
-    }
-    const int own = opaque(ring.unit.strips() + unit_offset(line, unit));
-    const int units = panels.units.count;
-    const int width = panels.order.width;
-    const int skipped = t.split * share;
-    const term_place<sliding> first = first_place(t, unit);
-    const term_place<sliding> stride = place_of(t, width);
-    // `load_weights(operands, barrier, place)` returns whether the threads copy units.
-    const auto take_steps = [&](int image_piece, const auto& load_weights) {
-      term_place<sliding> place = first;
-      HEDDLE_DETAIL_UNROLL_BY(1)
-      for (int step = 0; step < t.steps; ++step) {
-        ring.produce([&](const step_operands& to, int barrier) {
-          const bool copied = load_weights(to, barrier, place);
-          if (to.shift != 0) return copied;
-          const auto wanted = image.request_for(image_piece, (t.group * units) + place.unit,
-                                                place.bytes(t.terms, panels.units),
-                                                t.terms.template shift<Pixels>(place.taps));
-          image.template with_copier<sliding>(ring.unit, [&](const auto& copy) {
-            copy(own + to.strip, halves[0], wanted);
-            if (!is_short) copy(own + to.strip + (2 * slab_bytes), halves[1], wanted);
-          });
-          place.advance(stride, t.terms, units);
-          return true;
-        });
+    conv_loader<conv_job, Ring> loader(*this, t, ring, line, unit);
+    const auto take_steps = [&](int image_piece, const auto& aim, const auto& load_weights) {
+      if constexpr (ByTaps) {
+        loader.by_taps(first_place(t, unit), place_of(t, line_units), image_piece, aim,
+                       load_weights);
+      } else {
+        loader.by_steps(first_place(t, unit), place_of(t, panels.order.width), image_piece, aim,
+                        load_weights);
       }
     };
     if constexpr (InPlace) {
       const int column = (t.panel * columns) + column_in_line(line);
       std::uintptr_t weights = 0;
       int left = 0;
-      take_steps(0, [&](const step_operands& to, int, const term_place<sliding>& place) {
-        weights = filter.next_tap(weights);
-        if (to.shift == 0) {
-          weights = filter.address((t.group * panels.channels) + column, place);
-          left = place.taps[0] < t.terms.lines[0].count ? panels.channels - column : 0;
-        }
-        filter.copy(ring.unit, own + to.stage, weights, columns, left);
+      const auto aim = [&](const term_place<sliding>& place) {
+        weights = filter.address((t.group * panels.channels) + column, place);
+        left = place.taps[0] < t.terms.lines[0].count ? panels.channels - column : 0;
+      };
+      take_steps(0, aim, [&](const step_operands& to, int) {
+        filter.copy(ring.unit, loader.own + to.stage, weights, columns, left);
+        weights = ByTaps ? weights + line_bytes : filter.next_tap(weights);
         return true;
       });
     } else {
       const std::uintptr_t step_bytes = static_cast<std::uintptr_t>(columns) * line_bytes;
       const std::uintptr_t panel = reinterpret_cast<std::uintptr_t>(panels.packed) +
                                    panels.offset(t.group, t.phase, t.panel, Format::pieces) +
-                                   (skipped * step_bytes);
+                                   (t.split * share * step_bytes);
       for_each_product<Format>([&](int image_piece, int filter_piece) {
         std::uintptr_t weights = panel + (filter_piece * panels.piece_bytes());
-        take_steps(image_piece, [&](const step_operands& to, int barrier, const auto&) {
-          weights += step_bytes;
-          return ring.unit.copy_lines(ring.unit.strips() + to.stage, weights - step_bytes, columns,
-                                      thread, barrier);
-        });
+        take_steps(
+            image_piece, [](const auto&) {},
+            [&](const step_operands& to, int barrier) {
+              weights += step_bytes;
+              return ring.unit.copy_lines(ring.unit.strips() + to.stage, weights - step_bytes,
+                                          columns, thread, barrier);
+            });
       });
     }
   }

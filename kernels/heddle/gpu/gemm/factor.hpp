@@ -96,15 +96,7 @@ struct image_factor {
     }
   }
 
- private:
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE std::uintptr_t offset_of(const pixel& place,
-                                                              unsigned number = 0) const {
-    std::uintptr_t units = number;
-    HEDDLE_DETAIL_UNROLL
-    for (int k = 0; k < rank; ++k) units = add_product(place.values[k], strides[k], units);
-    return units * vector_bytes;
-  }
-
+  /// Whether a row has the unit, as far as these axes tell.
   template <char... A>
   [[nodiscard]] HEDDLE_DETAIL_DEVICE bool exists(const row& own, const request& wanted,
                                                  axes<A...>) const {
@@ -114,6 +106,15 @@ struct image_factor {
     };
     return ((unsigned{own.live} & unsigned{wanted.bytes > 0}) & ... &
             inside(position<Pixels, A>)) != 0;
+  }
+
+ private:
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE std::uintptr_t offset_of(const pixel& place,
+                                                              unsigned number = 0) const {
+    std::uintptr_t units = number;
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 0; k < rank; ++k) units = add_product(place.values[k], strides[k], units);
+    return units * vector_bytes;
   }
 
   template <class Tested, class Node>

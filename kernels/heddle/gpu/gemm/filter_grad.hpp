@@ -31,7 +31,7 @@ struct filter_grad_job {
   Partials partials;
   int columns;
   int used_slabs;  // of a tile
-  int share;  // the steps of one split
+  int share;       // the steps of one split
   grid<int, Pixels::rank> pixels;
   grid<int, 4> tiles;  // the split, the group, the rows and the columns
 
@@ -81,11 +81,11 @@ struct filter_grad_job {
         typename decltype(upstream)::row results[count];
         HEDDLE_DETAIL_UNROLL
         for (int i = 0; i < count; ++i) {
-          const located own{ring.unit.taken_from(turn + i, ahead.addresses),
-                            ring.unit.taken_from(turn + i, ahead.place)};
+          const auto addresses = ring.unit.taken_from(turn + i, ahead.addresses);
+          const pixel x = whole_pixel(ring.unit.taken_from(turn + i, ahead.place));
           const bool exists = first + (i * spacing) < pixels.count;
-          inputs[i] = {terms.template start<Pixels>(own.place), own.addresses.values[0], exists};
-          results[i] = {own.place, own.addresses.values[1], exists};
+          inputs[i] = {terms.template start<Pixels>(x), addresses.values[0], exists};
+          results[i] = {x, addresses.values[1], exists};
         }
         ring.produce([&](const step_operands& to, int) {
           upstream.template with_copier<axes<>>(ring.unit, [&](const auto& copy) {
@@ -128,16 +128,29 @@ struct filter_grad_job {
   }
 
  private:
+  /// An axis without taps is not tested, so unless a tree is followed its address is all that
+  /// counts.
+  static constexpr int unneeded_axes =
+      int{!decltype(image)::may_map && !decltype(upstream)::may_map &&
+          !has<Sliding, letter_at<Pixels, 0>>};
+
   /// A pixel of the upstream gradient, with the address of its first input and its own.
   struct located {
     pack<std::uintptr_t, 2> addresses;
-    pixel place;
+    pack<int, Pixels::rank - unneeded_axes> place;
   };
 
   [[nodiscard]] HEDDLE_DETAIL_DEVICE located locate(int number) const {
     const pixel x = pixels.locate(lesser(number, pixels.count - 1));
     return {{image.row_at(terms.template start<Pixels>(x), true).address,
-            upstream.row_at(x, true).address}, x};
+             upstream.row_at(x, true).address},
+            lanewise([&](int k) { return x.values[k]; },
+                     ramp<int, Pixels::rank - unneeded_axes>{unneeded_axes})};
+  }
+
+  HEDDLE_DETAIL_DEVICE static pixel whole_pixel(const decltype(located::place)& place) {
+    return lanewise([&](int k) { return place.values[greater(k, 0)]; },
+                    ramp<int, Pixels::rank>{-unneeded_axes});
   }
 
   /// A row's partial sum for the output channel `k`, or null if the filter has no such weight.

@@ -11,8 +11,8 @@
 //   may_lack_terms                 whether a tile may have no steps
 //   tile_at(number)                a tile, with its `steps` for each product of pieces
 //   load(tile, thread, ring)       fills that many steps for each, in `for_each_product`'s order
-//   with_way_to_load(f)            if it `has_ways_to_load`: calls `f` with a last argument for
-//   `load` store(tile, thread, unit, sums)
+//   with_way_to_load(f)            if it `has_ways_to_load`: calls `f` with `load`'s last arguments
+//   store(tile, thread, unit, sums)
 #pragma once
 
 #include <heddle/gpu/gemm/format.hpp>
