@@ -36,7 +36,8 @@ struct line_meeting {
 };
 
 // Of the block that is running.
-thread_local std::array<line_meeting, (multiplying_threads + matrix_unit::loaders) / line_units> meetings;
+thread_local std::array<line_meeting, (multiplying_threads + matrix_unit::loaders) / line_units>
+    meetings;
 thread_local std::array<barrier_state, std::size_t{2} * most_ring_stages> barriers;
 thread_local std::array<line_history, most_block_bytes / line_bytes> histories;
 thread_local std::array<std::array<float*, multiplying_threads>, 2> offers;
@@ -157,7 +158,8 @@ void matrix_unit::take_from(int unit, std::span<std::byte> values) const {
   std::vector<std::byte> all;
   for (const auto given : meeting.values) all.insert(all.end(), given.begin(), given.end());
   for (int i = 0; i < line_units; ++i)
-    std::memcpy(meeting.values.at(i).data(), &all.at(meeting.wanted.at(i) * values.size()), values.size());
+    std::memcpy(meeting.values.at(i).data(), &all.at(meeting.wanted.at(i) * values.size()),
+                values.size());
   meeting.present = 0;
   ++meeting.round;
 }

@@ -22,9 +22,8 @@ void check_layer(const oracle::shape& image, const Taps& f, const oracle::window
   auto df = pitched<Filter.text, float>(f.values().form().extents, {});
   auto db = output<"c">(image.extent('c'));
 
-  const auto y = hd::let<"y">(
-      hd::relu(hd::conv(hd::let<"x">(x.view), hd::let<"f">(f.view), options...) +
-               hd::let<"b">(b.view)));
+  const auto y = hd::let<"y">(hd::relu(
+      hd::conv(hd::let<"x">(x.view), hd::let<"f">(f.view), options...) + hd::let<"b">(b.view)));
   const auto of_x = hd::assign(dx.view, hd::grad<"x">(y, dy.view));
   const auto of_f = hd::assign(df.view, hd::grad<"f">(y, dy.view));
   const auto of_b = hd::assign(db.view, hd::grad<"b">(y, dy.view));
@@ -51,9 +50,9 @@ TEST_CASE("backward: a depthwise layer's gradients and its slope are one pass") 
     const oracle::shape image{"nchw", e};
     check_layer<"nhwc", "crs", f16>(image, filter<"crs">(e[1], 3_c, 3_c), oracle::same, {},
                                     hd::same);
-    check_layer<"nchw", "crs", float>(
-        image.with('h', e[2] + 2), filter<"crs">(e[1], 5_c, 2_c), {.before = {1}, .after = {1}},
-        {.offset = e[0] % 2}, hd::padding(1_c));
+    check_layer<"nchw", "crs", float>(image.with('h', e[2] + 2), filter<"crs">(e[1], 5_c, 2_c),
+                                      {.before = {1}, .after = {1}}, {.offset = e[0] % 2},
+                                      hd::padding(1_c));
     check_layer<"ncw", "cs", f16>({"ncw", {e[0], e[1], e[2] * e[3]}}, filter<"cs">(e[1], 4_c),
                                   {.before = {3}, .after = {0}}, {},
                                   hd::padding(hd::before(3_c), hd::after(0_c)));
@@ -70,9 +69,8 @@ TEST_CASE("backward: gradients that turn out to have their own dy are launched a
   std::vector<double> pixels = x.values().values();
   pixels[20] = oracle::infinity;  // the last of its row meets only the last column of taps
   x.store_list(pixels);
-  const auto of_x = hd::assign(
-      dx.view,
-      hd::narrow<"hw">(hd::conv_transpose(second.view, f.view), hd::start(1, 2), hd::size(4, 30)));
+  const auto of_x = hd::assign(dx.view, hd::narrow<"hw">(hd::conv_transpose(second.view, f.view),
+                                                         hd::start(1, 2), hd::size(4, 30)));
   const auto of_f =
       hd::assign(df.view, hd::conv_filter_grad<"rs">(x.view, first.view, hd::window(3_c, 3_c)));
   hd::run(device(), of_x, of_f);

@@ -173,7 +173,8 @@ TEST_CASE("lines: a separable filter with a stride and a run-time size is one la
       const auto down = filter<"r">(e.rows);
       const auto along = filter<"s">(e.columns);
       const array f = down.values() * along.values();
-      const auto y = hd::conv(hd::let<"x">(x.view), down.view * along.view, hd::stride(stride), hd::same);
+      const auto y =
+          hd::conv(hd::let<"x">(x.view), down.view * along.view, hd::stride(stride), hd::same);
       const array expected = oracle::conv(x.values(), f, window);
       check<"chw">(y, expected);
       CHECK(plan_of<"chw">(y, expected).launches == 1);

@@ -54,10 +54,11 @@ TEST_CASE("concat: parts that are worked out are stored one by one, or together 
 
   for (const int rows : {0, 3}) {
     const auto bytes = input<"h", u8>(rows);
-    const array expected = oracle::concat(
-        'h', bytes.values() + (oracle::iota('w', 32) * 0), first * 2);
+    const array expected =
+        oracle::concat('h', bytes.values() + (oracle::iota('w', 32) * 0), first * 2);
     check<"hw">(hd::concat<"h">(bytes.view, a * 2), expected);
-    CHECK(plan_of<"hw">(hd::concat<"h">(bytes.view, a * 2), expected).launches == 1 + int{rows > 0});
+    CHECK(plan_of<"hw">(hd::concat<"h">(bytes.view, a * 2), expected).launches ==
+          1 + int{rows > 0});
   }
 }
 

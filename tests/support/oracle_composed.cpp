@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <stdexcept>
 
 #include "slides.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 // The windows over `x`, with `in_padding` there and `beyond` where ceil_mode hangs over.
 array pool_windows(array x, const pooling& how, double in_padding, double beyond) {
   const window& options = how.options;
+  if (options.mode != padding::given) throw std::logic_error("oracle: spell a pool's padding out");
   const shape image = x.form();
   std::string axes;
   for (const char tap : how.taps.axes) axes += axis_under(tap);

@@ -42,7 +42,8 @@ struct flow_entry {
 constexpr bool commutes(outline_view g, const flow_entry& entry) {
   if (entry.user <= 0 || entry.place != 0) return false;
   const auto slides = [](const stage_traits& stage, char letter) {
-    return (stage.filters() && stage.touched == bit_of(letter)) || stage.long_line == letter || stage.strided_line == letter;
+    return (stage.filters() && stage.touched == bit_of(letter)) || stage.long_line == letter ||
+           stage.strided_line == letter;
   };
   return slides(*g[entry.user].stage, 'h') && slides(*g[entry.user - 1].stage, 'w');
 }

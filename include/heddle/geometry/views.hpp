@@ -1,5 +1,5 @@
-// `narrow`, `split` and their kin give a view of a view, but an index map of a view that has a name.
-// This makes views of those too, which kernels can copy in whole vectors.
+// `narrow`, `split` and their kin give a view of a view, but an index map of a view that has a
+// name. This makes views of those too, which kernels can copy in whole vectors.
 #pragma once
 
 #include <heddle/nodes/leaf.hpp>

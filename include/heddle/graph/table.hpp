@@ -69,19 +69,19 @@ struct vertex {
   int target = -1;  // the root of a reference's binding
   bool translates = false;
   bool repeats = false;
-  int terms = 0;                  // of a reduction that is evaluated in place
-  bool folds = false;             // it is a plain reduction that is not evaluated in place
-  bool lengthened = false;        // though it is short; see plan/rows/short_rows.hpp
-  bool looped = false;            // it is evaluated in place, though long; see plan/pair_sums.hpp
-  bool is_inner_filter = false;     // see plan/lines.hpp and plan/backward.hpp
-  bool is_slope = false;  // a backward pass works it out from such a filter
-  int backward = -1;  // of a gradient in such a pass: that of the filter, which leads it
+  int terms = 0;                 // of a reduction that is evaluated in place
+  bool folds = false;            // it is a plain reduction that is not evaluated in place
+  bool lengthened = false;       // though it is short; see plan/rows/short_rows.hpp
+  bool looped = false;           // it is evaluated in place, though long; see plan/pair_sums.hpp
+  bool is_inner_filter = false;  // see plan/lines.hpp and plan/backward.hpp
+  bool is_slope = false;         // a backward pass works it out from such a filter
+  int backward = -1;             // of a gradient in such a pass: that of the filter, which leads it
   bool is_inner_scatter = false;  // see plan/scatters.hpp
   axis_set inner_axes = 0;        // that the scatters joined to it sum or set
   bool is_window_fold = false;    // see plan/window_folds.hpp
   bool is_factor = false;         // see plan/products.hpp
-  axis_set normalises = 0;  // the axes of the terms of a fold that it is made from
-  bool has_moved_fold = false;  // an index map of a fold's results lies beneath it
+  axis_set normalises = 0;        // the axes of the terms of a fold that it is made from
+  bool has_moved_fold = false;    // an index map of a fold's results lies beneath it
   bool is_untiled = false;        // it is one, and the executor reads it again for each use
   bool has_window_folds = false;  // as the root of a launch, it has those instead of an anchor
   note says = note::none;
@@ -129,7 +129,7 @@ struct step_entry {
   int statement = -1;
   int chain = -1;  // if it is in a chain, the root that leads that
   int rows = -1;   // the same for a row launch
-  int first = 0;  // step of its launch
+  int first = 0;   // step of its launch
   int last = 0;
   bool is_joint = false;  // see plan/joint.hpp
 };

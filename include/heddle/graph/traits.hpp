@@ -161,8 +161,8 @@ consteval void add_filter_role(stage_traits& found) {
     found.window.taps[i] = static_cast<int>(taps);
     found.window.before[i] = static_cast<int>(before);
   }
-  found.role = requires { requires policy::transposed; } ? filter_role::transposed
-                                                         : filter_role::forward;
+  found.role =
+      requires { requires policy::transposed; } ? filter_role::transposed : filter_role::forward;
   if (Node::what == kind::reduction) found.role = filter_role::gradient;
 }
 

@@ -75,8 +75,9 @@ auto group_norm(X&& x, Groups groups, Gain&& gain = 1, Bias&& bias = 0, double e
   detail::require_least("nn::group_norm", "the number of groups", groups, 1);
   detail::require_multiple<'c'>("nn::group_norm", "the input", x, groups);
   detail::require_not_negative("nn::group_norm", "epsilon", epsilon);
-  // All that a pixel meets is a value of its plane, since a merged image would go through workspace.
-  // Any pivot gives the same result, so its gradient is left out, and with it a pass over the planes.
+  // All that a pixel meets is a value of its plane, since a merged image would go through
+  // workspace. Any pivot gives the same result, so its gradient is left out, and with it a pass
+  // over the planes.
   return call(
       [&](const auto& whole, const auto& gains, const auto& biases) {
         const auto over_group = [&](const auto& v) {

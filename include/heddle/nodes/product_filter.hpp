@@ -10,17 +10,6 @@ namespace heddle::detail {
 /// Up to 3x3, one pass with all the products costs less than two.
 inline constexpr index most_unseparated_taps = 9;
 
-/// Whether the factor in this place has the tap axis `Own`, and no other.
-template <class Filter, int Place, char Own>
-concept is_line =
-    std::is_same_v<common<typename child_type<Filter, Place>::names, joined<tap_axes, axis<'k'>>>,
-                   axis<Own>>;
-
-template <class Filter>
-concept is_product_of_lines =
-    means<Filter, meaning::product> && ((is_line<Filter, 0, 'r'> && is_line<Filter, 1, 's'>) ||
-                                        (is_line<Filter, 0, 's'> && is_line<Filter, 1, 'r'>));
-
 /// How many lines a filter is the product of, in any order and grouping. Any other factor counts
 /// for more than there are axes.
 template <class Filter>
@@ -32,6 +21,10 @@ constexpr int line_count() {
     return taps::rank == 1 && !has<typename Filter::names, 'k'> ? 1 : tap_axes::rank + 1;
   }
 }
+
+template <class Filter>
+concept is_product_of_lines =
+    has_all<typename Filter::names, taps_for<plane_axes>> && line_count<Filter>() == 2;
 
 template <class Filter>
 concept is_product_of_three_lines =

@@ -28,8 +28,8 @@ auto concat_node(const char* operation, const First& first, const Second& second
   const auto whole = make_dims<axis<A>>(checked_sum(operation, seam, at<A>(second.shape)));
   const auto placed = [&](auto start, const auto& x) {
     auto before = make_dims<axis<A>>(start);
-    return make_expression(index_map_node(
-        part_map<decltype(before)>{{{}, before}}, updated(x.shape, whole), x));
+    return make_expression(
+        index_map_node(part_map<decltype(before)>{{{}, before}}, updated(x.shape, whole), x));
   };
   const auto place = make_expression(make_node<index>(coordinate<A>{}, whole));
   const auto joined = heddle::where(place < seam, placed(zero{}, first), placed(seam, second)).root;

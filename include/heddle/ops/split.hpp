@@ -172,7 +172,8 @@ auto split(X&& x, const Size& extents) {
     const auto v = as_view(std::forward<X>(x));
     const auto sizes = sizes_for(v.shape);
     auto steps = packed_strides("split", sizes);
-    return split_map<letter, decltype(steps)>{steps}.viewed("split", v, split_shape<letter>(sizes, v.shape));
+    return split_map<letter, decltype(steps)>{steps}.viewed("split", v,
+                                                            split_shape<letter>(sizes, v.shape));
   } else {
     return compose<finds<name, X>::all>(
         [&](const auto& root) { return split_node<letter>(sizes_for(root.shape), root); }, x);

@@ -52,7 +52,7 @@ constexpr void measure_costs(graph_view g) {
     vertex& v = g[id];
     const int taps = greater(v.terms, v.stage->blended);
     int cost = (is_costly(v.what) && taps == 0) || v.is_inner_filter ? most_recomputed_nodes + 1
-                                                                   : int{v.target < 0};
+                                                                     : int{v.target < 0};
     cost += v.stage->blended;
     g.for_each_operand(id, [&](int operand, int) {
       // A single number is worked out once for all of a thread's elements.
@@ -222,7 +222,8 @@ constexpr void raise_cuts(graph_view g) {
     g.for_each_operand(id, [&](int operand, int) {
       vertex& below = g[operand];
       if (!v.contains_anchor && below.cut && !below.forced && below.contains_anchor &&
-          below.uses == 1 && !below.has_window_folds && keeps_tiles(v, below) && !delays_fold(v, below)) {
+          below.uses == 1 && !below.has_window_folds && keeps_tiles(v, below) &&
+          !delays_fold(v, below)) {
         below.cut = false;
         v.cut = v.contains_anchor = true;
         v.reason = below.reason;

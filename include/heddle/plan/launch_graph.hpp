@@ -29,7 +29,7 @@ struct graph_step {
   int fold = -1;  // its anchor, if that is a plain reduction under elementwise operators
   bool other_anchor = false;  // it has an anchor of any other sort
   int group = 0;              // the first step of its launch
-  int backward = -1;  // as its anchor has it
+  int backward = -1;          // as its anchor has it
   bool is_joint = false;
   bool reached = false;
 };

@@ -65,8 +65,13 @@ class launch_order {
       const bool copies = v.cut && step.statement >= 0;
       if (step.statement < 0) v.step = count_;
       v.stored = v.cut && v.rows.leader < 0;
-      listed_[count_++] = {step.root, step.statement, copies ? -1 : v.chain.leader,
-                           copies ? -1 : v.rows.leader, first, end, step.is_joint};
+      listed_[count_++] = {step.root,
+                           step.statement,
+                           copies ? -1 : v.chain.leader,
+                           copies ? -1 : v.rows.leader,
+                           first,
+                           end,
+                           step.is_joint};
     }
   }
 

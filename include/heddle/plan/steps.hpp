@@ -92,8 +92,8 @@ struct planned_graph : Graph {
       has_folds = has_folds || (fuses && g[id].folds);
     });
     may_chain = may_chain || (fuses && has_windows && has_cuts);
-    const int passes =
-        int{has_short_rows} + int{has_pair_sums} + int{window_folds > 1} + int{reuses_anchors} + int{filter_gradients > 0};
+    const int passes = int{has_short_rows} + int{has_pair_sums} + int{window_folds > 1} +
+                       int{reuses_anchors} + int{filter_gradients > 0};
     go_on(slice_work - ((200 + (50 * passes)) * Graph::size));
   }
 

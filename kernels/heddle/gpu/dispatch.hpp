@@ -243,7 +243,8 @@ struct gpu_backend {
     index bytes = 0;
     choose(executor, work, [&]<class Schedule, class Chosen>(Schedule, const Chosen& chosen) {
       static_assert(schedule_of<Schedule, Chosen>);
-      bytes = greater(bytes, scratch_bytes<Schedule>(chosen, backend<Executor>::most_items(executor)));
+      bytes =
+          greater(bytes, scratch_bytes<Schedule>(chosen, backend<Executor>::most_items(executor)));
     });
     return bytes;
   }
@@ -254,7 +255,8 @@ struct gpu_backend {
     choose(executor, work, [&](const auto& schedule, const auto& chosen) {
       const std::string earlier = step.schedule;
       schedule.describe(chosen, step);
-      if (!earlier.empty() && earlier != step.schedule) step.schedule = text(earlier, ", ", step.schedule);
+      if (!earlier.empty() && earlier != step.schedule)
+        step.schedule = text(earlier, ", ", step.schedule);
       schedule.for_each_launch(
           chosen, nullptr, backend<Executor>::most_items(executor),
           [&](const auto& kernel, launch_shape) { launches += launches_of(kernel); });

@@ -42,7 +42,9 @@ class conv_gemm {
         panels_(plan_panels()) {}
 
   [[nodiscard]] std::string tile() const {
-    return text(form_.rows, "x", form_.columns, form_.stack.count > 1 ? text(" of ", form_.stack.count, " rows") : "", form_.order.uses > 1 ? " in strips" : "");
+    return text(form_.rows, "x", form_.columns,
+                form_.stack.count > 1 ? text(" of ", form_.stack.count, " rows") : "",
+                form_.order.uses > 1 ? " in strips" : "");
   }
 
   /// It does not depend on addresses, so it has room for a filter that turns out misaligned.
@@ -127,7 +129,8 @@ class conv_gemm {
 
   [[nodiscard]] filter_in_place<sliding> unpacked_filter() const {
     if constexpr (job::may_read_in_place) {
-      if (bundle_ == 1 && form_.stack.count == 1 && form_.terms.units.channels.value % format::lanes == 0 &&
+      if (bundle_ == 1 && form_.stack.count == 1 &&
+          form_.terms.units.channels.value % format::lanes == 0 &&
           !repays_packed_filter(form_.cycles, form_.rows, form_.share / form_.order.uses))
         return filter_in_place<sliding>::template of<typename format::native>(
             nth<1>(anchor_->children));
@@ -237,7 +240,8 @@ class conv_gemm {
     for (const int count : stack_heights) {
       if (count * padded() > most_tile_columns) break;
       // Whole runs are stored with no test for the last rows.
-      if (channels() == job::column_unit && epilogue_.template count<all_terms::stacked_axis>() % count != 0)
+      if (channels() == job::column_unit &&
+          epilogue_.template count<all_terms::stacked_axis>() % count != 0)
         continue;
       forward_terms<sliding> taller = terms;
       const auto stack =
@@ -273,7 +277,8 @@ class conv_gemm {
             gemm_cycles(tile, tiles * parts, all_steps, order.uses, order.width) +
             combining_cycles(
                 static_cast<double>(stored) * static_cast<double>(groups_ * channels()), parts);
-        if (cycles < best.cycles) best = {terms, stack, order, tile.rows, tile.columns, share, cycles};
+        if (cycles < best.cycles)
+          best = {terms, stack, order, tile.rows, tile.columns, share, cycles};
         if (most < 2) break;
       }
     }

@@ -181,8 +181,12 @@ struct output_stack {
     const output_stack stack{count, first, -line.gap * line.step};
     const int more = (count - 1) * line.step;
     const int backwards = line.gap < 0 ? more : 0;
-    line = {line.count + more, -backwards, 1, count * line.step,
-            line.offset + (first * line.step) + backwards, line.gap};
+    line = {line.count + more,
+            -backwards,
+            1,
+            count * line.step,
+            line.offset + (first * line.step) + backwards,
+            line.gap};
     return stack;
   }
 };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <heddle/gpu/map/choose.hpp>
+#include <heddle/plan/rows/fuse.hpp>
 
 namespace heddle::detail {
 
@@ -18,8 +19,7 @@ struct storing_too {
   HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
     const auto given = evaluate(nth<0>(n.children), p);
     const auto stored = evaluate(nth<1>(n.children), p);
-    destination_at(n.policy.out, p)
-        .store(filled<lanes_of<slot_type<live_key, Point>>>(stored));
+    destination_at(n.policy.out, p).store(filled<lanes_of<slot_type<live_key, Point>>>(stored));
     return given;
   }
 };
@@ -33,9 +33,9 @@ auto storing_all(const Steps& steps) {
   } else {
     using tree = typename nth_type<First, Steps>::tree_type;
     const auto rest = storing_all<First + 1>(steps);
-    return make_task(step.out,
-                     make_node<typename tree::operand_type>(storing_too<decltype(rest.out)>{rest.out}, step.tree.shape, step.tree,
-                                                            rest.tree, memory_node(rest.out)));
+    return make_task(step.out, make_node<typename tree::operand_type>(
+                                   storing_too<decltype(rest.out)>{rest.out}, step.tree.shape,
+                                   step.tree, rest.tree, memory_node(rest.out)));
   }
 }
 
@@ -43,11 +43,14 @@ template <class Steps>
 inline constexpr bool may_have_equal_extents = false;
 template <class Indices, class First, class... Rest>
 inline constexpr bool may_have_equal_extents<members<Indices, First, Rest...>> = [] {
-  bool may = sizeof...(Rest) > 0 && !(has_anchor<typename First::tree_type> || ... || has_anchor<typename Rest::tree_type>);
+  bool may = sizeof...(Rest) > 0 && !(has_anchor<typename First::tree_type> || ... ||
+                                      has_anchor<typename Rest::tree_type>);
   using shape = typename First::out_type::shape_type;
   for_each_axis(typename shape::names{}, [&]<char A>(axis<A>) {
-    may = may && !(surely_unequal<decltype(at<A>(shape{})),
-                                  decltype(at_or<A>(typename Rest::out_type::shape_type{}, index{0}))> || ...);
+    may = may &&
+          !(surely_unequal<decltype(at<A>(shape{})),
+                           decltype(at_or<A>(typename Rest::out_type::shape_type{}, index{0}))> ||
+            ...);
   });
   return may;
 }();
@@ -60,7 +63,8 @@ constexpr bool may_share_map() {
   } else {
     using all = decltype(storing_all(std::declval<Steps>()));
     using blocking = map_blocking<all>;
-    return std::is_same_v<pointwise_schedule<all>, map_schedule<all>> && blocking::planes == 1 &&
+    return sizeof(all) <= most_row_bytes &&
+           std::is_same_v<pointwise_schedule<all>, map_schedule<all>> && blocking::planes == 1 &&
            !blocking::shares_columns && !blocking::has_whole_form;
   }
 }

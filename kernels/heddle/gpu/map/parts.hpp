@@ -27,7 +27,8 @@ const auto& beneath_forms(const Node& n) {
 }
 
 template <class Node>
-using beneath_forms_type = std::remove_cvref_t<decltype(beneath_forms(std::declval<const Node&>()))>;
+using beneath_forms_type =
+    std::remove_cvref_t<decltype(beneath_forms(std::declval<const Node&>()))>;
 
 template <class Node>
 inline constexpr bool has_arithmetic = false;
@@ -57,7 +58,8 @@ constexpr bool gains_from_parting() {
       constexpr char along = last_letter<typename first::policy_type::sets>;
       return along != inner_axis<typename Task::out_type> ||
              lesser(static_at<typename child_type<first, 0>::shape_type, along>,
-                    static_at<typename child_type<second, 0>::shape_type, along>) >= least_parted_width;
+                    static_at<typename child_type<second, 0>::shape_type, along>) >=
+                 least_parted_width;
     }
   }
   return false;

@@ -139,13 +139,14 @@ struct cell_kernel {
     }
     const auto past_runs = [&](int i) { return i == runs.first ? runs.end : i; };
     HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int i = past_runs(list.first); i < list.end; i = past_runs(i + 1)) add_entry(node, p, i, slots);
+    for (int i = past_runs(list.first); i < list.end; i = past_runs(i + 1))
+      add_entry(node, p, i, slots);
   }
 
   /// The sums of the whole runs in a long list.
   template <class Point>
   HEDDLE_DETAIL_DEVICE void start_with_runs(const Point& p, entry_list list,
-                                          planes_type (&slots)[taps][taps]) const {
+                                            planes_type (&slots)[taps][taps]) const {
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int slot = 0; slot < taps * taps; ++slot) {
       long_sum<planes_type> sum;

@@ -113,7 +113,8 @@ struct scatter_schedule : needs_sort<has_anchor<typename Task::tree_type>> {
                 list_step{sort.to, inverse.lists(), inverse.count(), inverse.loose_bits()}, launch);
     inverse.for_each_level([&](const auto& part) {
       if constexpr (by_cells) {
-        if (part.tree.policy.level == 0 && cell_launches<Task>::launch_first_level(part, launch)) return;
+        if (part.tree.policy.level == 0 && cell_launches<Task>::launch_first_level(part, launch))
+          return;
       }
       launch_pointwise(part, most_items, launch);
     });

@@ -13,8 +13,9 @@ bool has_aligned_packs(const Tree& tree, const Domain& domain, int lanes) {
   bool aligned = true;
   for_each_node(tree, [&]<class Node>([[maybe_unused]] const Node& n) {
     if constexpr (in_memory<Node> && has<typename Node::names, Inner>) {
-      aligned = aligned && index(at<Inner>(n.policy.strides)) == 1 &&
-                rows_aligned<Inner>(leaf_view(n), arrange<typename Node::names>(domain, n.shape), lanes);
+      aligned =
+          aligned && index(at<Inner>(n.policy.strides)) == 1 &&
+          rows_aligned<Inner>(leaf_view(n), arrange<typename Node::names>(domain, n.shape), lanes);
     }
   });
   return aligned;

@@ -33,9 +33,10 @@ inline constexpr double wanted_backward_threads = 132 * 2048;
 inline int backward_height(index rows, double beside, int taps, int width) {
   const double shared = static_cast<double>(rows) * beside / wanted_backward_threads;
   const index most = most_backward_terms / width;
-  return greater(even_share(rows, static_cast<int>(bounded<index>(
-                                      convert<index>(shared), lesser<index>(8 * taps - 7, most), most))),
-                 1);
+  return greater(
+      even_share(rows, static_cast<int>(bounded<index>(convert<index>(shared),
+                                                       lesser<index>(8 * taps - 7, most), most))),
+      1);
 }
 
 /// A team has a share of one filter's strips.

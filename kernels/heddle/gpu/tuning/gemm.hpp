@@ -29,8 +29,9 @@ constexpr bool repays_tensor_cores(index groups, index inputs, index outputs, in
   const double plain =
       static_cast<double>(count) * static_cast<double>(inputs) * static_cast<double>(outputs);
   const auto columns = greater<index>(count * outputs * merged, products > 1 ? 64 : 32);
-  return plain * static_cast<double>(merged) >= 64 && plain >= 16 && tensor_core_gain * plain * static_cast<double>(merged) >=
-                            static_cast<double>(lanes) * static_cast<double>(columns) * products;
+  return plain * static_cast<double>(merged) >= 64 && plain >= 16 &&
+         tensor_core_gain * plain * static_cast<double>(merged) >=
+             static_cast<double>(lanes) * static_cast<double>(columns) * products;
 }
 
 /// How many times as many taps along an axis a transposed product walks as the stencil, which skips

@@ -25,8 +25,9 @@ struct resample_blocking {
                                   prefers<producer, row>.blends &&
                                   (!prefers<producer, plane>.along || (count > 4 && count <= 32));
   /// Many planes do not count as such only because of a bias.
-  static constexpr bool interleaved = prefers<producer, plane>.along && !bundles &&
-                                      ((count >= 1 && count <= 4) || !prefers<producer, column>.along);
+  static constexpr bool interleaved =
+      prefers<producer, plane>.along && !bundles &&
+      ((count >= 1 && count <= 4) || !prefers<producer, column>.along);
   /// The planes that one thread holds.
   static constexpr int held = [] {
     if (count >= 1 && count <= 4) return interleaved || bundles ? static_cast<int>(count) : 1;

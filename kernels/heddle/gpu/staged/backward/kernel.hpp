@@ -51,7 +51,8 @@ template <class Axes, bool Refilters, class Image, class Filter, class Upstream,
           class FilterSums, class BiasSums>
 struct backward_kernel {
   static constexpr int most_threads = backward_threads;
-  static constexpr int least_blocks = backward_blocks(Axes::rows, Axes::columns, Axes::inner == Axes::column);
+  static constexpr int least_blocks =
+      backward_blocks(Axes::rows, Axes::columns, Axes::inner == Axes::column);
   static constexpr int taps = Axes::rows * Axes::columns;
   using sums = pack<float, taps + int{is_present<BiasSums>}>;
 
@@ -190,7 +191,8 @@ struct backward_kernel {
       if constexpr (row != no_axis) {
         const int ahead = y + prefetched_rows;
         if (ahead < bottom + above) {
-          prefetch_row<row, column>(upstream, flat_with(corner, put<staged_key>(0.0F)), ahead, asked);
+          prefetch_row<row, column>(upstream, flat_with(corner, put<staged_key>(0.0F)), ahead,
+                                    asked);
           if constexpr (is_present<Image>) {
             if (Refilters || duties.filter)
               prefetch_row<row, column>(image, corner, ahead - above + rows - 1, asked);

@@ -118,24 +118,25 @@ class backward_parts<members<std::index_sequence<I...>, Tasks...>> {
  private:
   using filtering_type = std::remove_cvref_t<decltype(filtering(std::declval<steps_type>()))>;
   using image_type = decltype(image(std::declval<steps_type>()));
-  using filter_names = typename std::conditional_t<filtering_type::what == kind::reduction,
-                                                   filtering_type, child_type<filtering_type, 1>>::names;
+  using filter_names =
+      typename std::conditional_t<filtering_type::what == kind::reduction, filtering_type,
+                                  child_type<filtering_type, 1>>::names;
 
  public:
-  using axes_type =
-      backward_axes<typename filtering_type::policy_type::filtering_type::window_type,
-                    typename image_type::names, without<filter_names, tap_axes>,
-                    favoured_axis<image_type>()>;
+  using axes_type = backward_axes<typename filtering_type::policy_type::filtering_type::window_type,
+                                  typename image_type::names, without<filter_names, tap_axes>,
+                                  favoured_axis<image_type>()>;
 };
 
-/// The gradient of a short filter along one axis is best off there alone too: a tile in shared memory
-/// would spare few loads.
+/// The gradient of a short filter along one axis is best off there alone too: a tile in shared
+/// memory would spare few loads.
 template <class Anchor>
 constexpr bool is_short_line_gradient() {
   constexpr stage_traits found = stage_traits_of<Anchor, typename Anchor::shape_type>;
   if constexpr (found.role == filter_role::gradient) {
     return std::has_single_bit(found.window.along) && found.window.taps[0] <= most_short_taps &&
-           set_of<typename child_type<Anchor, 0>::names> == set_of<typename child_type<Anchor, 1>::names>;
+           set_of<typename child_type<Anchor, 0>::names> ==
+               set_of<typename child_type<Anchor, 1>::names>;
   }
   return false;
 }

@@ -16,17 +16,21 @@ class backward_layout {
   template <class Shape>
   backward_layout(const Shape& shape, index more_rows, index more_columns)
       : all_rows(static_cast<int>(at_or<Axes::row>(shape, 1) + more_rows)),
-        strips_(tabulate(typename Axes::walked{}, [&]<char A>(axis<A>) {
-          if (A == Axes::column) return ceil_div<index>(at<A>(shape) + more_columns, Axes::width);
-          return A == Axes::row ? 1 : index(at<A>(shape));
-        })),
-        teams_(tabulate(typename Axes::teams{}, [&]<char A>(axis<A>) { return index(at_or<A>(shape, 1)); })) {
+        strips_(tabulate(typename Axes::walked{},
+                         [&]<char A>(axis<A>) {
+                           if (A == Axes::column)
+                             return ceil_div<index>(at<A>(shape) + more_columns, Axes::width);
+                           return A == Axes::row ? 1 : index(at<A>(shape));
+                         })),
+        teams_(tabulate(typename Axes::teams{},
+                        [&]<char A>(axis<A>) { return index(at_or<A>(shape, 1)); })) {
     height = backward_height(all_rows, volume(strips_) * volume(teams_), Axes::rows, Axes::width);
     if constexpr (Axes::row != no_axis)
       strips_.values[position<typename Axes::walked, Axes::row>] = ceil_div(all_rows, height);
   }
 
-  /// `f(strips, shares, teams)` for each grid of strips. The extents of `teams` start with its splits.
+  /// `f(strips, shares, teams)` for each grid of strips. The extents of `teams` start with its
+  /// splits.
   template <class F>
   void for_each_part(index most_items, const F& f) const {
     if (is_empty(strips_) || is_empty(teams_)) return;
@@ -44,8 +48,9 @@ class backward_layout {
   template <class Shape>
   [[nodiscard]] auto sums_at(const Shape& shape, void* memory, index most_items) const {
     index splits = 0;
-    for_each_part(most_items,
-                  [&](const auto&, backward_teams, const auto& teams) { splits += teams.values[0]; });
+    for_each_part(most_items, [&](const auto&, backward_teams, const auto& teams) {
+      splits += teams.values[0];
+    });
     using names =
         joined<axis<split_axis>, common<tap_axes, typename Shape::names>, typename Axes::kept>;
     return packed_view("run", static_cast<float*>(memory),
@@ -111,7 +116,8 @@ class backward_launches {
       const auto& step = parts::template step<Role>(*steps_);
       index offset = 0;
       if constexpr (Role == backward_role::filter) offset = bytes_of<backward_role::bias>();
-      return layout_of(step).sums_at(anchor_of(step).shape, bytes_on(scratch_, offset), most_items_);
+      return layout_of(step).sums_at(anchor_of(step).shape, bytes_on(scratch_, offset),
+                                     most_items_);
     } else {
       return absent{};
     }

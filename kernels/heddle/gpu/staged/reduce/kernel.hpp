@@ -42,16 +42,16 @@ struct reduce_kernel {
 
   /// A vector of narrow elements is loaded behind a test of its alignment, so that of several each
   /// waits for the one before. They get a second loop, for packs that are known to be whole.
-  static constexpr bool has_whole_form =
-      !layout::interleaved && !layout::paired && is_pointwise<child_type<Anchor, 0>> &&
-      !has_filter<Anchor> && lanes > vector_bytes / 4;
+  static constexpr bool has_whole_form = !layout::interleaved && !layout::paired &&
+                                         is_pointwise<child_type<Anchor, 0>> &&
+                                         !has_filter<Anchor> && lanes > vector_bytes / 4;
 
   Epilogue end;
   Anchor anchor;
   grid<int, kept::rank> outputs;
   grid<int, summed::rank> terms;
   reduce_shares shares;
-  int width;        // of the axis that the packs lie along
+  int width;  // of the axis that the packs lie along
   bool is_whole;
   int first_split;  // or -1, if the results are final
   Partials partials;

@@ -107,8 +107,8 @@ class reduce_launches {
                 {column_bits, config_.team_bits},
                 static_cast<int>(ceil_div<index>(terms.count, config_.splits)),
                 divisor<>(blocks)};
-            launch(kernel{end_, anchor_, outputs, terms, shares, static_cast<int>(width_), is_whole(),
-                          static_cast<int>(first_split), partials},
+            launch(kernel{end_, anchor_, outputs, terms, shares, static_cast<int>(width_),
+                          is_whole(), static_cast<int>(first_split), partials},
                    launch_shape{static_cast<unsigned>(blocks * config_.splits), threads,
                                 threads * sizeof(typename kernel::totals)});
           });

@@ -34,9 +34,9 @@ struct filter_band {
     return [this, output](int input) {
       const int tap =
           Transposed ? output + before - (input * step()) : input + before - (output * step());
-      return convert<Real>(evaluate_or_zero(
-          filter, make_point<int>(put<last_letter<typename Filter::names>>(tap)),
-          within(tap, taps())));
+      return convert<Real>(
+          evaluate_or_zero(filter, make_point<int>(put<last_letter<typename Filter::names>>(tap)),
+                           within(tap, taps())));
     };
   }
 

@@ -78,8 +78,7 @@ class row_launches {
       if constexpr (in_memory<Source>) check(source);
     });
     for_each_member(program.steps, [&]<class Step>(const Step& step) {
-      if (Step::role != row_role::row && is_pointwise<typename Step::tree_type>)
-        check(step.tree);
+      if (Step::role != row_role::row && is_pointwise<typename Step::tree_type>) check(step.tree);
       if (Step::role == row_role::element && Step::stored) check(memory_node(step.out));
     });
     return whole;

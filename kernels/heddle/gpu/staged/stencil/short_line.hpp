@@ -33,7 +33,8 @@ struct short_line : Contraction {
                  with(p, put<'s'>(ramp<typename Point::index_type, count>{0}),
                       put<live_key>(any(get<live_key>(p))), put<style_key>(scalar_loads{}))));
     constexpr auto before = static_cast<int>(line::reach.before);
-    const auto inputs = row_with_margins<sum, before, count - 1 - before, 'w', true>(nth<0>(n.children), p);
+    const auto inputs =
+        row_with_margins<sum, before, count - 1 - before, 'w', true>(nth<0>(n.children), p);
     pack<sum, lanes> totals{};
     filter_loop<lanes, count>::by_taps(
         elements_from(totals.values),

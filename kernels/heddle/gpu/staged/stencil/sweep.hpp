@@ -52,7 +52,8 @@ struct sweep_kernel {
     const int rows = split ? ceil_div(height, pieces) : height;
     const int top = get<row>(corner) + (piece * rows);
     const int bottom = lesser(lesser(top + rows, get<row>(corner) + height), s.template end<row>());
-    if (top < bottom) sweep(corner, top, bottom, static_cast<int>(thread % (width * strip::column_stride)));
+    if (top < bottom)
+      sweep(corner, top, bottom, static_cast<int>(thread % (width * strip::column_stride)));
   }
 
   template <class Corner>
