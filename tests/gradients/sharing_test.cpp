@@ -43,13 +43,14 @@ TEST_CASE("grad: with y and dy named, two gradients share the forward pass") {
         oracle::conv_filter_grad(layer.x.values(), passed, layer.w.values().form(), oracle::same));
   });
 
-  // Alone, the first keeps the forward pass on chip. Together, one launch leaves it for both.
+  // On the GPU the forward pass stays on chip, and the filter's partial sums take a second launch.
   const hd::plan together = hd::explain(device(), first, second);
   CHECK(hd::explain(device(), first).launches == 1);
   CHECK(hd::explain(hd::cpu{}, first).steps.size() == 2);
   CHECK(hd::explain(hd::cpu{}, second).steps.size() == 2);
   CHECK(hd::explain(hd::cpu{}, first, second).steps.size() == 3);
-  CHECK(together.steps.size() == 3);
+  CHECK(together.steps.size() == 1);
+  CHECK(together.launches == 2);
 }
 
 TEST_CASE("grad: of a conv that is used twice, the adjoint is stored, not the conv") {

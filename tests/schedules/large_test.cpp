@@ -11,7 +11,8 @@ namespace test {
 namespace {
 
 constexpr unsigned blocks_for_a_corner = 64;
-constexpr unsigned gemm_blocks_for_a_corner = 6;
+// Enough to pack a whole filter, which is larger for stacked outputs.
+constexpr unsigned gemm_blocks_for_a_corner = 24;
 
 target ending_of(const job& each) {
   return {.last_blocks = each.schedule == "gemm" ? gemm_blocks_for_a_corner : blocks_for_a_corner};
