@@ -154,7 +154,10 @@ void matrix_unit::take_from(int unit, std::span<std::byte> values) const {
   meeting.wanted.at(block_->thread() % line_units) = unit;
   ++arrivals_so_far;
   const unsigned round = meeting.round;
-  if (++meeting.present < line_units) return wait_until([&] { return meeting.round != round; });
+  if (++meeting.present < line_units) {
+    wait_until([&] { return meeting.round != round; });
+    return;
+  }
   std::vector<std::byte> all;
   for (const auto given : meeting.values) all.insert(all.end(), given.begin(), given.end());
   for (int i = 0; i < line_units; ++i)

@@ -104,6 +104,21 @@ TEST_CASE("product: distances between all pairs take its tiles, however they are
   }
 }
 
+TEST_CASE("product: sums over pairs of integers take its tiles, and are exact past 32 bits") {
+  for (const int count : {18, 301}) {
+    auto a = input<"ic", std::uint8_t>(61, count);
+    auto b = input<"cj", std::int8_t>(count, 110);
+    a.randomise(0, 255);
+    b.randomise(-128, 127);
+    check_as<"ij", std::int64_t>("product", hd::sum<"c">(a.view * b.view * 60'000),
+                                 oracle::sum(a.values() * b.values() * 60'000, "c"));
+    check_as<"ji", i32>("product", hd::sum<"c">(a.view > b.view),
+                        oracle::sum(oracle::relu(a.values() - b.values()) -
+                                        oracle::relu(a.values() - b.values() - 1),
+                                    "c"));
+  }
+}
+
 TEST_CASE("product: the nearest of all pairs of long vectors take its tiles, a slab at a time") {
   const auto a = small_values<"nic", float>({"nic", {3, 70, 40}});
   const auto b = small_values<"njc", f16>({"njc", {3, 45, 40}});

@@ -57,8 +57,9 @@ struct product_blocking {
   }
 
   /// A term takes the reduce kernel so many times as long. Where the batch lies fastest, a block
-  /// here uses little of each sector.
-  static constexpr double gain = has<typename Roles::batch, Roles::inner> ? 2 : 12;
+  /// here uses little of each sector. Integers are added in 64 bits, at half the rate.
+  static constexpr double gain =
+      has<typename Roles::batch, Roles::inner> ? 2 : (floating<typename Roles::total> ? 12 : 4);
 
   static bool repays(const product_problem& problem) {
     return problem.can_be_numbered() && padded(problem) < gain * problem.products;

@@ -173,6 +173,15 @@ struct backward_kernel {
         });
   }
 
+  template <class Corner>
+  HEDDLE_DETAIL_DEVICE void prefetch(const Corner& corner, int y, int asked) const {
+    prefetch_row<row, column>(upstream, flat_with(corner, put<staged_key>(0.0F)), y, asked);
+    if constexpr (is_present<Image>) {
+      if (Refilters || duties.filter)
+        prefetch_row<row, column>(image, corner, y - Axes::above + rows - 1, asked);
+    }
+  }
+
   /// Row r of `x` and of `dx` is the one that tap r joins with the upstream gradient's row `y`.
   template <class Corner>
   HEDDLE_DETAIL_DEVICE void sweep(const Corner& corner, int asked, const pack<float, taps>& weights,
@@ -189,15 +198,7 @@ struct backward_kernel {
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int y = start; y < bottom + above; ++y) {
       if constexpr (row != no_axis) {
-        const int ahead = y + prefetched_rows;
-        if (ahead < bottom + above) {
-          prefetch_row<row, column>(upstream, flat_with(corner, put<staged_key>(0.0F)), ahead,
-                                    asked);
-          if constexpr (is_present<Image>) {
-            if (Refilters || duties.filter)
-              prefetch_row<row, column>(image, corner, ahead - above + rows - 1, asked);
-          }
-        }
+        if (y + prefetched_rows < bottom + above) prefetch(corner, y + prefetched_rows, asked);
       }
       x[rows - 1] = inputs_at(corner, y - above + rows - 1);
       const auto dy = gradients_at(corner, y, filtered(x, weights));

@@ -18,6 +18,7 @@ struct product_kernel {
   using roles = typename space_type::roles;
   using order = typename space_type::order;
   using total = typename roles::total;
+  using held = held_type<total>;
   using blocking = product_blocking<roles>;
   static constexpr int most_threads = blocking::threads;
   static constexpr int least_blocks = blocking::least_blocks;
@@ -27,7 +28,7 @@ struct product_kernel {
   /// A line has a term of all columns and then of all rows. With one pack more, neighbouring lines
   /// start in different banks.
   static constexpr int pitch = (column_packs + row_packs + 1) * lanes;
-  static constexpr std::size_t shared_bytes = sizeof(total) * product_step * lanes * pitch;
+  static constexpr std::size_t shared_bytes = sizeof(held) * product_step * lanes * pitch;
 
   space_type space;
   grid<int, order::rank> tiles;
@@ -36,7 +37,7 @@ struct product_kernel {
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
     const auto thread = static_cast<int>(block.thread());
     const auto tile = point_at(order{}, tiles.locate(static_cast<int>(block.index())));
-    auto* const lines = reinterpret_cast<total*>(block.shared());
+    auto* const lines = reinterpret_cast<held*>(block.shared());
     const int own_row = thread / column_threads * rows_each;
     const int own_column = thread % column_threads;
 
@@ -61,7 +62,7 @@ struct product_kernel {
                                       lines + first_row);
       block.barrier();
       if (row >= space.rows.packs.count) continue;
-      const total* line = lines;
+      const held* line = lines;
       HEDDLE_DETAIL_UNROLL_BY(1)
       for (int left = lesser(end - first, product_step); left > 0; --left, line += pitch) {
         multiply(line + first_row + (own_row * lanes), line + (own_column * lanes),
@@ -91,7 +92,7 @@ struct product_kernel {
   static constexpr int width = columns_each * lanes;
   static constexpr int sum_count = rows_each * lanes * width;
   using sums_type = pack<total, sum_count>;
-  using vector = words<total, lanes>;
+  using vector = words<held, lanes>;
   static constexpr bool may_drift = long_sum<total>::drifts && (roles::term_count == dynamic ||
                                                                 roles::term_count > most_run_terms);
   using carried_sums = long_sums<total, may_drift ? sum_count : 0>;
@@ -99,7 +100,7 @@ struct product_kernel {
   /// Lane i of the step's pack j is the line i * `product_step` + j.
   template <int Factor, int Packs, class Box, class Tile>
   HEDDLE_DETAIL_DEVICE void load(const Box& box, const Tile& tile, int number, int first,
-                                 int thread, total* lines) const {
+                                 int thread, held* lines) const {
     using factor = factor_type<Factor, typename roles::anchor>;
     constexpr bool along_terms =
         prefers<factor, term_axis>.along && !prefers<factor, Box::inner>.along;
@@ -117,10 +118,10 @@ struct product_kernel {
       const auto own = box.live(p, (number * Packs) + k);
       const auto q =
           space.in_anchor(p, common<typename space_type::names, typename factor::names>{});
-      pack<total, lanes> square[lanes];
+      pack<held, lanes> square[lanes];
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < lanes; ++i) {
-        square[i] = filled<lanes>(convert_lanes<total>(evaluate_or_zero(
+        square[i] = filled<lanes>(convert_lanes<held>(evaluate_or_zero(
             factor_of<Factor>(space.node),
             flat_with(q, put<along>(ramp<int, lanes>{get<along>(q)}),
                       put<across>(get<across>(q) + i), put<style_key>(looping<axis<along>>{})),
@@ -139,14 +140,14 @@ struct product_kernel {
   }
 
   /// The pack of terms with this number. Only in a product do the zeros past its end add nothing.
-  HEDDLE_DETAIL_DEVICE void multiply(const total* rows, const total* columns, int number,
+  HEDDLE_DETAIL_DEVICE void multiply(const held* rows, const held* columns, int number,
                                      sums_type& sums) const {
     constexpr bool is_product = sums_products<typename roles::anchor>;
     const auto live = space.terms.live(space.terms.at_pack(make_point<int>(), number), number);
     [[maybe_unused]] constexpr int unrolled = is_product ? lanes : 1;
     HEDDLE_DETAIL_UNROLL_BY(unrolled)
     for (int term = 0; term < lanes && (is_product || lane(live, term)); ++term) {
-      const auto read = [&](const total* line, int place) {
+      const auto read = [&](const held* line, int place) {
         return vector::load(line + ((term * product_step * pitch) + (place * lanes))).unpack();
       };
       const auto a = lanewise([&](int i) { return read(rows, i); }, ramp<int, rows_each>{0});
@@ -160,12 +161,13 @@ struct product_kernel {
     }
   }
 
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE total term_of(total of_row, total of_column) const {
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE total term_of(held of_row, held of_column) const {
     if constexpr (sums_products<typename roles::anchor>) {
       return of_row * of_column;
     } else {
       const auto& function = nth<0>(space.node.children).policy.function;
-      return roles::of_rows == 0 ? function(of_row, of_column) : function(of_column, of_row);
+      return convert<total>(roles::of_rows == 0 ? function(of_row, of_column)
+                                                : function(of_column, of_row));
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include <heddle/gpu/staged/product/roles.hpp>
 #include <heddle/gpu/tile/windows.hpp>
+#include <limits>
 
 namespace heddle::detail {
 
@@ -36,8 +37,8 @@ inline constexpr bool needs_no_place<node<Policy, Value, Shape, Children...>> =
      is_number<node<Policy, Value, Shape>>) &&
     (needs_no_place<Children> && ...);
 
-/// `Rest` finds the value of `Pair` in its point.
-template <class Pair, class Rest>
+/// `Rest` finds the value of `Pair`, which takes an `A` and a `B`, in its point.
+template <class Pair, class Rest, class A, class B>
 struct pair_term {
   static constexpr bool joins_factors = true;
 
@@ -45,10 +46,20 @@ struct pair_term {
   Rest rest;
 
   template <class T>
-  HEDDLE_DETAIL_INLINE T operator()(T a, T b) const {
-    return evaluate(rest, make_point<int>(put<staged_key>(pair(a, b))));
+  HEDDLE_DETAIL_INLINE auto operator()(T a, T b) const {
+    const auto value = pair(static_cast<A>(a), static_cast<B>(b));
+    return evaluate(rest, make_point<int>(put<staged_key>(value)));
   }
 };
+
+/// Whether a pair converts its operands as the kernel does.
+template <class Pair, class Total>
+concept works_in = floating<Total> && std::is_same_v<typename Pair::value_type, Total>;
+
+template <class Factor, class Total, class T = typename Factor::value_type>
+concept is_held_exactly =
+    std::is_integral_v<T> &&
+    std::numeric_limits<T>::digits <= std::numeric_limits<held_type<Total>>::digits;
 
 /// The task with its terms as one function of the factors.
 template <class Task>
@@ -58,10 +69,17 @@ auto with_pair_term(const Task& work) {
   const anchor& n = anchor_of(work);
   const auto& terms = nth<0>(n.children);
   const auto& first = pair_search::found<0>(terms);
+  using pair = std::remove_cvref_t<decltype(first)>;
   auto rest = pair_search::with_stand_ins(terms);
-  using function = pair_term<decltype(first.policy.function), decltype(rest)>;
-  const auto term = make_node<value>(elementwise<function>{{first.policy.function, rest}},
-                                     terms.shape, nth<0>(first.children), nth<1>(first.children));
+  const auto operand = []<class Factor>(const Factor&) {
+    return std::conditional_t<works_in<pair, value>, value, typename Factor::value_type>{};
+  };
+  using function = pair_term<decltype(first.policy.function), decltype(rest),
+                             decltype(operand(nth<0>(first.children))),
+                             decltype(operand(nth<1>(first.children)))>;
+  const auto term = make_node<typename child_type<anchor, 0>::value_type>(
+      elementwise<function>{{first.policy.function, rest}}, terms.shape, nth<0>(first.children),
+      nth<1>(first.children));
   return with_anchor(work, make_node<typename anchor::operand_type>(n.policy, n.shape, term));
 }
 
@@ -75,17 +93,20 @@ constexpr bool sums_pairs() {
   if constexpr (requires {
                   requires Anchor::what == kind::reduction&& Anchor::arity == 1;
                   requires std::is_same_v<typename Anchor::policy_type::operation, summing>;
-                  requires floating<typename Anchor::value_type> && Anchor::names::rank > 1;
+                  requires(Anchor::names::rank > 1);
                   requires !is_product_task<Task> && !has_users_functor<Anchor>;
                   requires bounded(pair_search::count<child_type<Anchor, 0>>(), 1, 2) ==
                                pair_search::count<child_type<Anchor, 0>>();
                 }) {
     using terms = child_type<Anchor, 0>;
     using first = pair_type<terms, 0>;
+    using total = typename Anchor::value_type;
+    constexpr bool is_held =
+        (works_in<first, total> && std::is_same_v<typename terms::value_type, total>) ||
+        (is_held_exactly<child_type<first, 0>, total> &&
+         is_held_exactly<child_type<first, 1>, total>);
     if constexpr (std::is_same_v<first, pair_type<terms, pair_search::count<terms>() - 1>> &&
-                  std::is_same_v<typename first::value_type, typename Anchor::value_type> &&
-                  std::is_same_v<typename terms::value_type, typename Anchor::value_type> &&
-                  can_compare<first> &&
+                  is_held && can_compare<first> &&
                   needs_no_place<decltype(pair_search::with_stand_ins(std::declval<terms>()))>)
       return is_product_task<decltype(with_pair_term(std::declval<Task>()))>;
   }

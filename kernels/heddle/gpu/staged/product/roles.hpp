@@ -43,6 +43,10 @@ template <class Task, class Anchor = anchor_type<Task>>
 concept is_product_task =
     sums_over_factors<Anchor> && is_reused_factor<0, Anchor> && is_reused_factor<1, Anchor>;
 
+/// What the factors of such a sum are on chip.
+template <class Total>
+using held_type = std::conditional_t<floating<Total>, Total, int>;
+
 /// The columns have the output's fastest axis, unless that is one of the batch. Lanes lie along the
 /// last axis of each role.
 template <is_product_task Task>
