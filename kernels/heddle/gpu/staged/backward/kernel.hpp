@@ -7,6 +7,8 @@
 #include <heddle/gpu/tile/filter_loop.hpp>
 #include <heddle/gpu/tile/margins.hpp>
 #include <heddle/gpu/tuning/backward.hpp>
+#include <heddle/nodes/reduction.hpp>
+#include <heddle/nodes/tap_line.hpp>
 
 namespace heddle::detail {
 

@@ -5,6 +5,7 @@
 
 #include <heddle/gpu/staged/backward/parts.hpp>
 #include <heddle/gpu/staged/reduce/schedule.hpp>
+#include <heddle/graph/workspace.hpp>
 #include <heddle/plan/joint.hpp>
 
 namespace heddle::detail {
