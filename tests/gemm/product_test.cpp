@@ -107,7 +107,7 @@ TEST_CASE("product: distances between all pairs take its tiles, however they are
 TEST_CASE("product: sums over pairs of integers take its tiles, and are exact past 32 bits") {
   for (const int count : {18, 301}) {
     auto a = input<"ic", std::uint8_t>(61, count);
-    auto b = input<"cj", std::int8_t>(count, 110);
+    auto b = input<"cj", std::int16_t>(count, 110);
     a.randomise(0, 255);
     b.randomise(-128, 127);
     check_as<"ij", std::int64_t>("product", hd::sum<"c">(a.view * b.view * 60'000),

@@ -143,7 +143,8 @@ struct basic_graph_view {
   const int* roots;  // of each tree, and then the end
   int bindings;
   int trees;
-  const chain_model* model;  // null, unless the executor fuses steps
+  /// Null, unless the executor fuses steps. Under UBSan, g++ cannot test that at compile time.
+  const chain_model* model;
 
   constexpr Vertex& operator[](int id) const { return vertices[id]; }
 

@@ -11,7 +11,7 @@
 namespace heddle::detail {
 
 constexpr bool may_lead_backward_pass(graph_view g, int id) {
-  if (g[id].stage->role != filter_role::gradient || g.model == nullptr) return false;
+  if (g[id].stage->role != filter_role::gradient) return false;
   const int* taps = g[id].stage->window.taps;
   return greater(taps[0], taps[1]) <= g.model->longest_backward_line &&
          taps[0] * taps[1] <= g.model->most_backward_taps;

@@ -42,6 +42,7 @@ struct planned_graph : Graph {
   int step_count = 0;
   bool may_chain = false;
   bool has_folds = false;
+  bool may_join = false;
   bool settled = false;  // it has its cuts, chains and shared values
 
   [[nodiscard]] constexpr bool is_done() const { return step_count != 0; }
@@ -57,6 +58,7 @@ struct planned_graph : Graph {
   /// Without `fuses` each step is a launch, and it needs no model.
   constexpr void start(bool fuses) {
     const graph_view g = this->view();
+    may_join = fuses;
     for (int task = 0; task < Tasks; ++task) g[g.roots[g.bindings + task]].statement = task;
     bool has_short_rows = false;
     bool has_extremes = false;
@@ -71,7 +73,7 @@ struct planned_graph : Graph {
       has_pair_sums = has_pair_sums || may_be_pair_sum(g[id]);
       mark_factors(g, id, fuses);
       scatters += int{g[id].what == kind::scatter};
-      filter_gradients += int{may_lead_backward_pass(g, id)};
+      filter_gradients += int{fuses && may_lead_backward_pass(g, id)};
       window_folds += int{may_be_window_fold(g[id])};
     });
     has_pair_sums = has_pair_sums && has_extremes;
@@ -118,7 +120,7 @@ struct planned_graph : Graph {
     find_owners(g);
     launch_graph launches(g);
     if (has_folds) row_fusion(g, launches, outputs).fuse();
-    if (g.model != nullptr) step_joining(g, launches, outputs).join();
+    if (may_join) step_joining(g, launches, outputs).join();
     step_count = launch_order(g, launches, steps).list();
     if (step_count > 1) share_copies(g);
   }

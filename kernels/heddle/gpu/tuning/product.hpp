@@ -58,8 +58,8 @@ struct product_blocking {
 
   /// A term takes the reduce kernel so many times as long. Where the batch lies fastest, a block
   /// here uses little of each sector. Integers are added in 64 bits, at half the rate.
-  static constexpr double gain =
-      has<typename Roles::batch, Roles::inner> ? 2 : (floating<typename Roles::total> ? 12 : 4);
+  static constexpr double most_gain = floating<typename Roles::total> ? 12 : 4;
+  static constexpr double gain = has<typename Roles::batch, Roles::inner> ? 2 : most_gain;
 
   static bool repays(const product_problem& problem) {
     return problem.can_be_numbered() && padded(problem) < gain * problem.products;
