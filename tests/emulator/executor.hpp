@@ -3,7 +3,7 @@
 
 #include <array>
 #include <cstdint>
-#include <heddle/gpu/dispatch.hpp>
+#include <heddle/gpu/backend.hpp>
 #include <heddle/heddle.hpp>
 
 #include "fibres.hpp"

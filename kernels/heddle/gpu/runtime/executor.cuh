@@ -13,7 +13,7 @@
 // other flags. `file_gpu` is not enough: g++ gives the lambdas in a member the visibility of its
 // class.
 #pragma GCC visibility push(hidden)
-#include <heddle/gpu/dispatch.hpp>
+#include <heddle/gpu/backend.hpp>
 #include <heddle/gpu/gemm/instructions.cuh>
 #include <heddle/gpu/runtime/launch.cuh>
 #pragma GCC visibility pop
