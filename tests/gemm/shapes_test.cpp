@@ -22,6 +22,7 @@ constexpr layer layers[] = {
     {2, 4, 5, 32, 160, 2, 3, 2, 2, 1, 1, 1},   // whole runs, and a panel that is not full
     {1, 9, 11, 8, 72, 1, 5, 7, 2, 1, 2, 2},    // strips of merged phases
     {1, 4, 5, 16, 32, 1, 3, 3, 1, 1, 2, 2, {.offset = 1}},       // not aligned
+    {1, 4, 5, 16, 32, 1, 3, 3, 1, 1, 2, 2, {.offset = 6}},       // but to a word
     {1, 4, 5, 16, 32, 1, 1, 1, 2, 1, 0, 0, {.row_padding = 3}},  // nor are its pixels
     {1, 27, 25, 80, 72, 1, 3, 3, 1, 1, 1, 1},  // sums of several stretches, and many channels
     {2, 7, 6, 128, 136, 2, 2, 1, 2, 1, 1, 1},  // several steps for each tap

@@ -67,5 +67,51 @@ TEST_CASE("picking: the tile shrinks as planes are added, and then gives way to 
   }
 }
 
+TEST_CASE("picking: planes that lie together") {
+  for (const int planes : {3, 12, 25}) {
+    CAPTURE(planes);
+    const auto x = input<"hwc">(37, 41, planes);
+    const auto f = filter<"kfrs">(21, 3, 2_c, 3_c);
+    auto table = input<"kf", i32>(21, 3);
+    table.randomise(0, planes);
+    const auto y = hd::conv_table(x.view, f.view, table.view, hd::same);
+    const auto expected = oracle::conv_table(x.values(), f.values(), table.values(), oracle::same);
+    check<"hwc">(y, expected);
+    CHECK(plan_of<"hwc">(y, expected).steps.at(0).tile.starts_with("21x"));
+  }
+}
+
+TEST_CASE("a depthwise filter of a run-time size is held if the size is a usual one") {
+  const auto x = input<"hwc", f16>(9, 11, 33);
+  for (const oracle::list& size : {oracle::list{3, 3}, {3, 5}, {5, 5}, {2, 2}}) {
+    CAPTURE(size[1]);
+    const auto f = filter<"crs">(33, size[0], size[1]);
+    const auto y = hd::conv(x.view, f.view, hd::padding(1_c));
+    const auto expected = oracle::conv(x.values(), f.values(), {.before = {1}, .after = {1}});
+    check<"hwc">(y, expected);
+    CHECK(plan_of<"hwc">(y, expected).steps.at(0).unrolled.empty() == (size != oracle::list{3, 3}));
+  }
+}
+
+TEST_CASE("a depthwise line of a run-time size, and its filter's gradient, under any padding") {
+  const auto x = input<"cw", f16>(3, 45);
+  for (const auto& [taps, before] : {std::pair{4, 3}, {3, 1}, {3, 2}, {4, 1}, {6, 5}}) {
+    CAPTURE(taps);
+    CAPTURE(before);
+    const auto f = filter<"cs">(3, taps);
+    const auto padding = hd::padding(hd::before(before), hd::after(taps - 1 - before));
+    const oracle::window window{.before = {before}, .after = {taps - 1 - before}};
+    const auto y = hd::conv(x.view, f.view, padding);
+    const auto expected = oracle::conv(x.values(), f.values(), window);
+    check<"cw">(y, expected);
+    CHECK((plan_of<"cw">(y, expected).steps.at(0).schedule == "map") == (taps == 3 || before == 3));
+    const auto dy = input<"cw", f16>(3, 45 + 4 - taps);
+    check<"cs">(hd::conv_filter_grad<"cs">(x.view, dy.view, hd::window(taps),
+                                           hd::padding(hd::before(3_c), hd::after(0_c))),
+                oracle::conv_filter_grad(x.values(), dy.values(), f.values().form(),
+                                         {.before = {3}, .after = {0}}));
+  }
+}
+
 }  // namespace
 }  // namespace test

@@ -13,15 +13,9 @@ template <class Policy, class Value, class Shape, class... Children>
 inline constexpr bool has_anchor<node<Policy, Value, Shape, Children...>> =
     is_anchor(Policy::what) || (has_anchor<Children> || ...);
 
-struct anchor_path {
+struct anchor_path : path_through<anchor_path> {
   template <class Node>
-  static constexpr int child() {
-    int found = -1;
-    for_each_ordinal<Node::arity>([&]<int I>(ordinal<I>) {
-      if (has_anchor<child_type<Node, I>>) found = I;
-    });
-    return found;
-  }
+  static constexpr bool holds = has_anchor<Node>;
 };
 
 /// The task's anchor, or its root if it has none.

@@ -7,6 +7,19 @@
 
 namespace heddle::detail {
 
+/// The path through each child for which `Test::holds<Child>`.
+template <class Test>
+struct path_through {
+  template <class Node>
+  static constexpr int child() {
+    int found = -1;
+    for_each_ordinal<Node::arity>([&]<int I>(ordinal<I>) {
+      if (Test::template holds<child_type<Node, I>>) found = I;
+    });
+    return found;
+  }
+};
+
 template <class Path, class Node>
 const auto& staged_part(const Node& n) {
   if constexpr (constexpr int next = Path::template child<Node>(); next < 0) {

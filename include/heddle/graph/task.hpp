@@ -3,6 +3,9 @@
 
 namespace heddle::detail {
 
+/// The size of tasks that are joined, which is well within CUDA's limit on a kernel's parameters.
+inline constexpr int most_joined_bytes = 20'000;
+
 /// A tree of the output's element type, to be evaluated at each of the output's points.
 template <class Out, class Tree>
 struct task {

@@ -47,10 +47,12 @@ struct filtering {
     return {other, groups};
   }
 
-  template <index Size>
+  template <index Size, index Before>
   [[nodiscard]] auto with_taps() const {
-    sliding_window known{uniform_dims<typename Window::names>(constant<Size>{}), window.stride,
-                         window.dilation, window.before};
+    using names = typename Window::names;
+    const auto padded = uniform_dims<axes_if<Before != dynamic, names>>(constant<Before>{});
+    sliding_window known{uniform_dims<names>(constant<Size>{}), window.stride, window.dilation,
+                         updated(window.before, padded)};
     return filtering<decltype(known), Groups, Dense, size_choices<>, Rough>{known, groups};
   }
 

@@ -4,6 +4,7 @@
 #include <heddle/gpu/map/channels.hpp>
 #include <heddle/gpu/scatter/integers.hpp>
 #include <heddle/gpu/scatter/schedule.hpp>
+#include <heddle/gpu/sizes.hpp>
 #include <heddle/gpu/staged/backward/schedule.hpp>
 #include <heddle/gpu/staged/lines/schedule.hpp>
 #include <heddle/gpu/staged/product/pairs.hpp>
@@ -56,22 +57,6 @@ auto schedule_for() {
   } else {
     return pointwise_schedule<Task>{};
   }
-}
-
-/// Calls `f` with the task as one for a filter of constant size, if its size is among these.
-template <class Task, index... Sizes, class F>
-bool with_known_size(const Task& work, size_choices<Sizes...>, [[maybe_unused]] const F& f) {
-  const auto& anchor = anchor_of(work);
-  [[maybe_unused]] const auto attempt = [&]<index Size>(constant<Size>) {
-    const auto& taps = anchor.policy.how.window.taps;
-    if (std::ranges::count(taps.values, Size) != taps.rank) return false;
-    f(with_anchor(work,
-                  make_node<typename anchor_type<Task>::operand_type>(
-                      anchor.policy.with_filtering(anchor.policy.how.template with_taps<Size>()),
-                      anchor.shape, nth<0>(anchor.children), nth<1>(anchor.children))));
-    return true;
-  };
-  return (attempt(constant<Sizes>{}) || ...);
 }
 
 /// `f(schedule, task)` if the schedule takes the task, and else `otherwise(given)`.
@@ -151,7 +136,7 @@ void with_sized_schedule(const Task& work, const F& f) {
   }
 }
 
-/// `f(schedule, task)`, with the filter's size made a constant where that was asked for.
+/// `f(schedule, task)`, with the filter's size made a constant where it has a kernel of its own.
 template <class Task, class F>
 void with_schedule(const Task& work, const F& f) {
   const auto scheduled = [&]<class Chosen>(const Chosen& chosen) {
@@ -160,7 +145,7 @@ void with_schedule(const Task& work, const F& f) {
   if constexpr (has_filter<anchor_type<Task>>) {
     using how = typename anchor_type<Task>::policy_type::filtering_type;
     if constexpr (!all_fixed<decltype(how::window_type::taps)>) {
-      if (with_known_size(work, typename how::sizes{}, scheduled)) return;
+      if (try_filter_sizes(work, typename how::sizes{}, scheduled)) return;
     }
   }
   scheduled(work);

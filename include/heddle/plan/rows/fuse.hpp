@@ -8,6 +8,7 @@
 #pragma once
 
 #include <bit>
+#include <heddle/graph/task.hpp>
 #include <heddle/plan/launch_graph.hpp>
 #include <heddle/plan/products.hpp>
 
@@ -16,9 +17,6 @@ namespace heddle::detail {
 /// A launch names its steps, and its sources, by the bits of one word.
 inline constexpr int most_row_steps = 24;
 inline constexpr int most_row_sources = 24;
-
-/// Well within CUDA's limit on a kernel's parameters.
-inline constexpr int most_row_bytes = 20'000;
 
 class row_fusion {
  public:
@@ -98,7 +96,7 @@ class row_fusion {
         if (below.local >= 0)
           own.widest_scope = greater(own.widest_scope, values_[below.from.scope].place);
       });
-      own.bytes = lesser(own.bytes, most_row_bytes + 1);
+      own.bytes = lesser(own.bytes, most_joined_bytes + 1);
       if (v.local >= 0) values_[v.from.scope].bytes += own.bytes;
       const bool moves_data = v.arity > 0 && !keeps_point(v) && !is_anchor(v.what);
       v.rows.loadable = v.stage->in_memory ||
@@ -152,7 +150,7 @@ class row_fusion {
   static constexpr bool is_row_alone(const group& own) {
     return own.open && own.in_words && own.folded != own.domain && own.inner != several_axes &&
            own.inner != '\0' && (bit_of(own.inner) & own.folded) != 0 &&
-           own.sources <= most_row_sources && own.bytes <= most_row_bytes;
+           own.sources <= most_row_sources && own.bytes <= most_joined_bytes;
   }
 
   /// Schedules of their own do such folds from tiles, or one axis at a time.
@@ -237,9 +235,9 @@ class row_fusion {
         across ? may_cross(rows, other) : other.folded == rows.folded || other.folded == 0;
     if (!fits || !keeps_crossing(both, rows) || !keeps_crossing(both, other) ||
         both.inner == several_axes || both.steps > most_row_steps ||
-        both.sources > most_row_sources || both.bytes > most_row_bytes || graph_.work > most_work ||
-        !may_read_each_other(first, second, across) || graph_.leads_to(first, second, 1) ||
-        graph_.leads_to(second, first, 1)) {
+        both.sources > most_row_sources || both.bytes > most_joined_bytes ||
+        graph_.work > most_work || !may_read_each_other(first, second, across) ||
+        graph_.leads_to(first, second, 1) || graph_.leads_to(second, first, 1)) {
       return false;
     }
     groups_[second].across = groups_[second].across || across;

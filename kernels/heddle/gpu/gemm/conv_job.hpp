@@ -17,11 +17,10 @@ constexpr bool may_stack_outputs() {
   if constexpr (Anchor::what == kind::contraction) {
     using policy = typename Anchor::policy_type;
     using how = typename policy::filtering_type;
-    using sliding = typename policy::touched;
-    using line = typename policy::template line<letter_at<sliding, greater(sliding::rank - 2, 0)>>;
+    using line = typename policy::template line<phased_terms<policy, true>::stacked_axis>;
     const index outputs = how::grouped ? static_at<decltype(how::groups), 'k'>
                                        : static_at<typename Anchor::shape_type, 'c'>;
-    return sliding::rank > 1 && outputs <= most_stacked_channels && line::taps != 1 &&
+    return policy::touched::rank > 1 && outputs <= most_stacked_channels && line::taps != 1 &&
            line::gap <= 1 && (!policy::transposed || line::stride <= 1);
   }
   return false;

@@ -64,7 +64,8 @@ struct gemm_rule<Task, Anchor> {
   using native = typename format_of<Anchor, is_gradient>::native;
   /// The outputs that may share a row of the product. A stack does not repay packing the image.
   static constexpr index sharing(index strides, bool dilated, index channels, index terms) {
-    const bool stacks = may_stack_outputs<Anchor>() && strides == 1 && !dilated && terms % 8 == 0 &&
+    const bool stacks = may_stack_outputs<Anchor>() && strides == 1 && !dilated &&
+                        terms % format_of<Anchor, is_gradient>::lanes == 0 &&
                         is_addressable<child_type<Anchor, 0>, native, 'c'>;
     return stacks ? usual_stack_height : merged_phases(strides, dilated, channels);
   }

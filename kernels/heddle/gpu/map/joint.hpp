@@ -3,7 +3,6 @@
 #pragma once
 
 #include <heddle/gpu/map/choose.hpp>
-#include <heddle/plan/rows/fuse.hpp>
 
 namespace heddle::detail {
 
@@ -63,7 +62,7 @@ constexpr bool may_share_map() {
   } else {
     using all = decltype(storing_all(std::declval<Steps>()));
     using blocking = map_blocking<all>;
-    return sizeof(all) <= most_row_bytes &&
+    return sizeof(all) <= most_joined_bytes &&
            std::is_same_v<pointwise_schedule<all>, map_schedule<all>> && blocking::planes == 1 &&
            !blocking::shares_columns && !blocking::has_whole_form;
   }

@@ -14,6 +14,23 @@ inline constexpr int most_taps_in_place = 13;
 /// With more taps along a row, most loads of a pack's inputs would be of single elements.
 inline constexpr int most_short_taps = 9;
 
+/// A size that depthwise layers often have, and the padding before it that keeps the image's
+/// extent.
+struct usual_filter {
+  index taps;
+  index before;
+
+  /// Only a line is ever causal. A constant padding tells which size is meant, unless it is 0.
+  [[nodiscard]] constexpr bool is_likely(bool is_line, index padding) const {
+    return (is_line || taps == (2 * before) + 1) &&
+           (padding == dynamic || padding == 0 || padding == before);
+  }
+};
+inline constexpr usual_filter usual_filters[] = {{3, 1}, {5, 2}, {7, 3}, {2, 1}, {3, 2}, {4, 3}};
+
+/// With fewer taps a sweep is bound by memory, and would be a tenth slower for a prefetch.
+inline constexpr int least_prefetched_taps = 25;
+
 /// A warp that sweeps for a filter's gradient has 32 planes, and with fewer than this is mostly
 /// idle.
 inline constexpr index least_swept_planes = 16;

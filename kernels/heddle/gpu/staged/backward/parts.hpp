@@ -23,15 +23,9 @@ template <class Policy, class Value, class Shape, class... Children>
 inline constexpr bool has_inner_filter<node<Policy, Value, Shape, Children...>> =
     is_inner_filter<node<Policy, Value, Shape, Children...>> || (has_inner_filter<Children> || ...);
 
-struct inner_filter_path {
+struct inner_filter_path : path_through<inner_filter_path> {
   template <class Node>
-  static constexpr int child() {
-    int found = -1;
-    for_each_ordinal<Node::arity>([&]<int I>(ordinal<I>) {
-      if (has_inner_filter<child_type<Node, I>>) found = I;
-    });
-    return found;
-  }
+  static constexpr bool holds = has_inner_filter<Node>;
 };
 
 /// The tree with a leaf for each copy of the forward filter.

@@ -254,7 +254,7 @@ auto without_last_folds([[maybe_unused]] const Task& work) {
 }
 
 template <class Task>
-inline constexpr bool fits_parameters = sizeof(Task) <= most_row_bytes;
+inline constexpr bool fits_parameters = sizeof(Task) <= most_joined_bytes;
 template <>
 inline constexpr bool fits_parameters<void> = false;
 

@@ -19,7 +19,7 @@ constexpr bool suits_picking() {
     using planes = axis<Stencil::plane>;
     return std::is_same_v<typename producer::policy_type::sets, planes> &&
            std::is_same_v<typename child_type<producer, 1>::names, planes> && Stencil::grouped &&
-           blocking::plane_count == 1 && blocking::fits_registers && !blocking::stores_planes_first;
+           blocking::plane_count == 1 && blocking::fits_registers;
   } else {
     return false;
   }
@@ -64,15 +64,20 @@ struct picking_kernel {
   static constexpr int most_threads = 128;
   static constexpr int least_blocks = 4;
 
+  static constexpr bool loads_planes_first =
+      prefers<child_type<Producer, 0>, column>.across == plane;
+
   using sums = pack<sum, quad>[rows];
 
   Stencil s;
   Producer producer;
   grid<int, order::rank> tiles;
   int group_bits;          // a team has 2^this groups of rows
-  numbered_box<3> inputs;  // planes, rows and quads
+  numbered_box<3> inputs;  // planes, rows and quads, or the planes last if they lie together
 
-  static constexpr int height(int group_bits) { return (rows << group_bits) + row_taps - 1; }
+  HEDDLE_DETAIL_INLINE static constexpr int height(int group_bits) {
+    return (rows << group_bits) + row_taps - 1;
+  }
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
@@ -84,15 +89,20 @@ struct picking_kernel {
     block.barrier();
 
     const int x = thread % across * quad;
-    const int y = ((thread / across) & ((1 << group_bits) - 1)) * rows;
+    // Where the output's planes lie together, a warp has several of them in the same rows.
+    const int teams = most_threads / across >> group_bits;
+    const int line = thread / across;
+    const int team = blocking::stores_planes_first ? line & (teams - 1) : line >> group_bits;
+    const int y =
+        rows * (blocking::stores_planes_first ? line / teams : line - (team << group_bits));
     if (get<row>(corner) + y >= s.template end<row>() ||
         get<column>(corner) + x >= s.template end<column>())
       return;
-    const int plane_pitch = static_cast<int>(inputs.extents[1].value) * pitch;
+    const int plane_pitch = height(group_bits) * pitch;
     const auto channels = static_cast<int>(s.channels());
     HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int k = static_cast<int>(s.template first<plane>()) + (thread / across >> group_bits);
-         k < s.template end<plane>(); k += most_threads / across >> group_bits) {
+    for (int k = static_cast<int>(s.template first<plane>()) + team; k < s.template end<plane>();
+         k += teams) {
       const auto base = with(corner, put<plane>(k));
       sums totals = {};
       HEDDLE_DETAIL_UNROLL_BY(1)
@@ -122,18 +132,21 @@ struct picking_kernel {
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int first = thread; first < inputs.count; first += batch * most_threads) {
       words<sum, quad> values[batch];
+      int places[batch];
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < batch; ++i) {
         const auto digits = inputs.decode(first + (i * most_threads));
-        const auto [p, y, x] = digits.values;
+        const int p = digits.values[loads_planes_first ? 2 : 0];
+        const int y = digits.values[loads_planes_first ? 0 : 1];
+        const int x = digits.values[loads_planes_first ? 1 : 2];
+        places[i] = (((p * height(group_bits)) + y) * pitch) + (x * quad);
         values[i] = words<sum, quad>::from(
             s.input(corner, 0, p, top + y, ramp<int, quad>{left + (x * quad)}, always{}));
       }
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < batch; ++i) {
-        const int item = first + (i * most_threads);
-        if (item < inputs.count)
-          values[i].template store<memory_space::shared>(shared + (item * quad));
+        if (first + (i * most_threads) < inputs.count)
+          values[i].template store<memory_space::shared>(shared + places[i]);
       }
     }
   }
@@ -185,11 +198,14 @@ struct picking_schedule {
       const bool fits =
           (planes + 1) * height * kernel::pitch * sizeof(typename kernel::sum) <= most_shared_bytes;
       if (fits && (bits == 0 || s.template count<kernel::row>() > kernel::rows << (bits - 1))) {
-        return kernel{s,
-                      producer,
-                      {},
-                      bits,
-                      box_of(static_cast<int>(planes) + 1, height, kernel::pitch / kernel::quad)};
+        const int all = static_cast<int>(planes) + 1;
+        constexpr int quads = kernel::pitch / kernel::quad;
+        return kernel{
+            s,
+            producer,
+            {},
+            bits,
+            kernel::loads_planes_first ? box_of(height, quads, all) : box_of(all, height, quads)};
       }
     }
     return {};

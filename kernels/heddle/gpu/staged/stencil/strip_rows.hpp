@@ -65,12 +65,11 @@ struct strip_rows {
     return lanewise(one, ramp<int, row_stride>{y});
   }
 
-  /// Asks for one column of that step, as far as it lies before the row `end`. A small filter is
-  /// bound by memory, and would be a tenth slower for that.
+  /// Asks for one column of that step, as far as it lies before the row `end`.
   template <class Corner>
   HEDDLE_DETAIL_DEVICE static void prefetch(const Stencil& s, const Corner& corner, int y, int end,
                                             int asked) {
-    if (row_taps * column_taps < 25) return;
+    if (row_taps * column_taps < least_prefetched_taps) return;
     const int x = get<column>(corner);
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < row_stride && y + k < end; ++k)
