@@ -230,7 +230,8 @@ TEST_CASE("gemm: few output channels are stacked down the image, in both directi
 TEST_CASE("gemm: small groups are bundled, and none spoils another") {
   constexpr layer grouped[] = {{2, 9, 11, 8, 8, 8, 3, 3, 1, 1, 1, 1},
                                {1, 8, 7, 4, 4, 12, 3, 2, 2, 1, 1, 0},
-                               {1, 6, 9, 12, 10, 6, 1, 3, 1, 2, 0, 2}};
+                               {1, 6, 9, 12, 10, 6, 1, 3, 1, 2, 0, 2},
+                               {1, 5, 6, 1, 2, 48, 3, 3, 1, 1, 1, 1}};
   for (const layer& l : grouped) {
     CAPTURE(&l - grouped);
     auto x = small_values<"nhwc", f16>(l.image());
@@ -238,6 +239,11 @@ TEST_CASE("gemm: small groups are bundled, and none spoils another") {
     const auto f = small_values<"krsc", f16>(l.filter());
     const auto planes = small_values<"nchw", f16>(l.result());
     spoil(x);
+    check_gemm<"krsc">(
+        l.with_options([&](auto... o) {
+          return hd::conv_filter_grad<"krsc">(x.view, y.view, hd::window(l.r, l.s), o...);
+        }),
+        oracle::conv_filter_grad(x.values(), y.values(), l.filter(), l.window(), l.groups));
     spoil(y);
     CHECK(
         check_gemm<"nchw", f16>(

@@ -1,4 +1,4 @@
-// The two stencils whose threads hold a whole filter: the sweep, and the one that picks planes.
+// The stencils whose threads hold a whole filter: the sweeps, and the one that picks planes.
 #include <string>
 
 #include "../support/check.hpp"
@@ -43,6 +43,65 @@ TEST_CASE("sweep: an infinite weight meets the padding's zeros, as in any other 
   const auto padded = oracle::pad(x.values(), "hw", {2, 1}, {2, 1});
   check<"hwc">(hd::conv_transpose(x.view, f.view),
                oracle::conv(padded, oracle::flip(f.values(), "rs")));
+}
+
+TEST_CASE("sweep: a transposed filter with a stride, for any padding and window of the result") {
+  const auto check_taps = [](const oracle::list& image, int before, auto rows, auto columns,
+                             auto down) {
+    const auto x = input<"nhwc", f16>(2, image[0], image[1], image[2]);
+    auto f = filter<"crs">(image[2], rows, columns);
+    std::vector<double> weights = f.values().values();
+    weights.back() = oracle::infinity;
+    f.store_list(weights);
+    constexpr int step = decltype(down)::value;
+    const int h = ((image[0] - 1) * step) + f.values().extent('r');
+    const int w = ((image[1] - 1) * 2) + f.values().extent('s');
+    const auto y = hd::narrow<"hw">(hd::conv_transpose(x.view, f.view, hd::stride(down, 2_c)),
+                                    hd::start(before), hd::size(h - before, w - before));
+    // The infinite weight meets the zeros beside the input too.
+    const auto wider =
+        oracle::conv_transpose(oracle::pad(x.values(), "hw", {3, 3}, {3, 3}), f.values(),
+                               {h + (6 * step), w + 12}, {.stride = {step, 2}});
+    const auto expected =
+        oracle::narrow(wider, "hw", {before + (3 * step), before + 6}, {h - before, w - before});
+    check<"nhwc">(y, expected);
+    CHECK(plan_of<"nhwc">(y, expected).steps.at(0).tile.starts_with("128x"));
+  };
+  for (const oracle::list& image : {oracle::list{2, 2, 1}, {3, 9, 5}, {41, 4, 33}}) {
+    for (const int before : {0, 1, 2}) {
+      CAPTURE(image[0]);
+      CAPTURE(before);
+      check_taps(image, before, 3_c, 4_c, 2_c);
+      check_taps(image, before, 2_c, 5_c, 1_c);
+    }
+  }
+}
+
+TEST_CASE("sweep: the gradient of a depthwise layer with a stride, which is spelled with groups") {
+  const auto x = input<"hwc">(9, 12, 6_c);
+  const auto f = filter<"kcrs">(6_c, 1_c, 3_c, 3_c);
+  const oracle::window window{.stride = {2}, .before = {1}, .after = {1}};
+  const auto y =
+      hd::conv(hd::let<"x">(x.view), f.view, hd::groups(6_c), hd::stride(2_c), hd::padding(1_c));
+  const auto forward = oracle::grouped_conv(x.values(), f.values(), 6, window);
+  check<"hwc">(y, forward);
+  CHECK(plan_of<"hwc">(y, forward).steps.at(0).tile.starts_with("128x"));
+  const auto dy = input<"hwc">(5, 6, 6_c);
+  const auto backward = oracle::conv_transpose(dy.values(), f.values(), {9, 12}, window, 6);
+  check<"hwc">(hd::grad<"x">(y, dy.view), backward);
+  CHECK(plan_of<"hwc">(hd::grad<"x">(y, dy.view), backward).steps.at(0).tile.starts_with("128x"));
+}
+
+TEST_CASE("stencil: a thread has few rows of a depthwise layer's small planes") {
+  for (const auto& [rows, tile] : {std::pair{7, "x8x"}, {14, "x16x"}, {28, "x32x"}}) {
+    CAPTURE(rows);
+    const auto x = input<"chw">(5, rows, 7);
+    const auto f = filter<"crs">(5, 7_c, 2_c);
+    const auto y = hd::conv(x.view, f.view, hd::same);
+    const auto expected = oracle::conv(x.values(), f.values(), oracle::same);
+    check<"chw">(y, expected);
+    CHECK(plan_of<"chw">(y, expected).steps.at(0).tile.find(tile) != std::string::npos);
+  }
 }
 
 TEST_CASE("picking: the tile shrinks as planes are added, and then gives way to the general one") {

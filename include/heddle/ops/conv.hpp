@@ -6,6 +6,24 @@
 #include <heddle/ops/window_border.hpp>
 
 namespace heddle {
+namespace detail {
+
+/// A filter whose types show that each channel is a group of its own is a depthwise one.
+template <class Window, class Groups, bool Dense, class Sizes, bool Rough, class Shape, class X,
+          class Filter>
+auto simplest_conv(const filtering<Window, Groups, Dense, Sizes, Rough>& how, const Shape& shape,
+                   const X& x, const Filter& filter) {
+  if constexpr (static_at<Groups, 'g'> != 1 && static_at<Groups, 'k'> == 1 &&
+                static_at<typename Filter::shape_type, 'c'> == 1) {
+    auto none = make_dims<axes<'g', 'k'>>(one{}, one{});
+    return conv_node(filtering<Window, decltype(none), false, Sizes, false>{how.window, none},
+                     shape, x, merge_node<'c'>(axes<'k', 'c'>{}, filter));
+  } else {
+    return separated_conv(how, shape, x, filter);
+  }
+}
+
+}  // namespace detail
 
 /// result[y, x] = the sum over r, s of filter[r, s] * input[y * stride + r * dilation - padding,
 /// ...]. A filter "rs", "r" or "s" serves every plane, "crs" is depthwise, and "kcrs" also sums
@@ -26,7 +44,7 @@ auto conv(X&& input, Filter&& filter, const Options&... options) {
         const auto placed = place_filter("conv", x.shape, f.shape,
                                          groups_of("conv", f.shape, options...), options...);
         const auto [image, windows] = with_border("conv", x, placed.windows, options...);
-        return separated_conv(placed.how.with_window(windows.window), placed.result, image, f);
+        return simplest_conv(placed.how.with_window(windows.window), placed.result, image, f);
       },
       std::forward<X>(input), std::forward<Filter>(filter));
 }

@@ -21,6 +21,7 @@
 #include <heddle/gpu/staged/stencil/picking.hpp>
 #include <heddle/gpu/staged/stencil/short_line.hpp>
 #include <heddle/gpu/staged/stencil/sweep.hpp>
+#include <heddle/gpu/staged/stencil/transposed_sweep.hpp>
 #include <heddle/gpu/staged/strips/schedule.hpp>
 #include <heddle/gpu/staged/window/schedule.hpp>
 
@@ -33,6 +34,8 @@ auto schedule_for() {
     using stencil_type = decltype(make_stencil(std::declval<Task>()));
     if constexpr (suits_sweep<stencil_type>()) {
       return sweep_schedule<Task>{};
+    } else if constexpr (suits_transposed_sweep<stencil_type>()) {
+      return transposed_sweep_schedule<Task>{};
     } else if constexpr (suits_picking<stencil_type>()) {
       return picking_schedule<Task>{};
     } else {

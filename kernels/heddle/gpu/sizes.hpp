@@ -5,6 +5,7 @@
 #include <heddle/gpu/staged/backward/parts.hpp>
 #include <heddle/gpu/staged/reduce/filter_sweep.hpp>
 #include <heddle/gpu/staged/stencil/short_line.hpp>
+#include <heddle/gpu/staged/stencil/transposed_sweep.hpp>
 
 namespace heddle::detail {
 
@@ -38,7 +39,9 @@ template <class Task>
 constexpr bool holds_filter() {
   using anchor = anchor_type<Task>;
   if constexpr (anchor::what == kind::contraction) {
-    return suits_sweep<decltype(make_stencil(std::declval<Task>()))>() || has_short_line<Task>();
+    using stencil_type = decltype(make_stencil(std::declval<Task>()));
+    return suits_sweep<stencil_type>() || suits_transposed_sweep<stencil_type>() ||
+           has_short_line<Task>();
   } else {
     return suits_filter_sweep<anchor>() || is_short_line_gradient<anchor>();
   }

@@ -1,6 +1,6 @@
 // A dense filter's gradient as a matrix product: a row for each tap and input channel, a column for
 // each output channel, and a sum over the pixels. Blocks split that sum, and a last launch combines
-// their parts in a fixed order.
+// their parts in a fixed order. Small groups are bundled, and the products between them dropped.
 #pragma once
 
 #include <heddle/gpu/gemm/kernel.hpp>
@@ -28,6 +28,8 @@ struct filter_grad_job {
   term_lines<Sliding> terms;
   channel_units units;
   channel_units outputs;
+  divisor<> own_inputs;  // of each group in a bundle
+  int own_outputs;
   Partials partials;
   int columns;
   int used_slabs;  // of a tile
@@ -108,18 +110,18 @@ struct filter_grad_job {
     constexpr int batch = 8;
     const auto channels = static_cast<int>(outputs.channels.value);
     const int end = lesser(channels - t.first_column, columns);
-    float* firsts[tile_sums::rows];
+    row_weights rows[tile_sums::rows];
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < tile_sums::rows; ++i)
-      firsts[i] = weight_at(t, (t.group * channels) + t.first_column, tile_sums::row_of(thread, i),
-                            Sliding{});
+      rows[i] = weights_of(t, (t.group * channels) + t.first_column, tile_sums::row_of(thread, i),
+                           Sliding{});
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int done = 0; done < end; done += tile_sums::column_of(0, batch)) {
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < batch * tile_sums::rows; ++i) {
-        float* first = firsts[i % tile_sums::rows];
+        const auto [first, skipped] = rows[i % tile_sums::rows];
         const int column = done + tile_sums::column_of(thread, i / tile_sums::rows);
-        if (first != nullptr && column < end)
+        if (first != nullptr && column < end && within(column - skipped, own_outputs))
           first[column * index(at<'k'>(partials.strides))] =
               sums.at(i % tile_sums::rows, i / tile_sums::rows);
       }
@@ -153,20 +155,27 @@ struct filter_grad_job {
                     ramp<int, Pixels::rank>{-unneeded_axes});
   }
 
-  /// A row's partial sum for the output channel `k`, or null if the filter has no such weight.
+  struct row_weights {
+    float* first;  // of the partial sums, or null if the filter has no such weight
+    int skipped;   // columns, which are those of other groups
+  };
+
+  /// A row's, from the output channel `k` on.
   template <char... A>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE float* weight_at(const tile& t, int k, int row,
-                                                      axes<A...>) const {
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE row_weights weights_of(const tile& t, int k, int row,
+                                                            axes<A...>) const {
     constexpr int last = Sliding::rank - 1;
     auto place = term_place<Sliding>::at(t.first_unit + (row / Format::lanes), terms, units.count);
-    const auto [folded, c] =
+    const auto [folded, channel] =
         units.channels.divide((place.unit * Format::lanes) + (row % Format::lanes));
-    if (folded >= units.folded || row >= used_slabs * slab_rows) return nullptr;
+    if (folded >= units.folded || row >= used_slabs * slab_rows) return {};
+    const auto [group, c] = own_inputs.divide(channel);
     place.taps[last] = (place.taps[last] * units.folded) + folded;
     const auto p = make_point<int>(put<split_axis>(t.split), put<'k'>(k), put<'c'>(c),
                                    put<tap_of<A>>(place.taps[position<Sliding, A>])...);
     const bool exists = (within(get<tap_of<A>>(p), at<tap_of<A>>(partials.shape)) && ...);
-    return exists ? partials.pointer + shared_offset(partials.strides, p) : nullptr;
+    return {exists ? partials.pointer + shared_offset(partials.strides, p) : nullptr,
+            group * own_outputs};
   }
 };
 
@@ -184,9 +193,11 @@ class filter_grad_gemm {
   explicit filter_grad_gemm(const Task& work)
       : work_(&work),
         anchor_(&anchor_of(work)),
-        groups_(at<'g'>(anchor_->policy.how.groups)),
+        bundle_(bundled_groups(at<'g'>(anchor_->policy.how.groups), at<'c'>(anchor_->shape),
+                               own_outputs(), format::products)),
+        groups_(at<'g'>(anchor_->policy.how.groups) / bundle_),
         terms_(anchor_->policy.how.window, anchor_->policy.extents, nth<0>(anchor_->children).shape,
-               at<'c'>(anchor_->shape), format::lanes),
+               bundle_ * at<'c'>(anchor_->shape), format::lanes),
         outputs_(at<'k'>(anchor_->shape) / groups_, format::lanes),
         image_(nth<0>(anchor_->children), groups_, terms_.units, terms_.fold),
         upstream_(nth<1>(anchor_->children), groups_, outputs_) {}
@@ -221,6 +232,8 @@ class filter_grad_gemm {
                        terms_.all,
                        terms_.units,
                        outputs_,
+                       divisor<>(at<'c'>(anchor_->shape)),
+                       static_cast<int>(own_outputs()),
                        partials,
                        columns(),
                        even_share(all_slabs(), job::slabs),
@@ -235,6 +248,10 @@ class filter_grad_gemm {
   }
 
  private:
+  [[nodiscard]] index own_outputs() const {
+    return at<'k'>(anchor_->shape) / at<'g'>(anchor_->policy.how.groups);
+  }
+
   [[nodiscard]] auto partials_at(void* memory, index splits) const {
     using names = joined<axes<split_axis, 'k'>, taps_for<sliding>, axis<'c'>>;
     return packed_view("run", static_cast<float*>(memory),
@@ -281,7 +298,8 @@ class filter_grad_gemm {
 
   const Task* work_;
   const anchor* anchor_;
-  index groups_;
+  index bundle_;
+  index groups_;  // each of which is a bundle of the filter's own
   forward_terms<sliding> terms_;
   channel_units outputs_;
   image_plan<format, image_type, pixels, sliding> image_;

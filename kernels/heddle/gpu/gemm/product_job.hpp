@@ -13,8 +13,12 @@ namespace heddle::detail {
 template <class Task>
 struct product_job {
   using roles = product_roles<Task>;
-  using format = decltype(choose_format<typename roles::row_factor::value_type,
-                                        typename roles::column_factor::value_type, false, false>());
+  using row_value = typename roles::row_factor::value_type;
+  using column_value = typename roles::column_factor::value_type;
+  /// Two pieces hold a half exactly, and lose of its partner far less than storing a half does.
+  static constexpr bool is_coarse = half_type<typename Task::out_type::value_type> &&
+                                    (half_type<row_value> || half_type<column_value>);
+  using format = decltype(choose_format<row_value, column_value, is_coarse, true>());
   using rounding = sum_rounding<format, typename Task::out_type::value_type>;
   static constexpr char term_axis = last_letter<typename roles::terms>;
   static constexpr char column_axis = last_letter<typename roles::columns>;

@@ -56,25 +56,28 @@ struct gemm_rule<Task, Anchor> {
                                                 : static_at<typename filter::shape_type, 'k'>;
   static constexpr index phases =
       is_transposed ? static_stride<decltype(how::window_type::stride)>(-1) : 1;
-  /// A filter's gradient takes each group alone.
-  static constexpr index groups = is_gradient ? 1 : static_at<decltype(how::groups), 'g'>;
+  static constexpr index groups = static_at<decltype(how::groups), 'g'>;
   static constexpr bool known =
       groups != dynamic && inputs != dynamic && outputs != dynamic && phases != dynamic;
 
   using native = typename format_of<Anchor, is_gradient>::native;
+  static constexpr bool is_interleaved = is_addressable<child_type<Anchor, 0>, native, 'c'>;
   /// The outputs that may share a row of the product. A stack does not repay packing the image.
   static constexpr index sharing(index strides, bool dilated, index channels, index terms) {
     const bool stacks = may_stack_outputs<Anchor>() && strides == 1 && !dilated &&
-                        terms % format_of<Anchor, is_gradient>::lanes == 0 &&
-                        is_addressable<child_type<Anchor, 0>, native, 'c'>;
+                        terms % format_of<Anchor, is_gradient>::lanes == 0 && is_interleaved;
     return stacks ? usual_stack_height : merged_phases(strides, dilated, channels);
+  }
+
+  static constexpr bool repays(index count, index c, index k, index merged) {
+    return (is_interleaved && repays_interleaved_bundles(count, c, k, products)) ||
+           repays_tensor_cores(count, c, k, merged, products);
   }
 
   static constexpr bool possible =
       has_all<joined<axes<'k', 'c'>, tap_axes>, typename filter::names> &&
       (!known || (phases <= most_gemm_phases &&
-                  repays_tensor_cores(groups, inputs, outputs,
-                                      sharing(phases, false, outputs, inputs), products)));
+                  repays(groups, inputs, outputs, sharing(phases, false, outputs, inputs))));
   static constexpr double most_in_vain = [] {
     double factor = 1;
     for (int i = 0; is_transposed && i < how::window_type::names::rank; ++i) {
@@ -83,8 +86,7 @@ struct gemm_rule<Task, Anchor> {
     }
     return factor;
   }();
-  static constexpr bool certain = possible && known &&
-                                  repays_tensor_cores(groups, inputs, outputs, 1, products) &&
+  static constexpr bool certain = possible && known && repays(groups, inputs, outputs, 1) &&
                                   most_in_vain * products <= tensor_core_gain;
 
   static double in_vain(const Anchor& n) {
@@ -114,9 +116,7 @@ struct gemm_rule<Task, Anchor> {
     if (strides > most_gemm_phases) return false;
     if (is_transposed && in_vain(n) * products > tensor_core_gain) return false;
     const bool dilated = std::ranges::max(window.dilation.values) > 1;
-    if (!repays_tensor_cores(is_gradient ? 1 : index(at<'g'>(n.policy.how.groups)), c, k,
-                             sharing(strides, dilated, k, c), products))
-      return false;
+    if (!repays(at<'g'>(n.policy.how.groups), c, k, sharing(strides, dilated, k, c))) return false;
     if (const index terms = checked_product("run", element_count("run", window.taps), c);
         terms > most_gemm_terms) {
       fail("conv", "a filter has ", terms,

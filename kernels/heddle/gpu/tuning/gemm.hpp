@@ -19,6 +19,13 @@ constexpr index bundled_groups(index groups, index inputs, index outputs, int pr
   return 1;
 }
 
+/// The stencil takes one group at a time, and so uses little of each sector of an image whose
+/// channels lie together. There tensor cores beat it for any bundle with half a tile of outputs.
+constexpr bool repays_interleaved_bundles(index groups, index inputs, index outputs, int products) {
+  const index count = bundled_groups(groups, inputs, outputs, products);
+  return count > 1 && count * outputs >= 16;
+}
+
 /// Whether tensor cores beat the stencil for groups of so many channels. They work on whole units
 /// and on at least 32 columns, once for each product of pieces. Pieces must be packed first, which
 /// takes as long as 32 more.

@@ -35,9 +35,12 @@ inline constexpr int least_prefetched_taps = 25;
 /// idle.
 inline constexpr index least_swept_planes = 16;
 
+/// Where types cannot tell which of them suits, a stencil has a second kernel, with more rows for
+/// each thread or with fewer: see `may_grow` and `may_shrink`.
+enum class stencil_height : std::uint8_t { usual, grown, shrunk };
+
 /// With `ForFilter` the sums are a filter's gradient: a thread keeps one for each tap of a run.
-/// For `Grown`, see `may_grow`.
-template <class Stencil, bool ForFilter = false, bool Grown = false>
+template <class Stencil, bool ForFilter = false, stencil_height Height = stencil_height::usual>
 struct stencil_blocking {
   using stencil_type = Stencil;
   using sum_type = typename Stencil::sum_type;
@@ -59,6 +62,8 @@ struct stencil_blocking {
       static_value<decltype(std::declval<Stencil>().template count<A>())>;
   static constexpr index plane_count =
       static_value<decltype(std::declval<Stencil>().tiled_planes())>;
+  static constexpr bool has_few_planes =
+      plane_count != dynamic && plane_count <= detail::most_channels;
   template <char A>
   static constexpr bool known_steps = stride<A> != dynamic && dilation<A> != dynamic;
 
@@ -126,10 +131,13 @@ struct stencil_blocking {
   /// multipliers from fewer loads. But where memory is the limit, short tiles write unaligned rows
   /// faster.
   static constexpr int least_tall_taps = in_memory<producer_type> ? 6 : 4;
-  static constexpr bool is_tall =
-      ForFilter ? !Stencil::dense && has_few_sums && one_row_run
-                : Grown || (planes == 1 && one_row_run && row_taps >= least_tall_taps);
+  static constexpr bool is_tall = ForFilter ? !Stencil::dense && has_few_sums && one_row_run
+                                            : Height == stencil_height::grown ||
+                                                  (Height == stencil_height::usual && planes == 1 &&
+                                                   one_row_run && row_taps >= least_tall_taps);
+  static constexpr int shrunk_rows = 2 * quad;
   static constexpr int rows = [] {
+    if (Height == stencil_height::shrunk) return shrunk_rows;
     const int wanted = quad * (is_tall ? 8 : 4 - int{enlarges});
     return count<row> == dynamic
                ? wanted
@@ -173,12 +181,13 @@ struct stencil_blocking {
       most_running_terms;
 
   /// Whether the filter of one plane is plain, and small enough for a thread to hold: 7x7 floats.
+  static constexpr index most_held_taps = 49 * quad / 4;
   template <char A>
   static constexpr bool is_plain =
       taps<A> != dynamic && stride<A> == 1 && dilation<A> == 1 && !Stencil::template phased<A>;
   static constexpr bool fits_registers = is_plain<row> && is_plain<column> &&
                                          !has<typename Stencil::windowed, 'd'> &&
-                                         taps<column> <= 49 * quad / 4 / taps<row>;
+                                         taps<column> <= most_held_taps / taps<row>;
 
   /// The same for a thread that sweeps down a strip, which may have a stride of 2.
   template <char A>
@@ -187,7 +196,7 @@ struct stencil_blocking {
       (stride<A> == 1 || (stride<A> == 2 && taps<A> > 1));
   static constexpr bool can_sweep = !Stencil::dense && is_swept<row> && is_swept<column> &&
                                     !has<typename Stencil::windowed, 'd'> &&
-                                    taps<column> <= 49 * quad / 4 / taps<row>;
+                                    taps<column> <= most_held_taps / taps<row>;
 
   /// From one column of the tile to the next: an odd number of quads, so that banks do not
   /// conflict.
@@ -221,6 +230,16 @@ struct stencil_blocking {
                                    !Stencil::template phased<row> && !phased_columns;
   static bool repays_growing(const Stencil& s) {
     return s.template taps<row>() >= least_tall_taps && s.template count<row>() >= 8 * rows;
+  }
+
+  /// The last layers of a network have planes of 7 or 14 rows, which would leave most of a thread's
+  /// own idle.
+  static constexpr bool may_shrink = !Stencil::dense && !Stencil::planes_share_filter &&
+                                     count<row> == dynamic && row_taps > 1 && one_row_run &&
+                                     !planes_first && !Stencil::template phased<row>;
+  static bool repays_shrinking(const Stencil& s) {
+    const index all = s.template count<row>();
+    return 3 * next_multiple<index>(all, shrunk_rows) <= 2 * next_multiple<index>(all, rows);
   }
 
   /// A dense filter with so few planes that one thread computes them all, and planar input. It

@@ -12,9 +12,9 @@
 
 namespace heddle::detail {
 
-template <class Stencil, bool Grown = false>
+template <class Stencil, stencil_height Height = stencil_height::usual>
 struct stencil_kernel {
-  using blocking = stencil_blocking<Stencil, false, Grown>;
+  using blocking = stencil_blocking<Stencil, false, Height>;
   using sum = typename Stencil::sum_type;
   static constexpr char plane = Stencil::plane;
   static constexpr char row = Stencil::row;

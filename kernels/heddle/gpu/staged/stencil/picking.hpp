@@ -139,7 +139,8 @@ struct picking_kernel {
         const int p = digits.values[loads_planes_first ? 2 : 0];
         const int y = digits.values[loads_planes_first ? 0 : 1];
         const int x = digits.values[loads_planes_first ? 1 : 2];
-        places[i] = (((p * height(group_bits)) + y) * pitch) + (x * quad);
+        places[i] = loads_planes_first ? (((p * height(group_bits)) + y) * pitch) + (x * quad)
+                                       : (first + (i * most_threads)) * quad;
         values[i] = words<sum, quad>::from(
             s.input(corner, 0, p, top + y, ramp<int, quad>{left + (x * quad)}, always{}));
       }

@@ -49,7 +49,11 @@ struct stencil_schedule {
     using usual = stencil_blocking<stencil_type>;
     if constexpr (usual::may_grow) {
       if (usual::repays_growing(s))
-        return f(std::type_identity<stencil_kernel<stencil_type, true>>{});
+        return f(std::type_identity<stencil_kernel<stencil_type, stencil_height::grown>>{});
+    }
+    if constexpr (usual::may_shrink) {
+      if (usual::repays_shrinking(s))
+        return f(std::type_identity<stencil_kernel<stencil_type, stencil_height::shrunk>>{});
     }
     f(std::type_identity<stencil_kernel<stencil_type>>{});
   }

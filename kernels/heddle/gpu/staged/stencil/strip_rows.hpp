@@ -1,9 +1,10 @@
-// The input of a thread that sweeps down a strip of one plane, in a channels-last image.
+// The rows of a thread that sweeps down a strip of one plane, in a channels-last image.
 #pragma once
 
 #include <heddle/gpu/tile/filter_loop.hpp>
 #include <heddle/gpu/tile/margins.hpp>
 #include <heddle/gpu/tuning/stencil_blocking.hpp>
+#include <heddle/plan/report.hpp>
 
 namespace heddle::detail {
 
@@ -11,12 +12,11 @@ template <class Stencil>
 constexpr bool suits_sweep() {
   using blocking = stencil_blocking<Stencil>;
   // The threads of a few planes lie far apart, which only a plain filter of several rows repays.
-  const bool is_few = blocking::plane_count != dynamic && blocking::plane_count <= most_channels;
   const bool is_high = blocking::template taps<Stencil::row> > 1;
   return blocking::can_sweep && blocking::loads_planes_first && blocking::stores_planes_first &&
          blocking::light_producer &&
-         (is_few ? is_high && blocking::fits_registers
-                 : is_high || blocking::template taps<Stencil::column> > 1);
+         (blocking::has_few_planes ? is_high && blocking::fits_registers
+                                   : is_high || blocking::template taps<Stencil::column> > 1);
 }
 
 /// Strips of so many rows make so many threads. They are cut shorter if that is fewer than a large
@@ -26,6 +26,36 @@ inline int strip_height(index rows, index threads, int depth) {
   constexpr index wanted_threads = 65536;
   return static_cast<int>(ceil_div(rows, bounded<index>(rows / least_strip_height(depth), 1,
                                                         ceil_div(wanted_threads, threads))));
+}
+
+template <class Kernel>
+void describe_strips(const Kernel& k, plan::step& step) {
+  step.schedule = "stencil";
+  step.tile = text(Kernel::most_threads, "x", k.height, "x", Kernel::width);
+  step.unrolled = constant_size(k.s.window().taps);
+}
+
+/// The producer in these columns of the row `y`, and 0 outside it.
+template <bool MayBeOutside, class Stencil, class Corner, int Count>
+HEDDLE_DETAIL_DEVICE auto load_strip_row(const Stencil& s, const Corner& corner, int y,
+                                         ramp<int, Count> x) {
+  constexpr char row = Stencil::row;
+  constexpr char column = Stencil::column;
+  const auto& producer = nth<0>(s.anchor.children);
+  return filled<Count>(
+      evaluate_or_zero(producer, with(corner, put<row>(y), put<column>(x)),
+                       both(!MayBeOutside || within(y, at_or<row>(producer.shape, 1)),
+                            within(x, at_or<column>(producer.shape, 1)))));
+}
+
+template <class Stencil, class Point, int Width, class Sums>
+HEDDLE_DETAIL_DEVICE void store_strip_row(const Stencil& s, const Point& p, mask<Width> live,
+                                          const Sums& sums) {
+  if (all(live)) {
+    s.store(p, mask<Width>{mask<Width>::below(Width)}, sums);  // with no test for each lane
+  } else {
+    s.store(p, live, sums);
+  }
 }
 
 /// A *step* takes as many rows as the stride. Its row k meets the tap j * stride + k of the output
@@ -54,15 +84,9 @@ struct strip_rows {
   /// loads.
   template <bool MayBeOutside = (row_stride > 1), class Corner>
   HEDDLE_DETAIL_DEVICE static auto load(const Stencil& s, const Corner& corner, int y) {
-    const auto& producer = nth<0>(s.anchor.children);
     const ramp<int, inputs> x{s.template source<column>(get<column>(corner), 0)};
-    const auto one = [&](int own) {
-      return filled<inputs>(
-          evaluate_or_zero(producer, with(corner, put<row>(own), put<column>(x)),
-                           both(!MayBeOutside || within(own, at_or<row>(producer.shape, 1)),
-                                within(x, at_or<column>(producer.shape, 1)))));
-    };
-    return lanewise(one, ramp<int, row_stride>{y});
+    return lanewise([&](int own) { return load_strip_row<MayBeOutside>(s, corner, own, x); },
+                    ramp<int, row_stride>{y});
   }
 
   /// Asks for one column of that step, as far as it lies before the row `end`.

@@ -8,7 +8,6 @@
 
 #include <heddle/gpu/staged/stencil/loader.hpp>
 #include <heddle/gpu/staged/stencil/strip_rows.hpp>
-#include <heddle/plan/report.hpp>
 
 namespace heddle::detail {
 
@@ -67,10 +66,12 @@ struct sweep_kernel {
     const int image_end =
         lesser(end, static_cast<int>(at_or<row>(nth<0>(s.anchor.children).shape, 1)));
     pack<sum, width> running[depth] = {};  // number j has the taps of j + 1 steps
-    const mask<width> live{
-        opaque(s.template among_outputs<column>(ramp<int, width>{get<column>(corner)}).bits)};
+    const ramp<int, width> x{get<column>(corner)};
+    const mask<width> live{opaque(s.template among_outputs<column>(x).bits)};
     const auto complete = [&] {
-      if (output >= top) store_row(corner, output, live, running[depth - 1]);
+      if (output >= top)
+        store_strip_row(s, with(corner, put<row>(output), put<column>(x)), live,
+                        running[depth - 1]);
       ++output;
     };
     HEDDLE_DETAIL_UNROLL_BY(1)
@@ -89,17 +90,6 @@ struct sweep_kernel {
         add_step(now, weights, running);
         complete();
       }
-    }
-  }
-
-  template <class Corner>
-  HEDDLE_DETAIL_DEVICE void store_row(const Corner& corner, int y, mask<width> live,
-                                      const pack<sum, width>& sums) const {
-    const auto p = with(corner, put<row>(y), put<column>(ramp<int, width>{get<column>(corner)}));
-    if (all(live)) {
-      s.store(p, mask<width>{mask<width>::below(width)}, sums);  // with no test for each lane
-    } else {
-      s.store(p, live, sums);
     }
   }
 
@@ -159,12 +149,7 @@ struct sweep_schedule {
     return k;
   }
 
-  static void describe(const Task& work, plan::step& step) {
-    const kernel k = shaped(work);
-    step.schedule = "stencil";
-    step.tile = text(kernel::most_threads, "x", k.height, "x", kernel::width);
-    step.unrolled = constant_size(k.s.window().taps);
-  }
+  static void describe(const Task& work, plan::step& step) { describe_strips(shaped(work), step); }
 
   template <class Launch>
   static void for_each_launch(const Task& work, void*, index most_items, const Launch& launch) {
