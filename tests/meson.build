@@ -69,24 +69,32 @@ test_deps = [heddle_dep, doctest_dep, dependency('threads')]
 lighter = cpp.get_id() == 'gcc' ? ['--param=ggc-min-heapsize=1500000', '-fwhole-program'] : []
 lighter_under_nvcc = cpp.get_id() == 'gcc' ? ['-Xcompiler=' + lighter[0]] : []
 
-# The oracle's loops would take most of the time if they were not optimised.
+# The oracle's loops would take most of the time if they were not optimised, or were sanitized.
+oracle = static_library('oracle',
+  'support/array.cpp',
+  'support/oracle.cpp',
+  'support/oracle_composed.cpp',
+  'support/oracle_sums.cpp',
+  cpp_args: cpp.get_supported_arguments('-fno-sanitize=all'),
+  dependencies: [heddle_dep, doctest_dep],
+  override_options: ['optimization=2'],
+  build_by_default: false,
+)
+
 support = static_library('support',
   'compiler/compiler.cpp',
   'emulator/fibres.cpp',
   'emulator/matrix_unit.cpp',
   'fuzz/race.cpp',
   'fuzz/trial.cpp',
-  'support/array.cpp',
   'support/buffer.cpp',
   'support/element.cpp',
   'support/harness.cpp',
   'support/laws.cpp',
   'support/main.cpp',
-  'support/oracle.cpp',
-  'support/oracle_composed.cpp',
-  'support/oracle_sums.cpp',
   'support/sparse.cpp',
   cpp_args: root_arg,
+  link_whole: oracle,
   dependencies: [heddle_dep, doctest_dep],
   override_options: ['optimization=2'],
   build_by_default: false,

@@ -23,8 +23,11 @@ HALVES = HEADER.parents[1] / "support" / "halves.hpp"
 EMULATOR = HEADER.parents[1] / "emulator"
 INCLUDES = [HEADER.parents[2] / "include", HEADER.parents[2] / "kernels"]
 
+# g++ would spend a third of its time on its garbage, and on functions that other files might share.
+LIGHTER = ("--param=ggc-min-heapsize=1500000", "-fwhole-program")
+
 FUNCTION = """#include "bridge.hpp"
-extern "C" void {name}(const call& c) try {{
+extern "C" [[gnu::externally_visible]] void {name}(const call& c) try {{
 {body}
 }} catch (const std::exception& error) {{
   c.report(error.what());
@@ -59,6 +62,8 @@ def function_name(body: str) -> str:
 class Library:
     """The programs, built for "cpu", "emulator" or "gpu". The scripts set its environment."""
 
+    lighter: tuple[str, ...] = ()
+
     def __init__(self, programs: Iterable[Program], executor: str, optimisation: int = 0) -> None:
         if executor == "gpu":
             architecture = os.environ.get("HEDDLE_ARCHITECTURE", "native")
@@ -70,8 +75,11 @@ class Library:
         if executor == "emulator":
             self.compiler.append("-DHEDDLE_TEST_EMULATED")
             linked = [EMULATOR / "fibres.cpp", EMULATOR / "matrix_unit.cpp"]
+        version = subprocess.check_output([*self.compiler, "--version"])
+        if executor != "gpu" and b"Free Software Foundation" in version:
+            self.lighter = LIGHTER
         self.suffix = ".cu" if executor == "gpu" else ".cpp"
-        self.cache = self.fresh_cache(Path(os.environ["HEDDLE_BUILD_DIR"], "peers"))
+        self.cache = self.fresh_cache(Path(os.environ["HEDDLE_BUILD_DIR"], "peers"), version)
         self.errors: dict[str, str] = {}
 
         objects = {p.body: self.cache / f"{function_name(p.body)}.o" for p in programs}
@@ -88,13 +96,12 @@ class Library:
                 self.build("-shared", *built, *linked, "-o", self.scratch / "programs.so")
                 self.functions = ctypes.CDLL(str(self.scratch / "programs.so"))
 
-    def fresh_cache(self, root: Path) -> Path:
+    def fresh_cache(self, root: Path, version: bytes) -> Path:
         """The folder for this compiler and these headers. Those for other headers are removed."""
-        version = subprocess.run([*self.compiler, "--version"], capture_output=True, check=True)
         headers = sorted(path for root in INCLUDES for path in root.rglob("*") if path.is_file())
         headers += sorted(EMULATOR.glob("*.hpp"))
         texts = [path.read_bytes() for path in (*headers, HEADER, HALVES, Path(__file__))]
-        cache = root / digest(shlex.join(self.compiler).encode(), version.stdout) / digest(*texts)
+        cache = root / digest(shlex.join(self.compiler).encode(), version) / digest(*texts)
         cache.mkdir(parents=True, exist_ok=True)
         for stale in set(cache.parent.iterdir()) - {cache}:
             shutil.rmtree(stale)
@@ -113,7 +120,7 @@ class Library:
         source = self.scratch / target.with_suffix(self.suffix).name
         source.write_text(FUNCTION.format(name=target.stem, body=body))
         try:
-            self.build("-c", source, "-o", source.with_suffix(".o"))
+            self.build(*self.lighter, "-c", source, "-o", source.with_suffix(".o"))
         except HeddleError as error:
             self.errors[body] = str(error)
         else:

@@ -13,10 +13,11 @@ template <class Policy, class Value, class Shape, class... Children>
 inline constexpr bool has_anchor<node<Policy, Value, Shape, Children...>> =
     is_anchor(Policy::what) || (has_anchor<Children> || ...);
 
-struct anchor_path : path_through<anchor_path> {
+struct anchor_test {
   template <class Node>
   static constexpr bool holds = has_anchor<Node>;
 };
+using anchor_path = path_through<anchor_test>;
 
 /// The task's anchor, or its root if it has none.
 template <class Task>

@@ -23,10 +23,11 @@ template <class Policy, class Value, class Shape, class... Children>
 inline constexpr bool has_inner_filter<node<Policy, Value, Shape, Children...>> =
     is_inner_filter<node<Policy, Value, Shape, Children...>> || (has_inner_filter<Children> || ...);
 
-struct inner_filter_path : path_through<inner_filter_path> {
+struct inner_filter_test {
   template <class Node>
   static constexpr bool holds = has_inner_filter<Node>;
 };
+using inner_filter_path = path_through<inner_filter_test>;
 
 /// The tree with a leaf for each copy of the forward filter.
 template <class Node>
