@@ -54,7 +54,7 @@ TEST_CASE("example: demosaicing restores a ramp, and keeps what the sensor saw")
   }
   auto raw = input<"hw">(h, w);
   raw.store_list(seen);
-  auto out = output<"chw">(3_c, h, w);
+  auto out = output<"chw">(3, h, w);
   const auto statement = hd::assign(out.view, examples::demosaic(raw.view));
   CHECK(hd::explain(device(), statement).launches == 1);
   const auto inner = [&](const array& v) { return oracle::narrow(v, "hw", {2}, {h - 4, w - 4}); };

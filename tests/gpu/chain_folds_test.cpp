@@ -114,6 +114,12 @@ TEST_CASE("chain folds: an opening, and a pool after a filter, are one launch") 
   check<"nhwc">(opened(x.view), expected);
   CHECK(plan_of<"nhwc">(opened(x.view), expected).launches == 1);
 
+  const auto halves = input<"hw", f16>(21, 45);
+  const array narrow =
+      oracle::max_pool(0 - oracle::max_pool(0 - halves.values(), five_by_five), five_by_five);
+  check<"hw", f16>(opened(halves.view), narrow);
+  CHECK(plan_of<"hw", f16>(opened(halves.view), narrow).launches == 1);
+
   const auto pooled = hd::max_pool(hd::conv(hd::permute<"nchw">(x.view), f.square.view, hd::same),
                                    hd::window(2_c), hd::stride(2_c));
   const array halved = oracle::max_pool(oracle::conv(x.values(), f.square.values(), oracle::same),

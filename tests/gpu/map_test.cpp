@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "../support/check.hpp"
+#include "../support/oracle_composed.hpp"
 
 namespace test {
 namespace {
@@ -31,6 +32,20 @@ TEST_CASE("map schedule: rows of 1-byte elements") { check_rows<u8>(); }
 TEST_CASE("map schedule: rows of 2-byte elements") { check_rows<bf16>(); }
 TEST_CASE("map schedule: rows of 4-byte elements") { check_rows<float>(); }
 TEST_CASE("map schedule: rows of 8-byte elements") { check_rows<double>(); }
+
+TEST_CASE("map schedule: short odd rows, in planes that share their places or are few") {
+  const auto check_planes = [](auto planes) {
+    const auto x = input<"chw", f16>(planes, 9, 12);
+    const auto y =
+        hd::narrow<"w">(hd::roll<"w">(x.view, hd::shift(6)), hd::start(4), hd::size(7_c));
+    const auto expected = oracle::narrow(oracle::roll(x.values(), 'w', 6), "w", {4}, {7});
+    auto out = output<"chw", f16>(planes, 9, 7_c);
+    check_into(out, y, expected);
+    return hd::explain(device(), hd::assign(out.view, y)).steps.at(0).tile;
+  };
+  CHECK(check_planes(19_c) == "1024");
+  CHECK(check_planes(5) == "512");
+}
 
 TEST_CASE("map schedule: operands of other widths than the output, each with its own alignment") {
   for (int width = 1; width <= 40; ++width) {

@@ -69,6 +69,7 @@ struct stage_traits {
   int blended = 0;           // the inputs of one output, if it interpolates in place
   int rereads = 1;           // see core/node.hpp
   int bytes = 0;             // of an element
+  bool is_real = false;      // that is a floating number
   int copies = 1;            // its coordinates along the touched axes, up to `many_copies`
   bool combines = false;     // it is a reduction by a `fold_operation`
   bool sums = false;         // and that adds
@@ -178,6 +179,7 @@ consteval stage_traits find_stage_traits() {
       .blended = blended_taps<policy>,
       .rereads = rereads<policy>,
       .bytes = sizeof(typename Node::value_type),
+      .is_real = floating<typename Node::value_type>,
       .copies =
           copies_in<Shape, without<typename Shape::names, typename touched_axes<policy>::type>>()};
   found.moves = found.is_tiled() && found.touched != 0 && (found.touched & ~plane_set) == 0 &&

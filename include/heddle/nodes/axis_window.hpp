@@ -93,11 +93,21 @@ struct axis_window : Window {
     // A window may be as large as the image, and then few of its taps reach a pixel.
     if (!is_unrolled<A> && taps.end > most_unrolled_taps) taps = span.reaching(taps.end, shape);
     [[maybe_unused]] constexpr int unrolled = is_unrolled<A> ? most_unrolled_taps : 1;
-    HEDDLE_DETAIL_UNROLL_BY(unrolled)
-    for (int tap = taps.first; tap < taps.end; ++tap) {
+    const auto add = [&](int tap) {
       span.visit(tap, p, shape, [&](const auto& q, const auto& found) {
         add_taps(sum, n, q, both(inside, found), axes<Rest...>{}, spans...);
       });
+    };
+    // The last loop takes two taps at a time, so that their loads overlap. One past the end is not
+    // found.
+    constexpr bool in_pairs = !is_unrolled<A> && sizeof...(Rest) == 0;
+    if constexpr (in_pairs) {
+      if (taps.end - taps.first == 1) return add(taps.first);
+    }
+    HEDDLE_DETAIL_UNROLL_BY(unrolled)
+    for (int tap = taps.first; tap < taps.end; tap += in_pairs ? 2 : 1) {
+      add(tap);
+      if constexpr (in_pairs) add(tap + 1);
       if (!is_unrolled<A> && sum.terms >= most_run_terms / 2) {
         sum.end_run();
         sum.terms = 0;

@@ -26,7 +26,9 @@ constexpr bool may_stay_on_chip(const vertex& v) {
 /// Finds whether a vertex is a fold that a chain can compute, as it does a filter.
 constexpr void find_folds(graph_view g, int id) {
   vertex& v = g[id];
-  v.chain.has_window = v.stage->slides && v.stage->bytes >= g.model->least_folded_bytes;
+  const bool is_real_plane = v.stage->is_real && v.stage->layout == image_layout::planes;
+  v.chain.has_window =
+      v.stage->slides && (is_real_plane || v.stage->bytes >= g.model->least_folded_bytes);
   if (keeps_point(v)) {
     g.for_each_operand(id, [&](int operand, int) {
       v.chain.has_window = v.chain.has_window || (g[operand].chain.has_window && !g[operand].cut);

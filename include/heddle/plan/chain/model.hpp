@@ -10,7 +10,7 @@ struct chain_model {
   int most_bytes;          // of shared memory
   int reduction_bytes;     // of those, for each reduction that a chain ends in
   int channels;            // that a block has of a channels-last image
-  int least_folded_bytes;  // a window of narrower pixels is cheaper in a launch of its own
+  int least_folded_bytes;  // a window of narrower integers or channels is cheaper alone
   int most_running;        // the sums or the loads that a thread can have at once
   int most_backward_taps;
   int longest_backward_line;

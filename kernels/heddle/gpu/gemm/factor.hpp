@@ -149,25 +149,21 @@ struct image_factor {
     constexpr int batch = lesser(Count, 4);
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int first = 0; first < Count; first += batch) {
-      unit_address from[batch];
-      std::uint32_t seconds[batch];
+      word_group<4> values[batch];
       row done[batch];
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < batch; ++i) {
         done[i] = rows[i];
         if constexpr (may_map) {
-          from[i] = through<Tested>(tree, rows[i], wanted);
+          values[i] = load_words(through<Tested>(tree, rows[i], wanted));
         } else {
-          from[i] = {rows[i].address + wanted.offset, exists(rows[i], wanted, Tested{}), 0};
+          values[i] =
+              load_words({rows[i].address + wanted.offset, exists(rows[i], wanted, Tested{}), 0});
         }
-        seconds[i] = bits_at<word_group<1>>(from[i].found, (from[i].address / 4 * 4) + 4);
       }
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < Count; ++i)
         rows[i] = i + batch < Count ? rows[(i + batch) % Count] : done[i % batch];
-      word_group<4> values[batch];
-      HEDDLE_DETAIL_UNROLL
-      for (int i = 0; i < batch; ++i) values[i] = load_words(from[i], seconds[i]);
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < batch; ++i)
         unit.store_unit(to + ((first + i) * loaded_lines<Unit> * line_bytes), values[i]);
@@ -182,23 +178,19 @@ struct image_factor {
   }
 
   /// A unit of halves may start in the middle of a word. No byte outside it is read.
-  /// Each load of a sector that is still on its way would fetch it again. So the addresses depend
-  /// on the `second` word, through a bit that is always 0.
-  HEDDLE_DETAIL_DEVICE static word_group<4> load_words(const unit_address& from,
-                                                       std::uint32_t second) {
+  HEDDLE_DETAIL_DEVICE static word_group<4> load_words(const unit_address& from) {
     constexpr bool halves = sizeof(bits) == 2;
     const std::uintptr_t lead = halves ? from.address % 4 : 0;
-    const std::uintptr_t first = from.address - lead + (from.address & second & 1U);
-    std::uint32_t all[5] = {0, second};
+    const std::uintptr_t first = from.address - lead;
+    std::uint32_t all[5] = {};
     if constexpr (halves) {
       // The unit has the low half of the first word or else of the fifth.
       all[4] = bits_at<native>(from.found, first + (8 * lead));
       all[0] = all[4] | (bits_at<native>(from.found, first + 2) << 16U);
     }
     HEDDLE_DETAIL_UNROLL
-    for (unsigned i = halves ? 1 : 0; i < 4; ++i) {
-      if (i != 1) all[i] = bits_at<word_group<1>>(from.found, first + (std::uintptr_t{4} * i));
-    }
+    for (unsigned i = halves ? 1 : 0; i < 4; ++i)
+      all[i] = bits_at<word_group<1>>(from.found, first + (std::uintptr_t{4} * i));
     word_group<4> unit;
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < 4; ++i) {

@@ -86,8 +86,10 @@ struct gemm_rule<Task, Anchor> {
     }
     return factor;
   }();
-  static constexpr bool certain = possible && known && repays(groups, inputs, outputs, 1) &&
-                                  most_in_vain * products <= tensor_core_gain;
+  static constexpr bool may_be_thin = !is_gradient && !is_interleaved && groups == 1;
+  static constexpr bool certain =
+      possible && known && (!may_be_thin || repays_packing(outputs, 0)) &&
+      repays(groups, inputs, outputs, 1) && most_in_vain * products <= tensor_core_gain;
 
   static double in_vain(const Anchor& n) {
     const auto& window = n.policy.how.window;
@@ -117,8 +119,11 @@ struct gemm_rule<Task, Anchor> {
     if (is_transposed && in_vain(n) * products > tensor_core_gain) return false;
     const bool dilated = std::ranges::max(window.dilation.values) > 1;
     if (!repays(at<'g'>(n.policy.how.groups), c, k, sharing(strides, dilated, k, c))) return false;
-    if (const index terms = checked_product("run", element_count("run", window.taps), c);
-        terms > most_gemm_terms) {
+    const index terms = checked_product("run", element_count("run", window.taps), c);
+    if (may_be_thin &&
+        !repays_packing(k, static_cast<double>(terms) / static_cast<double>(strides)))
+      return false;
+    if (terms > most_gemm_terms) {
       fail("conv", "a filter has ", terms,
            " weights for each output channel, but on the gpu the most is ", most_gemm_terms);
     }

@@ -41,6 +41,12 @@ constexpr bool repays_tensor_cores(index groups, index inputs, index outputs, in
              static_cast<double>(lanes) * static_cast<double>(columns) * products;
 }
 
+/// An image that must be packed, and outputs too few for a whole run, cost tensor cores as much as
+/// so many products for each output cost the stencil.
+constexpr bool repays_packing(index outputs, double products) {
+  return outputs >= 8 || products > 128;
+}
+
 /// How many times as many taps along an axis a transposed product walks as the stencil, which skips
 /// those that miss the input from its tile. A filter much larger than the input has mostly those.
 constexpr double walked_in_vain(index taps, index inputs) {

@@ -75,9 +75,29 @@ struct map_blocking {
   static constexpr bool may_be_flat =
       outer::rank == 0 || may_fold<tree_type, inner, last_letter<outer>>();
 
+  /// A pack of a short row that is no vector would be stored an element at a time, each far from
+  /// the next thread's. So a thread that only moves elements has one of each row.
+  static constexpr bool has_odd_rows = [] {
+    constexpr index width = static_at<typename out_type::shape_type, inner>;
+    return !may_be_flat && !wishes.blends && !wishes.loops && planes == 1 &&
+           width > most_channels && width < 8 && width % 2 != 0;
+  }();
+  /// It has that in several planes along this axis, if there are many that share their places.
+  static constexpr char alike = [] {
+    char found = '\0';
+    if constexpr (has_odd_rows) {
+      for_each_axis(outer{}, [&]<char A>(axis<A>) {
+        if (static_at<typename out_type::shape_type, A> >= 16 && keeps_axis<A, tree_type>)
+          found = A;
+      });
+    }
+    return found;
+  }();
+
   /// With several planes, two lanes were 15% slower, and eight 50% slower at odd widths.
   static constexpr int most_bundled_lanes = 4;
   static constexpr int lanes = [] {
+    if (has_odd_rows) return 1;
     // A loop keeps the loads of several packs from overlapping, so there one pack is longer.
     const int widest = greater<int>(sizeof(value_type), wishes.widest);
     // So it is for the lists of a scatter, unless a warp would then have several of them.
@@ -93,7 +113,8 @@ struct map_blocking {
   }();
 
   /// The axis along which a thread's packs lie: down the rows, unless those may be folded away.
-  static constexpr char spread = may_be_flat ? inner : last_letter<outer>;
+  static constexpr char spread =
+      may_be_flat ? inner : last_letter<joined<outer, axes_if<alike != '\0', axis<alike>>>>;
 
   /// Enough loads in flight to cover the latency of device memory; more were slower.
   static constexpr int loads_in_flight = 8;
@@ -107,6 +128,7 @@ struct map_blocking {
   /// Short packs need company to repay their thread's index arithmetic.
   static constexpr int items = [] {
     if (planes > 1) return 1;
+    if (alike != '\0') return greater(loads_in_flight / greater(wishes.loads, 1), 1);
     if (wishes.most_lanes < any_lanes) return 2;
     if (constexpr index rows = static_at<typename out_type::shape_type, spread>; shares_columns)
       return static_cast<int>(bounded<index>(rows == dynamic ? 8 : rows, 1, lesser(32 / lanes, 8)));

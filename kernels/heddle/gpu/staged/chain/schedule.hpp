@@ -13,7 +13,9 @@ auto domain_of_epilogue(const Epilogue& epilogue) {
   if constexpr (Epilogue::reduces) {
     return nth<0>(anchor_of(epilogue).children).shape;
   } else {
-    return epilogue.out.shape;
+    // The expression may have a constant where the output's view has none.
+    using names = typename Epilogue::out_type::shape_type::names;
+    return meet<names>("run", epilogue.out.shape, epilogue.tree.shape);
   }
 }
 

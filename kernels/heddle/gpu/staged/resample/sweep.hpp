@@ -102,7 +102,7 @@ struct resample_sweep_schedule {
   using path = banded_path<inner>;
 
   /// A warp that lies across two strips at any other place splits more sectors, whose partial
-  /// writes bound the second-level cache.
+  /// writes bound the second-level cache. That repays up to a quarter more threads.
   static constexpr index whole_threads = warp_size / 2;
 
   /// The task with its banded node as the anchor.
@@ -128,8 +128,9 @@ struct resample_sweep_schedule {
     auto box = tile_counts(k, k.s);
     index& threads_along = box.values[position<typename kernel::order, kernel::column>];
     threads_along = ceil_div(threads_along, kernel::columns);
-    if (!planes_first && threads_along > warp_size)
-      threads_along = next_multiple(threads_along, whole_threads);
+    const index whole = next_multiple(threads_along, whole_threads);
+    if (!planes_first && threads_along > warp_size && 4 * whole <= 5 * threads_along)
+      threads_along = whole;
     k.spacing = static_cast<int>(threads_along);
     for_each_grid<int>(box, most_items, [&](const auto& strips) {
       k.strips = strips;

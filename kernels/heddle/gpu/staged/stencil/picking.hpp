@@ -94,11 +94,12 @@ struct picking_kernel {
     const int line = thread / across;
     const int team = blocking::stores_planes_first ? line & (teams - 1) : line >> group_bits;
     const int y =
-        rows * (blocking::stores_planes_first ? line / teams : line - (team << group_bits));
+        rows * (blocking::stores_planes_first ? line / teams : line & ((1 << group_bits) - 1));
     if (get<row>(corner) + y >= s.template end<row>() ||
         get<column>(corner) + x >= s.template end<column>())
       return;
-    const int plane_pitch = height(group_bits) * pitch;
+    const int plane_pitch =
+        static_cast<int>(inputs.extents[loads_planes_first ? 0 : 1].value) * pitch;
     const auto channels = static_cast<int>(s.channels());
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int k = static_cast<int>(s.template first<plane>()) + team; k < s.template end<plane>();
@@ -139,15 +140,17 @@ struct picking_kernel {
         const int p = digits.values[loads_planes_first ? 2 : 0];
         const int y = digits.values[loads_planes_first ? 0 : 1];
         const int x = digits.values[loads_planes_first ? 1 : 2];
-        places[i] = loads_planes_first ? (((p * height(group_bits)) + y) * pitch) + (x * quad)
-                                       : (first + (i * most_threads)) * quad;
+        places[i] = (((p * height(group_bits)) + y) * pitch) + (x * quad);
         values[i] = words<sum, quad>::from(
             s.input(corner, 0, p, top + y, ramp<int, quad>{left + (x * quad)}, always{}));
       }
       HEDDLE_DETAIL_UNROLL
       for (int i = 0; i < batch; ++i) {
-        if (first + (i * most_threads) < inputs.count)
-          values[i].template store<memory_space::shared>(shared + places[i]);
+        const int item = first + (i * most_threads);
+        if (item < inputs.count) {
+          values[i].template store<memory_space::shared>(
+              shared + (loads_planes_first ? places[i] : item * quad));
+        }
       }
     }
   }
