@@ -257,6 +257,16 @@ TEST_CASE("gemm: small groups are bundled, and none spoils another") {
   }
 }
 
+TEST_CASE("gemm: groups without input channels give zeros") {
+  constexpr layer l{2, 5, 6, 0, 8, 4, 3, 3, 1, 1, 1, 1};
+  const auto x = small_values<"nhwc", f16>(l.image());
+  const auto f = small_values<"krsc", f16>(l.filter());
+  const auto planes = small_values<"nchw", f16>(l.result());
+  check<"nchw", f16>(
+      l.with_options([&](auto... o) { return hd::conv(x.view, f.view, o...); }) + planes.view,
+      planes.values());
+}
+
 TEST_CASE("gemm: a large filter on each plane, either way, with numbers that are not finite") {
   for (const oracle::list& n :
        std::vector<oracle::list>{{18, 21, 9, 9, 4}, {67, 17, 3, 33, 16}, {17, 70, 6, 14, 0}}) {

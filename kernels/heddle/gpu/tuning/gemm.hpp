@@ -23,7 +23,7 @@ constexpr index bundled_groups(index groups, index inputs, index outputs, int pr
 /// channels lie together. There tensor cores beat it for any bundle with half a tile of outputs.
 constexpr bool repays_interleaved_bundles(index groups, index inputs, index outputs, int products) {
   const index count = bundled_groups(groups, inputs, outputs, products);
-  return count > 1 && count * outputs >= 16;
+  return inputs > 0 && count > 1 && count * outputs >= 16;
 }
 
 /// Whether tensor cores beat the stencil for groups of so many channels. They work on whole units
