@@ -235,13 +235,13 @@ TEST_CASE("product: factors whose rows or columns lie together are read where th
 
 TEST_CASE("product: a float factor beside a half one loses nothing that a stored half shows") {
   const array x = periodic("nc", {1024, 512}, 'c') * (1 + 0x1p-12);
-  const array w = periodic("kc", {384, 512}, 'c');
+  const array w = periodic("kc", {1024, 512}, 'c');
   const auto rows = holding<"nc", float>(x);
   const auto columns = holding<"kc", f16>(w);
   // Only the low bits of `x` are left, which a half does not have.
   const array whole = periodic_product(periodic("nc", {1024, 512}, 'c'), w, 'n', 'k', 'c');
   const auto offset = holding<"nk", float>(whole);
-  auto out = pitched<"nk", f16>({1024, 384}, {});
+  auto out = pitched<"nk", f16>({1024, 1024}, {});
   const auto statement =
       hd::assign(out.view, (hd::sum<"c">(rows.view * columns.view) - offset.view) * 4096);
   hd::run(device(), statement);
