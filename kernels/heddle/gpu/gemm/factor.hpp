@@ -10,7 +10,7 @@ enum class copy_mode : std::uint8_t {
   direct,
   folded,     // the image has its padding, and some requests are for a part of a unit
   mapped,     // through the tree
-  unaligned,  // a word at a time, through the tree if there is one
+  unaligned,  // an element at a time, through the tree if there is one
 };
 
 /// `Pixels` are the image's axes but for the channels, which lie along `C`.
@@ -82,7 +82,7 @@ struct image_factor {
     if constexpr (is_addressable<Tree, native, C>) {
       if (mode == copy_mode::unaligned) {
         return f([&](int to, auto& rows, const request& wanted) {
-          copy_by_words<Tested>(unit, to, rows, wanted);
+          copy_slowly<Tested>(unit, to, rows, wanted);
         });
       }
     }
@@ -144,9 +144,9 @@ struct image_factor {
 
   /// For a view that is not aligned. The rows go once round, so that the loop needs no unrolling.
   template <class Tested, int Count, class Unit>
-  HEDDLE_DETAIL_DEVICE void copy_by_words(const Unit& unit, int to, row (&rows)[Count],
-                                          const request& wanted) const {
-    constexpr int batch = lesser(Count, 4);
+  HEDDLE_DETAIL_DEVICE void copy_slowly(const Unit& unit, int to, row (&rows)[Count],
+                                        const request& wanted) const {
+    constexpr int batch = lesser(Count, 2);
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (int first = 0; first < Count; first += batch) {
       word_group<4> values[batch];
@@ -155,10 +155,10 @@ struct image_factor {
       for (int i = 0; i < batch; ++i) {
         done[i] = rows[i];
         if constexpr (may_map) {
-          values[i] = load_words(through<Tested>(tree, rows[i], wanted));
+          values[i] = load_slowly(through<Tested>(tree, rows[i], wanted));
         } else {
           values[i] =
-              load_words({rows[i].address + wanted.offset, exists(rows[i], wanted, Tested{}), 0});
+              load_slowly({rows[i].address + wanted.offset, exists(rows[i], wanted, Tested{}), 0});
         }
       }
       HEDDLE_DETAIL_UNROLL
@@ -171,34 +171,15 @@ struct image_factor {
     unit.finish_stores();
   }
 
-  template <class T>
-  HEDDLE_DETAIL_DEVICE static std::uint32_t bits_at(bool found, std::uintptr_t address) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): an address that is not found may be anything
-    return same_bits<bits_of<T>>(load_if(found, 0, reinterpret_cast<const T*>(address)));
-  }
-
-  /// A unit of halves may start in the middle of a word. No byte outside it is read.
-  HEDDLE_DETAIL_DEVICE static word_group<4> load_words(const unit_address& from) {
-    constexpr bool halves = sizeof(bits) == 2;
-    const std::uintptr_t lead = halves ? from.address % 4 : 0;
-    const std::uintptr_t first = from.address - lead;
-    std::uint32_t all[5] = {};
-    if constexpr (halves) {
-      // The unit has the low half of the first word or else of the fifth.
-      all[4] = bits_at<native>(from.found, first + (8 * lead));
-      all[0] = all[4] | (bits_at<native>(from.found, first + 2) << 16U);
-    }
-    HEDDLE_DETAIL_UNROLL
-    for (unsigned i = halves ? 1 : 0; i < 4; ++i)
-      all[i] = bits_at<word_group<1>>(from.found, first + (std::uintptr_t{4} * i));
-    word_group<4> unit;
-    HEDDLE_DETAIL_UNROLL
-    for (int i = 0; i < 4; ++i) {
-      const std::uint64_t pair = (std::uint64_t{all[i + 1]} << 32U) | all[i];
-      unit.values[i] =
-          static_cast<std::uint32_t>(pair >> (8 * lead)) | (from.fill * (halves ? 0x10001U : 1U));
-    }
-    return unit;
+  HEDDLE_DETAIL_DEVICE static word_group<4> load_slowly(const unit_address& from) {
+    const auto element = [&](int i) {
+      using stored = std::conditional_t<std::is_void_v<native>, bits, native>;
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): an address that is not found may be anything
+      const auto* pointer = reinterpret_cast<const stored*>(from.address + (i * sizeof(bits)));
+      return static_cast<bits>(same_bits<bits>(load_if(from.found, 0, pointer)) | from.fill);
+    };
+    return words<bits, Format::lanes>::from(lanewise(element, ramp<int, Format::lanes>{0}))
+        .groups[0];
   }
 };
 
