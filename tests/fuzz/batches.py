@@ -1,9 +1,7 @@
 """Builds the programs of some seeds side by side, and runs each."""
 
-import contextlib
 import subprocess
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -45,18 +43,16 @@ def failure_of(*command: str | Path) -> tuple[bool, str]:
 class Batches:
     """Its arguments are FOLDER FIRST COUNT JOBS SUFFIX COMPILER... -- LIBRARY..."""
 
-    def __init__(self, *arguments: str, one_at_a_time: bool = False) -> None:
+    def __init__(self, *arguments: str) -> None:
         self.folder = Path(arguments[0])
         first, count, self.jobs = map(int, arguments[1:4])
         self.seeds = range(first, first + count)
         self.suffix, *command = arguments[4:]
         cut = command.index("--")
         self.compiler, self.libraries = command[:cut], command[cut + 1 :]
-        self.turn = threading.Lock() if one_at_a_time else contextlib.nullcontext()
 
     def run_case(self, binary: Path, source: Path) -> Outcome:
-        with self.turn:
-            outcome = Outcome.of(source, *failure_of(binary, f"--source-file=*{source.name}"))
+        outcome = Outcome.of(source, *failure_of(binary, f"--source-file=*{source.name}"))
         if not outcome.failed:
             source.unlink()
         return outcome

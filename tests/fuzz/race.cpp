@@ -1,9 +1,13 @@
 // The search for sizes, the buffers and the clock of a race.
 #include "race.hpp"
 
+#include <doctest/doctest.h>
+#include <sys/file.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <cstdio>
 #include <cstring>
 #include <iostream>
 #include <numeric>
@@ -24,8 +28,30 @@ constexpr std::size_t random_period = 262'139;
 // An H100 does so many `float` operations in the time that it moves a byte.
 constexpr double operations_a_byte = 22;
 
+constexpr std::size_t sampled_elements = 10'000;
+
 constexpr int rounds = 3;
 constexpr double seconds_a_round = 0.005;
+
+// Programs that run in one folder fill their buffers side by side, but time alone.
+std::unique_ptr<std::FILE, int (*)(std::FILE*)> take_turn() {
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> folder(std::fopen(".", "r"), std::fclose);
+  REQUIRE((folder && flock(fileno(folder.get()), LOCK_EX) == 0));
+  return folder;
+}
+
+// Rounding may differ, and now and then that decides a comparison or an index.
+void require_agreement(const std::vector<double>& fused, const std::vector<double>& stepwise) {
+  double largest = 1;
+  for (const double x : stepwise)
+    largest = std::isfinite(x) ? std::max(largest, std::abs(x)) : largest;
+  std::size_t differing = 0;
+  for (std::size_t i = 0; i < fused.size(); ++i) {
+    const bool both_lost = !std::isfinite(fused[i]) && !std::isfinite(stepwise[i]);
+    if (!both_lost && !(std::abs(fused[i] - stepwise[i]) <= largest / 64)) ++differing;
+  }
+  REQUIRE(differing <= fused.size() / 50);
+}
 
 // The least time of a call. Reading `output` waits for the GPU.
 double seconds_of(action enqueue, const void* output) {
@@ -36,6 +62,7 @@ double seconds_of(action enqueue, const void* output) {
     memory::download(&first, output, 1);
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
   };
+  const auto turn = take_turn();
   mean_of(1);
   double least = mean_of(1);
   const int calls = static_cast<int>(std::min(seconds_a_round / least, 100.0));
@@ -58,6 +85,27 @@ std::size_t large_buffer::count() const {
 int large_buffer::stride(std::size_t axis) const {
   const auto faster = extents_.begin() + static_cast<std::ptrdiff_t>(axis) + 1;
   return std::accumulate(faster, extents_.end(), 1, std::multiplies<>());
+}
+
+std::string large_buffer::shape() const {
+  std::string result = axes_;
+  for (std::size_t i = 0; i < extents_.size(); ++i)
+    result += (i == 0 ? ':' : 'x') + std::to_string(extents_[i]);
+  return result;
+}
+
+std::vector<double> large_buffer::samples() const {
+  const auto size = static_cast<std::size_t>(type_.bytes);
+  std::vector<std::byte> bytes(count() * size);
+  memory::download(bytes.data(), data(), bytes.size());
+  std::minstd_rand random(static_cast<unsigned>(count()));
+  std::vector<double> result(sampled_elements);
+  for (double& value : result) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &bytes[random() % count() * size], size);
+    value = type_.decode(bits);
+  }
+  return result;
 }
 
 void large_buffer::fill(std::size_t period, const std::function<double()>& next) const {
@@ -107,9 +155,10 @@ void race::note(double bytes) {
   largest_ = std::max(largest_, bytes);
 }
 
-void race::time(action enqueue, const void* output, std::string plan,
+void race::time(action enqueue, const large_buffer& output, std::string plan,
                 const std::vector<workload>& launches) {
-  seconds_ = seconds_of(enqueue, output);
+  seconds_ = seconds_of(enqueue, output.data());
+  samples_ = output.samples();
   plan_ = std::move(plan);
   for (const workload& launch : launches)
     least_bytes_ += std::max(launch.bytes, launch.operations / operations_a_byte);
@@ -134,6 +183,8 @@ void race::run(form fused, form stepwise, form copy, double bytes) {
       fused(together);
       stepwise(apart);
       copy(copied);
+      std::cout << "operands" << together.operands_ << '\n';
+      require_agreement(together.samples_, apart.samples_);
       const double floor = copied.seconds_ * apart.least_bytes_ / copied.least_bytes_;
       std::cout << "fused " << together.seconds_ << " s: " << together.plan_ << "\nstepwise "
                 << apart.seconds_ << " s: " << apart.plan_ << "\nfloor " << floor << " s\n";

@@ -1,4 +1,5 @@
-// Times a random expression at sizes past the cache, fused and with every value in memory.
+// Times a random expression at sizes past the cache, fused and with every value in memory, and
+// checks that the two agree.
 #pragma once
 
 #include <cstddef>
@@ -23,6 +24,10 @@ class large_buffer {
 
   void* data() const { return memory_.get(); }
   int stride(std::size_t axis) const;
+  std::string shape() const;
+
+  // Some thousand elements from all over it.
+  std::vector<double> samples() const;
 
   // Whole numbers from `low` to `high`.
   void randomise(int low, int high) const;
@@ -68,8 +73,9 @@ class race {
 
   // An operand or a step's result has so many bytes.
   void note(double bytes);
+  void note_operand(const large_buffer& operand) { operands_ += ' ' + operand.shape(); }
 
-  void time(action enqueue, const void* output, std::string plan,
+  void time(action enqueue, const large_buffer& output, std::string plan,
             const std::vector<workload>& launches);
 
  private:
@@ -80,7 +86,9 @@ class race {
   bool timed_;
   double largest_ = 0;
   double seconds_ = 0;
+  std::string operands_;
   std::string plan_;
+  std::vector<double> samples_;
   double least_bytes_ = 0;  // with arithmetic counted as the bytes that take as long
 };
 

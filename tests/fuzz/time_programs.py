@@ -12,7 +12,9 @@ from generate import timed_program
 
 MOST_OVER_STEPWISE, MOST_OVER_FLOOR = 1.25, 2
 
-TIMES = re.compile(r"^fused (\S+) s: (.*)\nstepwise (\S+) s: (.*)\nfloor (\S+) s$", re.MULTILINE)
+TIMES = re.compile(
+    r"^operands (.*)\nfused (\S+) s: (.*)\nstepwise (\S+) s: (.*)\nfloor (\S+) s$", re.MULTILINE
+)
 
 
 def summary(name: str, ratios: list[float], most: float) -> str:
@@ -28,15 +30,15 @@ def summary(name: str, ratios: list[float], most: float) -> str:
 def main(*arguments: str) -> int:
     over_stepwise, over_floor, failed, skipped = [], [], 0, 0
     print("    us  /stepwise  /floor")
-    for outcome in Batches(*arguments, one_at_a_time=True).outcomes(timed_program):
+    for outcome in Batches(*arguments).outcomes(timed_program):
         if outcome.failed:
             failed += 1
         elif found := TIMES.search(outcome.text):
-            fused, stepwise, floor = map(float, found.group(1, 3, 5))
+            fused, stepwise, floor = map(float, found.group(2, 4, 6))
             over_stepwise.append(fused / stepwise)
             over_floor.append(fused / floor)
             figures = f"{1e6 * fused:6.0f} {over_stepwise[-1]:10.2f} {over_floor[-1]:7.2f}"
-            print(f"{figures}  {outcome.title} Fused: {found[2]}. Stepwise: {found[4]}")
+            print(f"{figures}  {outcome.title} {found[1]}. Fused: {found[3]}. Stepwise: {found[5]}")
         else:
             skipped += 1
     if over_floor:

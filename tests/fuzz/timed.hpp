@@ -1,4 +1,4 @@
-// What a generated program includes if it is timed, and not checked.
+// What a generated program includes if it is timed.
 #pragma once
 
 #include <doctest/doctest.h>
@@ -26,6 +26,7 @@ auto drawn(race& t, Extents... extents) {
   t.note((static_cast<double>(extents) * ... * double{sizeof(T)}));
   large_buffer memory(describe<std::remove_const_t<T>>(), Layout.text,
                       {static_cast<int>(extents)...}, t.is_timed());
+  t.note_operand(memory);
   memory.randomise(least_drawn<T>, most_drawn<T>);
   // A view refuses a null pointer, and while sizes are tried nothing is read.
   static std::remove_const_t<T> unread;
@@ -53,7 +54,7 @@ void measure(race& t, const large_buffer& out, const Statement& statement) {
     launches.push_back({static_cast<double>(step.bytes), static_cast<double>(step.operations)});
   }
   words << "with " << plan.workspace_bytes / 1'000'000 << " MB";
-  t.time([&] { hd::run(executor, statement); }, out.data(), words.str(), launches);
+  t.time([&] { hd::run(executor, statement); }, out, words.str(), launches);
 }
 
 inline void plain_copy(race& t) {
