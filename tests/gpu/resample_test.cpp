@@ -41,6 +41,18 @@ TEST_CASE("resample: pixels of any number of channels, with a consumer") {
   }
 }
 
+TEST_CASE("resample: a small picture of a large image takes small tiles") {
+  const oracle::interpolation how{.shape = kernel::cubic, .antialias = true};
+  for (const oracle::list& side :
+       std::vector<oracle::list>{{700, 300, 21, 7}, {90, 2100, 5, 6}, {260, 300, 37, 50}}) {
+    const auto x = input<"hw">(side[0], side[1]);
+    const auto y = hd::resize(x.view, hd::size(side[2], side[3]), hd::cubic, hd::antialias);
+    const array expected = resized(x.values(), side[2], side[3], how);
+    check<"hw">(y, expected, {.tolerance = 3e-5});
+    CHECK(plan_of<"hw">(y, expected).steps.back().tile.find("x16x") == std::string::npos);
+  }
+}
+
 TEST_CASE("resample: narrow pixels with many taps, up to windows that fit no tile") {
   const oracle::interpolation how{.shape = kernel::cubic, .antialias = true};
   int skew = 0;

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "../support/check.hpp"
+#include "../support/oracle_composed.hpp"
 
 namespace test {
 namespace {
@@ -81,6 +82,25 @@ void check_dense() {
 
 TEST_CASE("stencil schedule: krsc, nhwc to nhwc") { check_dense<"nhwc", "krsc", "nhwc">(); }
 TEST_CASE("stencil schedule: rsck, nchw to nhwc") { check_dense<"nchw", "rsck", "nhwc">(); }
+
+TEST_CASE("stencil schedule: few tiles split the input planes, also in groups and transposed") {
+  for (const int channels : {3, 37, 150}) {
+    const auto x = input<"nchw">(2, 2 * channels, 19, 21);
+    const auto f = filter<"kcrs">(6, channels, 3_c, 3_c);
+    const auto part = [](const auto& y) {
+      return hd::relu(hd::narrow<"ch">(y, hd::start(1, 2), hd::size(4, 15)));
+    };
+    const oracle::array expected = oracle::relu(oracle::narrow(
+        oracle::grouped_conv(x.values(), f.values(), 2, oracle::same), "ch", {1, 2}, {4, 15}));
+    const auto y = part(hd::conv(x.view, f.view, hd::same, hd::groups(2)));
+    check<"nchw">(y, expected);
+    CHECK(plan_of<"nchw">(y, expected).launches == (channels > 3 ? 2 : 1));
+
+    const auto back = filter<"kcrs">(2 * channels, 3_c, 3_c, 3_c);
+    check<"nhwc">(hd::conv_transpose(x.view, back.view, hd::size(39, 43), hd::stride(2_c)),
+                  oracle::conv_transpose(x.values(), back.values(), {39, 43}, {.stride = {2}}));
+  }
+}
 
 TEST_CASE("stencil schedule: kcrs with constant channels, nhwc to nchw") {
   for (const int width : {2, 40, 258}) {

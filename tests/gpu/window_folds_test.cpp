@@ -46,6 +46,25 @@ TEST_CASE("window folds: terms of one type are shared only if they are equal") {
   }
 }
 
+TEST_CASE("window folds: a run-time size takes tiles too, up to a span of 17") {
+  for (const oracle::list& side : sides) {
+    const auto x = input<"hwc">(side[0], side[1], 3_c);
+    for (const oracle::list& size : std::vector<oracle::list>{{1, 1}, {4, 7}, {17, 9}, {3, 11}}) {
+      const auto near = hd::im2col(x.view, hd::window(size[0], size[1]), hd::dilation(1_c, 2_c),
+                                   hd::same, hd::fill(2));
+      const array taps = oracle::im2col(x.values() - 2, {"rs", size},
+                                        {.dilation = {1, 2}, .mode = oracle::padding::same});
+      const array expected = oracle::sum(
+          oracle::apply(taps + 2 - x.values(), [](double v) { return std::abs(v); }), "rs");
+      const auto e = hd::sum<"rs">(hd::abs(near - x.view));
+      auto out = output<"hwc">(side[0], side[1], 3_c);
+      check_into(out, e, expected);
+      const hd::plan plan = hd::explain(device(), hd::assign(out.view, e));
+      CHECK(count_steps(plan, "window") == (side[0] > 3 && size[1] <= 9 ? 1 : 0));
+    }
+  }
+}
+
 TEST_CASE("window folds: one takes the result of another, beside a filter or beneath a sum") {
   for (const oracle::list& side : sides) {
     auto x = input<"chw">(2, side[0], side[1]);

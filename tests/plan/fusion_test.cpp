@@ -35,6 +35,21 @@ TEST_CASE("fusion: gather, narrow, resize, conv, bias and relu are one launch wi
   CHECK(plan.steps.at(0).unrolled == "5x5");
 }
 
+TEST_CASE("fusion: a value of much work is stored before a resampling evaluates it many times") {
+  const auto x = input<"hw">(12, 15);
+  const auto levels = input<"k">(16_c);
+  const auto launches = [&](const auto& image, const oracle::array& pixels) {
+    const auto y = hd::resize(image, hd::size(31, 33), hd::area);
+    const auto expected =
+        oracle::interpolate(pixels, "hw", {31, 33}, {12, 15}, {.shape = oracle::kernel::area});
+    check<"hw">(y, expected, {.tolerance = 1e-5});
+    return plan_of<"hw">(y, expected).launches;
+  };
+  CHECK(launches(hd::relu(x.view) * 2, oracle::relu(x.values()) * 2) == 1);
+  CHECK(launches(hd::sum<"k">(hd::relu(x.view - levels.view)),
+                 oracle::sum(oracle::relu(x.values() - levels.values()), "k")) == 2);
+}
+
 TEST_CASE("fusion: a window under a sampler is stored if their taps multiply to many") {
   const auto x = input<"hw">(12, 15);
   auto ys = input<"hw">(5, 6);

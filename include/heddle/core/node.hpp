@@ -172,6 +172,11 @@ template <class Policy>
   requires requires { Policy::rereads; }
 inline constexpr int rereads<Policy> = Policy::rereads;
 
+/// Whether it is an anchor whose kernels may evaluate all of its first child several times, or with
+/// most lanes idle.
+template <class Policy>
+inline constexpr bool reloads = requires { requires Policy::reloads; };
+
 inline constexpr int any_lanes = 64;
 
 /// The most lanes that suit it along an axis. Few do, if neighbouring outputs each read several

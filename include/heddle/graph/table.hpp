@@ -13,14 +13,15 @@ namespace heddle::detail {
 
 /// How a node is reached from the root of a launch.
 struct context {
-  int launch = -1;        // the vertex that is that root
-  int scope = -1;         // the highest vertex that is evaluated at the same point
-  bool consumer = false;  // the path keeps tiles whole, so an anchor can end in it
-  int copies = 1;         // how often each element is evaluated, up to `many_copies`
-  axis_set looped = 0;    // by the reductions around it, which leave alone what lacks those axes
-  int loop = -1;          // the innermost of those reductions
-  bool hoisted = false;   // it is evaluated before such a loop
-  int rereads = 1;        // the product of those of its users, up to `many_nested_taps`
+  int launch = -1;           // the vertex that is that root
+  int scope = -1;            // the highest vertex that is evaluated at the same point
+  bool consumer = false;     // the path keeps tiles whole, so an anchor can end in it
+  int copies = 1;            // how often each element is evaluated, up to `many_copies`
+  axis_set looped = 0;       // by the reductions around it, which leave alone what lacks those axes
+  int loop = -1;             // the innermost of those reductions
+  bool hoisted = false;      // it is evaluated before such a loop
+  int rereads = 1;           // the product of those of its users, up to `many_nested_taps`
+  bool is_reloaded = false;  // it is the input of an anchor that `reloads`
 };
 
 /// Why a value goes through workspace.
@@ -95,6 +96,7 @@ struct vertex {
   const stage_traits* stage = nullptr;
 
   int cost = 0;           // nodes that are evaluated, if every name is expanded
+  int work = 0;           // the same without anchors, and counted further
   int uses = 0;           // 0 if nothing needs its value
   context from;           // as its users reach it
   context here;           // as it reaches its operands

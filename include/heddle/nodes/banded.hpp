@@ -9,6 +9,7 @@
 //   most_taps()  optionally, the most inputs that an output covers
 //   is_costly    optionally, that the weights are always worth a table
 //   reversed()   the band of the adjoint
+//   forward      only in such a band: the one that it reverses
 //   in_double()  the same band with weights in `double`, if they are in `float`
 //   fixed_taps   if not 0, `taps_of(o)` gives so many inputs and their weights
 //   bounds       optionally, its `axis_reach`
@@ -53,6 +54,8 @@ template <class Axes, class Bands, bool InPlace>
 struct banded {
   static constexpr kind what = InPlace ? kind::axis_window : kind::banded;
   static constexpr bool repeats = InPlace;
+  /// An adjoint as a rule shrinks, and so meets each input about once.
+  static constexpr bool reloads = !InPlace && !requires(nth_type<0, Bands> band) { band.forward; };
   static constexpr bool blends = true;
   static constexpr bool passes_nan = InPlace;  // in haste
   template <class Node>

@@ -68,6 +68,7 @@ struct contraction {
   static constexpr bool transposed = Phases::count != 0;
   /// A dense filter fills a tile again for each block of its output channels.
   static constexpr int rereads = Filtering::dense ? 2 : 1;
+  static constexpr bool reloads = Filtering::dense;
   using filtering_type = Filtering;
   using touched = typename Filtering::window_type::names;
 

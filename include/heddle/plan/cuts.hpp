@@ -3,6 +3,7 @@
 //  - it needs to be the anchor of a launch and cannot: its launch has one already, or the path up
 //    to the root is more than elementwise operators, windows and new names;
 //  - it is an axis window that would be evaluated many times over, or on the cpu such a factor;
+//  - it takes much work, and lies under a resampling, a dense filter or a scatter;
 //  - it is named, is needed at different points or by different launches, and is neither cheap nor
 //    far larger than its inputs;
 //  - an annotation asks for it.
@@ -14,6 +15,10 @@ namespace heddle::detail {
 
 /// A named value of up to this many nodes costs less to compute again than to store and load.
 inline constexpr int most_recomputed_nodes = 24;
+
+/// A value of so many nodes takes about as long as its trip through device memory. So a launch of
+/// its own loses little, and gains much over a kernel that would evaluate it several times.
+inline constexpr int much_work = 64;
 
 /// A window under a sampler is cut if their taps multiply to this. Under it the two stay together,
 /// which is far faster where the samples are few, and at most twice as slow where they are not.
@@ -54,11 +59,13 @@ constexpr void measure_costs(graph_view g) {
     int cost = (is_costly(v.what) && taps == 0) || v.is_inner_filter ? most_recomputed_nodes + 1
                                                                      : int{v.target < 0};
     cost += v.stage->blended;
+    int work = cost;
     g.for_each_operand(id, [&](int operand, int) {
       // A single number is worked out once for all of a thread's elements.
       const bool is_given =
           g[operand].cut || (g[operand].rank == 0 && v.rank > 0 && is_recomputed(g[operand]));
       cost += greater(taps, 1) * (is_given ? 1 : g[operand].cost);
+      work += greater(taps, 1) * (is_given ? 1 : g[operand].work);
       v.rounds = v.rounds || g[operand].rounds;
       v.has_moved_fold = v.has_moved_fold || g[operand].has_moved_fold ||
                          (v.what == kind::index_map && g[operand].normalises != 0);
@@ -67,6 +74,7 @@ constexpr void measure_costs(graph_view g) {
         v.normalises = g[operand].normalises;
     });
     v.cost = lesser(cost, most_recomputed_nodes + 1);
+    v.work = is_anchor(v.what) ? 1 : lesser(work, much_work);
     measure_growth(g, id);
     v.cut = v.cut && (v.forced || !is_recomputed(v));
   });
@@ -82,6 +90,7 @@ constexpr void add_use(vertex& v, context from) {
   v.from.looped &= from.looped;
   v.from.copies = greater(v.from.copies, from.copies);
   v.from.rereads = greater(v.from.rereads, from.rereads);
+  v.from.is_reloaded = v.from.is_reloaded || from.is_reloaded;
 }
 
 /// Whether an axis window blends neighbouring pixels, and its users would do so again too often.
@@ -109,6 +118,8 @@ constexpr cut_reason reason_to_cut(graph_view g, const vertex& v) {
   using enum cut_reason;
   if (v.forced) return v.says == note::materialized ? asked : compared;
   if (v.mixed && !is_recomputed(v)) return shared;
+  if (v.from.is_reloaded && v.work >= much_work && v.target < 0 && !is_recomputed(v))
+    return repeated;
   if (v.what == kind::axis_window)
     return (v.from.copies == many_copies || nests_deeply(v)) && !v.looped ? repeated : none;
   if (is_normalised_factor(v)) return normalised;
@@ -159,6 +170,7 @@ constexpr context passed_down(graph_view g, int id, int operand, int place) {
                  keeps_point(v) ? here.looped & below.names : 0,
                  same_point ? here.loop : -1};
   passed.rereads = lesser(here.rereads * (place == 0 ? v.stage->rereads : 1), many_nested_taps);
+  passed.is_reloaded = v.target >= 0 ? here.is_reloaded : place == 0 && v.stage->reloads;
   if (v.terms != 0) {
     passed.looped = below.names & ~v.names;
     passed.loop = id;

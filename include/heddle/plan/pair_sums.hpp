@@ -45,19 +45,20 @@ constexpr bool meets_own_extreme(graph_view g) {
 constexpr void loop_pair_sums(graph_view g) {
   struct users {
     bool reached = false;
-    bool compare = false;
     bool need_all = false;
+    bool compare = false;
+    bool seek = false;  // an extreme
   };
   growing_list<users> uses(g.roots[g.trees]);
   bool loops = false;
   measure_costs(g);
   g.downwards([&](int id) {
     vertex& v = g[id];
-    if (v.statement >= 0) uses[id] = {true, false, true};
+    if (v.statement >= 0) uses[id] = {true, true};
     const users own = uses[id];
     if (!own.reached) return;
-    if (may_be_pair_sum(v) && (own.compare || !own.need_all) && spans(v.names, g[id + 1].grown) &&
-        is_too_large_to_store(g[id + 1])) {
+    if (may_be_pair_sum(v) && ((own.compare && own.seek) || !own.need_all) &&
+        spans(v.names, g[id + 1].grown) && is_too_large_to_store(g[id + 1])) {
       v.what = kind::axis_window;
       v.folds = false;
       v.looped = loops = true;
@@ -67,7 +68,9 @@ constexpr void loop_pair_sums(graph_view g) {
     g.for_each_operand(id, [&](int operand, int) {
       users& theirs = uses[operand];
       theirs.reached = true;
-      theirs.compare = theirs.compare || v.says == note::exact || (passes_on && own.compare);
+      theirs.compare =
+          theirs.compare || (passes_on && (own.compare || g[operand].says == note::exact));
+      theirs.seek = theirs.seek || (passes_on ? own.seek : is_extreme(v));
       theirs.need_all = theirs.need_all || (passes_on ? own.need_all : !is_extreme(v));
     });
   });

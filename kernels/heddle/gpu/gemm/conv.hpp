@@ -62,12 +62,9 @@ class conv_gemm {
     const filter_in_place<sliding> filter = unpacked_filter();
     panels.order.copies_stages = filter.data != 0;
     if (filter.data == 0) {
-      launch_items(
-          filter_packer<format, child_type<anchor, 1>, panels_type>{
-              nth<1>(anchor_->children), panels, {}},
-          plain_box<6>{{groups_, panels.count[0], panels.count[1], panels.most_steps,
-                        panels.columns, line_units}},
-          most_items, launch);
+      using packer = filter_packer<format, child_type<anchor, 1>, panels_type>;
+      launch_items(packer{nth<1>(anchor_->children), panels, {}}, packer::box_for(groups_, panels),
+                   most_items, launch);
     }
     const auto partials = partials_at(bytes_on(scratch, packed_bytes()));
     const auto image =
@@ -98,11 +95,7 @@ class conv_gemm {
                    plain_box<4>{{groups_, row_tiles, panels.count[0] * splits(), panels.count[1]}},
                    hardware, most_items, launch);
     });
-    if (splits() == 1) return;
-    epilogue_type end = epilogue_;  // the partial sums start at the first output
-    end.offsets = {};
-    combine_partials<decltype(sum_node<axis<split_axis>>(memory_node(partials)))>(
-        end, partials, most_items, launch);
+    if (splits() > 1) sum_partials(epilogue_, partials, most_items, launch);
   }
 
  private:

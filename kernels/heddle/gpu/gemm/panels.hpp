@@ -103,14 +103,25 @@ struct filter_packer {
 
   Filter filter;
   Panels panels;
-  grid<int, 6> items;  // the group, phase, panel, step, line and unit
+  grid<int, 6> items;
+
+  /// Neighbouring threads read neighbours in memory: the units of a line, or the taps of a unit.
+  static constexpr bool taps_first = prefers<Filter, tap_of<last_letter<sliding>>>.along;
+  static plain_box<6> box_for(index groups, const Panels& all) {
+    if (taps_first)
+      return {{groups, all.count[0], all.count[1], all.columns, line_units, all.most_steps}};
+    return {{groups, all.count[0], all.count[1], all.most_steps, all.columns, line_units}};
+  }
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
     const unsigned item = (block.index() * most_threads) + block.thread();
     if (item >= static_cast<unsigned>(items.count)) return;
     const pack<int, 6> digits = items.locate(static_cast<int>(item));
-    const auto [group, own_phase, panel, step, line, unit] = digits.values;
+    const auto [group, own_phase, panel, slowest, middle, fastest] = digits.values;
+    const int step = taps_first ? fastest : slowest;
+    const int line = taps_first ? slowest : middle;
+    const int unit = taps_first ? middle : fastest;
     const int column = column_in_line(line);
     const auto [phase, channel] = panels.owner(own_phase, (panel * panels.columns) + column);
     const term_lines<sliding> all = panels.terms.of_phase(phase);

@@ -1,4 +1,4 @@
-// Finds the small windows of constant size in a tree, and has the tree read them from a kernel.
+// Finds the small windows in a tree, and has the tree read them from a kernel.
 #pragma once
 
 #include <heddle/geometry/anchor.hpp>
@@ -13,25 +13,32 @@ using plane_taps = taps_for<plane_axes>;
 inline constexpr index most_tiled_span = 17;
 inline constexpr index most_tiled_stride = 2;
 
+/// For a run-time size, `taps` are the most that a tile has room for.
 template <class Window, char A>
 struct tiled_line {
-  static constexpr index taps = static_at<decltype(Window::taps), A>;
   static constexpr index stride = static_at<decltype(Window::stride), A>;
   static constexpr index gap = static_at<decltype(Window::dilation), A>;
+  static constexpr bool is_fixed = static_at<decltype(Window::taps), A> != dynamic;
+  static constexpr index taps = is_fixed ? static_at<decltype(Window::taps), A>
+                                         : ceil_div(most_tiled_span, std::max(gap, index{1}));
   static constexpr bool is_small =
-      taps != dynamic && stride != dynamic && gap != dynamic && stride <= most_tiled_stride &&
+      stride != dynamic && gap != dynamic && stride <= most_tiled_stride &&
       std::max(gap, index{1}) * (std::max(taps, index{1}) - 1) < most_tiled_span;
 
-  static constexpr int inputs(int outputs) {
-    return static_cast<int>(((outputs - 1) * stride) + (gap * (taps - 1)) + 1);
+  static constexpr int inputs(int outputs, index count = taps) {
+    return static_cast<int>(((outputs - 1) * stride) + (gap * (count - 1)) + 1);
   }
 };
 
 template <class Node>
-concept is_tiled_window =
+concept may_be_tiled_window =
     is_window<Node> && std::is_same_v<typename Node::policy_type::sets, plane_axes> &&
     tiled_line<decltype(Node::policy_type::window), 'h'>::is_small &&
     tiled_line<decltype(Node::policy_type::window), 'w'>::is_small;
+
+template <class Node>
+concept is_tiled_window =
+    may_be_tiled_window<Node> && all_fixed<decltype(Node::policy_type::window.taps)>;
 
 template <class Node>
 concept folds_taps_in_place = terms_in_place<typename Node::policy_type> != 0 &&

@@ -250,6 +250,12 @@ struct stencil_blocking {
   /// A dense filter takes up to this many input planes between two barriers.
   static constexpr int most_channels = is_thin || ForFilter ? 1 : 8;
 
+  /// Where a dense filter's tiles are too few for the card, blocks split its input planes.
+  static constexpr bool may_split = [] {
+    constexpr index channels = static_value<decltype(std::declval<Stencil>().channels())>;
+    return Stencil::dense && !ForFilter && (channels == dynamic || channels >= 16);
+  }();
+
   /// The threads along the planes of a dense filter, which share a tile of input.
   static constexpr int sharing_planes = ForFilter ? 2 : 4;
 

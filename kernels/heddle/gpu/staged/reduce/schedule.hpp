@@ -137,6 +137,14 @@ void combine_partials(const Epilogue& end, const Partials& partials, index most_
       .for_each_launch(nullptr, launch);
 }
 
+/// The same for the parts of a filter's sums, which start at the first output.
+template <class Epilogue, class Partials, class Launch>
+void sum_partials(Epilogue end, const Partials& partials, index most_items, const Launch& launch) {
+  end.offsets = {};
+  combine_partials<decltype(sum_node<axis<split_axis>>(memory_node(partials)))>(end, partials,
+                                                                                most_items, launch);
+}
+
 template <class Task>
 struct reduce_schedule {
   using index_type = int;

@@ -62,6 +62,7 @@ struct resample_kernel {
   divisor<planes_first ? dynamic : 1> planes;
   int columns;       // of the output
   int part_columns;  // of the input, at a time
+  int used_rows = rows;
   swept_input<typename Resampling::producer_type, column, sweeps> swept{nth<0>(s.anchor.children)};
 
   template <class Block>
@@ -124,7 +125,7 @@ struct resample_kernel {
       const auto [x, c] = output_of(corner, thread, k);
       if (x >= end || get<plane>(corner) + c >= s.template end<plane>()) continue;
       s.store(with(corner, put<plane>(get<plane>(corner) + c), put<row>(y), put<column>(x)),
-              within(y, s.template end<row>()), totals.values[k]);
+              within(y, rows_end(y.base)), totals.values[k]);
     }
   }
 
@@ -143,8 +144,12 @@ struct resample_kernel {
   template <char A>
   [[nodiscard]] HEDDLE_DETAIL_INLINE int extent() const {
     if (A == plane) return held * static_cast<int>(planes.value);
-    if (A == row) return rows;
+    if (A == row) return used_rows;
     return A == column ? columns : 1;
+  }
+
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE int rows_end(int top) const {
+    return lesser(top + used_rows, s.template end<row>());
   }
 
   /// After the last run, `run` is the whole sum.
@@ -166,7 +171,7 @@ struct resample_kernel {
     const int q = thread % rows / quad;
     const int first = top + (q * quad);
     const int y = first + (thread % quad);
-    const int end = lesser(first + quad, s.template end<row>());
+    const int end = lesser(first + quad, rows_end(top));
     const auto& band = s.template band<row>();
     const int own = lesser(y, s.template end<row>() - 1);
     const stretch inputs = first < end ? s.template cover<row>(first, end) : stretch{0, 0};
@@ -228,7 +233,7 @@ struct resample_kernel {
   /// As `blend_rows`, for rows that are not resampled.
   template <class Column>
   HEDDLE_DETAIL_DEVICE void copy_rows(const Column& p, real* kept) const {
-    const auto inputs = load_rows<rows, false>(p, get<row>(p), s.template end<row>() - get<row>(p));
+    const auto inputs = load_rows<rows, false>(p, get<row>(p), rows_end(get<row>(p)) - get<row>(p));
     HEDDLE_DETAIL_UNROLL
     for (int c = 0; c < held; ++c) {
       words<real, rows>::from(lanewise([&](const auto& pixel) { return pixel.values[c]; }, inputs))
@@ -260,8 +265,7 @@ struct resample_kernel {
                                             int thread) const {
     if (needed.first >= needed.end) return;
     constexpr int apart = 128 / (held * sizeof(typename Resampling::producer_type::value_type));
-    const int end = lesser(get<row>(corner) + rows, s.template end<row>());
-    const stretch lines = s.template cover<row>(get<row>(corner), end);
+    const stretch lines = s.template cover<row>(get<row>(corner), rows_end(get<row>(corner)));
     const int width = lesser(needed.end - needed.first, part_columns);
     const int x = lesser(thread % (warp_size / 4) * apart, width - 1);
     HEDDLE_DETAIL_UNROLL_BY(1)

@@ -93,9 +93,27 @@ struct resample_schedule {
     const bool whole = greater(width_for(s, all), all) <= kernel::most_threads / planes;
     const int usual = whole ? kernel::most_threads : kernel::usual_threads;
     const int most = (Long ? kernel::long_threads : usual) / planes;
-    const int columns = even_share(all, columns_within(s, most, most));
-    const int part = bounded(width_for(s, columns), columns, most);
-    return {s, {}, decltype(kernel::planes)(planes), columns, threads_for(part * planes) / planes};
+    kernel_for<Long> k{
+        s, {}, decltype(kernel::planes)(planes), even_share(all, columns_within(s, most, most)), 0};
+    while (
+        has_few_large_tiles(volume(tile_counts(k, s)), volume(nth<0>(s.anchor.children).shape)) &&
+        halve_tile(k, most)) {
+    }
+    k.part_columns =
+        threads_for(bounded(width_for(s, k.columns), k.columns, most) * planes) / planes;
+    return k;
+  }
+
+  /// Rows past a quad and columns past one part go first, since fewer leave lanes idle.
+  template <class Kernel>
+  static bool halve_tile(Kernel& k, int part_columns) {
+    const bool is_wide = k.columns > 1 && width_for(k.s, k.columns) > part_columns;
+    if (k.used_rows > Kernel::quad || (k.used_rows > 1 && !is_wide)) {
+      k.used_rows /= 2;
+      return true;
+    }
+    if (is_wide) k.columns = ceil_div(k.columns, 2);
+    return is_wide;
   }
 
   static int threads_for(int items) {
@@ -105,7 +123,7 @@ struct resample_schedule {
   static void describe(const Task& work, plan::step& step) {
     step.schedule = "resample";
     with_kernel(work, nullptr, [&](const auto& k) {
-      step.tile = text(k.template extent<kernel::plane>(), "x", kernel::rows, "x", k.columns);
+      step.tile = text(k.template extent<kernel::plane>(), "x", k.used_rows, "x", k.columns);
     });
   }
 

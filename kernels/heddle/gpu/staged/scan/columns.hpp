@@ -14,7 +14,7 @@ namespace heddle::detail {
 template <class Scanning, char Down, char Inner>
 struct column_scan_kernel {
   using total = typename Scanning::total;
-  using order = joined<without<typename Scanning::names, axes<Down, Inner>>, axes<Down, Inner>>;
+  using order = joined<without<typename Scanning::names, axis<Inner>>, axis<Inner>>;
   using box = decltype(uniform_dims<order>(index{0}));
   using strip_view = decltype(packed_view("", std::declval<total*>(), box{}));
   static constexpr int batch = scan_packs(sizeof(total));

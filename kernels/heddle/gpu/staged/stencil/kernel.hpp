@@ -5,6 +5,7 @@
 // uses each for many rows. Neighbouring threads own neighbouring columns, or planes if those are
 // adjacent in memory, so loads and stores are coalesced at any width and alignment, and a change of
 // layout is free. A filter that needs more than one tile of input is summed in several passes.
+// Where tiles are few, blocks split a dense filter's input planes, and store partial sums.
 #pragma once
 
 #include <heddle/gpu/staged/stencil/loader.hpp>
@@ -24,7 +25,7 @@ struct stencil_kernel {
   static constexpr int least_blocks = blocking::least_blocks;
 
   // Blocks that run together share cache lines: of the input if the filter is dense, or of planes.
-  using order = joined<typename Stencil::outer,
+  using order = joined<axes_if<blocking::may_split, axis<split_axis>>, typename Stencil::outer,
                        std::conditional_t<Stencil::dense || blocking::planes_first,
                                           axes<row, column, plane>, axes<plane, row, column>>>;
 
@@ -40,12 +41,23 @@ struct stencil_kernel {
   using sums = pack<sum, rows>[blocking::planes];
   using carried_sums = long_sums<sum, blocking::may_be_long ? blocking::planes * rows : 0>;
 
+  static constexpr char fastest = blocking::stores_planes_first ? plane : column;
+  using partial_names = joined<axis<split_axis>, without<typename Stencil::names, axis<fastest>>,
+                               common<typename Stencil::names, axis<fastest>>>;
+  using partials_type =
+      decltype(packed_view("", static_cast<sum*>(nullptr), uniform_dims<partial_names>(index{0})));
+  struct splitting {
+    partials_type partials;
+    int channels;  // of one split
+  };
+
   Stencil s;
   stencil_tile tile;
   grid<int, order::rank> tiles;
   thread_places<blocking> places;
   stencil_loader<Stencil, blocking> loader;
   int threads;
+  std::conditional_t<blocking::may_split, splitting, std::nullptr_t> split{};
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
@@ -136,9 +148,21 @@ struct stencil_kernel {
            get<column>(corner) + mine.column < s.template end<column>();
   }
 
+  template <class Corner>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE stretch
+  channels_of([[maybe_unused]] const Corner& corner) const {
+    const auto all = static_cast<int>(s.channels());
+    if constexpr (blocking::may_split) {
+      const int first = get<split_axis>(corner) * split.channels;
+      return {first, lesser(first + split.channels, all)};
+    } else {
+      return {0, all};
+    }
+  }
+
   template <class Corner, class F>
   HEDDLE_DETAIL_DEVICE void for_each_pass(const Corner& corner, const F& f) const {
-    const auto channels = static_cast<int>(s.channels());
+    const stretch channels = channels_of(corner);
     const int step = Stencil::dense ? tile.input_planes : 1;
     const auto all_columns = static_cast<int>(at_or<column>(s.window().taps, 1));
     const stretch depth_taps = s.template needed_taps<'d'>(s.depth_of(corner), 1);
@@ -146,14 +170,14 @@ struct stencil_kernel {
         s.template needed_taps<row>(get<row>(corner), tile.extent<blocking, row>());
     const stretch column_taps = needed_columns(get<column>(corner));
     HEDDLE_DETAIL_UNROLL_BY(1)
-    for (int channel = 0; channel < channels; channel += step) {
+    for (int channel = channels.first; channel < channels.end; channel += step) {
       HEDDLE_DETAIL_UNROLL_BY(1)
       for (int t = depth_taps.first; t < depth_taps.end; ++t) {
         tile.down.template for_each_run<blocking::one_row_run>(
             row_taps, [&](int first_r, int count_r) {
               tile.along.template for_each_run<blocking::one_column_run>(
                   column_taps, [&](int first_s, int count_s) {
-                    f(stencil_pass{channel, lesser(step, channels - channel), t, first_r,
+                    f(stencil_pass{channel, lesser(step, channels.end - channel), t, first_r,
                                    blocking::one_row_run ? blocking::row_taps : count_r, first_s,
                                    blocking::one_column_run ? all_columns : count_s});
                   });
@@ -264,6 +288,10 @@ struct stencil_kernel {
 
   template <class Corner>
   HEDDLE_DETAIL_DEVICE void store(const Corner& corner, place mine, const sums& totals) const {
+    if constexpr (blocking::may_split) {
+      if (at<split_axis>(split.partials.shape) > 1)
+        return store_partials(corner, mine, totals, typename Stencil::names{});
+    }
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < blocking::planes; ++k) {
       HEDDLE_DETAIL_UNROLL
@@ -278,6 +306,25 @@ struct stencil_kernel {
                      first_row(corner, mine) + (first * static_cast<int>(spacing)), spacing),
                  get<column>(corner) + mine.column, part);
       }
+    }
+  }
+
+  template <class Corner, char... A>
+  HEDDLE_DETAIL_DEVICE void store_partials(const Corner& corner, place mine, const sums& totals,
+                                           axes<A...>) const {
+    const auto y = ramp_from<rows>(first_row(corner, mine), s.template spacing<row>());
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 0; k < blocking::planes; ++k) {
+      const int own = get<plane>(corner) + mine.plane + (k * tile.planes);
+      const auto p = with(corner, put<plane>(own), put<row>(y),
+                          put<column>(get<column>(corner) + mine.column));
+      const auto live =
+          both(s.template among_outputs<plane>(own), own < s.planes_end(get<plane>(corner)),
+               s.template among_outputs<row>(y));
+      destination_at(split.partials,
+                     make_point<int>(put<split_axis>(get<split_axis>(corner)), put<live_key>(live),
+                                     put<A>(shifted(get<A>(p), -s.template first<A>()))...))
+          .store(totals[k]);
     }
   }
 };

@@ -215,6 +215,10 @@ struct picking_schedule {
     return {};
   }
 
+  static index scratch_bytes(const Task& work, index most_items) {
+    return shaped(work) ? 0 : stencil_schedule<Task>::scratch_bytes(work, most_items);
+  }
+
   static void describe(const Task& work, plan::step& step) {
     stencil_schedule<Task>::describe(work, step);
     if (const auto k = shaped(work)) {

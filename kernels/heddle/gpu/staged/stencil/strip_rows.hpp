@@ -20,12 +20,15 @@ constexpr bool suits_sweep() {
 }
 
 /// Strips of so many rows make so many threads. They are cut shorter if that is fewer than a large
-/// GPU holds, but their halo is at most a quarter of them.
+/// GPU holds, but their halo is at most a quarter of them, unless some of its schedulers would then
+/// have no warp at all.
 constexpr index least_strip_height(int depth) { return greater(4 * (depth - 1), 3); }
 inline int strip_height(index rows, index threads, int depth) {
   constexpr index wanted_threads = 65536;
-  return static_cast<int>(ceil_div(rows, bounded<index>(rows / least_strip_height(depth), 1,
-                                                        ceil_div(wanted_threads, threads))));
+  constexpr index least_threads = index{132} * 4 * warp_size;
+  const index pieces = lesser(rows / least_strip_height(depth), ceil_div(wanted_threads, threads));
+  return static_cast<int>(
+      ceil_div(rows, greater<index>(greater(pieces, least_threads / threads), 1)));
 }
 
 template <class Kernel>

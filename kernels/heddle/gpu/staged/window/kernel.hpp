@@ -1,9 +1,10 @@
-// The window kernel, for whatever is computed from small windows of constant size: a reduction of
+// The window kernel, for whatever is computed from small windows: a reduction of
 // their taps, or one over another axis that keeps the taps.
 //
 // A block loads a tile of each window's image into shared memory, with its border. A thread then
 // has a few rows of one column. Its taps are unrolled, and lie at constant places of the tiles, so
-// the compiler loads what neighbouring outputs share only once.
+// the compiler loads what neighbouring outputs share only once. Taps of a run-time number are
+// loops over a tile that has room for the most.
 #pragma once
 
 #include <heddle/gpu/staged/window/sources.hpp>
@@ -175,12 +176,17 @@ struct window_kernel {
     (nth<N>(images.all).start_load(corner, first_plane, thread, shared), ...);
   }
 
+  /// It is 0 for a run-time number.
   template <char Tap>
   static constexpr int summed_taps =
       has<typename roles::summed, Tap>
-          ? static_cast<int>(static_at<typename roles::body::shape_type, Tap>)
+          ? static_cast<int>(greater<index>(static_at<typename roles::body::shape_type, Tap>, 0))
           : 1;
   static constexpr int taps = summed_taps<'r'> * summed_taps<'s'>;
+  template <char Tap>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE int tap_count() const {
+    return summed_taps<Tap> != 0 ? summed_taps<Tap> : static_cast<int>(at_or<Tap>(body.shape, 1));
+  }
 
   /// `start_load(first plane, buffer)` has been called for the first stage.
   template <class Operation, class Block, class Point, class Load, class Totals>
@@ -241,12 +247,15 @@ struct window_kernel {
     constexpr int nodes = taps * rows * bundled * roles::body::size;
     // Which phases a tap meets must be known, or each would be a branch.
     [[maybe_unused]] constexpr int unrolled_columns =
-        !IsRare && (nodes <= most_unrolled_nodes || roles::phases > 1) ? summed_taps<'s'> : 1;
-    [[maybe_unused]] constexpr int unrolled_rows = IsRare ? 1 : summed_taps<'r'>;
+        !IsRare && roles::taps_fixed && (nodes <= most_unrolled_nodes || roles::phases > 1)
+            ? summed_taps<'s'>
+            : 1;
+    constexpr int usual_rows = summed_taps<'r'> == 0 ? 2 : summed_taps<'r'>;
+    [[maybe_unused]] constexpr int unrolled_rows = IsRare ? 1 : usual_rows;
     HEDDLE_DETAIL_UNROLL_BY(unrolled_columns)
-    for (int s = 0; s < summed_taps<'s'>; ++s) {
+    for (int s = 0; s < tap_count<'s'>(); ++s) {
       HEDDLE_DETAIL_UNROLL_BY(unrolled_rows)
-      for (int r = 0; r < summed_taps<'r'>; ++r) {
+      for (int r = 0; r < tap_count<'r'>(); ++r) {
         HEDDLE_DETAIL_UNROLL
         for (int part = 0; part < bundled * roles::phases; ++part) {
           const int k = part / roles::phases;

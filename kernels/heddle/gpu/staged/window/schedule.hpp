@@ -16,7 +16,7 @@ constexpr bool suits_window() {
   using names = typename roles::names;
   if constexpr (has_filter<typename roles::anchor> ||
                 (is_anchor(roles::anchor::what) && !roles::folds) || roles::windows == 0 ||
-                !has_all<names, plane_axes> || !roles::taps_fixed ||
+                !has_all<names, plane_axes> || !(roles::taps_fixed || roles::may_loop) ||
                 names::rank != Task::out_type::shape_type::rank) {
     return false;
   } else {
@@ -56,6 +56,13 @@ struct window_schedule {
     });
   }
 
+  template <class Body, int... N>
+  static bool have_room(const Body& body, std::integer_sequence<int, N...>) {
+    return (
+        window_tile<roles, typename kernel::blocking, N>::has_room(tap_search::found<N>(body)) &&
+        ...);
+  }
+
   /// A consumer may have narrowed the taps.
   static bool is_wanted(const Task& work) {
     const auto end = cell_epilogue_of(work);
@@ -63,9 +70,10 @@ struct window_schedule {
     const bool all_taps =
         !roles::keeps_taps || (end.template count<'r'>() == at_or<'r'>(shape, 1) &&
                                end.template count<'s'>() == at_or<'s'>(shape, 1));
-    return all_taps && kernel::blocking::repays(end.template count<'h'>(),
-                                                end.template count<'w'>(), volume(tiles_of(end)),
-                                                static_cast<double>(at_or<roles::depth>(shape, 1)));
+    return all_taps && have_room(roles::body_of(work), typename kernel::each_window{}) &&
+           kernel::blocking::repays(end.template count<'h'>(), end.template count<'w'>(),
+                                    volume(tiles_of(end)),
+                                    static_cast<double>(at_or<roles::depth>(shape, 1)));
   }
 
   /// Of the first window that the task itself has.

@@ -81,11 +81,20 @@ struct window_tile {
   int left;
   int start = 0;      // in vectors
   bool loads = true;  // else an equal window's tile serves it
+  int used_height;    // for a run-time size
+  int used_width;
 
   explicit window_tile(const window& n)
       : source{nth<0>(n.children), convert<value>(outside_of(n))},
         top(static_cast<int>(at<'h'>(n.policy.window.before))),
-        left(static_cast<int>(at<'w'>(n.policy.window.before))) {}
+        left(static_cast<int>(at<'w'>(n.policy.window.before))),
+        used_height(down::inputs(Blocking::tile_rows, at<'h'>(n.policy.window.taps))),
+        used_width(along::inputs(warp_size, at<'w'>(n.policy.window.taps))) {}
+
+  static bool has_room(const window& n) {
+    const auto& taps = n.policy.window.taps;
+    return index(at<'h'>(taps)) <= down::taps && index(at<'w'>(taps)) <= along::taps;
+  }
 
   [[nodiscard]] HEDDLE_DETAIL_INLINE value* place(unsigned char* shared, int layer, int y,
                                                   int x) const {
@@ -108,6 +117,7 @@ struct window_tile {
       const unsigned line = item / side_by_side / width;
       const auto x = static_cast<int>(item / side_by_side % width);
       const int y = static_cast<int>(line % strips) * lanes;
+      if ((!down::is_fixed && y >= used_height) || (!along::is_fixed && x >= used_width)) continue;
       const auto layer = static_cast<int>(side_by_side > 1 ? item % side_by_side : line / strips);
       const auto p =
           with(corner, put<plane>(first_plane + layer),

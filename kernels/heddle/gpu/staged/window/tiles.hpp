@@ -8,7 +8,7 @@ namespace heddle::detail {
 
 struct tap_finder : window_finder {
   template <class Node>
-  static constexpr bool finds = is_tiled_window<Node>;
+  static constexpr bool finds = may_be_tiled_window<Node>;
 };
 using tap_search = node_search<tap_finder>;
 
@@ -97,6 +97,9 @@ struct window_axes {
   static constexpr bool taps_fixed =
       all_fixed<decltype(arrange<common<typename body::names, plane_taps>>(
           std::declval<typename body::shape_type>()))>;
+  /// A plain fold may loop over a run-time number of taps. A rectangle has a better schedule.
+  static constexpr bool may_loop =
+      folds && !keeps_taps && depth == no_axis && phases == 1 && !is_folded_rectangle<anchor>;
 };
 
 }  // namespace heddle::detail
