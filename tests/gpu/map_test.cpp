@@ -94,6 +94,19 @@ TEST_CASE(
   check_strides({2, 2, 3, 0}, {6, 3, 1, 1});
 }
 
+TEST_CASE("map schedule: a thread has all of a few planes that have much in common") {
+  for (const int width : {1, 16, 131}) {
+    const auto x = input<"nchw", f16>(2, 3_c, 5, width);
+    const auto red = hd::select<"c">(x.view, 0_c);
+    const auto blue = hd::select<"c">(x.view, 2_c);
+    const array r = oracle::select(x.values(), "c", {0});
+    const array b = oracle::select(x.values(), "c", {2});
+    auto out = output<"nchw">(2, 3_c, 5, width);
+    check_into(out, x.view - hd::relu((red * blue) - red + 2),
+               x.values() - oracle::relu((r * b) - r + 2));
+  }
+}
+
 TEST_CASE("map schedule: a table of all pairs, whose rows share their columns' loads") {
   for (const int rows : {1, 7, 8, 9, 50}) {
     for (const int columns : {1, 5, 16, 131}) {

@@ -46,6 +46,17 @@ TEST_CASE("sort: along a slow axis, of doubles, and the largest few") {
       oracle::narrow(0 - oracle::sort(0 - scores.values(), 'i'), "i", {0}, {7}));
 }
 
+TEST_CASE("sort: a matrix product beneath it and an extreme keeps its own launch") {
+  const auto x = input<"nc">(70, 40);
+  const auto w = filter<"kc">(90, 40);
+  const auto scores = hd::let<"s">(hd::sum<"c">(x.view * w.view));
+  const auto y = hd::sort<"k">(scores - hd::amax<"k">(scores));
+  const array products = oracle::sum(x.values() * w.values(), "c");
+  const array expected = oracle::sort(products - oracle::amax(products, "k"), 'k');
+  check<"nk">(y, expected);
+  CHECK(plan_of<"nk">(y, expected).steps.at(0).schedule == "product");
+}
+
 TEST_CASE("sort: each gradient goes back to its element") {
   auto x = variable<"hw">(3, 11);
   check_gradient<"hw">(x, hd::sort<"w">(x.named() * x.named()),

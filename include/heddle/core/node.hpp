@@ -172,8 +172,7 @@ template <class Policy>
   requires requires { Policy::rereads; }
 inline constexpr int rereads<Policy> = Policy::rereads;
 
-/// Whether it is an anchor whose kernels may evaluate all of its first child several times, or with
-/// most lanes idle.
+/// Whether it reads all of its first child, and may do so several times, or a lane at a time.
 template <class Policy>
 inline constexpr bool reloads = requires { requires Policy::reloads; };
 

@@ -21,7 +21,7 @@ struct context {
   int loop = -1;             // the innermost of those reductions
   bool hoisted = false;      // it is evaluated before such a loop
   int rereads = 1;           // the product of those of its users, up to `many_nested_taps`
-  bool is_reloaded = false;  // it is the input of an anchor that `reloads`
+  bool is_reloaded = false;  // it is the input of a node that `reloads`
 };
 
 /// Why a value goes through workspace.

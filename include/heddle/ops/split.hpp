@@ -65,6 +65,7 @@ template <char A, class Parts, class Divisors>
 struct merge_map {
   using sets = Parts;
   using uses = axis<A>;
+  static constexpr bool reloads = true;
 
   Divisors extents;
 

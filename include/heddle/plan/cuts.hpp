@@ -3,7 +3,7 @@
 //  - it needs to be the anchor of a launch and cannot: its launch has one already, or the path up
 //    to the root is more than elementwise operators, windows and new names;
 //  - it is an axis window that would be evaluated many times over, or on the cpu such a factor;
-//  - it takes much work, and lies under a resampling, a dense filter or a scatter;
+//  - it takes much work, and lies under a resampling, a dense filter, a scatter or a `merge`;
 //  - it is named, is needed at different points or by different launches, and is neither cheap nor
 //    far larger than its inputs;
 //  - an annotation asks for it.
@@ -114,12 +114,17 @@ constexpr bool is_normalised_factor(const vertex& v) {
          !is_too_large_to_store(v);
 }
 
+/// Of several nodes that reload, the lowest has its input cut.
+constexpr bool is_laborious(const vertex& v) {
+  return v.from.is_reloaded && v.work >= much_work && v.target < 0 && !v.stage->reloads &&
+         !is_recomputed(v);
+}
+
 constexpr cut_reason reason_to_cut(graph_view g, const vertex& v) {
   using enum cut_reason;
   if (v.forced) return v.says == note::materialized ? asked : compared;
   if (v.mixed && !is_recomputed(v)) return shared;
-  if (v.from.is_reloaded && v.work >= much_work && v.target < 0 && !is_recomputed(v))
-    return repeated;
+  if (is_laborious(v)) return repeated;
   if (v.what == kind::axis_window)
     return (v.from.copies == many_copies || nests_deeply(v)) && !v.looped ? repeated : none;
   if (is_normalised_factor(v)) return normalised;

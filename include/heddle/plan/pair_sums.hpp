@@ -46,8 +46,9 @@ constexpr void loop_pair_sums(graph_view g) {
   struct users {
     bool reached = false;
     bool need_all = false;
-    bool compare = false;
-    bool seek = false;  // an extreme
+    bool apply = false;    // a function, directly
+    bool compare = false;  // such a function needs its exact bits
+    bool seek = false;     // an extreme
   };
   growing_list<users> uses(g.roots[g.trees]);
   bool loops = false;
@@ -68,8 +69,9 @@ constexpr void loop_pair_sums(graph_view g) {
     g.for_each_operand(id, [&](int operand, int) {
       users& theirs = uses[operand];
       theirs.reached = true;
+      theirs.apply = theirs.apply || (v.target >= 0 ? own.apply : v.what == kind::elementwise);
       theirs.compare =
-          theirs.compare || (passes_on && (own.compare || g[operand].says == note::exact));
+          theirs.compare || (v.says == note::exact && own.apply) || (passes_on && own.compare);
       theirs.seek = theirs.seek || (passes_on ? own.seek : is_extreme(v));
       theirs.need_all = theirs.need_all || (passes_on ? own.need_all : !is_extreme(v));
     });

@@ -12,6 +12,17 @@ auto to_power(const X& x, double exponent) {
   return exp2(log2(x) * exponent);
 }
 
+/// a / b, or 0 where b is 0, as a is then. For unsigned pixels b is whole and its square safe, and
+/// this takes half the instructions of a division.
+template <class Pixel, class A, class B>
+auto share_of(const A& a, const B& b) {
+  if constexpr (std::is_unsigned_v<Pixel> && sizeof(Pixel) <= 2) {
+    return a * rsqrt(maximum(b * b, 1));
+  } else {
+    return where(b == 0, 0, a / b);
+  }
+}
+
 constexpr double hue_turn(vision::levels range) { return range == vision::eight_bit ? 180 : 360; }
 
 /// What Lab's L is multiplied by, and what is added to its a and b.
@@ -41,6 +52,7 @@ auto rgb_to_grey(X&& rgb) {
 /// A turn of the hue is 180 with `eight_bit`, and 360 with `unit`.
 template <detail::shaped X>
 auto rgb_to_hsv(X&& rgb, levels range) {
+  using pixel = std::remove_const_t<typename std::remove_cvref_t<X>::value_type>;
   const double turn = detail::hue_turn(range);
   // A hue that a store would round up to a whole turn stays just below 0.
   const double least = range == eight_bit ? -0.5 : 0;
@@ -52,8 +64,8 @@ auto rgb_to_hsv(X&& rgb, levels range) {
     const auto v = let<"v">(maximum(maximum(r, g), b));
     const auto d = let<"d">(v - minimum(minimum(r, g), b));
     const auto arc = where(v == r, g - b, where(v == g, b - r + (2 * d), r - g + (4 * d)));
-    const auto hue = let<"hue">(where(d == 0, 0, arc / d) * (turn / 6));
-    const auto saturation = where(v == 0, 0, d / v) * detail::white_in(range);
+    const auto hue = let<"hue">(detail::share_of<pixel>(arc, d) * (turn / 6));
+    const auto saturation = detail::share_of<pixel>(d, v) * detail::white_in(range);
     const auto c = iota<"c">(3_c);
     return where(c == 0, where(hue < least, hue + turn, hue), where(c == 1, saturation, v));
   });

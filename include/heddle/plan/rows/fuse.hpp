@@ -134,9 +134,8 @@ class row_fusion {
       ++own.sources;
       own.inner =
           fills_lanes(source, own) ? common_axis(own.inner, source.stage->fastest) : several_axes;
-      const bool is_heavy =
-          step.statement >= 0 ? source.cost > most_recomputed_nodes : source.work >= much_work;
-      own.costly = own.costly || (!source.cut && is_heavy && step.fold < 0);
+      own.costly = own.costly || (!source.cut && source.cost > most_recomputed_nodes &&
+                                  step.fold < 0 && step.statement >= 0);
     }
   }
 

@@ -266,10 +266,10 @@ class conv_gemm {
         const index all_steps = index{share} * format::products;
         if (tile.columns > job::rounding::most_columns(tile.rows, all_steps)) continue;
         const index parts = ceil_div(greater(steps, 1), share);
-        const double cycles =
-            gemm_cycles(tile, tiles * parts, all_steps, order.uses, order.width) +
-            combining_cycles(
-                static_cast<double>(stored) * static_cast<double>(groups_ * channels()), parts);
+        const double cycles = gemm_cycles(tile, tiles * parts, all_steps, order.uses, order.width) +
+                              combining_cycles(static_cast<double>(stored) *
+                                                   static_cast<double>(groups_ * channels()),
+                                               parts, job::in_planes);
         if (cycles < best.cycles)
           best = {terms, stack, order, tile.rows, tile.columns, share, cycles};
         if (most < 2) break;

@@ -57,6 +57,8 @@ struct conv_job {
     return !(line::taps > 1 && line::stride == 1 && line::gap == 1) &&
            (channels == dynamic || channels % (line_units * Format::lanes) == 0);
   }();
+  static constexpr bool in_planes =
+      Epilogue::template target<last_letter<Pixels>> == fastest_axis<typename Epilogue::out_type>;
   using partial_names = joined<axis<split_axis>, Pixels, axis<'c'>>;
   using partials_type = decltype(packed_view("", static_cast<float*>(nullptr),
                                              uniform_dims<partial_names>(index{0})));
@@ -226,9 +228,6 @@ struct conv_job {
     if (unit >= width) first.taps[0] = t.terms.lines[0].count;
     return first;
   }
-
-  static constexpr bool in_planes =
-      Epilogue::template target<last_letter<Pixels>> == fastest_axis<typename Epilogue::out_type>;
 
   /// Returns whether the row is stored.
   HEDDLE_DETAIL_DEVICE bool locate_row(const tile& t, int row, pixel& x) const {

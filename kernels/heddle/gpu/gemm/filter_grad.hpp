@@ -200,13 +200,10 @@ class filter_grad_gemm {
                bundle_ * at<'c'>(anchor_->shape), format::lanes),
         outputs_(at<'k'>(anchor_->shape) / groups_, format::lanes),
         image_(nth<0>(anchor_->children), groups_, terms_.units, terms_.fold),
-        upstream_(nth<1>(anchor_->children), groups_, outputs_) {}
+        upstream_(nth<1>(anchor_->children), groups_, outputs_),
+        form_(best_form()) {}
 
-  [[nodiscard]] std::string tile() const { return text(tile_rows, "x", columns()); }
-  [[nodiscard]] int columns() const {
-    const auto steps = ceil_div<index>(element_count("run", anchor_->policy.extents), slab_rows);
-    return outputs_.count <= line_units ? slab_rows : rounding::most_columns(tile_rows, steps);
-  }
+  [[nodiscard]] std::string tile() const { return text(tile_rows, "x", form_.columns); }
 
   [[nodiscard]] index scratch_bytes(index most_items) const {
     return checked_sum(
@@ -235,8 +232,8 @@ class filter_grad_gemm {
                        divisor<>(at<'c'>(anchor_->shape)),
                        static_cast<int>(own_outputs()),
                        partials,
-                       columns(),
-                       even_share(all_slabs(), job::slabs),
+                       form_.columns,
+                       form_.slabs,
                        share,
                        part,
                        {}},
@@ -263,17 +260,18 @@ class filter_grad_gemm {
   }
 
   [[nodiscard]] plain_box<4> tiles(index splits) const {
-    return {{splits, groups_, ceil_div(all_slabs(), tile_rows / slab_rows),
-             ceil_div<index>(outputs_.channels.value, columns())}};
+    return {{splits, groups_, ceil_div(all_slabs(), form_.slabs),
+             ceil_div<index>(outputs_.channels.value, form_.columns)}};
   }
 
   /// `f(pixels, splits)` for each grid of pixels.
   template <class F>
   void for_each_part(index most_items, const F& f) const {
     if (is_empty(anchor_->policy.extents)) return;
-    for_each_grid<int>(
-        anchor_->policy.extents, lesser(most_items, most_extent),
-        [&](const auto& part) { f(part, best_splits(ceil_div(part.count, slab_rows))); });
+    for_each_grid<int>(anchor_->policy.extents, lesser(most_items, most_extent),
+                       [&](const auto& part) {
+                         f(part, lesser<index>(form_.splits, ceil_div(part.count, slab_rows)));
+                       });
   }
 
   [[nodiscard]] index all_splits(index most_items) const {
@@ -282,18 +280,12 @@ class filter_grad_gemm {
     return count;
   }
 
-  /// By an estimate of the time in steps. Storing and combining a tile takes about eight.
-  [[nodiscard]] index best_splits(index steps) const {
-    const plain_box<4> box = tiles(1);
-    const index each = box.values[1] * box.values[2] * box.values[3];
-    const auto time = [&](index splits) {
-      return ceil_div(each * splits, planned_multiprocessors) *
-             ((ceil_div(steps, splits) * format::products) + 8);
-    };
-    index best = 1;
-    for (index splits = 2; splits <= lesser(steps, planned_multiprocessors); ++splits)
-      best = time(splits) < time(best) ? splits : best;
-    return best;
+  [[nodiscard]] filter_grad_form best_form() const {
+    const auto steps = ceil_div<index>(element_count("run", anchor_->policy.extents), slab_rows);
+    const int most =
+        outputs_.count <= line_units ? slab_rows : rounding::most_columns(tile_rows, steps);
+    return choose_filter_grad(groups_, all_slabs(), outputs_.channels.value, most, steps,
+                              format::products);
   }
 
   const Task* work_;
@@ -304,6 +296,7 @@ class filter_grad_gemm {
   channel_units outputs_;
   image_plan<format, image_type, pixels, sliding> image_;
   image_plan<format, upstream_type, pixels, sliding> upstream_;
+  filter_grad_form form_;
 };
 
 }  // namespace heddle::detail

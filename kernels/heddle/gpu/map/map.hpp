@@ -4,8 +4,8 @@
 // lanes outside the row are dead. Threads are numbered across rows, so short rows leave none idle.
 // A thread owns a few packs, equally spaced along one axis, and loads all before it stores any.
 // They share all the index arithmetic of the other axes. Where each output blends several inputs,
-// the thread also owns all of a few planes, which share the taps and, if interleaved, the cache
-// lines.
+// or a few planes have much in common, the thread also owns all of those. They share that work and,
+// if interleaved, the cache lines.
 #pragma once
 
 #include <heddle/core/access.hpp>

@@ -98,9 +98,43 @@ inline double gemm_cycles(gemm_config tile, index tiles, index steps, int uses, 
   return static_cast<double>(ceil_div(tiles, planned_multiprocessors)) * static_cast<double>(each);
 }
 
-/// For so many outputs, whose sums are split.
-inline double combining_cycles(double outputs, index splits) {
-  return splits > 1 ? launch_cycles + (outputs * static_cast<double>(splits) / 250) : 0;
+/// For so many outputs, whose sums are split. Outputs in planes lie otherwise than their parts, and
+/// are stored one by one.
+inline double combining_cycles(double outputs, index splits, bool in_planes = false) {
+  const double each = static_cast<double>(splits) + (in_planes ? 6 : 0);
+  return splits > 1 ? launch_cycles + (outputs * each / 250) : 0;
+}
+
+/// A tile of a filter's gradient, whose rows are in slabs of 64.
+struct filter_grad_form {
+  int slabs;
+  int columns;
+  index splits;
+};
+
+/// For a filter with so many slabs and columns in each group. The estimate has a step, which its
+/// loads bound, the store of a tile, and the combining. Small tiles fill the card with fewer
+/// splits.
+inline filter_grad_form choose_filter_grad(index groups, int slabs, index columns, int most_columns,
+                                           index steps, int products) {
+  filter_grad_form best{};
+  double least = infinity<double>;
+  const double weights = 64.0 * slabs * static_cast<double>(groups * columns);
+  for (const auto& [most_slabs, width] : {std::pair{4, most_columns}, {4, 64}, {2, 64}}) {
+    const int used = even_share(greater(slabs, 1), most_slabs);
+    const index tiles = groups * ceil_div(slabs, used) * ceil_div<index>(columns, width);
+    for (index splits = 1; splits <= bounded<index>(steps, 1, planned_multiprocessors); ++splits) {
+      const double each = (static_cast<double>(ceil_div(steps, splits)) * products *
+                           (550 + (3 * width) + (70 * used))) +
+                          (width * (20 + (6 * used)));
+      const double cycles =
+          (static_cast<double>(ceil_div(tiles * splits, planned_multiprocessors)) * each) +
+          (weights * static_cast<double>(splits) / 450);
+      if (cycles < least) best = {used, width, splits};
+      least = lesser(least, cycles);
+    }
+  }
+  return best;
 }
 
 /// A packed filter takes a launch. But it comes by bulk copies, which counts in a long job, and

@@ -53,6 +53,15 @@ inline constexpr bool loads_along<A, B, Both, node<Policy, Value, Shape, Childre
         ? has<typename Shape::names, A> && has<typename Shape::names, B> == Both
         : (loads_along<A, B, Both, Children> || ...);
 
+/// Whether a tree has a part of some size that varies along `Inner`, and is the same in all planes.
+template <char Plane, char Inner, class Node>
+inline constexpr bool has_common_work = false;
+template <char Plane, char Inner, class Policy, class Value, class Shape, class... Children>
+inline constexpr bool has_common_work<Plane, Inner, node<Policy, Value, Shape, Children...>> =
+    Policy::what == kind::elementwise && has<typename Shape::names, Inner> &&
+    (has<typename Shape::names, Plane> ? (has_common_work<Plane, Inner, Children> || ...)
+                                       : node<Policy, Value, Shape, Children...>::size >= 10);
+
 template <class Task>
 struct map_blocking {
   using out_type = typename Task::out_type;
@@ -61,9 +70,10 @@ struct map_blocking {
   static constexpr char inner = inner_axis<out_type>;
   static constexpr preference wishes = prefers<tree_type, inner>;
   using others = without<typename out_type::shape_type::names, axis<inner>>;
+  static constexpr char few = few_planes<typename out_type::shape_type, others>;
   static constexpr char plane =
-      few_planes<typename out_type::shape_type,
-                 axes_if<wishes.blends || parts_channels<Task>(), others>>;
+      wishes.blends || parts_channels<Task>() || has_common_work<few, inner, tree_type> ? few
+                                                                                        : no_plane;
   static constexpr int planes =
       plane == no_plane ? 1 : static_cast<int>(static_at<typename out_type::shape_type, plane>);
   using outer = without<others, axis<plane>>;

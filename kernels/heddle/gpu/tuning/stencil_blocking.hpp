@@ -247,8 +247,11 @@ struct stencil_blocking {
   static constexpr bool is_thin =
       !ForFilter && Stencil::dense && plane_count == planes && !loads_planes_first;
 
-  /// A dense filter takes up to this many input planes between two barriers.
-  static constexpr int most_channels = is_thin || ForFilter ? 1 : 8;
+  /// A dense filter takes up to this many input planes between two barriers. So does a thin one
+  /// whose few taps would not repay a pass.
+  static constexpr bool has_short_passes = taps<row> != dynamic && taps<column> != dynamic &&
+                                           lesser<index>(taps<column>, 10) * row_taps <= 4;
+  static constexpr int most_channels = (is_thin && !has_short_passes) || ForFilter ? 1 : 8;
 
   /// Where a dense filter's tiles are too few for the card, blocks split its input planes.
   static constexpr bool may_split = [] {
@@ -282,10 +285,11 @@ struct stencil_blocking {
   }();
 
   /// Where arithmetic and memory take about equally long, a block asks for the input of a tile that
-  /// starts about half a wave of blocks later.
+  /// starts about half a wave of blocks later. With narrow elements arithmetic takes longer.
   static constexpr bool prefetches =
       (is_tall || (!Stencil::dense && !ForFilter && taps<row> == dynamic)) && light_producer &&
-      !planes_first && !phased_columns && !Stencil::template phased<row>;
+      prefers<producer_type, row>.widest >= 4 && !planes_first && !phased_columns &&
+      !Stencil::template phased<row>;
   static constexpr int prefetch_distance = 400;
 };
 
