@@ -185,6 +185,10 @@ void race::run(form fused, form stepwise, form copy, double bytes) {
       copy(copied);
       std::cout << "operands" << together.operands_ << '\n';
       require_agreement(together.samples_, apart.samples_);
+      if (apart.least_bytes_ < bytes / 2) {
+        std::cout << "it reads too little of its operands to leave the cache\n";
+        return;
+      }
       const double floor = copied.seconds_ * apart.least_bytes_ / copied.least_bytes_;
       std::cout << "fused " << together.seconds_ << " s: " << together.plan_ << "\nstepwise "
                 << apart.seconds_ << " s: " << apart.plan_ << "\nfloor " << floor << " s\n";

@@ -99,8 +99,8 @@ TEST_CASE("map schedule: a thread has all of a few planes that have much in comm
     const auto x = input<"nchw", f16>(2, 3_c, 5, width);
     const auto red = hd::select<"c">(x.view, 0_c);
     const auto blue = hd::select<"c">(x.view, 2_c);
-    const array r = oracle::select(x.values(), "c", {0});
-    const array b = oracle::select(x.values(), "c", {2});
+    const oracle::array r = oracle::select(x.values(), "c", {0});
+    const oracle::array b = oracle::select(x.values(), "c", {2});
     auto out = output<"nchw">(2, 3_c, 5, width);
     check_into(out, x.view - hd::relu((red * blue) - red + 2),
                x.values() - oracle::relu((r * b) - r + 2));

@@ -87,5 +87,16 @@ TEST_CASE("cumsum: the gradient sums from the other end") {
   }
 }
 
+TEST_CASE("cumsum: along the rows of interleaved pixels, and down them too") {
+  for (const oracle::list& side : std::vector<oracle::list>{{1, 1}, {70, 45}, {3, 1300}}) {
+    const auto x = input<"hwc">(side[0], side[1], 3_c);
+    const oracle::array along = oracle::cumsum(x.values(), "w");
+    auto out = output<"hwc">(side[0], side[1], 3_c);
+    check_into(out, hd::cumsum<"w">(x.view), along);
+    check_into(out, hd::cumsum<"hw">(x.view), oracle::cumsum(along, "h"));
+    CHECK(hd::explain(device(), hd::assign(out.view, hd::cumsum<"hw">(x.view))).steps.size() == 1);
+  }
+}
+
 }  // namespace
 }  // namespace test

@@ -5,6 +5,13 @@
 
 namespace heddle::detail {
 
+/// The fastest axis, or if that has only a pixel's few channels, the last of the others.
+template <class Shape, char Fastest = last_letter<typename Shape::names>>
+inline constexpr char pixel_row_axis =
+    Shape::rank > 1 && static_at<Shape, Fastest> != dynamic&& static_at<Shape, Fastest> <= 4
+        ? last_letter<without<typename Shape::names, axis<Fastest>>>
+        : Fastest;
+
 /// The sum of all elements up to this one along one axis or two, or if `Reversed` from this one on.
 template <class Axes, bool Reversed>
 struct running_sum {

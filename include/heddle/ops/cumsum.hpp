@@ -13,11 +13,12 @@ auto running_sum_node(const Node& x) {
                                                              x);
 }
 
-/// The axes are in the operand's order. A launch takes one, or its fastest and one more.
+/// The axes are in the operand's order. A launch takes one, or that along its rows and one more.
 template <char First, char... Rest, class Node>
 auto running_sums(axes<First, Rest...>, const Node& x) {
   if constexpr (sizeof...(Rest) == 0 ||
-                std::is_same_v<axes<Rest...>, axis<last_letter<typename Node::names>>>) {
+                std::is_same_v<axes<Rest...>, axis<last_letter<typename Node::names>>> ||
+                std::is_same_v<axes<Rest...>, axis<pixel_row_axis<typename Node::shape_type>>>) {
     return running_sum_node<axes<First, Rest...>, false>(x);
   } else {
     return running_sums(axes<Rest...>{}, running_sum_node<axis<First>, false>(x));

@@ -249,8 +249,8 @@ struct stencil_blocking {
 
   /// A dense filter takes up to this many input planes between two barriers. So does a thin one
   /// whose few taps would not repay a pass.
-  static constexpr bool has_short_passes = taps<row> != dynamic && taps<column> != dynamic &&
-                                           lesser<index>(taps<column>, 10) * row_taps <= 4;
+  static constexpr bool has_short_passes =
+      taps<row> != dynamic && taps<column> != dynamic && taps<column> <= 4 / row_taps;
   static constexpr int most_channels = (is_thin && !has_short_passes) || ForFilter ? 1 : 8;
 
   /// Where a dense filter's tiles are too few for the card, blocks split its input planes.

@@ -78,14 +78,15 @@ class stencil_tiler {
   /// as long as some thousand products of a thread.
   static index channels_in_split(const stencil_type& s, const stencil_tile& t, double warps) {
     constexpr double wanted_warps = 132 * 12;
-    constexpr double least_products = 1500;
+    constexpr double least_products = 6000;
+    constexpr double least_share = 500;
     const auto channels = greater<index>(s.channels(), 1);
     const double products = static_cast<double>(channels) * Blocking::rows * Blocking::planes *
                             static_cast<double>(s.template taps<'d'>()) *
                             static_cast<double>(s.template taps<row>()) *
                             static_cast<double>(s.template taps<column>());
-    const double splits = lesser(wanted_warps / greater(warps, 1.0), products / least_products);
-    if (!Blocking::may_split || splits < 2 || products < 4 * least_products) return channels;
+    const double splits = lesser(wanted_warps / greater(warps, 1.0), products / least_share);
+    if (!Blocking::may_split || splits < 2 || products < least_products) return channels;
     return next_multiple<index>(ceil_div(channels, static_cast<index>(splits)), t.input_planes);
   }
 

@@ -127,7 +127,10 @@ struct scan_schedule {
   using index_type = int;
   using summed = typename anchor_type<Task>::policy_type::touched;
   static constexpr char last = last_letter<summed>;
-  static constexpr char inner = anchor_inner<Task>() == '\0' ? last : anchor_inner<Task>();
+  static constexpr char fastest = anchor_inner<Task>() == '\0' ? last : anchor_inner<Task>();
+  /// Along a row of pixels, each of a few channels is a row of its own.
+  static constexpr char inner =
+      last == pixel_row_axis<typename anchor_type<Task>::shape_type, fastest> ? last : fastest;
   template <class Scanning>
   using launches =
       std::conditional_t<summed::rank == 2, image_scan<Scanning, letter_at<summed, 0>, last>,
