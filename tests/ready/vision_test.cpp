@@ -98,6 +98,14 @@ TEST_CASE("vision: a NaN spoils only the discs that hold it") {
   found.require({{"hw", {2, 3}}, {oracle::nan, oracle::nan, 1, oracle::nan, 1, 1}}, 1e-6);
 }
 
+TEST_CASE("vision: a hue half a level below red is stored as 0") {
+  auto x = input<"wc", u8>(5, 3_c);
+  x.store_list({60, 0, 1, 120, 0, 2, 180, 0, 3, 240, 0, 4, 0, 0, 0});
+  auto hsv = output<"wc", u8>(5, 3_c);
+  check_into(hsv, vision::rgb_to_hsv(x.view, vision::eight_bit),
+             {{"wc", {5, 3}}, {0, 255, 60, 0, 255, 120, 0, 255, 180, 0, 255, 240, 0, 0, 0}});
+}
+
 TEST_CASE("vision: mistakes are refused by the operator's name") {
   const auto rgba = input<"hwc", u8>(4, 6, 4);
   const auto five = input<"hwc", u8>(4, 6, 5);

@@ -13,13 +13,15 @@ auto to_power(const X& x, double exponent) {
 }
 
 /// a / b, or 0 where b is 0, as a is then. For unsigned pixels b is whole and its square safe, and
-/// this takes half the instructions of a division.
-template <class Pixel, class A, class B>
+/// this takes half the instructions of a division. Its last bit may be off, so a part is held to 1.
+template <class Pixel, bool IsPart = false, class A, class B>
 auto share_of(const A& a, const B& b) {
-  if constexpr (std::is_unsigned_v<Pixel> && sizeof(Pixel) <= 2) {
-    return a * rsqrt(maximum(b * b, 1));
-  } else {
+  if constexpr (!std::is_unsigned_v<Pixel> || sizeof(Pixel) > 2) {
     return where(b == 0, 0, a / b);
+  } else if constexpr (IsPart) {
+    return minimum(share_of<Pixel>(a, b), 1);
+  } else {
+    return a * rsqrt(maximum(b * b, 1));
   }
 }
 
@@ -54,8 +56,8 @@ template <detail::shaped X>
 auto rgb_to_hsv(X&& rgb, levels range) {
   using pixel = std::remove_const_t<typename std::remove_cvref_t<X>::value_type>;
   const double turn = detail::hue_turn(range);
-  // A hue that a store would round up to a whole turn stays just below 0.
-  const double least = range == eight_bit ? -0.5 : 0;
+  // A hue that a store would round up to a whole turn stays just below 0, a tie too.
+  const double least = range == eight_bit ? -0.501 : 0;
   return detail::recoloured("vision::rgb_to_hsv", std::forward<X>(rgb), [&](const auto& x) {
     const auto channel = [&](auto c) { return detail::as_floating(select<"c">(x, c)); };
     const auto r = let<"r">(channel(0_c));
@@ -65,7 +67,7 @@ auto rgb_to_hsv(X&& rgb, levels range) {
     const auto d = let<"d">(v - minimum(minimum(r, g), b));
     const auto arc = where(v == r, g - b, where(v == g, b - r + (2 * d), r - g + (4 * d)));
     const auto hue = let<"hue">(detail::share_of<pixel>(arc, d) * (turn / 6));
-    const auto saturation = detail::share_of<pixel>(d, v) * detail::white_in(range);
+    const auto saturation = detail::share_of<pixel, true>(d, v) * detail::white_in(range);
     const auto c = iota<"c">(3_c);
     return where(c == 0, where(hue < least, hue + turn, hue), where(c == 1, saturation, v));
   });
