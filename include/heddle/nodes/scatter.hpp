@@ -19,7 +19,6 @@ struct scatter_cell {
 template <class Summed, class Map>
 struct scatter {
   static constexpr kind what = kind::scatter;
-  static constexpr bool reloads = true;
   using summed = Summed;
   using map_type = Map;
   using touched = united<Summed, typename Map::sets>;

@@ -3,7 +3,7 @@
 //  - it needs to be the anchor of a launch and cannot: its launch has one already, or the path up
 //    to the root is more than elementwise operators, windows and new names;
 //  - it is an axis window that would be evaluated many times over, or on the cpu such a factor;
-//  - it takes much work, and lies under a resampling, a dense filter, a scatter or a `merge`;
+//  - it takes much work, and lies under a resampling, a dense filter or a `merge`;
 //  - it is named, is needed at different points or by different launches, and is neither cheap nor
 //    far larger than its inputs;
 //  - an annotation asks for it.
