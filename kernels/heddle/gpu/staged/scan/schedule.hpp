@@ -4,6 +4,7 @@
 #include <heddle/gpu/staged/scan/columns.hpp>
 #include <heddle/gpu/staged/scan/rows.hpp>
 #include <heddle/gpu/tile/each.hpp>
+#include <heddle/nodes/sequence.hpp>
 #include <heddle/plan/report.hpp>
 
 namespace heddle::detail {
