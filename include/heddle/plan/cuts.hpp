@@ -64,8 +64,9 @@ constexpr void measure_costs(graph_view g) {
       // A single number is worked out once for all of a thread's elements.
       const bool is_given =
           g[operand].cut || (g[operand].rank == 0 && v.rank > 0 && is_recomputed(g[operand]));
-      cost += greater(taps, 1) * (is_given ? 1 : g[operand].cost);
-      work += greater(taps, 1) * (is_given ? 1 : g[operand].work);
+      const int most = is_given ? 1 : much_work;
+      cost += greater(taps, 1) * bounded(g[operand].cost, int{is_given}, most);
+      work += greater(taps, 1) * bounded(g[operand].work, int{is_given}, most);
       v.rounds = v.rounds || g[operand].rounds;
       v.has_moved_fold = v.has_moved_fold || g[operand].has_moved_fold ||
                          (v.what == kind::index_map && g[operand].normalises != 0);

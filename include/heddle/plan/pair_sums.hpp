@@ -42,21 +42,33 @@ constexpr bool meets_own_extreme(graph_view g) {
   return meets;
 }
 
+/// What the users of a value do with it.
+struct pair_users {
+  bool reached = false;
+  bool need_all = false;
+  bool apply = false;    // a function, directly
+  bool compare = false;  // such a function needs its exact bits
+  bool seek = false;     // an extreme
+
+  /// Adds the user `v`, whose own users are `above`.
+  constexpr void add(const vertex& v, const pair_users& above) {
+    const bool passes_on = keeps_point(v) && v.says != note::materialized;
+    reached = true;
+    apply = apply || (v.target >= 0 ? above.apply : v.what == kind::elementwise);
+    compare = compare || (v.says == note::exact && above.apply) || (passes_on && above.compare);
+    seek = seek || (passes_on ? above.seek : is_extreme(v));
+    need_all = need_all || (passes_on ? above.need_all : !is_extreme(v));
+  }
+};
+
 constexpr void loop_pair_sums(graph_view g) {
-  struct users {
-    bool reached = false;
-    bool need_all = false;
-    bool apply = false;    // a function, directly
-    bool compare = false;  // such a function needs its exact bits
-    bool seek = false;     // an extreme
-  };
-  growing_list<users> uses(g.roots[g.trees]);
+  growing_list<pair_users> uses(g.roots[g.trees]);
   bool loops = false;
   measure_costs(g);
   g.downwards([&](int id) {
     vertex& v = g[id];
     if (v.statement >= 0) uses[id] = {true, true};
-    const users own = uses[id];
+    const pair_users own = uses[id];
     if (!own.reached) return;
     if (may_be_pair_sum(v) && ((own.compare && own.seek) || !own.need_all) &&
         spans(v.names, g[id + 1].grown) && is_too_large_to_store(g[id + 1])) {
@@ -65,16 +77,7 @@ constexpr void loop_pair_sums(graph_view g) {
       v.looped = loops = true;
       v.terms = 1;
     }
-    const bool passes_on = keeps_point(v) && v.says != note::materialized;
-    g.for_each_operand(id, [&](int operand, int) {
-      users& theirs = uses[operand];
-      theirs.reached = true;
-      theirs.apply = theirs.apply || (v.target >= 0 ? own.apply : v.what == kind::elementwise);
-      theirs.compare =
-          theirs.compare || (v.says == note::exact && own.apply) || (passes_on && own.compare);
-      theirs.seek = theirs.seek || (passes_on ? own.seek : is_extreme(v));
-      theirs.need_all = theirs.need_all || (passes_on ? own.need_all : !is_extreme(v));
-    });
+    g.for_each_operand(id, [&](int operand, int) { uses[operand].add(v, own); });
   });
   if (loops && meets_own_extreme(g))
     g.upwards([&](int id) { g[id].strict = g[id].strict || g[id].looped; });
