@@ -120,7 +120,8 @@ inline filter_grad_form choose_filter_grad(index groups, int slabs, index column
   filter_grad_form best{};
   double least = infinity<double>;
   const double weights = 64.0 * slabs * static_cast<double>(groups * columns);
-  for (const auto& [most_slabs, width] : {std::pair{4, most_columns}, {4, 64}, {2, 64}}) {
+  const std::pair<int, int> choices[] = {{4, most_columns}, {4, 64}, {2, 64}};
+  for (const auto& [most_slabs, width] : choices) {
     const int used = even_share(greater(slabs, 1), most_slabs);
     const index tiles = groups * ceil_div(slabs, used) * ceil_div<index>(columns, width);
     for (index splits = 1; splits <= bounded<index>(steps, 1, planned_multiprocessors); ++splits) {
