@@ -15,10 +15,13 @@ namespace heddle::testing {
 struct cuda_block : block {
   using matrix_unit = testing::matrix_unit;
 
-  unsigned skipped;  // the blocks before the first that runs
+  unsigned first_blocks;  // that run before a gap
+  unsigned skipped;
 
   // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): kernels see only this type
-  [[nodiscard]] unsigned index() const { return skipped + block::index(); }
+  [[nodiscard]] unsigned index() const {
+    return block::index() + (block::index() < first_blocks ? 0 : skipped);
+  }
 
   template <class T>
   T exchange(T value, int distance) const {
@@ -35,8 +38,8 @@ struct emulator {
   thread_order order = thread_order::forward;
   /// The work items past which a schedule splits its grid.
   std::int64_t max_items = INT32_MAX;
-  /// If not 0, only so many blocks at the end of each grid are run.
-  unsigned last_blocks = 0;
+  /// If not 0, only so many blocks at each end of a grid are run, since some run backwards.
+  unsigned end_blocks = 0;
   /// If not null, the workspace, which must be large enough.
   void* workspace = nullptr;
   int shared_limit = most_block_bytes;
@@ -59,10 +62,10 @@ struct heddle::detail::backend<heddle::testing::emulator> : gpu_backend<testing:
 
   static int shared_limit(emulator device) { return device.shared_limit; }
 
-  /// Few blocks and a short ring, so that small cases go round both; but if only the last blocks
+  /// Few blocks and a short ring, so that small cases go round both; but if only the ends
   /// run, a block for each tile.
   static matrix_hardware hardware(emulator device) {
-    return {matrix_path::mma, device.last_blocks == 0 ? 2 : 1 << 24U, 100 << 10U};
+    return {matrix_path::mma, device.end_blocks == 0 ? 2 : 1 << 24U, 100 << 10U};
   }
 
   template <kernel_on<testing::cuda_block> Kernel>
@@ -71,10 +74,11 @@ struct heddle::detail::backend<heddle::testing::emulator> : gpu_backend<testing:
         shape.shared_bytes > greater<std::size_t>(most_shared_bytes, shape.shared_limit))
       fail("emulator", "the launch is past its bounds");
     const unsigned skipped =
-        device.last_blocks == 0 ? 0 : shape.blocks - lesser(shape.blocks, device.last_blocks);
-    testing::run_grid(
-        shape.blocks - skipped, shape.threads, shape.shared_bytes, device.order,
-        [&](const testing::block& block) { kernel(testing::cuda_block{block, skipped}); });
+        device.end_blocks == 0 ? 0 : shape.blocks - lesser(shape.blocks, 2 * device.end_blocks);
+    testing::run_grid(shape.blocks - skipped, shape.threads, shape.shared_bytes, device.order,
+                      [&](const testing::block& block) {
+                        kernel(testing::cuda_block{block, device.end_blocks, skipped});
+                      });
   }
 
   /// These stand in for CUB's, and overwrite all the memory that CUB might.

@@ -106,7 +106,7 @@ TEST_CASE("pixels: an elementwise launch has an axis of any length" *
   const auto statement = hd::assign(view_of(out), view_of(x) * hd::iota<"c">(3_c));
   auto executor = device();
 #ifndef __CUDACC__
-  executor.last_blocks = 2;
+  executor.end_blocks = 2;
 #endif
   CHECK(count_steps(hd::explain(executor, statement), "pixels") == 1);
   hd::run(executor, statement);

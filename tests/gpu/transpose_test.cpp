@@ -16,7 +16,7 @@ void check_transposes() {
     }
   }
   for (const oracle::list& extents :
-       {oracle::list{3, 50, 70}, oracle::list{4200, 1, 2}, oracle::list{8, 0, 8}}) {
+       std::vector<oracle::list>{{3, 50, 70}, {4200, 1, 2}, {2, 1, 4201}, {8, 0, 8}}) {
     const auto x = pitched<"chw", const T>(extents, {});
     check<"hwc", T>(x.view, x.values());
   }
@@ -25,6 +25,13 @@ void check_transposes() {
 TEST_CASE("transpose schedule: 1-byte elements") { check_transposes<u8>(); }
 TEST_CASE("transpose schedule: 2-byte elements") { check_transposes<f16>(); }
 TEST_CASE("transpose schedule: 8-byte elements") { check_transposes<double>(); }
+
+TEST_CASE("transpose schedule: many small planes, and planes just too large to be small") {
+  for (const auto& [rows, columns] : {std::pair{3, 5}, {16, 16}, {17, 33}, {33, 40}, {2, 700}}) {
+    const auto x = input<"nhw">(301, rows, columns);
+    check<"nwh">(x.view + 1, x.values() + 1, {.where = {rows % 2, 0}});
+  }
+}
 
 TEST_CASE("transpose schedule: operands of both layouts, and the output itself, in one statement") {
   for (const int channels : {1, 3, 65}) {

@@ -27,6 +27,22 @@ TEST_CASE("grad: nothing comes from the branch that where does not take") {
              {.tolerance = 1e-6});
 }
 
+TEST_CASE("grad: nor does it reach the sums over a row") {
+  for (const int width : {8, 2048, 40'000}) {
+    CAPTURE(width);
+    auto v = input<"nw">(3, width);
+    v.randomise(-2, 5);
+    auto gains = input<"n">(3);
+    gains.randomise(1, 1);
+    const auto x = v.view * hd::let<"g">(gains.view);
+    const auto slopes = hd::grad<"g">(hd::where(v.view > 0, hd::sqrt(x), 0), 1);
+    const oracle::array expected = oracle::sum(
+        oracle::apply(v.values(), [](double a) { return a > 0 ? std::sqrt(a) / 2 : 0; }), "w");
+    check<"nw">(v.view + slopes, v.values() + expected, {.tolerance = 1e-5});
+    CHECK(count_steps(plan_of<"nw">(v.view + slopes, v.values()), "rows") == 1);
+  }
+}
+
 TEST_CASE("grad: second derivatives are right where dy is 0") {
   const auto v = row({-1, 0, 4, 1});
   const auto x = hd::let<"x">(v.view);

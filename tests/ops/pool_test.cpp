@@ -65,6 +65,24 @@ TEST_CASE("pools: small constant windows are one launch, and padding neither win
   }
 }
 
+TEST_CASE("pools: windows that abut, at any width and offset, with a last one that is cut") {
+  for (const int width : {1, 2, 31, 48, 49, 530}) {
+    CAPTURE(width);
+    const placement where{width % 3, width % 4};
+    auto bytes = pitched<"hw", const i8>({5, width}, where);
+    bytes.randomise(-100, -1);
+    check<"hw", i8>(hd::max_pool(bytes.view, hd::window(2_c), hd::stride(2_c), hd::ceil_mode),
+                    oracle::max_pool(bytes.values(), pool{0, 2, 2, 1, 0}.with(true)));
+    const auto floats = pitched<"hw", const float>({7, width}, where);
+    check<"hw">(hd::avg_pool(floats.view * 2, hd::window(3_c), hd::stride(3_c), hd::padding(1_c)),
+                oracle::avg_pool(floats.values() * 2, pool{0, 3, 3, 1, 1}.with(false)),
+                {.where = {1, 0}, .tolerance = 1e-6});
+    const auto pixels = input<"hwc", u8>(4, width, 3_c);
+    check<"hwc", u8>(hd::max_pool(pixels.view, hd::window(2_c), hd::stride(2_c), hd::ceil_mode),
+                     oracle::max_pool(pixels.values(), pool{0, 2, 2, 1, 0}.with(true)));
+  }
+}
+
 TEST_CASE("max_pool: passes NaN on, and gives the gradient to the first of equal pixels") {
   const double low = -oracle::infinity;
   auto x = input<"w">(7);

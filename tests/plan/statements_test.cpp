@@ -95,7 +95,7 @@ TEST_CASE("explain: names the schedule, counts the work, and runs nothing") {
   }
 }
 
-TEST_CASE("run: elementwise statements of equal extents are one launch, also in place") {
+TEST_CASE("run: elementwise statements are one launch, whatever their extents, also in place") {
   for (const int other : {37, 36}) {
     const auto g = input<"hw", f16>(3, 37);
     auto m = output<"hw">(3, 37);
@@ -107,7 +107,36 @@ TEST_CASE("run: elementwise statements of equal extents are one launch, also in 
     hd::run(device(), first, second);
     m.require((before * 2) + g.values());
     v.require(oracle::narrow(g.values(), "w", {0}, {other}) * 3);
-    CHECK(hd::explain(device(), first, second).launches == (other == 37 ? 1 : 2));
+    const hd::plan plan = hd::explain(device(), first, second);
+    REQUIRE(plan.launches == 1);
+    CHECK(plan.steps.at(0).tile.ends_with("2 abreast") == (other != 37));
+  }
+}
+
+TEST_CASE("run: statements of unlike shapes share a launch, however uneven or empty") {
+  for (const auto& [height, copied] : {std::pair{3, 0}, {1, 150'000}, {410, 5}, {0, 9}}) {
+    CAPTURE(height);
+    const auto x = input<"hwc", u8>(height, 333, 3_c);
+    const auto list = input<"i">(copied);
+    auto mirrored = output<"hwc", u8>(height, 333, 3_c);
+    auto green = output<"hw", u8>(height, 333);
+    auto doubled = output<"i">(copied);
+    const auto first = hd::assign(mirrored.view, hd::flip<"w">(x.view));
+    const auto second = hd::assign(green.view, hd::select<"c">(x.view, 1_c));
+    const auto third = hd::assign(doubled.view, list.view * 2);
+    const auto check_on = [&](const auto& executor) {
+      for (buffer* out : std::initializer_list<buffer*>{&mirrored, &green, &doubled})
+        out->poison(7);
+      hd::run(executor, first, second, third);
+      mirrored.require(oracle::flip(x.values(), "w"));
+      green.require(oracle::sum(oracle::narrow(x.values(), "c", {1}, {1}), "c"));
+      doubled.require(list.values() * 2);
+    };
+    check_on(device());
+    CHECK(hd::explain(device(), first, second, third).launches == 1);
+#ifndef __CUDACC__
+    check_on(hd::testing::emulator{.max_items = 1000});
+#endif
   }
 }
 

@@ -20,7 +20,7 @@ struct target {
   std::size_t workspace_bytes = 0;
   // For the emulator only, which explains them.
   std::int64_t max_items = INT32_MAX;
-  unsigned last_blocks = 0;
+  unsigned end_blocks = 0;
 };
 
 struct job_plan {

@@ -1,5 +1,5 @@
 // Every schedule on long axes, on billions of elements, and on elements that lie far apart. Only
-// the far corner holds data, and of a large grid the emulator runs only the blocks that end it.
+// the far corner holds data, and of a large grid the emulator runs only the blocks at its ends.
 #include <doctest/doctest.h>
 
 #include <cmath>
@@ -15,7 +15,7 @@ constexpr unsigned blocks_for_a_corner = 64;
 constexpr unsigned gemm_blocks_for_a_corner = 24;
 
 target ending_of(const job& each) {
-  return {.last_blocks = each.schedule == "gemm" ? gemm_blocks_for_a_corner : blocks_for_a_corner};
+  return {.end_blocks = each.schedule == "gemm" ? gemm_blocks_for_a_corner : blocks_for_a_corner};
 }
 
 // Packed, but for the axis `apart`, whose last element lies more than 2^32 from its first.

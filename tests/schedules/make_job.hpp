@@ -43,7 +43,7 @@ inline constexpr bool on_emulator = true;
 
 inline hd::testing::emulator device_for(const target& where) {
   return {
-      .max_items = where.max_items, .last_blocks = where.last_blocks, .workspace = where.workspace};
+      .max_items = where.max_items, .end_blocks = where.end_blocks, .workspace = where.workspace};
 }
 
 template <class Statement>

@@ -204,7 +204,9 @@ HEDDLE_DETAIL_INLINE auto load(const T* data, const Strides& strides, const Poin
 #endif
   const T* first = data + shared_offset(strides, p);
   using style = slot_type<style_key, Point>;
-  constexpr bool is_steady = requires { requires !has_any<names, typename style::looped>; };
+  // Stores in the loop would keep even plain loads in it, so a whole pack is always one vector.
+  constexpr bool is_steady =
+      requires { requires !has_any<names, typename style::looped> && !style::whole; };
   constexpr bool may_be_vector = lanes != 0 && words<T, greater(lanes, 1)>::possible &&
                                  may_be_unit<decltype(lane_step(strides, p))> &&
                                  !is_scattered<Point, names>;

@@ -147,6 +147,10 @@ HEDDLE_DETAIL_INLINE auto evaluate(const Node& n, const Point& p) {
   }
 }
 
+/// An axis whose constant extent is from 2 to this may be the channels of interleaved pixels. So
+/// may an axis c of bytes.
+inline constexpr index most_channels = 4;
+
 // What a policy may declare about itself, and the defaults.
 
 /// The axes whose coordinates it reads or sets. Along any other it only passes coordinates on.
@@ -155,6 +159,15 @@ struct touched_axes : std::type_identity<axes<>> {};
 template <class Policy>
   requires requires { typename Policy::touched; }
 struct touched_axes<Policy> : std::type_identity<typename Policy::touched> {};
+
+/// Whether no node of a tree reads or sets a coordinate along an axis.
+template <char A, class Node>
+inline constexpr bool keeps_axis = false;
+template <char A, class Policy, class Value, class Shape, class... Children>
+inline constexpr bool keeps_axis<A, node<Policy, Value, Shape, Children...>> =
+    !has<typename touched_axes<Policy>::type, A> &&
+    (Policy::what != kind::index_map || sizeof...(Children) == 1) &&
+    (keeps_axis<A, Children> && ...);
 
 /// Whether it reads its first child at a fixed offset, `offset(axis)`, and so keeps tiles whole.
 template <class Policy>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <heddle/graph/task.hpp>
-#include <heddle/nodes/leaf.hpp>
+#include <heddle/nodes/index_map.hpp>
 
 namespace heddle::detail {
 
@@ -25,6 +25,7 @@ struct preference {
   int widest = 0;      // the largest element among them, in bytes
   int loads = 0;       // that they take for one element, up to `many_loads`
   int most_lanes = any_lanes;
+  int step = 1;               // the largest constant stride of a window
   bool loops = false;         // some window has a number of taps that is data
   bool waits = false;         // and finds them by loads, one after another
   char pixels_across = '\0';  // as `across`, but a leaf's few interleaved channels do not count
@@ -33,10 +34,6 @@ struct preference {
 };
 
 inline constexpr int many_loads = 64;
-
-/// An axis whose constant extent is from 2 to this may be the channels of interleaved pixels. So
-/// may an axis c of bytes.
-inline constexpr index most_channels = 4;
 
 template <class Node>
 constexpr preference preference_of_view(char letter) {
@@ -90,12 +87,19 @@ constexpr preference preference_of(char letter) {
       if (result.pixels_across == '\0' && pixels != letter) result.pixels_across = pixels;
       result.widest = greater(result.widest, child.widest);
       result.most_lanes = lesser(result.most_lanes, child.most_lanes);
+      result.step = greater(result.step, child.step);
       result.loops = result.loops || child.loops;
       result.waits = result.waits || child.waits;
       result.skips = result.skips || child.skips;
       result.blends = result.blends || child.blends;
       result.loads = lesser(result.loads + child.loads, many_loads);
     });
+    if constexpr (is_window<Node>) {
+      using strides = decltype(Node::policy_type::window.stride);
+      if (const int i = find_letter(strides::names::letters, letter); i >= 0)
+        result.step =
+            static_cast<int>(bounded<index>(strides::statics[i], result.step, many_loads));
+    }
     if constexpr (Node::what == kind::axis_window)
       add_window_preference<typename Node::policy_type>(result, letter);
     return result;

@@ -125,6 +125,9 @@ struct vertex {
   [[nodiscard]] constexpr bool is_repeatable() const { return stage->repeatable || looped; }
 };
 
+/// Whether a step is in a joint launch, and of which sort; see plan/joint.hpp.
+enum class joining : std::uint8_t { none, alike, unlike };
+
 /// One step: it computes the vertex `id`, for a statement or else (-1) into workspace.
 struct step_entry {
   int id = 0;
@@ -133,7 +136,7 @@ struct step_entry {
   int rows = -1;   // the same for a row launch
   int first = 0;   // step of its launch
   int last = 0;
-  bool is_joint = false;  // see plan/joint.hpp
+  joining joint = joining::none;
 };
 
 struct chain_model;

@@ -202,12 +202,16 @@ struct each_plane {
   HEDDLE_DETAIL_INLINE static auto reduced(const Node& n, const Point& p) {
     using policy = typename Node::policy_type;
     using total = total_type<Node>;
-    constexpr int lanes = lanes_along<Point, without<typename Node::names, axis<A>>>;
+    using given = without<typename Node::names, axis<A>>;
+    constexpr int lanes = lanes_along<Point, given>;
     auto totals = planewise([](auto) { return policy::operation::template neutral<total>(); },
                             pack<lanes_type<bool, lanes>, Count>{});
-    for_each_term<decltype(policy::extents)>(p, typename policy::summed{}, [&](const auto& q) {
-      totals = planewise(typename policy::operation{}, totals,
-                         planewise(conversion<total>{}, at(nth<0>(n.children), q)));
+    constexpr int taps = count_abutting_taps<Node, given, Point>();
+    for_each_term_of<decltype(policy::extents), taps, given>(p, [&](const auto& q) {
+      const auto terms = planewise(conversion<total>{}, at(nth<0>(n.children), q));
+      totals = planes_from([&](int i) {
+        return with_terms<typename policy::operation, taps>(totals.values[i], terms.values[i]);
+      });
     });
     return planewise(conversion<typename Node::value_type>{}, totals);
   }

@@ -1,7 +1,7 @@
 // Reductions: the terms along some axes, combined into one value.
 #pragma once
 
-#include <heddle/core/node.hpp>
+#include <heddle/nodes/abutting.hpp>
 
 namespace heddle::detail {
 
@@ -20,16 +20,41 @@ inline constexpr bool is_short<dims<Axes, Static...>> =
 template <class Node>
 using total_type = arithmetic_type<typename Node::value_type>;
 
-/// `f(point)` for each coordinate of these axes, whose extents are constants.
-template <class Extents, class Point, class F>
-HEDDLE_DETAIL_INLINE void for_each_term(const Point& p, axes<>, const F& f) {
-  f(p);
+/// `f(point)` for each coordinate of these axes, whose extents are constants. The point has the
+/// `slots` too, and `p` as its parent.
+template <class Extents, class Point, class F, class... Slots>
+HEDDLE_DETAIL_INLINE void for_each_term(const Point& p, axes<>, const F& f, const Slots&... slots) {
+  f(with(p, slots...));
 }
-template <class Extents, class Point, char A, char... Rest, class F>
-HEDDLE_DETAIL_INLINE void for_each_term(const Point& p, axes<A, Rest...>, const F& f) {
+template <class Extents, class Point, char A, char... Rest, class F, class... Slots>
+HEDDLE_DETAIL_INLINE void for_each_term(const Point& p, axes<A, Rest...>, const F& f,
+                                        const Slots&... slots) {
   HEDDLE_DETAIL_UNROLL
   for (typename Point::index_type i = 0; i != static_at<Extents, A>; ++i)
-    for_each_term<Extents>(with(p, put<A>(i)), axes<Rest...>{}, f);
+    for_each_term<Extents>(p, axes<Rest...>{}, f, slots..., put<A>(i));
+}
+
+/// For windows that abut along `Along`. Each point is in the first, with so many taps that they are
+/// those of all lanes. It has its own copy of the `Other` coordinates, or nvcc would store `p`.
+template <class Extents, int Taps, char Along, char... Other, class Point, class F>
+HEDDLE_DETAIL_INLINE void for_each_line_of_taps(const Point& p, axes<Other...>, const F& f) {
+  using index_type = typename Point::index_type;
+  using taps = ramp<index_type, Taps * lanes_of<slot_type<Along, Point>>>;
+  for_each_term<Extents>(p, without<typename Extents::names, axis<tap_of<Along>>>{}, f,
+                         put<Other>(get<Other>(p))..., put<Along>(index_type{0}),
+                         put<tap_of<Along>>(taps{scaled(get<Along>(p).base, Taps)}),
+                         put<live_key>(any(get<live_key>(p))));
+}
+
+/// The terms of a short fold, `Taps` at each point. `p` has the coordinates `Given`.
+template <class Extents, int Taps, class Given, class Point, class F>
+HEDDLE_DETAIL_INLINE void for_each_term_of(const Point& p, const F& f) {
+  if constexpr (Taps == 1) {
+    for_each_term<Extents>(p, typename Extents::names{}, f);
+  } else {
+    constexpr char along = ramp_axis<Point, Given>;
+    for_each_line_of_taps<Extents, Taps, along>(p, without<Given, axis<along>>{}, f);
+  }
 }
 
 /// Combines two values, in any order and grouping.
@@ -83,7 +108,7 @@ struct reduction {
                           lanes_type<bool, lanes>{});
     constexpr char last = last_letter<summed>;
     constexpr index count = static_at<Extents, last>;
-    if constexpr (summed::rank == 1 && count > 1 && count <= 4 &&
+    if constexpr (summed::rank == 1 && count > 1 && count <= most_channels &&
                   std::is_same_v<slot_type<style_key, Point>, vector_loads> &&
                   has_narrow_channels<last, child_type<Node, 0>>) {
       const auto terms = each_plane<last, count>::at(nth<0>(n.children), p);
@@ -91,8 +116,9 @@ struct reduction {
       for (const auto& one : terms.values)
         total = lanewise(Operation{}, total, convert_lanes<total_type<Node>>(one));
     } else {
-      for_each_term<Extents>(
-          p, summed{}, [&](const auto& q) { total = lanewise(Operation{}, total, term(n, q)); });
+      constexpr int taps = count_abutting_taps<Node, typename Node::names, Point>();
+      for_each_term_of<Extents, taps, typename Node::names>(
+          p, [&](const auto& q) { total = with_terms<Operation, taps>(total, term(n, q)); });
     }
     return convert_lanes<typename Node::value_type>(total);
   }

@@ -8,7 +8,8 @@ namespace heddle::detail {
 /// The fastest axis, or if that has only a pixel's few channels, the last of the others.
 template <class Shape, char Fastest = last_letter<typename Shape::names>>
 inline constexpr char pixel_row_axis =
-    Shape::rank > 1 && static_at<Shape, Fastest> != dynamic&& static_at<Shape, Fastest> <= 4
+    Shape::rank > 1 &&
+            static_at<Shape, Fastest> != dynamic&& static_at<Shape, Fastest> <= most_channels
         ? last_letter<without<typename Shape::names, axis<Fastest>>>
         : Fastest;
 

@@ -1,15 +1,16 @@
 // Joint launches: steps that need nothing of each other, and that a schedule may do together since
 // they read the same operands. They are a backward pass (plan/backward.hpp), or statements without
-// an anchor. Each keeps its own tree.
+// an anchor. Those are *alike* if one point may serve them all. Each keeps its own tree.
 #pragma once
 
 #include <heddle/plan/launch_graph.hpp>
 
 namespace heddle::detail {
 
-template <class Steps>
+template <class Steps, joining How = joining::alike>
 struct joint_task {
   using joined_types = Steps;
+  static constexpr bool is_alike = How == joining::alike;
 
   Steps steps;
 };
@@ -23,15 +24,8 @@ class step_joining {
       : g_(g), graph_(graph), outputs_(outputs) {}
 
   constexpr void join() {
-    growing_list<open_launch> open;
-    for (int number = 0; number < graph_.steps.size(); ++number) {
-      graph_step& step = graph_.steps[number];
-      step.is_joint = step.backward >= 0;
-      if (!step.is_joint && !is_plain_statement(step)) continue;
-      bool joined = false;
-      for (open_launch& launch : open) joined = joined || add_to(launch, number);
-      if (!joined) open.push({number, 1});
-    }
+    join(joining::alike);
+    join(joining::unlike);
   }
 
  private:
@@ -46,37 +40,53 @@ class step_joining {
     int steps = 0;
   };
 
-  /// Whether it only reads views and cuts, at its own point or a fixed way from it.
-  [[nodiscard]] constexpr bool is_plain_statement(const graph_step& step) const {
+  constexpr void join(joining how) {
+    growing_list<open_launch> open;
+    for (int number = 0; number < graph_.steps.size(); ++number) {
+      graph_step& step = graph_.steps[number];
+      if (step.joint != joining::none) continue;
+      if (step.backward >= 0) {
+        step.joint = how;
+      } else if (!is_plain_statement(step, how)) {
+        continue;
+      }
+      bool joined = false;
+      for (open_launch& launch : open) joined = joined || add_to(launch, number, how);
+      if (!joined) open.push({number, 1});
+    }
+  }
+
+  /// To be alike it only reads views and cuts, at its own point or a fixed way from it.
+  [[nodiscard]] constexpr bool is_plain_statement(const graph_step& step, joining how) const {
     const vertex& root = g_[step.root];
     if (step.statement < 0 || step.fold >= 0 || step.other_anchor || root.chain.leader >= 0 ||
         root.rows.leader >= 0 || outputs_[step.statement].rank != root.rank ||
         root.grown.depth > most_step_depth || root.grown.nodes > most_grown_nodes)
       return false;
-    for (int i = step.first_read; i < step.end_read; ++i) {
+    for (int i = step.first_read; i < step.end_read && how == joining::alike; ++i) {
       const vertex& v = g_[graph_.reads[i].id];
       if (!v.cut && v.arity > 0 && !v.translates) return false;
     }
     return true;
   }
 
-  [[nodiscard]] constexpr bool belong_together(const graph_step& a, const graph_step& b) const {
+  [[nodiscard]] constexpr bool are_alike(const graph_step& a, const graph_step& b) const {
     if (a.backward >= 0 || b.backward >= 0) return a.backward == b.backward;
     return g_[a.root].names == g_[b.root].names &&
            outputs_[a.statement].fastest == outputs_[b.statement].fastest;
   }
 
-  constexpr bool add_to(open_launch& launch, int number) {
+  constexpr bool add_to(open_launch& launch, int number, joining how) {
     const int first = launch.first;
     if (launch.steps == most_steps || ++graph_.work > most_work ||
-        !belong_together(graph_.steps[first], graph_.steps[number]))
+        (how == joining::alike && !are_alike(graph_.steps[first], graph_.steps[number])))
       return false;
     // No step reads a statement.
     if (graph_.steps[number].statement < 0 || graph_.steps[first].backward >= 0) {
       if (graph_.leads_to(first, number, 0) || graph_.leads_to(number, first, 0)) return false;
     }
     graph_.steps[number].group = first;
-    graph_.steps[number].is_joint = graph_.steps[first].is_joint = true;
+    graph_.steps[number].joint = graph_.steps[first].joint = how;
     ++launch.steps;
     return true;
   }

@@ -30,7 +30,7 @@ struct graph_step {
   bool other_anchor = false;  // it has an anchor of any other sort
   int group = 0;              // the first step of its launch
   int backward = -1;          // as its anchor has it
-  bool is_joint = false;
+  joining joint = joining::none;
   bool reached = false;
 };
 

@@ -71,7 +71,7 @@ class launch_order {
                            copies ? -1 : v.rows.leader,
                            first,
                            end,
-                           step.is_joint};
+                           step.joint};
     }
   }
 

@@ -11,7 +11,7 @@ enum class launch_form : std::uint8_t { none, lone_step, chain, rows, joint };
 /// A launch of several steps runs at the last of them.
 constexpr launch_form form_at(const step_entry* steps, int step) {
   if (steps[step].last != step) return launch_form::none;
-  if (steps[step].is_joint) return launch_form::joint;
+  if (steps[step].joint != joining::none) return launch_form::joint;
   if (steps[step].chain >= 0) return launch_form::chain;
   return steps[step].rows >= 0 ? launch_form::rows : launch_form::lone_step;
 }
@@ -29,16 +29,17 @@ template <class Program, int Step>
 struct launch_at<Program, Step, launch_form::joint> {
   static constexpr int first = Program::graph.steps[Step].first;
   template <int... I>
-  static joint_task<tuple<typename step_task<Program, first + I>::type...>> with(
-      std::integer_sequence<int, I...>);
+  static joint_task<tuple<typename step_task<Program, first + I>::type...>,
+                    Program::graph.steps[Step].joint>
+      with(std::integer_sequence<int, I...>);
   using type = decltype(with(std::make_integer_sequence<int, Step + 1 - first>{}));
 };
 
 template <std::size_t... I, class... Tasks>
-joint_task<tuple<Tasks...>> collect_joint(const members<std::index_sequence<I...>, Tasks...>*,
-                                          const lowering& values, const step_entry* first,
-                                          const void* const* outputs) {
-  return {tuple_of(values.task_at<Tasks>(first[I], outputs[greater(first[I].statement, 0)])...)};
+tuple<Tasks...> collect_joint(const members<std::index_sequence<I...>, Tasks...>*,
+                              const lowering& values, const step_entry* first,
+                              const void* const* outputs) {
+  return tuple_of(values.task_at<Tasks>(first[I], outputs[greater(first[I].statement, 0)])...);
 }
 
 template <class Parts>
@@ -60,7 +61,7 @@ void visit_step([[maybe_unused]] const lowering& values, [[maybe_unused]] const 
     if (writes_any(rows.steps)) f(rows, step);
   } else if constexpr (is_joint_task<Task>) {
     constexpr const typename Task::joined_types* types = nullptr;
-    const Task joint = collect_joint(types, values, steps + steps[step].first, outputs);
+    const Task joint{collect_joint(types, values, steps + steps[step].first, outputs)};
     if (writes_any(joint.steps)) f(joint, step);
   } else if constexpr (!std::is_void_v<Task>) {
     const Task work = values.task_at<Task>(steps[step], outputs[greater(steps[step].statement, 0)]);

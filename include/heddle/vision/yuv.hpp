@@ -119,15 +119,15 @@ auto rgb_to_nv12(X&& rgb, yuv_standard standard) {
   detail::require_pixels("vision::rgb_to_nv12", rgb);
   detail::require_extent<'c'>("vision::rgb_to_nv12", "the image", rgb, 3);
   const detail::yuv_coding k(standard);
-  const auto matrix = taps<"cC">(
+  const auto matrix = taps<"Cc">(
       size(2_c, 3_c), {-k.red * k.u_gain, -k.green * k.u_gain, (1 - k.blue) * k.u_gain,  //
                        (1 - k.red) * k.v_gain, -k.green * k.v_gain, -k.blue * k.v_gain});
   const auto weights =
       detail::per_channel(k.red * k.luma_gain, k.green * k.luma_gain, k.blue * k.luma_gain);
   const auto means =
-      avg_pool(detail::as_floating(std::forward<X>(rgb)), window(2_c), stride(2_c), same, edge);
+      avg_pool(sum<"c">(std::forward<X>(rgb) * matrix), window(2_c), stride(2_c), same);
   const auto luma = sum<"c">(rgb * weights) + k.black;
-  const auto chroma = permute_as(sum<"C">(rename<"c", "C">(means) * matrix) + 128, luma);
+  const auto chroma = permute_as(rename<"C", "c">(means) + 128, luma);
   return nv12<std::remove_const_t<decltype(luma)>, std::remove_const_t<decltype(chroma)>>{luma,
                                                                                           chroma};
 }

@@ -6,6 +6,7 @@
 #include <heddle/gpu/contracts.hpp>
 #include <heddle/gpu/dispatch.hpp>
 #include <heddle/gpu/gemm/schedule.hpp>
+#include <heddle/gpu/map/abreast.hpp>
 #include <heddle/gpu/map/joint.hpp>
 #include <heddle/gpu/map/parts.hpp>
 #include <heddle/gpu/staged/chain/schedule.hpp>
@@ -144,21 +145,38 @@ struct gpu_backend {
     f(row_schedule<decltype(own)>{backend<Executor>::shared_limit(executor)}, own);
   }
 
-  /// Steps that gain nothing from each other are launched one by one.
   template <is_joint_task Joint, class F>
   static void choose([[maybe_unused]] const Executor& executor, const Joint& joint, const F& f) {
     using steps = typename Joint::joined_types;
     if constexpr (is_backward_pass<steps>) {
       f(backward_schedule<Joint>{}, joint);
     } else {
-      if constexpr (may_share_map<steps>()) {
+      if constexpr (may_share_map<Joint>()) {
         const auto all = storing_all(joint.steps);
         if (have_equal_extents(joint.steps))
           return f(map_schedule<std::remove_const_t<decltype(all)>>{}, all);
       }
-      for_each_member(joint.steps, [&](const auto& step) {
-        if (!is_empty(step.out.shape)) choose(executor, step, f);
+      choose_for_each(executor, joint.steps, f);
+    }
+  }
+
+  /// Maps run abreast, and other steps one by one.
+  template <class Steps, class F>
+  static void choose_for_each(const Executor& executor, const Steps& steps, const F& f) {
+    using abreast = abreast_schedule<Steps>;
+    abreast maps;
+    for_each_ordinal<Steps::count>([&]<int I>(ordinal<I>) {
+      if (is_empty(nth<I>(steps).out.shape)) return;
+      choose(executor, nth<I>(steps), [&]<class Schedule>(const Schedule& own, const auto& chosen) {
+        if constexpr (abreast::template replaces<I, Schedule>) {
+          maps.takes[I] = true;
+        } else {
+          f(own, chosen);
+        }
       });
+    });
+    if constexpr (abreast::possible) {
+      if (maps.taken() > 0) f(maps, steps);
     }
   }
 

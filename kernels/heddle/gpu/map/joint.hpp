@@ -55,9 +55,11 @@ inline constexpr bool may_have_equal_extents<members<Indices, First, Rest...>> =
 }();
 
 /// The map kernel must evaluate each point once, and with the lanes that it stores.
-template <class Steps>
+template <class Joint, class Steps = typename Joint::joined_types>
 constexpr bool may_share_map() {
-  if constexpr (!may_have_equal_extents<Steps>) {
+  if constexpr (!Joint::is_alike) {
+    return false;
+  } else if constexpr (!may_have_equal_extents<Steps>) {
     return false;
   } else {
     using all = decltype(storing_all(std::declval<Steps>()));

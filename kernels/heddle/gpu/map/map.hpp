@@ -6,6 +6,9 @@
 // They share all the index arithmetic of the other axes. Where each output blends several inputs,
 // or a few planes have much in common, the thread also owns all of those. They share that work and,
 // if interleaved, the cache lines.
+//
+// The blocks run backwards. Other kernels run forwards, so a map starts with what the one before it
+// left in the second-level cache, and ends where the next one starts.
 #pragma once
 
 #include <heddle/core/access.hpp>
@@ -41,7 +44,7 @@ struct map_kernel {
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
-    const unsigned thread = (block.index() * most_threads) + block.thread();
+    const unsigned thread = thread_of(block);
     if (thread >= static_cast<unsigned>(firsts.count)) return;
     const auto located = point_at(order{}, firsts.locate(static_cast<int>(thread)));
     const auto row = with(located, put<plane>(index_type{0}));
@@ -67,6 +70,12 @@ struct map_kernel {
     }
     HEDDLE_DETAIL_UNROLL
     for (int i = 0; i < items * planes; ++i) places[i].store(values[i]);
+  }
+
+  template <class Block>
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE unsigned thread_of(const Block& block) const {
+    const unsigned last = static_cast<unsigned>(firsts.count - 1) / most_threads;
+    return ((last - block.index()) * most_threads) + block.thread();
   }
 
   /// Packs share loads only if they have the same live lanes, so one past the end repeats a row.
@@ -100,7 +109,7 @@ struct whole_map_kernel : map_kernel<Task> {
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
     constexpr char inner = usual::inner;
-    const unsigned thread = (block.index() * usual::most_threads) + block.thread();
+    const unsigned thread = this->thread_of(block);
     if (thread >= static_cast<unsigned>(this->firsts.count)) return;
     const auto row =
         point_at(typename usual::order{}, this->firsts.locate(static_cast<int>(thread)));

@@ -4,7 +4,7 @@
 // A thread computes all channels of a few neighbouring pixels, which share their coordinates and
 // weights, and packs them into words. Those meet in a tile in shared memory, whose rows are stored
 // as aligned vectors. Where the input's pixels lie across the output's, as in a quarter turn,
-// neighbouring threads compute neighbouring rows.
+// neighbouring threads compute neighbouring rows. The blocks run backwards, as a map's do.
 #pragma once
 
 #include <heddle/gpu/tile/store.hpp>
@@ -37,7 +37,7 @@ struct pixel_kernel {
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
-    auto digits = tiles.locate(static_cast<int>(block.index()));
+    auto digits = tiles.locate(tiles.count - 1 - static_cast<int>(block.index()));
     digits.values[order::rank - 2] <<= tile.row_bits;
     digits.values[order::rank - 1] *= lanes << tile.pack_bits;
     const auto corner = flat_with(point_at(order{}, digits), put<channel>(index_type{0}));

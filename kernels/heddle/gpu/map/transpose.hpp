@@ -9,6 +9,9 @@
 //
 // If the output's rows start anywhere, the tile is skewed: it loads one pack more than it stores,
 // and each row stores the aligned packs among those.
+//
+// Planes that would leave most of a tile empty get none. A thread then takes one pack straight to
+// its place, and a block's few planes stay in the first-level cache.
 #pragma once
 
 #include <heddle/core/access.hpp>
@@ -62,6 +65,7 @@ struct transpose_kernel {
 
   template <class Block>
   HEDDLE_DETAIL_DEVICE void operator()(const Block& block) const {
+    if (tile.is_single()) return move_pack((block.index() * most_threads) + block.thread());
     auto digits = tiles.locate(static_cast<int>(block.index()));
     digits.values[order::rank - 2] <<= tile.across_bits;
     int& first = digits.values[order::rank - 1];
@@ -72,6 +76,21 @@ struct transpose_kernel {
     load_tile(corner, shared, thread);
     block.barrier();
     store_tile(corner, shared, thread);
+  }
+
+  HEDDLE_DETAIL_DEVICE void move_pack(unsigned number) const {
+    if (number >= static_cast<unsigned>(tiles.count)) return;
+    auto digits = tiles.locate(static_cast<int>(number));
+    digits.values[order::rank - 1] *= lanes;
+    const auto corner = point_at(order{}, digits);
+    const auto p = moved(corner, 0, 0);
+    store_pack(p, filled<lanes>(evaluate(staged, p)));
+  }
+
+  template <class Point, class Values>
+  HEDDLE_DETAIL_DEVICE void store_pack(const Point& p, const Values& values) const {
+    const auto q = with(p, put<staged_key>(values), put<style_key>(vector_loads{}));
+    destination_at(out, q).store(evaluate(consumer, q));
   }
 
   /// `corner` moved by a along `across` and by i along `inner`.
@@ -120,9 +139,7 @@ struct transpose_kernel {
         x -= misalignment<inner>(out, moved(corner, a, 0), lanes - 1);
         value = unit::load_unaligned(row, x);
       }
-      const auto p = moved(corner, a, x);
-      const auto q = with(p, put<staged_key>(value.unpack()), put<style_key>(vector_loads{}));
-      destination_at(out, q).store(evaluate(consumer, q));
+      store_pack(moved(corner, a, x), value.unpack());
     }
   }
 };
@@ -175,7 +192,9 @@ struct transpose_schedule {
       launch(
           kernel{work.out, staged_part<path>(work.tree), consumer_part<path>(work.tree), tiles,
                  tile, static_cast<int>(at<across>(domain)), static_cast<int>(at<inner>(domain))},
-          launch_shape{static_cast<unsigned>(tiles.count), kernel::most_threads, shared_bytes});
+          tile.is_single() ? thread_each(tiles.count, kernel::most_threads)
+                           : launch_shape{static_cast<unsigned>(tiles.count), kernel::most_threads,
+                                          shared_bytes});
     });
   }
 };

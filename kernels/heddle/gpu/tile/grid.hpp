@@ -10,6 +10,9 @@ namespace heddle::detail {
 
 inline constexpr int warp_size = 32;
 
+/// The work is shared out as for an H100, on every device.
+inline constexpr int planned_multiprocessors = 132;
+
 /// The shared memory that a block gets on every architecture without asking for more.
 inline constexpr std::size_t most_shared_bytes = std::size_t{48} << 10U;
 

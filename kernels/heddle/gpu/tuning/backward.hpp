@@ -26,7 +26,7 @@ constexpr int backward_blocks(int rows, int columns, bool adjacent) {
 inline constexpr int most_backward_terms = 2 * most_run_terms;
 
 /// Several waves of blocks, so that the last one's stragglers count for little.
-inline constexpr double wanted_backward_threads = 132 * 2048;
+inline constexpr double wanted_backward_threads = planned_multiprocessors * 2048;
 
 /// The rows of a strip, where so many strips would lie beside each other. Its halo is at most an
 /// eighth of it.

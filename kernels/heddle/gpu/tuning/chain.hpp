@@ -19,7 +19,7 @@ inline constexpr index most_looped_planes = 256;
 /// last wave better, and spare some of the quarter wave that its stragglers take. But each leaves a
 /// tile of partial results, which costs about two planes.
 inline index looped_share(index planes, double tiles) {
-  constexpr double wave = 132 * 4;
+  constexpr double wave = planned_multiprocessors * 4;
   const index least = ceil_div(planes, most_looped_planes);
   const index most = lesser(planes, greater(least, convert<index>(2 * wave / tiles)));
   index best = 1;

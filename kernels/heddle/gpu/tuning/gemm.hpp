@@ -75,8 +75,6 @@ inline constexpr index most_gemm_phases = 64;
 inline constexpr index most_stacked_channels = 32;
 inline constexpr int stack_heights[] = {2, 3, 4, 8};
 inline constexpr index usual_stack_height = 4;
-/// The work is shared out as for an H100, on every device.
-inline constexpr index planned_multiprocessors = 132;
 
 struct gemm_config {
   int rows;

@@ -16,7 +16,7 @@ template <class Shape, class Axes>
 consteval char find_few_planes() {
   char found = no_plane;
   for_each_axis(Axes{}, [&]<char A>(axis<A>) {
-    if (static_at<Shape, A> > 1 && static_at<Shape, A> <= 4) found = A;
+    if (static_at<Shape, A> > 1 && static_at<Shape, A> <= most_channels) found = A;
   });
   return found;
 }
@@ -34,15 +34,6 @@ constexpr bool parts_channels() {
   constexpr preference wishes = prefers<typename Task::tree_type, inner>;
   return wishes.across == few && wishes.pixels_across == '\0' && wishes.widest < 4;
 }
-
-/// Whether no node of a tree reads or sets a coordinate along an axis.
-template <char A, class Node>
-inline constexpr bool keeps_axis = false;
-template <char A, class Policy, class Value, class Shape, class... Children>
-inline constexpr bool keeps_axis<A, node<Policy, Value, Shape, Children...>> =
-    !has<typename touched_axes<Policy>::type, A> &&
-    (Policy::what != kind::index_map || sizeof...(Children) == 1) &&
-    (keeps_axis<A, Children> && ...);
 
 /// Whether a tree loads anything that varies along `A`, and with `Both` along `B` too, or else not.
 template <char A, char B, bool Both, class Node>
@@ -115,6 +106,7 @@ struct map_blocking {
     const bool is_long = wishes.waits && (width == dynamic || width >= 512);
     const int vectors = (wishes.loops ? 2 : 1) * (is_long ? 2 : 1);
     int most = lesser(vectors * vector_bytes / widest, wishes.most_lanes);
+    while (most > most_bundled_lanes && most * wishes.step > most_abutting_lanes) most /= 2;
     // Many loads of single channels are bound by the cache lines that each of a warp's touches.
     if ((planes > 1 && wishes.blends) || (wishes.skips && wishes.loads > most_channels))
       most = lesser(most, most_bundled_lanes);
@@ -173,15 +165,18 @@ struct transpose_tile {
   int pack_bits;  // of the packs along `inner`
   int skew;       // 1 or 0 packs
 
+  [[nodiscard]] HEDDLE_DETAIL_INLINE bool is_single() const { return across_bits + pack_bits == 0; }
   [[nodiscard]] HEDDLE_DETAIL_INLINE int stored_packs() const { return (1 << pack_bits) - skew; }
 
   /// The packs from one `across` to the next in shared memory: odd, so that banks do not conflict.
   [[nodiscard]] HEDDLE_DETAIL_INLINE int pitch() const { return (1 << pack_bits) | 1; }
 };
 
-/// About square, unless one axis is shorter than that; then the other gets the rest.
+/// About square, unless one axis is shorter than that; then the other gets the rest. If both
+/// are short, it is a single pack.
 inline transpose_tile choose_transpose(index across, index width, int lanes, bool is_aligned) {
   constexpr int tile_bits = std::bit_width(unsigned{transpose_threads * transpose_items}) - 1;
+  if (bits_for(across) + bits_for(ceil_div(width, lanes)) <= tile_bits - 2) return {};
   const int skew = width > index{2} * lanes && !is_aligned ? 1 : 0;
   const int square = (tile_bits + bits_for(lanes)) / 2;
   const int needed_packs = bits_for(ceil_div(width + (skew * index{lanes - 1}), lanes) + skew);

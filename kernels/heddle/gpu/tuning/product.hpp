@@ -67,7 +67,7 @@ struct product_blocking {
 
   /// Of the faster of the two kernels.
   static double cycles(const product_problem& problem) {
-    constexpr double each_cycle = 132 * 128 * 0.65;
+    constexpr double each_cycle = planned_multiprocessors * 128 * 0.65;
     constexpr double step_latency = 2500;
     const double steps = static_cast<double>(share(problem)) / product_step;
     const double waiting =
@@ -80,7 +80,7 @@ struct product_blocking {
   static index share(const product_problem& problem) {
     constexpr double least_steps = 2;
     const double steps = std::ceil(problem.terms / product_step);
-    const double wave = 132 * least_blocks;
+    const double wave = planned_multiprocessors * least_blocks;
     const double splits =
         lesser(wave / problem.tiles(rows.packs, columns.packs), steps / least_steps);
     return convert<index>(std::ceil(steps / greater(std::floor(splits), 1.0))) * product_step;

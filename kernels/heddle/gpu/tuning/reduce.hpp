@@ -141,7 +141,7 @@ inline constexpr int sparse_sum_lanes = 4;
 
 /// Enough to fill the card, but their totals take at most 12 MB.
 inline index sparse_sum_splits(double terms, double outputs, index planes) {
-  constexpr double wanted_threads = 132 * 2048;
+  constexpr double wanted_threads = planned_multiprocessors * 2048;
   constexpr double most_totals = 3 << 19U;
   constexpr double least_terms = 64;
   const double each = greater(outputs, 1.0);

@@ -67,7 +67,7 @@ struct resample_blocking {
 
 /// A small picture of a large image has too few tiles for the card. The inputs are all that it has.
 constexpr bool has_few_large_tiles(double tiles, double inputs) {
-  return tiles < 132 * 3 && inputs > 16384 * tiles;
+  return tiles < planned_multiprocessors * 3 && inputs > 16384 * tiles;
 }
 
 /// For narrow pixels. The rows of a tile's input are so many bytes, or fewer if the tile would be

@@ -116,17 +116,16 @@ class row_tuner {
     const index resident = (most_resident_bytes + (24 << 10U)) / greater<index>(shared_bytes, 1);
     return resident > most_prefetching_blocks
                ? 0
-               : static_cast<int>(multiprocessors * greater<index>(resident, 1) *
+               : static_cast<int>(index{planned_multiprocessors} * greater<index>(resident, 1) *
                                   config.team_count());
   }
 
  private:
   static constexpr int warp_bits = 5;
   static constexpr index most_prefetching_blocks = 2;
-  static constexpr index multiprocessors = 132;
   static constexpr index most_resident_bytes = 200 << 10U;
   /// Enough to fill the card twice.
-  static constexpr index wanted_threads = multiprocessors * 4096;
+  static constexpr index wanted_threads = index{planned_multiprocessors} * 4096;
   static constexpr int least_block_bits = 7;
   /// What a thread keeps of a row that lies along its lanes, or across them, and loads at a time of
   /// one that streams.
@@ -208,7 +207,7 @@ class row_tuner {
         bounded(config.teams.column_bits + config.teams.team_bits, warp_bits, most_bits_);
     const index members = config.teams.members();
     // One wave of blocks, unless the rows would share that unevenly.
-    const index wave = multiprocessors * 512 / config.threads();
+    const index wave = index{planned_multiprocessors} * 512 / config.threads();
     const index wanted = (row_blocks(config) * 8 <= wave ? wave : 4 * wave) / row_blocks(config);
     config.splits = bounded<index>(lesser(wanted, problem_.packs / (members * least_split_packs)),
                                    1, most_parts_each * members);
@@ -232,7 +231,8 @@ class row_tuner {
 
   /// So that the blocks make whole waves.
   [[nodiscard]] int rounds_for(const row_config& config, index resident) const {
-    const index all = ceil_div(row_blocks(config) * config.last_splits, multiprocessors * resident);
+    const index all = ceil_div(row_blocks(config) * config.last_splits,
+                               index{planned_multiprocessors} * resident);
     return greater(even_share(all, most_row_run), 1);
   }
 

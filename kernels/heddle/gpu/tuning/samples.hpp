@@ -74,7 +74,7 @@ struct sample_blocking {
   static sample_tile choose(const Domain& domain) {
     constexpr int most_turns = 8;
     constexpr int most_bytes = 24 << 10U;
-    constexpr double wanted_threads = 132 * 1024;
+    constexpr double wanted_threads = planned_multiprocessors * 1024;
     const int spacing =
         greater(even_share(ceil_div(at<'w'>(domain), lanes), warp_size, vector_bytes / lanes), 1);
     const int groups = threads / spacing;

@@ -29,7 +29,7 @@ inline constexpr index most_scanned_width = 1 << 14;
 
 /// The rows of a strip, where a thread goes down each of so many columns of packs.
 inline index column_strip_rows(index rows, double columns) {
-  constexpr double wanted_threads = 132 * 1024;
+  constexpr double wanted_threads = planned_multiprocessors * 1024;
   constexpr index least = 32;
   if (2 * columns >= wanted_threads || rows <= 2 * least) return rows;
   return greater(convert<index>(static_cast<double>(rows) * columns / wanted_threads), least);

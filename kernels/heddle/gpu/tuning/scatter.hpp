@@ -45,7 +45,7 @@ constexpr int cell_rows(int taps) { return 4 * taps; }
 
 inline constexpr int binning_threads = 512;
 inline constexpr int binning_words = 12288 - 64;  // of shared memory
-inline constexpr int binning_blocks = 132 * 4;
+inline constexpr int binning_blocks = planned_multiprocessors * 4;
 
 /// A block has the bins of one slice in shared memory, and there are `copies` of each, so that the
 /// threads of a warp meet in no bank.

@@ -77,7 +77,7 @@ class stencil_tiler {
   /// The input planes of one split, for so many warps with all of them. Combining the splits takes
   /// as long as some thousand products of a thread.
   static index channels_in_split(const stencil_type& s, const stencil_tile& t, double warps) {
-    constexpr double wanted_warps = 132 * 12;
+    constexpr double wanted_warps = planned_multiprocessors * 12;
     constexpr double least_products = 6000;
     constexpr double least_share = 500;
     const auto channels = greater<index>(s.channels(), 1);
@@ -86,7 +86,7 @@ class stencil_tiler {
                             static_cast<double>(s.template taps<row>()) *
                             static_cast<double>(s.template taps<column>());
     const double splits = lesser(wanted_warps / greater(warps, 1.0), products / least_share);
-    if (!Blocking::may_split || splits < 2 || products < least_products) return channels;
+    if (splits < 2 || products < least_products) return channels;
     return next_multiple<index>(ceil_div(channels, static_cast<index>(splits)), t.input_planes);
   }
 

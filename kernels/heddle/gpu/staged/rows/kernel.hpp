@@ -8,6 +8,7 @@
 #pragma once
 
 #include <heddle/gpu/staged/rows/across.hpp>
+#include <heddle/gpu/staged/rows/haste.hpp>
 #include <heddle/gpu/staged/rows/sources.hpp>
 #include <heddle/gpu/staged/rows/totals.hpp>
 #include <heddle/nodes/steady.hpp>
@@ -50,6 +51,8 @@ struct row_kernel {
   template <int Pass, int S>
   static constexpr bool folds_in =
       has_row_total<step_type<S>, Program> && (goals<Pass> & step_of<S>) != 0;
+  template <int Pass>
+  static constexpr step_set hasty = Whole && held == 0 ? hasty_steps<Program, Pass> : 0;
   using held_sources = pack<typename Program::held_values, greater(held, 1)>;
 
   Program program;
@@ -161,7 +164,14 @@ struct row_kernel {
     if constexpr (Pass == last_pass && Program::segmented) {
       if (works) sweep_segments(v, each_step{});
     } else if constexpr (goals<Pass> != 0) {
-      if constexpr (held == 0) {
+      if constexpr (hasty<Pass> != 0) {
+        HEDDLE_DETAIL_UNROLL_BY(1)
+        for (bool in_haste = true; works; in_haste = false) {
+          sweep<Pass>(v, in_haste);
+          if (!in_haste || !(has_nan_total<S, (hasty<Pass> & step_of<S>) != 0>(v) || ...)) break;
+          (restart<S, folds_in<Pass, S>>(v), ...);
+        }
+      } else if constexpr (held == 0) {
         if (works) sweep<Pass>(v);
       } else if (((goals<Pass> & ~all_folds) == 0 && Program::may_fold_any) || v.packs != 0) {
         HEDDLE_DETAIL_UNROLL
@@ -171,6 +181,17 @@ struct row_kernel {
       }
       (end_pass<S, folds_in<Pass, S>>(v), ...);
     }
+  }
+
+  template <int S, bool Needed, class Visit>
+  HEDDLE_DETAIL_DEVICE static bool has_nan_total([[maybe_unused]] const Visit& v) {
+    if constexpr (Needed && has_fold<step_type<S>>) return has_nan(nth<S>(v.totals).own.value());
+    return false;
+  }
+
+  template <int S, bool Needed, class Visit>
+  HEDDLE_DETAIL_DEVICE static void restart([[maybe_unused]] const Visit& v) {
+    if constexpr (Needed) nth<S>(v.totals) = {};
   }
 
   /// The last pass, over one after another of the segments that the block has any part of.
@@ -206,7 +227,7 @@ struct row_kernel {
   /// While it works on one chunk, the next is on its way. The first pass may load the sources of
   /// all.
   template <int Pass, class Visit>
-  HEDDLE_DETAIL_DEVICE void sweep(const Visit& v) const {
+  HEDDLE_DETAIL_DEVICE void sweep(const Visit& v, [[maybe_unused]] bool in_haste = false) const {
     const bool loads = memory.loads[Pass] != 0;
     prepare_steps<Pass>(v, each_step{});
     HEDDLE_DETAIL_UNROLL_BY(1)
@@ -219,15 +240,21 @@ struct row_kernel {
         if (first < 0) continue;
       }
       if (first != 0 && first % most_row_run == 0) end_runs<Pass>(v, each_step{});
-      // Without sources, the loads of several packs have to overlap here.
-      [[maybe_unused]] constexpr int unrolled = Program::source_count == 0 && Whole ? 4 : 1;
-      chunk_walk at = walk_from<Pass>(v, first);
-      auto places = sources_of(v.block).places_from(at, each_source{});
-      HEDDLE_DETAIL_UNROLL_BY(unrolled)
-      for (; at.has_more(); at.advance()) {
-        take_pack<Pass>(v, places.template read_next<body<Pass>>(each_source{}), at.number,
-                        (at.number - v.seat.first) >> v.seat.teams.team_bits, each_step{});
-      }
+      const chunk_walk at = walk_from<Pass>(v, first);
+      hasty<Pass> != 0 && in_haste ? take_chunk<Pass, hasty<Pass>>(v, at)
+                                   : take_chunk<Pass, 0>(v, at);
+    }
+  }
+
+  template <int Pass, step_set Hasty, class Visit>
+  HEDDLE_DETAIL_DEVICE void take_chunk(const Visit& v, chunk_walk at) const {
+    // Without sources, the loads of several packs have to overlap here.
+    [[maybe_unused]] constexpr int unrolled = Program::source_count == 0 && Whole ? 4 : 1;
+    auto places = sources_of(v.block).places_from(at, each_source{});
+    HEDDLE_DETAIL_UNROLL_BY(unrolled)
+    for (; at.has_more(); at.advance()) {
+      take_pack<Pass, Hasty>(v, places.template read_next<body<Pass>>(each_source{}), at.number,
+                             (at.number - v.seat.first) >> v.seat.teams.team_bits, each_step{});
     }
   }
 
@@ -241,12 +268,22 @@ struct row_kernel {
   }
 
   /// `number` counts in the row, and `own` among the thread's packs.
-  template <int Pass, class Visit, class Sources, int... S>
+  template <int Pass, step_set Hasty = 0, class Visit, class Sources, int... S>
   HEDDLE_DETAIL_DEVICE void take_pack(const Visit& v, const Sources& sources, int number, int own,
                                       std::integer_sequence<int, S...>) const {
     const auto p = flat_with(point_of(v, number), put<sources_key>(&sources));
-    (compute<S, (body<Pass> & step_of<S>) != 0, (goals<Pass> & step_of<S>) != 0>(v, p, number, own),
+    (compute<S, (body<Pass> & step_of<S>) != 0, (goals<Pass> & step_of<S>) != 0>(
+         v, hastened<(Hasty & step_of<S>) != 0>(p), number, own),
      ...);
+  }
+
+  template <bool Hasty, class Point>
+  HEDDLE_DETAIL_DEVICE static decltype(auto) hastened(const Point& p) {
+    if constexpr (Hasty) {
+      return flat_with(p, put<haste_key>(true));
+    } else {
+      return p;
+    }
   }
 
   /// The chunk that starts with this one of the thread's packs.

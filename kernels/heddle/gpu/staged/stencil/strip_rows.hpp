@@ -25,7 +25,7 @@ constexpr bool suits_sweep() {
 constexpr index least_strip_height(int depth) { return greater(4 * (depth - 1), 3); }
 inline int strip_height(index rows, index threads, int depth) {
   constexpr index wanted_threads = 65536;
-  constexpr index least_threads = index{132} * 4 * warp_size;
+  constexpr index least_threads = index{planned_multiprocessors} * 4 * warp_size;
   const index pieces = lesser(rows / least_strip_height(depth), ceil_div(wanted_threads, threads));
   return static_cast<int>(
       ceil_div(rows, greater<index>(greater(pieces, least_threads / threads), 1)));
