@@ -159,6 +159,21 @@ TEST_CASE("product: the nearest of all pairs of long vectors take its tiles, a s
   CHECK(vast.workspace_bytes < 200'000'000);
 }
 
+TEST_CASE("product: so does the best of all pairs, over several axes") {
+  for (const int points : {70, 1}) {
+    const auto a = small_values<"nic", f16>({"nic", {3, points, 40}});
+    const auto b = small_values<"jc", f16>({"jc", {45, 40}});
+    check<"">(hd::amax(hd::sum<"c">(a.view * b.view)) + 1,
+              oracle::amax(oracle::sum(a.values() * b.values(), "c"), "nij") + 1);
+  }
+  const hd::plan vast = hd::explain(
+      device(),
+      hd::assign(far_view<"">(1), hd::amax(hd::sum<"c">(far_view<"nic", f16>(2, 2, 50'000, 40) *
+                                                        far_view<"jc", f16>(3, 100'000, 40)))));
+  CHECK(vast.steps[0].schedule == "gemm");
+  CHECK(vast.workspace_bytes < 200'000'000);
+}
+
 TEST_CASE("product: a distance equals its own extreme, in whichever launches they are") {
   auto a = input<"ic">(70, 128);
   auto b = input<"jc">(200, 128);

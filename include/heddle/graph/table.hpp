@@ -32,6 +32,7 @@ enum class cut_reason : std::uint8_t {
   shared,
   repeated,
   normalised,
+  in_words,
   second_anchor,
   buried_anchor,
   too_large,

@@ -3,6 +3,7 @@
 //  - it needs to be the anchor of a launch and cannot: its launch has one already, or the path up
 //    to the root is more than elementwise operators, windows and new names;
 //  - it is an axis window that would be evaluated many times over, or on the cpu such a factor;
+//  - it is a pool of narrow integers under an anchor;
 //  - it takes much work, and lies under a resampling, a dense filter or a `merge`;
 //  - it is named, is needed at different points or by different launches, and is neither cheap nor
 //    far larger than its inputs;
@@ -121,11 +122,22 @@ constexpr bool is_laborious(const vertex& v) {
          !is_recomputed(v);
 }
 
-constexpr cut_reason reason_to_cut(graph_view g, const vertex& v) {
+/// As the root of a launch, such a fold takes several pixels in each instruction. Under an anchor
+/// it would load each tap of each pixel.
+constexpr bool is_narrow_pool(graph_view g, int id) {
+  constexpr int least_taps = 9;
+  const vertex& v = g[id];
+  return v.terms >= least_taps && !v.stage->is_real && v.stage->bytes <= 2 &&
+         g[behind_references(g, id + 1)].stage->overlaps_much;
+}
+
+constexpr cut_reason reason_to_cut(graph_view g, int id) {
   using enum cut_reason;
+  const vertex& v = g[id];
   if (v.forced) return v.says == note::materialized ? asked : compared;
   if (v.mixed && !is_recomputed(v)) return shared;
   if (is_laborious(v)) return repeated;
+  if (!v.from.consumer && g[v.from.launch].anchored && is_narrow_pool(g, id)) return in_words;
   if (v.what == kind::axis_window)
     return (v.from.copies == many_copies || nests_deeply(v)) && !v.looped ? repeated : none;
   if (is_normalised_factor(v)) return normalised;
@@ -205,7 +217,7 @@ constexpr void place_cuts(graph_view g, const output_traits* outputs) {
     vertex& v = g[id];
     if (v.uses == 0) return;
     obey_note(g, id);
-    if (!v.cut) v.reason = reason_to_cut(g, v);
+    if (!v.cut) v.reason = reason_to_cut(g, id);
     v.cut = v.cut || v.reason != cut_reason::none;
     v.here = v.cut ? context{id, id, true, 1} : v.from;
     // Each use gets a copy, with shared values of its own. A factor keeps its own inside it.

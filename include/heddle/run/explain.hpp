@@ -24,6 +24,8 @@ inline const char* reason_text(cut_reason reason) {
       return "its user would compute each element many times over";
     case cut_reason::normalised:
       return "tensor cores read it from memory, and the launch of its rows can write it";
+    case cut_reason::in_words:
+      return "in a launch of its own it takes several narrow pixels at a time";
     case cut_reason::second_anchor:
       return "its user's launch has a filter or a long sum already, and no chain can hold both";
     case cut_reason::too_large:

@@ -10,7 +10,7 @@
 #include <heddle/gpu/map/joint.hpp>
 #include <heddle/gpu/map/parts.hpp>
 #include <heddle/gpu/staged/chain/schedule.hpp>
-#include <heddle/gpu/staged/product/slabs.hpp>
+#include <heddle/gpu/staged/product/stages.hpp>
 #include <heddle/gpu/staged/rows/distribute.hpp>
 #include <heddle/gpu/staged/rows/schedule.hpp>
 
@@ -189,11 +189,17 @@ struct gpu_backend {
   /// Only the kernels that may be chosen are compiled.
   template <class Task, class F>
   static void choose([[maybe_unused]] const Executor& executor, const Task& work, const F& f) {
+    [[maybe_unused]] const auto choose_part = [&](const auto& part, const auto& g) {
+      choose(executor, part, g);
+    };
     if constexpr (suits_slabs<Task>()) {
-      const auto choose_part = [&](const auto& part, const auto& g) { choose(executor, part, g); };
       if (const pair_slabs slabs(work, choose_part, backend<Executor>::most_items(executor));
           slabs.is_wanted())
         return f(slab_schedule{}, slabs);
+    }
+    if constexpr (suits_pair_stages<Task>()) {
+      if (const pair_stages stages(work, choose_part); stages.is_wanted())
+        return f(slab_schedule{}, stages);
     }
     using rule = gemm_rule<Task>;
     constexpr tensor_cores code = backend<Executor>::matrix_code;

@@ -9,6 +9,7 @@
 
 #include <bit>
 #include <heddle/graph/task.hpp>
+#include <heddle/plan/cuts.hpp>
 #include <heddle/plan/launch_graph.hpp>
 #include <heddle/plan/products.hpp>
 
@@ -110,7 +111,7 @@ class row_fusion {
     group& own = groups_[number];
     const bool whole = step.statement < 0 || outputs[step.statement].rank == root.rank;
     own.open = whole && !step.other_anchor && root.chain.leader < 0 && !folds_window(step) &&
-               !values_[step.root].has_pairs &&
+               !values_[step.root].has_pairs && !is_narrow_pool(g_, step.root) &&
                (step.fold < 0 || !is_matrix_product(g_, step.fold));
     own.bytes = values_[step.root].bytes;
     own.domain = g_[step.fold < 0 ? step.root : step.fold + 1].names;

@@ -95,6 +95,11 @@ constexpr bool repays_slabs(index terms, index pairs_each) {
   return terms > 4 && pairs_each <= most_slab_pairs;
 }
 
+/// The first stage leaves so many `results`.
+constexpr bool repays_pair_stages(index terms, double results) {
+  return repays_slabs(terms, 1) && 8 * results <= most_slab_pairs;
+}
+
 /// A slab stays in the second-level cache, unless it would then have too few outputs for a tile.
 constexpr index outputs_per_slab(index pairs_each) {
   const auto each = bounded<index>(pairs_each, 1, most_slab_pairs);

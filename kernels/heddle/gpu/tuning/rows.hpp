@@ -26,6 +26,14 @@ constexpr int lanes_for_line(index length, int usual, int element_bytes) {
   return whole > 1 && whole * element_bytes >= 4 ? whole : usual;
 }
 
+/// With more folds, as in the gradients of a norm, a row's totals outweigh its elements.
+inline constexpr int most_light_folds = 4;
+
+/// Each lane across rows has totals of its own, and eight lanes of many folds would spill.
+constexpr int most_row_lanes(bool along_row, int folds) {
+  return along_row || folds <= most_light_folds ? vector_bytes : 4;
+}
+
 /// How a row of constant length lies in its team's registers, if `packs` is not 0.
 struct held_row {
   int team_bits = 0;
@@ -65,6 +73,7 @@ struct row_problem {
   index segment = 0;      // the packs after which a team combines its totals in the last pass, or 0
   int across_bytes = 0;   // of the accumulators for one pack
   int folds = 0;          // each of which costs a team an all-reduce for each row
+  bool has_half_packs = false;
   held_row held{};
 };
 
@@ -133,7 +142,6 @@ class row_tuner {
   static constexpr int bytes_across = 256;
   static constexpr int chunk_bytes = 128;
   static constexpr int least_packs = 3;
-  static constexpr int split_column_bits = 3;
   static constexpr int split_bits = 8;
   static constexpr index least_split_packs = 8;
 
@@ -145,6 +153,9 @@ class row_tuner {
   [[nodiscard]] index row_blocks(const row_config& config) const {
     return ceil_div<index>(problem_.rows, config.team_count());
   }
+
+  /// Of the columns of packs in a cache line.
+  [[nodiscard]] int line_bits() const { return problem_.has_half_packs ? 4 : 3; }
 
   /// More members would have nothing to do in a segment.
   [[nodiscard]] int within_segment(int team_bits) const {
@@ -174,20 +185,23 @@ class row_tuner {
     row_config config;
     const bool alone = !problem_.revisits && problem_.packs <= 8;
     const int least = alone ? 0 : within_segment(lesser(floor_bits(problem_.packs / 2), 3));
-    config.teams.team_bits = bounded(
-        team_bits_for(problem_.folds > 4 ? 2 * bytes_along : bytes_along), least, most_bits_);
+    config.teams.team_bits =
+        bounded(team_bits_for(problem_.folds > most_light_folds ? 4 * bytes_along : bytes_along),
+                least, most_bits_);
     config.thread_bits = bounded(least_block_bits, config.teams.team_bits, most_bits_);
     return config;
   }
 
-  /// Eight columns of packs are a cache line, and two a sector.
+  /// A block has a cache line of columns, or at least a sector.
   [[nodiscard]] row_config across_rows() const {
     row_config config;
     team_layout& teams = config.teams;
     teams.team_bits = team_bits_for(bytes_across);
-    teams.column_bits = lesser(greater(warp_bits - teams.team_bits, 3), bits_for(problem_.columns));
+    teams.column_bits =
+        lesser(greater(warp_bits - teams.team_bits, line_bits()), bits_for(problem_.columns));
     const index column = problem_.packs * problem_.pass_bytes;
-    while (teams.column_bits > 1 && problem_.revisits && 2 * column <= most_resident_bytes &&
+    while (teams.column_bits > line_bits() - 2 && problem_.revisits &&
+           2 * column <= most_resident_bytes &&
            column << teams.column_bits > most_resident_bytes / 3) {
       --teams.column_bits;
     }
@@ -200,9 +214,10 @@ class row_tuner {
   void split(row_config& config) const {
     constexpr index most_parts_each = 4;
     config.teams.column_bits =
-        problem_.along_row ? 0 : lesser(split_column_bits, bits_for(problem_.columns));
+        problem_.along_row ? 0 : lesser(line_bits(), bits_for(problem_.columns));
     config.teams.team_bits =
-        within_segment(lesser(split_bits, most_bits_) - config.teams.column_bits);
+        within_segment((problem_.along_row ? lesser(split_bits, most_bits_) : most_bits_) -
+                       config.teams.column_bits);
     config.thread_bits =
         bounded(config.teams.column_bits + config.teams.team_bits, warp_bits, most_bits_);
     const index members = config.teams.members();

@@ -181,7 +181,7 @@ struct slab_schedule {
     slabs.for_each_task(nullptr, [&](const auto& schedule, const auto& part) {
       if (std::exchange(is_first, false)) schedule.describe(part, step);
     });
-    step.tile += " in slabs";
+    if (!step.tile.ends_with(" in slabs")) step.tile += " in slabs";
   }
 
   template <class Slabs, class Launch>

@@ -201,7 +201,8 @@ class row_launches {
     if (result.packs == index{Program::held.packs} << Program::held.team_bits)
       result.held = Program::held;
     result.segment = segment_packs();
-    result.folds = std::popcount(passes.folds | passes.across);
+    result.folds = Program::fold_count;
+    result.has_half_packs = Program::lanes * Program::widest < vector_bytes;
     result.revisits = passes.sweeps() > 1;
     result.source_bytes = bytes_of(~step_set{0});
     for_each_across([&](int, int bytes) { result.across_bytes += bytes; });

@@ -165,11 +165,12 @@ struct row_program<Task, members<std::index_sequence<V...>, Sources...>,
   using terms =
       typename nth_type<std::countr_zero(passes.folds), step_types>::tree_type::shape_type;
 
+  static constexpr int fold_count = std::popcount(passes.folds | passes.across);
+  static constexpr int widest =
+      std::max({source_count == 0 ? 4 : 2, int{sizeof(typename Sources::value_type)}...});
   static constexpr int lanes = [] {
-    const int widest =
-        std::max({source_count == 0 ? 4 : 2, int{sizeof(typename Sources::value_type)}...});
-    const int most =
-        std::min({vector_bytes / widest, prefers<Sources, roles::inner>.most_lanes...});
+    const int most = std::min({vector_bytes / widest, most_row_lanes(roles::along_row, fold_count),
+                               prefers<Sources, roles::inner>.most_lanes...});
     const auto usual = static_cast<int>(std::bit_floor(static_cast<unsigned>(most)));
     constexpr char before = last_letter<without<typename roles::domain, axis<roles::inner>>>;
     const bool may_lengthen =
