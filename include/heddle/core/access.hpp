@@ -116,57 +116,6 @@ HEDDLE_DETAIL_INLINE pack<T, Lanes> load_each(const T* first, const Strides& str
   return result;
 }
 
-/// Whether the lanes of `Count` narrow planes that are `Apart` may be one stretch of whole words.
-template <class T, int Lanes, int Count, class Step, class Apart>
-inline constexpr bool are_pixel_words = sizeof(T) < 4 && words<T, Lanes * Count>::possible &&
-                                        (static_value<Apart> == 1 || static_value<Apart> == -1) &&
-                                        (static_value<Step> == Count || !fixed<Step>);
-
-/// Such a stretch, by plane.
-template <int Lanes, int Count, bool Reversed, class T>
-HEDDLE_DETAIL_INLINE auto planes_of_words(words<T, Lanes * Count> all) {
-  pack<pack<T, Lanes>, Count> result;
-  HEDDLE_DETAIL_UNROLL
-  for (int i = 0; i < Lanes * Count; ++i)
-    result.values[Reversed ? Count - 1 - (i % Count) : i % Count].values[i / Count] =
-        all.element(i);
-  return result;
-}
-
-/// `load_each` for `Count` planes that are `apart`, and so share each lane's address and predicate.
-template <int Lanes, int Count, class T, class Strides, class Point, class Apart>
-HEDDLE_DETAIL_INLINE auto load_planes(const T* data, const Strides& strides, const Point& p,
-                                      Apart apart) {
-  const auto live = get<live_key>(p);
-  pack<pack<T, Lanes>, Count> result{};
-#ifndef __CUDA_ARCH__
-  if (!any(live)) return result;
-#endif
-  const auto step = lane_step(strides, p);
-  const T* regular = opaque(data + shared_offset(strides, p));
-  if constexpr (are_pixel_words<T, Lanes, Count, std::remove_const_t<decltype(step)>, Apart> &&
-                std::is_same_v<slot_type<style_key, Point>, vector_loads> &&
-                !is_scattered<Point, typename Strides::names>) {
-    using vector = words<T, Lanes * Count>;
-    constexpr bool reversed = static_value<Apart> < 0;
-    if (const T* first = regular - (reversed ? Count - 1 : 0);
-        all(live) && index(step) == Count && vector::aligned(first))
-      return planes_of_words<Lanes, Count, reversed>(vector::load(first));
-  }
-  HEDDLE_DETAIL_UNROLL
-  for (int i = 0; i < Lanes; ++i) {
-    if (i > 0) regular = stepped(regular, step);
-#ifndef __CUDA_ARCH__
-    if (!lane(live, i)) continue;
-#endif
-    const T* element = scattered(regular, strides, p, i);
-    HEDDLE_DETAIL_UNROLL
-    for (int k = 0; k < Count; ++k)
-      result.values[k].values[i] = load_if(live, i, element + (k * index(apart)));
-  }
-  return result;
-}
-
 /// Loads without a predicate or inline PTX, either of which keeps nvcc from merging them.
 template <int Lanes, class T, char... A, index... Static, class Point>
 HEDDLE_DETAIL_INLINE auto load_plainly(const T* first, const dims<axes<A...>, Static...>& strides,
@@ -218,9 +167,10 @@ HEDDLE_DETAIL_INLINE auto load(const T* data, const Strides& strides, const Poin
   } else {
     [[maybe_unused]] const auto step = lane_step(strides, p);
     using vector = words<T, lanes>;
-    // From device memory, scalar loads of wider elements are as fast, and need no branch.
-    constexpr bool as_vector =
-        loops<style> || (std::is_same_v<style, vector_loads> && sizeof(T) < 4);
+    // From device memory, scalar loads of wider elements are as fast, and need no branch. But
+    // in a long pack each of them would touch a cache line for every other thread.
+    constexpr bool as_vector = loops<style> || (std::is_same_v<style, vector_loads> &&
+                                                (sizeof(T) < 4 || vector::size > 2 * vector_bytes));
     if constexpr (may_be_vector && requires { requires style::whole; }) {
       return vector::load(first).unpack();
     } else if constexpr (may_be_vector && as_vector) {

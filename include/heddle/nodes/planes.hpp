@@ -2,6 +2,7 @@
 // axis is computed once. A compiler does not find this by itself, since it merges no inline PTX.
 #pragma once
 
+#include <heddle/core/load_planes.hpp>
 #include <heddle/nodes/banded.hpp>
 #include <heddle/nodes/elementwise.hpp>
 #include <heddle/nodes/index_map.hpp>

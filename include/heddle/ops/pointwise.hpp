@@ -11,7 +11,8 @@ namespace heddle::detail {
 /// An operand in the working type. For a function that wraps, so does an integer on its way in.
 template <class Working, class Function, class T>
 HEDDLE_DETAIL_INLINE Working as_operand(const T& x) {
-  if constexpr (std::is_integral_v<T> && requires { requires Function::wraps; }) {
+  if constexpr (std::is_integral_v<T> && !floating<Working> &&
+                requires { requires Function::wraps; }) {
     return static_cast<Working>(x);
   } else {
     return convert<Working>(x);

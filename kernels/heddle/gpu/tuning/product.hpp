@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cmath>
+#include <heddle/geometry/layout.hpp>
 #include <heddle/gpu/tile/grid.hpp>
 
 namespace heddle::detail {
@@ -65,6 +66,16 @@ struct product_blocking {
     return problem.can_be_numbered() && padded(problem) < gain * problem.products;
   }
 
+  /// Whether a factor lies neither along its terms nor along its `Lines`. Each of its elements is
+  /// then a sector, and the kernel takes nearly twice as long.
+  template <class Factor, class Lines>
+  static constexpr bool is_gathered = prefers<Factor, last_letter<Lines>>.widest > 0 &&
+                                      !prefers<Factor, last_letter<Lines>>.along &&
+                                      !prefers<Factor, last_letter<typename Roles::terms>>.along;
+  static constexpr bool gathers =
+      is_gathered<typename Roles::row_factor, typename Roles::rows> ||
+      is_gathered<typename Roles::column_factor, typename Roles::columns>;
+
   /// Of the faster of the two kernels.
   static double cycles(const product_problem& problem) {
     constexpr double each_cycle = planned_multiprocessors * 128 * 0.65;
@@ -72,7 +83,7 @@ struct product_blocking {
     const double steps = static_cast<double>(share(problem)) / product_step;
     const double waiting =
         ((steps + 1) * step_latency) + (steps * product_step < problem.terms ? launch_cycles : 0);
-    return repays(problem) ? greater(padded(problem) / each_cycle, waiting)
+    return repays(problem) ? greater(padded(problem) * (gathers ? 1.8 : 1) / each_cycle, waiting)
                            : gain * problem.products / each_cycle;
   }
 

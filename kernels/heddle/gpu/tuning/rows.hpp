@@ -186,7 +186,7 @@ class row_tuner {
     const bool alone = !problem_.revisits && problem_.packs <= 8;
     const int least = alone ? 0 : within_segment(lesser(floor_bits(problem_.packs / 2), 3));
     config.teams.team_bits =
-        bounded(team_bits_for(problem_.folds > most_light_folds ? 4 * bytes_along : bytes_along),
+        bounded(team_bits_for(problem_.folds > most_light_folds ? 2 * bytes_along : bytes_along),
                 least, most_bits_);
     config.thread_bits = bounded(least_block_bits, config.teams.team_bits, most_bits_);
     return config;
@@ -215,9 +215,10 @@ class row_tuner {
     constexpr index most_parts_each = 4;
     config.teams.column_bits =
         problem_.along_row ? 0 : lesser(line_bits(), bits_for(problem_.columns));
+    // Few columns have so many splits that larger blocks, with fewer partial results, gain.
+    const bool is_narrow = !problem_.along_row && (problem_.rows >> config.teams.column_bits) <= 8;
     config.teams.team_bits =
-        within_segment((problem_.along_row ? lesser(split_bits, most_bits_) : most_bits_) -
-                       config.teams.column_bits);
+        within_segment(lesser(split_bits + int{is_narrow}, most_bits_) - config.teams.column_bits);
     config.thread_bits =
         bounded(config.teams.column_bits + config.teams.team_bits, warp_bits, most_bits_);
     const index members = config.teams.members();
