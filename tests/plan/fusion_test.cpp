@@ -141,13 +141,17 @@ TEST_CASE("fusion: the filter is an expression too") {
   check<"nchw">(hd::conv(x.view, f, hd::same), oracle::conv(x.values(), taps, oracle::same));
 }
 
-TEST_CASE("fusion: a pool of bytes under a reduction is a launch of its own") {
+TEST_CASE(
+    "fusion: a pool of bytes under a reduction is a launch of its own, unless little is read") {
   const auto x = input<"hw", u8>(70, 45);
   const auto sums = hd::sum<"h">(hd::max_pool(x.view, hd::window(3_c), hd::same));
   const oracle::array expected = oracle::sum(
       oracle::amax(oracle::im2col(x.values(), {"rs", {3, 3}}, oracle::same), "rs"), "h");
   check<"w", i32>(sums, expected);
   CHECK(count_steps(plan_of<"w", i32>(sums, expected), "strips") == 1);
+  const auto few =
+      hd::gather<"h">(hd::max_pool(x.view, hd::window(3_c), hd::same), hd::iota<"h">(20));
+  CHECK(plan_of<"w", i32>(hd::sum<"h">(few), expected).steps.size() == 1);
 }
 
 }  // namespace

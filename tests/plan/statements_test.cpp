@@ -140,6 +140,16 @@ TEST_CASE("run: statements of unlike shapes share a launch, however uneven or em
   }
 }
 
+TEST_CASE("run: unlike statements do not keep each other's workspace alive") {
+  const auto halved = [](std::uintptr_t number) {
+    const auto x = hd::materialize(far_view<"hw">(number, 400, 600) + 1);
+    return hd::assign(far_view<"hw">(number + 1, 200, 300),
+                      hd::max_pool(x, hd::window(2_c), hd::stride(2_c)));
+  };
+  CHECK(hd::explain(device(), halved(1), halved(3)).workspace_bytes ==
+        hd::explain(device(), halved(1)).workspace_bytes);
+}
+
 TEST_CASE("explain: a copy is one map, and an empty one is no launch") {
   for (const int height : {0, 3}) {
     const auto x = input<"hw">(height, 8);

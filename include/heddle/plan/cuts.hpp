@@ -3,7 +3,7 @@
 //  - it needs to be the anchor of a launch and cannot: its launch has one already, or the path up
 //    to the root is more than elementwise operators, windows and new names;
 //  - it is an axis window that would be evaluated many times over, or on the cpu such a factor;
-//  - it is a pool of narrow integers under an anchor;
+//  - it is a pool of narrow integers that a reduction reads;
 //  - it takes much work, and lies under a resampling, a dense filter or a `merge`;
 //  - it is named, is needed at different points or by different launches, and is neither cheap nor
 //    far larger than its inputs;
@@ -122,13 +122,14 @@ constexpr bool is_laborious(const vertex& v) {
          !is_recomputed(v);
 }
 
-/// As the root of a launch, such a fold takes several pixels in each instruction. Under an anchor
-/// it would load each tap of each pixel.
-constexpr bool is_narrow_pool(graph_view g, int id) {
+/// Whether a reduction reads all of a pool of narrow integers. It would load each tap of each
+/// pixel, where the pool alone takes several pixels in each instruction.
+constexpr bool is_reduced_narrow_pool(graph_view g, int id) {
   constexpr int least_taps = 9;
   const vertex& v = g[id];
-  return v.terms >= least_taps && !v.stage->is_real && v.stage->bytes <= 2 &&
-         g[behind_references(g, id + 1)].stage->overlaps_much;
+  return v.terms >= least_taps && !v.is_window_fold && !v.stage->is_real && v.stage->bytes <= 2 &&
+         g[behind_references(g, id + 1)].stage->overlaps_much && v.from.scope > 0 &&
+         g[v.from.scope - 1].folds;
 }
 
 constexpr cut_reason reason_to_cut(graph_view g, int id) {
@@ -137,7 +138,7 @@ constexpr cut_reason reason_to_cut(graph_view g, int id) {
   if (v.forced) return v.says == note::materialized ? asked : compared;
   if (v.mixed && !is_recomputed(v)) return shared;
   if (is_laborious(v)) return repeated;
-  if (!v.from.consumer && g[v.from.launch].anchored && is_narrow_pool(g, id)) return in_words;
+  if (is_reduced_narrow_pool(g, id)) return in_words;
   if (v.what == kind::axis_window)
     return (v.from.copies == many_copies || nests_deeply(v)) && !v.looped ? repeated : none;
   if (is_normalised_factor(v)) return normalised;

@@ -76,10 +76,28 @@ class step_joining {
            outputs_[a.statement].fastest == outputs_[b.statement].fastest;
   }
 
+  /// Whether `b` reads each cut that `a` does.
+  [[nodiscard]] constexpr bool has_cuts_of(const graph_step& b, const graph_step& a) const {
+    graph_.work += (a.end_read - a.first_read) * (b.end_read - b.first_read);
+    for (int i = a.first_read; i < a.end_read; ++i) {
+      bool found = !g_[graph_.reads[i].id].cut;
+      for (int j = b.first_read; j < b.end_read && !found; ++j)
+        found = graph_.reads[j].id == graph_.reads[i].id;
+      if (!found) return false;
+    }
+    return true;
+  }
+
+  /// Unlike steps gain too little to keep each other's cuts in workspace at once.
+  [[nodiscard]] constexpr bool belong_together(const graph_step& a, const graph_step& b,
+                                               joining how) const {
+    return how == joining::alike ? are_alike(a, b) : has_cuts_of(a, b) && has_cuts_of(b, a);
+  }
+
   constexpr bool add_to(open_launch& launch, int number, joining how) {
     const int first = launch.first;
     if (launch.steps == most_steps || ++graph_.work > most_work ||
-        (how == joining::alike && !are_alike(graph_.steps[first], graph_.steps[number])))
+        !belong_together(graph_.steps[first], graph_.steps[number], how))
       return false;
     // No step reads a statement.
     if (graph_.steps[number].statement < 0 || graph_.steps[first].backward >= 0) {

@@ -9,7 +9,6 @@
 
 #include <bit>
 #include <heddle/graph/task.hpp>
-#include <heddle/plan/cuts.hpp>
 #include <heddle/plan/launch_graph.hpp>
 #include <heddle/plan/products.hpp>
 
@@ -111,7 +110,7 @@ class row_fusion {
     group& own = groups_[number];
     const bool whole = step.statement < 0 || outputs[step.statement].rank == root.rank;
     own.open = whole && !step.other_anchor && root.chain.leader < 0 && !folds_window(step) &&
-               !values_[step.root].has_pairs && !is_narrow_pool(g_, step.root) &&
+               !values_[step.root].has_pairs && root.reason != cut_reason::in_words &&
                (step.fold < 0 || !is_matrix_product(g_, step.fold));
     own.bytes = values_[step.root].bytes;
     own.domain = g_[step.fold < 0 ? step.root : step.fold + 1].names;

@@ -6,6 +6,7 @@
 #include <array>
 #include <heddle/gpu/batch.hpp>
 #include <heddle/gpu/map/choose.hpp>
+#include <heddle/gpu/staged/window/schedule.hpp>
 
 namespace heddle::detail {
 
@@ -17,7 +18,9 @@ inline constexpr unsigned longest_turn = 256;
 template <class Task>
 constexpr bool may_run_abreast() {
   using schedule = pointwise_schedule<Task>;
-  if constexpr (std::is_same_v<schedule, map_schedule<Task>>) {
+  if constexpr (suits_window<Task>()) {
+    return false;
+  } else if constexpr (std::is_same_v<schedule, map_schedule<Task>>) {
     return !map_blocking<Task>::has_whole_form;
   } else if constexpr (std::is_same_v<schedule, pixel_schedule<Task>>) {
     return pixel_blocking<Task>::threads == abreast_threads;
@@ -59,7 +62,7 @@ struct abreast_kernel {
 
   /// Gives the members their shares, and returns the blocks of all turns.
   unsigned share_out() {
-    unsigned most = 0;
+    unsigned most = 1;
     for_each_member(members, [&](const auto& member) { most = greater(most, member.blocks); });
     const unsigned turns = ceil_div(most, longest_turn);
     unsigned length = 0;

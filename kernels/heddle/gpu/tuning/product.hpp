@@ -106,9 +106,9 @@ constexpr bool repays_slabs(index terms, index pairs_each) {
   return terms > 4 && pairs_each <= most_slab_pairs;
 }
 
-/// The first stage leaves so many `results`.
-constexpr bool repays_pair_stages(index terms, double results) {
-  return repays_slabs(terms, 1) && 8 * results <= most_slab_pairs;
+/// The first stage leaves so many `results`. With few pairs for each it would fill no tile.
+constexpr bool repays_pair_stages(index terms, index pairs_each, double results) {
+  return repays_slabs(terms, pairs_each) && pairs_each >= 8 && 8 * results <= most_slab_pairs;
 }
 
 /// A slab stays in the second-level cache, unless it would then have too few outputs for a tile.

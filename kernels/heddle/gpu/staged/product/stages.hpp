@@ -37,6 +37,7 @@ class pair_stages {
     const auto& sum = pair_sum_search::found<0>(work_.tree);
     return !is_empty(nth<0>(anchor_of(work_).children).shape) &&
            repays_pair_stages(element_count("run", sum.policy.extents),
+                              at<last_letter<summed>>(anchor_of(work_).policy.extents),
                               volume(first_stage(work_).shape));
   }
 
