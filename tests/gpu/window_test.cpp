@@ -51,6 +51,26 @@ TEST_CASE("window: a bilateral filter of interleaved pixels, with a border") {
   }
 }
 
+TEST_CASE("window: interleaved channels share the weights that a grey guide gives") {
+  for (const oracle::list& side : sides) {
+    const auto x = input<"hwc", u8>(side[0], side[1], 3_c);
+    const auto guide = input<"hw">(side[0], side[1]);
+    const auto around = [](const auto& v) { return hd::im2col(v, hd::window(5_c), hd::same); };
+    const auto weight = hd::let<"w">(hd::exp(hd::abs(around(guide.view) - guide.view) / -50));
+    const auto expected_around = [](const array& v) {
+      return oracle::im2col(v, {"rs", {5, 5}}, oracle::same);
+    };
+    const array weights = oracle::apply(expected_around(guide.values()) - guide.values(),
+                                        [](double d) { return std::exp(std::abs(d) / -50); });
+    const array taps = expected_around(x.values());
+    check_tiled<"hwc">(
+        hd::sum<"rs">(around(x.view) * weight) / hd::sum<"rs">((around(x.view) + 1) * weight) +
+            x.view,
+        (oracle::sum(taps * weights, "rs") / oracle::sum((taps + 1) * weights, "rs")) + x.values(),
+        1e-6);
+  }
+}
+
 TEST_CASE("window: a filter for each pixel serves any number of channels") {
   for (const oracle::list& side : sides) {
     const auto x = input<"chw", f16>(side[1] % 19, side[0], side[1]);

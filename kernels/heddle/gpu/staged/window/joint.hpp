@@ -4,7 +4,7 @@
 
 #include <heddle/gpu/staged/window/tiles.hpp>
 #include <heddle/gpu/tile/fold.hpp>
-#include <heddle/nodes/elementwise.hpp>
+#include <heddle/nodes/planes.hpp>
 #include <heddle/nodes/window_fold.hpp>
 
 namespace heddle::detail {
@@ -41,20 +41,33 @@ struct joint_fold {
     return {};
   }
 
+  template <char>
+  static constexpr bool shares_work = true;
+
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
-    return totals_at(n, p, std::index_sequence_for<Folds...>{});
+    return planes_at<no_plane, 1>(n, p).values[0];
   }
 
-  template <class Node, class Point, std::size_t... I>
+  template <char A, int Count, class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto planes_at(const Node& n, const Point& p) {
+    return totals_at<A, Count>(n, p, std::index_sequence_for<Folds...>{});
+  }
+
+  template <char A, int Count, class Node, class Point, std::size_t... I>
   HEDDLE_DETAIL_INLINE static auto totals_at(const Node& n, const Point& p,
                                              std::index_sequence<I...>) {
     constexpr int lanes = lanes_along<Point, typename Node::names>;
-    tuple<pack<total_type<Folds>, lanes>...> totals{
-        {neutral_lanes<typename Folds::policy_type::operation, total_type<Folds>, lanes>()}...};
-    for_each_tap<Extents, child_type<Node, 0>::size * lanes>(p, [&](const auto& q) {
-      const auto terms = evaluate(nth<0>(n.children), q);
-      (add<Folds>(nth<I>(totals), nth<I>(terms)), ...);
+    pack<tuple<pack<total_type<Folds>, lanes>...>, Count> totals;
+    HEDDLE_DETAIL_UNROLL
+    for (auto& own : totals.values)
+      own = {
+          {neutral_lanes<typename Folds::policy_type::operation, total_type<Folds>, lanes>()}...};
+    for_each_tap<Extents, child_type<Node, 0>::size * lanes * Count>(p, [&](const auto& q) {
+      const auto terms = each_plane<A, Count>::at(nth<0>(n.children), q);
+      HEDDLE_DETAIL_UNROLL
+      for (int k = 0; k < Count; ++k)
+        (add<Folds>(nth<I>(totals.values[k]), nth<I>(terms.values[k])), ...);
     });
     return totals;
   }
@@ -75,8 +88,8 @@ struct joint_total {
   static constexpr kind what = kind::leaf;
 
   template <class Node, class Point>
-  HEDDLE_DETAIL_INLINE static auto value_at(const Node&, const Point& p) {
-    const auto totals = get<joint_key>(p);
+  HEDDLE_DETAIL_INLINE static auto value_at(const Node& n, const Point& p) {
+    const auto totals = known<joint_key>::value_at(n, p);
     return convert_lanes<typename Node::value_type>(nth<Number>(totals));
   }
 };

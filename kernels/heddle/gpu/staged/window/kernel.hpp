@@ -10,6 +10,7 @@
 #include <heddle/gpu/staged/window/sources.hpp>
 #include <heddle/gpu/tile/fold.hpp>
 #include <heddle/nodes/haste.hpp>
+#include <heddle/nodes/planes.hpp>
 #include <heddle/nodes/window_fold.hpp>
 
 namespace heddle::detail {
@@ -97,6 +98,11 @@ struct window_kernel {
           return totals.values[first_total(k, down, along) + i];
         });
       }
+    } else if constexpr (shares_weights) {
+      const auto values = each_plane<bundle, bundled>::at(body, p);
+      HEDDLE_DETAIL_UNROLL
+      for (int k = 0; k < bundled; ++k)
+        store(k, [&](int i, int, int) { return lane(values.values[k], i); });
     } else {
       HEDDLE_DETAIL_UNROLL_BY(1)
       for (int k = 0; k < bundled; ++k) {
@@ -107,7 +113,11 @@ struct window_kernel {
   }
 
  private:
+  /// Some window is the same for all of a pixel's channels, so they take its taps together.
+  static constexpr bool shares_weights =
+      !roles::folds && blocking::is_interleaved && roles::template any_lacks<bundle>;
   static constexpr int local_plane = first_held_key;
+  static constexpr int layer_key = shares_weights ? int{bundle} : local_plane;
   using row_cells = nth_type<0, typename roles::cells>;
   using column_cells = nth_type<1, typename roles::cells>;
   static constexpr int total_count = rows * bundled * roles::phases;
@@ -127,7 +137,7 @@ struct window_kernel {
       using own = window_tile<roles, blocking, Number>;
       const auto* first =
           nth<Number>(images->all)
-              .place(shared, own::layers > 1 ? get<local_plane>(p) : 0, y * int{own::down::stride},
+              .place(shared, own::layers > 1 ? get<layer_key>(p) : 0, y * int{own::down::stride},
                      (x * int{own::along::stride}) +
                          (own::along::taps == 1 ? 0 : get<'s'>(p) * int{own::along::gap}));
       const int tap = own::down::taps == 1 ? 0 : get<'r'>(p) * int{own::down::gap};

@@ -27,6 +27,9 @@ struct window_roles<Task, std::integer_sequence<int, N...>> : window_axes<Task> 
   template <int Number, class T = typename axes::template window<Number>::value_type>
   using value = std::conditional_t<widens && half_type<T>, float, T>;
 
+  template <char A>
+  static constexpr bool any_lacks = (!has<typename axes::template window<N>::names, A> || ...);
+
   /// Whether an image has many channels side by side.
   template <int Number>
   static constexpr bool lies_across =
