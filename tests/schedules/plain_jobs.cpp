@@ -40,6 +40,15 @@ std::vector<job> make_jobs() {
           {"a shift", "map", ""},
           [](auto x) { return hd::pad<"hw">(x, hd::before(1), hd::after(-1)); },
           [](const array& x) { return oracle::pad(x, "hw", {1}, {-1}); }),
+      make_job<"nchw", "nchw">(
+          {"windows that abut", "map", ""},
+          [](auto x) {
+            return hd::sum<"rs">(hd::im2col(x, hd::window(2_c), hd::stride(2_c), hd::padding(1_c)));
+          },
+          [](const array& x) {
+            const oracle::window options{.stride = {2}, .before = {1}, .after = {1}};
+            return oracle::sum(oracle::im2col(x, {"rs", {2, 2}}, options), "rs");
+          }),
       make_job<"nchw", "nhwc">(
           {"another layout", "transpose", ""}, [](auto x) { return x; },
           [](const array& x) { return x; }),

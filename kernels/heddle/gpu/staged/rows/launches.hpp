@@ -92,10 +92,8 @@ class row_launches {
     const bool sweeps = folding != 0 || (storing & passes.elements) != 0;
     const index sweeping = is_last ? config_.last_splits : config_.splits;
     const index splits = sweeps ? sweeping : 1;
-    kernel k{program,
-             shape_,
-             {folding, storing, passes.needs(folding, storing), 0, config_.streams},
-             {}};
+    const row_duties duties{folding, storing, passes.needs(folding, storing), 0, config_.streams};
+    kernel k{{program, shape_, duties, {}}};
     k.shape.rounds = is_last ? config_.rounds : 1;
 
     int term_part = 0;

@@ -48,7 +48,7 @@ class row_run {
     const bool whole = agree_ && first_.has_whole_packs(program_);
     const auto launch_either = [&](const row_kernel<program, false>& k, launch_shape shape) {
       if (!whole) return launch(k, shape);
-      launch(row_kernel<program, true>{k.program, k.shape, k.duties, k.memory}, shape);
+      launch(row_kernel<program, true>{{k.program, k.shape, k.duties, k.memory}}, shape);
     };
     const auto go = [&](const launches& over, step_set folding, step_set storing) {
       if ((folding | storing) != 0)
