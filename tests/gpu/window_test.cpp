@@ -71,6 +71,20 @@ TEST_CASE("window: interleaved channels share the weights that a grey guide give
   }
 }
 
+TEST_CASE("window: a grey fold ahead of coloured ones leaves each channel its own totals") {
+  for (const oracle::list& side : sides) {
+    const auto x = input<"hwc", u8>(side[0], side[1], 3_c);
+    const auto guide = input<"hw">(side[0], side[1]);
+    const auto g = hd::im2col(guide.view, hd::window(3_c), hd::same);
+    const auto p = hd::im2col(x.view, hd::window(3_c), hd::same);
+    const array gs = oracle::im2col(guide.values(), {"rs", {3, 3}}, oracle::same);
+    const array ps = oracle::im2col(x.values(), {"rs", {3, 3}}, oracle::same);
+    check_tiled<"hwc">(hd::sum<"rs">(g) * hd::sum<"rs">(p) - hd::sum<"rs">(g * p),
+                       (oracle::sum(gs, "rs") * oracle::sum(ps, "rs")) - oracle::sum(gs * ps, "rs"),
+                       1e-6);
+  }
+}
+
 TEST_CASE("window: a filter for each pixel serves any number of channels") {
   for (const oracle::list& side : sides) {
     const auto x = input<"chw", f16>(side[1] % 19, side[0], side[1]);

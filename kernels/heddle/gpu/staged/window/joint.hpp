@@ -192,7 +192,7 @@ bool with_joint_folds(const Task& work, const F& f) {
         [&]<int... I>(ordinal<I>...) { return tuple_of(alike::template found<I>(rest)...); });
     return
         [&]<std::size_t... I, class... Folds>(const members<std::index_sequence<I...>, Folds...>&) {
-          const auto& shape = nth<0>(first.children).shape;
+          const auto shape = joint_shape("window", nth<0>(nth<I>(folds).children).shape...);
           return with_common_part(
               make_node<float>(side_by_side{}, shape, nth<0>(nth<I>(folds).children)...),
               [&](const auto& terms) {
