@@ -3,6 +3,7 @@
 #pragma once
 
 #include <bit>
+#include <heddle/core/words.hpp>
 #include <heddle/gpu/tile/all_reduce.hpp>
 #include <numeric>
 
