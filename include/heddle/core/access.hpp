@@ -142,6 +142,11 @@ HEDDLE_DETAIL_INLINE auto load_plainly(const T* first, const dims<axes<A...>, St
   return lanewise(element, std::conditional_t<Lanes == 0, int, ramp<int, Lanes>>{});
 }
 
+/// From device memory, scalar loads of wider elements are as fast, and need no branch. But in a
+/// long pack each of them would touch a cache line for every other thread.
+template <class T, int Lanes>
+inline constexpr bool gains_as_vector = sizeof(T) < 4 || words<T, Lanes>::size > 2 * vector_bytes;
+
 /// The elements of a view at `p`, and 0 on the dead lanes of a pack.
 template <class T, class Strides, class Point>
 HEDDLE_DETAIL_INLINE auto load(const T* data, const Strides& strides, const Point& p) {
@@ -167,10 +172,8 @@ HEDDLE_DETAIL_INLINE auto load(const T* data, const Strides& strides, const Poin
   } else {
     [[maybe_unused]] const auto step = lane_step(strides, p);
     using vector = words<T, lanes>;
-    // From device memory, scalar loads of wider elements are as fast, and need no branch. But
-    // in a long pack each of them would touch a cache line for every other thread.
-    constexpr bool as_vector = loops<style> || (std::is_same_v<style, vector_loads> &&
-                                                (sizeof(T) < 4 || vector::size > 2 * vector_bytes));
+    constexpr bool as_vector =
+        loops<style> || (std::is_same_v<style, vector_loads> && gains_as_vector<T, lanes>);
     if constexpr (may_be_vector && requires { requires style::whole; }) {
       return vector::load(first).unpack();
     } else if constexpr (may_be_vector && as_vector) {

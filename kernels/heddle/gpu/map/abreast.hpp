@@ -18,11 +18,10 @@ inline constexpr unsigned longest_turn = 256;
 template <class Task>
 constexpr bool may_run_abreast() {
   using schedule = pointwise_schedule<Task>;
-  if constexpr (suits_window<Task>()) {
-    return false;
-  } else if constexpr (std::is_same_v<schedule, map_schedule<Task>>) {
+  constexpr bool is_pointwise = !suits_window<Task>();
+  if constexpr (is_pointwise && std::is_same_v<schedule, map_schedule<Task>>) {
     return !map_blocking<Task>::has_whole_form;
-  } else if constexpr (std::is_same_v<schedule, pixel_schedule<Task>>) {
+  } else if constexpr (is_pointwise && std::is_same_v<schedule, pixel_schedule<Task>>) {
     return pixel_blocking<Task>::threads == abreast_threads;
   } else {
     return false;

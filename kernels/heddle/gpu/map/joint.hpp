@@ -54,12 +54,13 @@ inline constexpr bool may_have_equal_extents<members<Indices, First, Rest...>> =
   return may;
 }();
 
+template <class Joint>
+concept may_be_congruent = Joint::is_alike && may_have_equal_extents<typename Joint::joined_types>;
+
 /// The map kernel must evaluate each point once, and with the lanes that it stores.
 template <class Joint, class Steps = typename Joint::joined_types>
 constexpr bool may_share_map() {
-  if constexpr (!Joint::is_alike) {
-    return false;
-  } else if constexpr (!may_have_equal_extents<Steps>) {
+  if constexpr (!may_be_congruent<Joint>) {
     return false;
   } else {
     using all = decltype(storing_all(std::declval<Steps>()));

@@ -170,7 +170,8 @@ product_gemm_form choose_product_gemm(const product_problem& problem, int produc
   constexpr gemm_config choices[] = {{256, 128}, {256, 64}, {128, 128}};
   for (const gemm_config tile : choices) {
     const auto tiles = convert<index>(lesser(problem.tiles(tile.rows, tile.columns / 8), 0x1p40));
-    const index most = lesser(all_steps, greater<index>(2 * planned_multiprocessors / tiles, 1));
+    const index most =
+        lesser(all_steps, greater<index>(index{2} * planned_multiprocessors / tiles, 1));
     for (index wanted = 1; wanted <= most; wanted += 1 + (wanted / 16)) {
       const index steps = ceil_div(all_steps, wanted);
       const index splits = ceil_div(all_steps, steps);
