@@ -42,7 +42,7 @@ TEST_CASE("stack: keeps the type, takes numbers, and its extent is a constant") 
                    oracle::stack('c', {a.values(), b.values(), a.values() * 0 + 255}));
 }
 
-TEST_CASE("concat: parts that are worked out are stored one by one, or together if they can") {
+TEST_CASE("concat: parts that are worked out are stored in one launch, alike or not") {
   const auto x = input<"hw", f16>(5, 64_c);
   const auto a = hd::narrow<"w">(x.view, hd::size(32_c));
   const auto b = hd::narrow<"w">(x.view, hd::start(32_c), hd::size(32_c));
@@ -57,8 +57,7 @@ TEST_CASE("concat: parts that are worked out are stored one by one, or together 
     const array expected =
         oracle::concat('h', bytes.values() + (oracle::iota('w', 32) * 0), first * 2);
     check<"hw">(hd::concat<"h">(bytes.view, a * 2), expected);
-    CHECK(plan_of<"hw">(hd::concat<"h">(bytes.view, a * 2), expected).launches ==
-          1 + int{rows > 0});
+    CHECK(plan_of<"hw">(hd::concat<"h">(bytes.view, a * 2), expected).launches == 1);
   }
 }
 
