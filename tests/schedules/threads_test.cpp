@@ -11,7 +11,7 @@ namespace test {
 namespace {
 
 constexpr int threads = 8;
-constexpr int rounds = 3;
+constexpr int most_rounds = 3;
 
 TEST_CASE("every schedule: many threads and streams at once") {
   // The threads' sizes differ, so that a launch which took another's settings would show.
@@ -29,7 +29,8 @@ TEST_CASE("every schedule: many threads and streams at once") {
       const memory::stream stream = memory::make_stream();
       target where = targets()[i % targets().size()];
       where.stream = stream.get();
-      for (int round = 0; round < rounds; ++round) {
+      // Only the last round shows. Some stop after the first, in which a stream gets workspace.
+      for (int round = 0; round <= i % most_rounds; ++round) {
         for (const job_data& data : work[i]) data.run(where);
       }
     }));
