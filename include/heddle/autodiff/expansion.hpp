@@ -7,7 +7,6 @@
 #include <heddle/core/growing_list.hpp>
 #include <heddle/graph/listing.hpp>
 #include <new>
-#include <vector>
 
 namespace heddle::detail {
 
@@ -181,7 +180,7 @@ class expansion {
     make_trees(numbers{});
   }
 
-  [[nodiscard]] site_table table() const { return {outline.view(), sites_.data()}; }
+  [[nodiscard]] site_table table() const { return {outline.view(), sites_.begin()}; }
   [[nodiscard]] const auto& tasks() const { return source_.tasks(); }
 
  private:
@@ -195,22 +194,21 @@ class expansion {
 
   template <int... Tree>
   void make_trees(std::integer_sequence<int, Tree...>) {
-    std::vector<int> ids;
-    site* next = sites_.data();
+    int ids[Source::outline.size + flow_slots::first_operand] = {};
+    site* next = sites_.begin();
     std::max_align_t* free = arena_.begin();
     int number = 0;
     for (const auto make : {&make_tree<typename types::template recipe<Tree>::type>...}) {
-      ids.clear();
       for (int slot = 0; slot < types::slot_count(number); ++slot)
-        ids.push_back(types::link(number, slot).id);
-      next = make({source_.table(), ids.data()}, free, next);
+        ids[slot] = types::link(number, slot).id;
+      next = make({source_.table(), ids}, free, next);
       ++number;
     }
   }
 
   Source source_;
   growing_list<std::max_align_t> arena_;
-  std::vector<site> sites_;
+  growing_list<site> sites_;
 };
 
 }  // namespace heddle::detail

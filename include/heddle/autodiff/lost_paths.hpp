@@ -8,9 +8,9 @@
 // A view under another name is another variable, whatever memory the two share.
 #pragma once
 
+#include <heddle/core/growing_list.hpp>
 #include <heddle/graph/sites.hpp>
 #include <string_view>
-#include <vector>
 
 namespace heddle::detail {
 
@@ -46,7 +46,9 @@ class lost_paths {
         target_(table.g[reference].target),
         variable_(source_of(reference)),
         reached_(table.size()),
-        twins_(table.size(), -1) {}
+        twins_(table.size()) {
+    for (int& twin : twins_) twin = -1;
+  }
 
   [[nodiscard]] source source_of(int id) const {
     source found{id};
@@ -58,18 +60,17 @@ class lost_paths {
   /// Visits what `y` depends on other than through the name, `stop_grad` or a saved view.
   void walk_from(int y) {
     const outline_view& g = table_.g;
-    std::vector<int> pending;
+    growing_list<int> pending;
     const auto visit = [&](int id) {
-      if (id != target_ && reached_[id] == 0) pending.push_back(id);
+      if (id != target_ && reached_[id] == 0) pending.push(id);
       reached_[id] = 1;
     };
     const auto use = [&](int id) {
       check_view(source_of(id));
       visit(id);
     };
-    for (use(y); !pending.empty();) {
-      const int id = pending.back();
-      pending.pop_back();
+    for (use(y); pending.size() > 0;) {
+      const int id = pending.pop();
       if (g[id].target >= 0) {
         check_copy(id);
         visit(g[id].target);
@@ -125,8 +126,8 @@ class lost_paths {
   const char* name_;
   int target_;
   source variable_;
-  std::vector<int> reached_;
-  std::vector<int> twins_;
+  growing_list<int> reached_;
+  growing_list<int> twins_;
 };
 
 }  // namespace heddle::detail

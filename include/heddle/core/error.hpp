@@ -27,15 +27,20 @@ struct text_part {
   void (*append)(std::string& to, const void* value);
 };
 
+template <class Number>
+[[gnu::cold, gnu::noinline]] void append_number(std::string& to, Number number) {
+  to += std::to_string(number);
+}
+
 template <class Part>
-void append_part(std::string& to, const void* value) {
+[[gnu::cold]] void append_part(std::string& to, const void* value) {
   const Part& part = *static_cast<const Part*>(value);
   if constexpr (std::is_same_v<Part, char>) {
     to += {'\'', part, '\''};
   } else if constexpr (std::is_arithmetic_v<Part>) {
-    to += std::to_string(part);
+    append_number(to, part + 0LL);  // few types of number remain
   } else if constexpr (requires { Part::value; }) {
-    to += std::to_string(Part::value);
+    append_number(to, Part::value + 0LL);
   } else {
     to += part;
   }

@@ -61,12 +61,15 @@ template <class Value, class Policy, class Shape, class... Children>
 node<typename std::type_identity<Policy>::type, typename std::type_identity<Value>::type,
      typename std::type_identity<Shape>::type, typename std::type_identity<Children>::type...>
 make_node(const Policy& policy, const Shape& shape, const Children&... children) {
-  return {policy, shape, tuple_of(children...)};
+  return {policy, shape, {{children}...}};
 }
 // NOLINTEND(modernize-type-traits)
 
 template <class Node, int I>
 using child_type = nth_type<I, decltype(Node::children)>;
+
+template <class Node>
+using places_of = std::make_integer_sequence<int, Node::arity>;
 
 template <class Node, class F, int... I>
 auto with_each(const Node& original, [[maybe_unused]] F& f, std::integer_sequence<int, I...>) {
@@ -77,20 +80,10 @@ auto with_each(const Node& original, [[maybe_unused]] F& f, std::integer_sequenc
 /// `original` with `f(ordinal<I>{}, child)` in the place of each child.
 template <class Node, class F>
 auto with_children(const Node& original, F f) {
-  return with_each(original, f, std::make_integer_sequence<int, Node::arity>{});
+  return with_each(original, f, places_of<Node>{});
 }
 
 // These walks are compiled for each type of node, so they take as few functions as they can.
-template <std::size_t... I, class... Nodes, class F>
-void for_each_in([[maybe_unused]] const members<std::index_sequence<I...>, Nodes...>& nodes,
-                 [[maybe_unused]] F& f) {
-  (f(ordinal<I>{}, nth<I>(nodes)), ...);
-}
-
-template <class Node, class F>
-void for_each_child(const Node& parent, F f) {
-  for_each_in(parent.children, f);
-}
 
 /// `f(node)` for every node of some trees, parents first.
 template <std::size_t... I, class... Nodes, class F>
@@ -103,6 +96,16 @@ template <class Policy, class Value, class Shape, class... Children, class F>
 void for_each_node(const node<Policy, Value, Shape, Children...>& root, const F& f) {
   f(root);
   for_each_node(root.children, f);
+}
+
+template <std::size_t... I, class... Nodes>
+bool has_empty_node([[maybe_unused]] const members<std::index_sequence<I...>, Nodes...>& roots) {
+  return ((is_empty(nth<I>(roots).shape) || has_empty_node(nth<I>(roots).children)) || ...);
+}
+
+template <class Policy, class Value, class Shape, class... Children>
+bool has_empty_node(const node<Policy, Value, Shape, Children...>& root) {
+  return is_empty(root.shape) || has_empty_node(root.children);
 }
 
 /// A lowered tree may have policies that cannot be compared.

@@ -126,9 +126,10 @@ constexpr void for_each_ordinal(F&& f) {
   for_each_of(f, std::make_integer_sequence<int, Count>{});
 }
 
-template <class Tuple, class F>
-void for_each_member(const Tuple& all, const F& f) {
-  for_each_ordinal<Tuple::count>([&]<int I>(ordinal<I>) { f(nth<I>(all)); });
+template <std::size_t... I, class... T, class F>
+void for_each_member([[maybe_unused]] const members<std::index_sequence<I...>, T...>& all,
+                     [[maybe_unused]] const F& f) {
+  (f(nth<I>(all)), ...);
 }
 
 }  // namespace heddle::detail

@@ -133,7 +133,7 @@ bool strides_fold([[maybe_unused]] const Node& n, [[maybe_unused]] index width) 
     result =
         at<Outer>(n.policy.strides) == wrapping_product<index>(at<Inner>(n.policy.strides), width);
   } else if constexpr (has<typename Node::names, Inner>) {
-    for_each_child(n, [&](auto, const auto& child) {
+    for_each_member(n.children, [&](const auto& child) {
       result = result && strides_fold<Inner, Outer>(child, width);
     });
   }

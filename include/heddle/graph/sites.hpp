@@ -105,7 +105,7 @@ struct site_table {
     return bytes;
   }
 
-  [[nodiscard]] index extent_at(int id, int place) const {
+  [[nodiscard, gnu::noinline]] index extent_at(int id, int place) const {
     while (sites[id].extents == nullptr) {
       const char letter = sites[id].letters[place];
       g.for_each_operand(id, [&](int operand, int) {

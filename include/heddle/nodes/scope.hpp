@@ -50,22 +50,16 @@ using full_shape =
                                 std::type_identity<typename Node::shape_type>>::type;
 
 /// A tree without the shapes of its references and functions, which are half of its bytes.
-template <class Node>
-auto abridged(const Node& n);
-
-template <class Node, std::size_t... I>
-auto abridged(const Node& n, std::index_sequence<I...>) {
+template <class Node, int... I>
+auto abridged(const Node& n, std::integer_sequence<int, I...>) {
   using value = typename Node::operand_type;
   if constexpr (Node::what == kind::reference || requires { n.policy.function; }) {
-    return make_node<value>(n.policy, implied<full_shape<Node>>{}, abridged(nth<I>(n.children))...);
+    return make_node<value>(n.policy, implied<full_shape<Node>>{},
+                            abridged(nth<I>(n.children), places_of<child_type<Node, I>>{})...);
   } else {
-    return make_node<value>(n.policy, n.shape, abridged(nth<I>(n.children))...);
+    return make_node<value>(n.policy, n.shape,
+                            abridged(nth<I>(n.children), places_of<child_type<Node, I>>{})...);
   }
-}
-
-template <class Node>
-auto abridged(const Node& n) {
-  return abridged(n, std::make_index_sequence<Node::arity>{});
 }
 
 }  // namespace heddle::detail

@@ -17,8 +17,8 @@ auto scope_node(std::integer_sequence<int, I...>, const Root& root,
                 const Arguments&... arguments) {
   using labels = tuple<label<argument<Function, I>>..., label<typename B::name>...>;
   return make_node<typename Root::operand_type>(scope<sizeof...(I), labels>{}, root.shape,
-                                                arguments..., abridged(nth<J>(bindings).value)...,
-                                                abridged(root));
+                                                arguments..., abridged(nth<J>(bindings).value, places_of<typename B::node_type>{})...,
+                                                abridged(root, places_of<Root>{}));
 }
 
 /// `Sound` is as for `compose`.

@@ -1,28 +1,32 @@
 // Estimates of the bytes and the arithmetic that a task takes.
 #pragma once
 
+#include <heddle/core/growing_list.hpp>
 #include <heddle/plan/chain/task.hpp>
 #include <heddle/plan/rows/task.hpp>
-#include <vector>
 
 namespace heddle::detail {
 
 struct cost_estimate {
   double bytes = 0;
   double operations = 0;
+};
 
+/// An estimate under way, which counts the bytes of a view once.
+struct cost_tally : cost_estimate {
   struct view_bytes {
     const void* data;
     double counted;
   };
-  std::vector<view_bytes> read;
+  growing_list<view_bytes> read;
 
   /// The bytes that are counted for a view so far.
-  double& counted_for(const auto* data) {
+  [[gnu::noinline]] double& counted_for(const void* data) {
     for (view_bytes& each : read) {
       if (each.data == data) return each.counted;
     }
-    return read.emplace_back(view_bytes{data, 0}).counted;
+    read.push({data, 0});
+    return read[read.size() - 1].counted;
   }
 };
 
@@ -45,9 +49,18 @@ double fan_in([[maybe_unused]] const Node& n) {
   }
 }
 
+template <class Node>
+void add_cost(cost_tally& total, const Node& n, double wanted);
+
+template <std::size_t... I, class... Nodes>
+void add_costs(cost_tally& total, const members<std::index_sequence<I...>, Nodes...>& nodes,
+               double wanted) {
+  (add_cost(total, nth<I>(nodes), wanted), ...);
+}
+
 /// Adds what it takes to get `wanted` elements of a node, if none is computed twice.
 template <class Node>
-void add_cost(cost_estimate& total, const Node& n, double wanted) {
+void add_cost(cost_tally& total, const Node& n, double wanted) {
   const double count = lesser(wanted, volume(n.shape));
   if constexpr (in_memory<Node>) {
     const double bytes = count * sizeof(typename Node::value_type);
@@ -65,12 +78,12 @@ void add_cost(cost_estimate& total, const Node& n, double wanted) {
     total.operations += count * (n.policy.reads ? 3 : 1);
     if (!n.policy.reads) return add_cost(total, nth<0>(n.children), count);
   }
-  for_each_child(n, [&](auto, const auto& child) { add_cost(total, child, count * fan_in(n)); });
+  if constexpr (Node::arity > 0) add_costs(total, n.children, count * fan_in(n));
 }
 
 template <class Task>
-cost_estimate cost_of(const Task& work) {
-  cost_estimate total;
+[[gnu::noinline]] cost_estimate cost_of(const Task& work) {
+  cost_tally total;
   const auto add_output = [&](const auto& part) {
     total.bytes += volume(part.out.shape) * sizeof(*part.out.pointer);
     add_cost(total, part.tree, volume(part.out.shape));
@@ -93,7 +106,7 @@ cost_estimate cost_of(const Task& work) {
   } else {
     add_output(work);
   }
-  return total;
+  return {total.bytes, total.operations};
 }
 
 }  // namespace heddle::detail

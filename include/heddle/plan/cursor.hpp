@@ -57,7 +57,7 @@ constexpr lowered_as role_of_cut(const vertex& v, cursor at, bool spans_rows) {
 }
 
 /// What stands at a place, past all references and annotations.
-constexpr lowered_vertex lower_vertex(outline_view g, cursor at) {
+[[gnu::noinline]] constexpr lowered_vertex lower_vertex(outline_view g, cursor at) {
   for (;;) {
     const vertex& v = g[at.id];
     if (at.local == -1 && stage_number(v, at.chain) >= 0) return {lowered_as::stage, at};
@@ -73,7 +73,7 @@ constexpr lowered_vertex lower_vertex(outline_view g, cursor at) {
   }
 }
 
-constexpr cursor lowered_child(outline_view g, lowered_vertex parent, int place) {
+[[gnu::noinline]] constexpr cursor lowered_child(outline_view g, lowered_vertex parent, int place) {
   const int chain = parent.at.chain;
   const int rows = parent.at.rows;
   if (parent.role == lowered_as::itself) {

@@ -117,7 +117,7 @@ struct lowering {
   template <class Tree>
   [[nodiscard]] Tree tree_at(cursor at) const {
     return assemble<Tree>(lower_vertex(planned.g, at),
-                          std::make_integer_sequence<int, Tree::arity>{});
+                          places_of<Tree>{});
   }
 
   template <class Tree, int... Place>

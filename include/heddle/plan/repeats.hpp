@@ -2,7 +2,7 @@
 // more than once.
 #pragma once
 
-#include <algorithm>
+#include <heddle/core/growing_list.hpp>
 #include <heddle/plan/cuts.hpp>
 #include <heddle/plan/print.hpp>
 #include <string>
@@ -22,29 +22,20 @@ class repeat_finder {
  public:
   /// The tree must outlive the finder. The names in a `call` mean something only within it.
   template <class Node>
-  void add(const Node& n, const void* scope = nullptr) {
-    if constexpr (has_costly<Node> && !is_implied<typename Node::shape_type>) {
-      const auto twin = std::ranges::find_if(seen_, [&](const entry& e) {
-        return e.type == &type_mark<Node> && e.scope == scope &&
-               same_value(*static_cast<const Node*>(e.node), n);
-      });
-      if (twin != seen_.end()) {
-        ++twin->count;
-        return;
+  void add([[maybe_unused]] const Node& n, [[maybe_unused]] const void* scope = nullptr) {
+    if constexpr (has_costly<Node>) {
+      if constexpr (!is_implied<typename Node::shape_type>) {
+        if (is_repeat({&n, are_equal<Node>, scope, Node::names::letters, n.shape.values})) return;
       }
-      seen_.push_back({&n, &type_mark<Node>, scope,
-                       shape_text(Node::names::letters, [&](int i) { return n.shape.values[i]; })});
+      add_children(n, scope, places_of<Node>{});
     }
-    for_each_child(n, [&]<int I>(ordinal<I>, const auto& child) {
-      add(child, labels_for<typename Node::policy_type, I>::type::count > 0 ? &n : scope);
-    });
   }
 
   [[nodiscard]] std::vector<std::string> notes() const {
     std::vector<std::string> result;
     for (const entry& e : seen_) {
       if (e.count > 1)
-        result.push_back(text("a value ", e.shape, " is computed ", e.count,
+        result.push_back(text("a value ", shape_text(e.letters, [&](int i) { return e.extents[i]; }), " is computed ", e.count,
                               " times; name it with let to share it"));
     }
     return result;
@@ -53,16 +44,35 @@ class repeat_finder {
  private:
   struct entry {
     const void* node;
-    const void* type;
+    bool (*equal)(const void*, const void*);  // its address tells the types of nodes apart
     const void* scope;
-    std::string shape;
+    const char* letters;
+    const index* extents;
     int count = 1;
   };
 
   template <class Node>
-  static inline char type_mark = 0;
+  static bool are_equal(const void* a, const void* b) {
+    return same_value(*static_cast<const Node*>(a), *static_cast<const Node*>(b));
+  }
 
-  std::vector<entry> seen_;
+  template <class Node, int... I>
+  void add_children(const Node& n, const void* scope, std::integer_sequence<int, I...>) {
+    (add(nth<I>(n.children), labels_for<typename Node::policy_type, I>::type::count > 0 ? &n : scope),
+     ...);
+  }
+
+  [[gnu::noinline]] bool is_repeat(const entry& next) {
+    for (entry& e : seen_) {
+      if (e.equal != next.equal || e.scope != next.scope || !e.equal(e.node, next.node)) continue;
+      ++e.count;
+      return true;
+    }
+    seen_.push(next);
+    return false;
+  }
+
+  growing_list<entry> seen_;
 };
 
 }  // namespace heddle::detail

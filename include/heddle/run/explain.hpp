@@ -1,6 +1,7 @@
 // `explain`: what a `run` would do.
 #pragma once
 
+#include <cstdlib>
 #include <heddle/nodes/contraction.hpp>
 #include <heddle/plan/cost.hpp>
 #include <heddle/plan/repeats.hpp>
@@ -37,13 +38,12 @@ inline const char* reason_text(cut_reason reason) {
   }
 }
 
-/// The cuts that the launch with this last step writes.
-template <class Program>
-std::vector<std::string> cuts_of(const Program& source, int last) {
-  const site_table planned = source.planned();
-  std::vector<std::string> cuts;
-  for (const step_entry& step : std::span(source.graph.steps, last + 1)) {
-    if (step.last != last || step.statement >= 0 || !planned.g[step.id].stored) continue;
+/// The cuts that the launch with the last of these steps writes.
+template <class Words = std::vector<std::string>>
+[[gnu::cold]] Words cuts_of(const site_table& planned, std::span<const step_entry> steps) {
+  Words cuts;
+  for (const step_entry& step : steps) {
+    if (step.last != steps.back().last || step.statement >= 0 || !planned.g[step.id].stored) continue;
     const auto extent = [&](int i) { return planned.extent_at(step.id, i); };
     cuts.push_back(text(shape_text(planned.sites[step.id].letters, extent), ", because ",
                         reason_text(planned.g[step.id].reason)));
@@ -59,20 +59,43 @@ std::vector<std::string> repeats_in(const Bindings& bindings, const Trees&... tr
   return finder.notes();
 }
 
-/// Adds a note if the workspace is over four times the run's inputs and outputs, plus 16 MB.
-template <class Regions>
-void note_large_workspace(plan& result, Regions regions) {
-  std::ranges::sort(regions, {}, &region::address);
-  double total = 0;
-  double counted = 0;  // of the views at one address, the largest counts
-  for (std::size_t i = 0; i < regions.size(); ++i) {
-    const region& r = regions[i];
-    const auto bytes = std::accumulate(r.extents, r.extents + r.rank,
-                                       static_cast<double>(r.element_size), std::multiplies{});
-    if (i > 0 && r.address != regions[i - 1].address) counted = 0;
-    total += greater(bytes - counted, 0.0);
-    counted = greater(counted, bytes);
+/// The memory that a run's views take. Of those at one address, the largest counts.
+class viewed_memory {
+ public:
+  void add(const region& r) {
+    auto bytes = static_cast<double>(r.element_size);
+    for (int i = 0; i < r.rank; ++i) bytes *= static_cast<double>(r.extents[i]);
+    views_.push({r.address, bytes});
   }
+
+  [[gnu::cold]] double bytes() {
+    // std::sort would be compiled anew in each file.
+    std::qsort(views_.begin(), views_.size(), sizeof(viewed), [](const void* a, const void* b) {
+      const auto address = [](const void* v) { return static_cast<const viewed*>(v)->address; };
+      return int{address(a) > address(b)} - int{address(a) < address(b)};
+    });
+    double total = 0;
+    double counted = 0;
+    for (int i = 0; i < views_.size(); ++i) {
+      if (i > 0 && views_[i].address != views_[i - 1].address) counted = 0;
+      total += greater(views_[i].bytes - counted, 0.0);
+      counted = greater(counted, views_[i].bytes);
+    }
+    return total;
+  }
+
+ private:
+  struct viewed {
+    std::uintptr_t address;
+    double bytes;
+  };
+
+  growing_list<viewed> views_{0};
+};
+
+/// Adds a note if the workspace is over four times the run's inputs and outputs, plus 16 MB.
+template <class Plan>
+[[gnu::cold]] void note_large_workspace(Plan& result, double total) {
   if (static_cast<double>(result.workspace_bytes) <= (4 * total) + 16e6) return;
   result.notes.push_back(text("the workspace is far larger than the ", convert<index>(total),
                               " bytes of inputs and outputs; the cuts say what it holds"));
@@ -85,9 +108,21 @@ struct step_list {
   std::vector<Step> steps;  // by their numbers; one that never runs has no schedule
   int launches = 0;
 
-  void append_to(plan& result) const {
-    for (const Step& each : steps) {
-      if (!each.schedule.empty()) result.steps.push_back(each);
+  /// The step is the last of `so_far`.
+  [[gnu::cold, gnu::noinline]] void add(Step& own, const cost_estimate& cost, const site_table& planned,
+                         std::span<const step_entry> so_far) {
+    Step& step = steps[so_far.size() - 1];
+    if (step.schedule.empty()) {
+      step = std::move(own);
+      step.cuts = cuts_of(planned, so_far);
+    }
+    step.bytes = convert<std::int64_t>(static_cast<double>(step.bytes) + cost.bytes);
+    step.operations = convert<std::int64_t>(static_cast<double>(step.operations) + cost.operations);
+  }
+
+  [[gnu::cold]] void move_to(plan& result) {
+    for (Step& each : steps) {
+      if (!each.schedule.empty()) result.steps.push_back(std::move(each));
     }
   }
 };
@@ -98,14 +133,8 @@ void add_steps(step_list<>& list, const Executor& executor, const Program& sourc
   list.steps.resize(Program::graph.step_count);
   for_each_task(source, workspace, [&](const auto& work, int number) {
     plan::step own;
-    own.cuts = cuts_of(source, number);
     list.launches += backend<Executor>::describe(executor, work, own);
-    plan::step& step = list.steps[number];
-    if (step.schedule.empty()) step = std::move(own);
-    const cost_estimate total = cost_of(work);
-    step.bytes = convert<std::int64_t>(static_cast<double>(step.bytes) + total.bytes);
-    step.operations =
-        convert<std::int64_t>(static_cast<double>(step.operations) + total.operations);
+    list.add(own, cost_of(work), source.planned(), std::span(source.graph.steps, number + 1));
   });
 }
 
@@ -114,18 +143,18 @@ inline constexpr auto find_repeats = [](const auto&... statements) {
 };
 
 template <class Executor, class Program>
-plan explain_program(const Executor& executor, const Program& source,
+[[gnu::cold]] plan explain_program(const Executor& executor, const Program& source,
                      std::vector<std::string> notes) {
   const auto outputs = source.output_regions();
-  std::vector<region> regions;
+  viewed_memory viewed;
   check_aliases(source.planned(), outputs,
-                [&](const char*, const region& r) { regions.push_back(r); });
+                [&](const char*, const region& r) { viewed.add(r); });
   const auto layout = prepare(executor, source);
   step_list<> list;
   add_steps(list, executor, source, layout.at(nullptr));
   plan result{list.launches, layout.bytes, {}, std::move(notes)};
-  list.append_to(result);
-  note_large_workspace(result, std::move(regions));
+  list.move_to(result);
+  note_large_workspace(result, viewed.bytes());
   return result;
 }
 
@@ -140,13 +169,13 @@ plan explain_ranges(const Executor& executor, const Arguments&... arguments) {
     part.for_each_program([&](const auto& source, const auto& layout) {
       add_steps(list, executor, source, layout.at(nullptr));
     });
-    list.append_to(result);
+    list.move_to(result);
     result.launches += part.launches(list.launches);
     std::ranges::copy(part.notes(find_repeats), std::back_inserter(result.notes));
   });
-  std::vector<region> regions;
-  memory.for_each_region([&](const region& r) { regions.push_back(r); });
-  note_large_workspace(result, std::move(regions));
+  viewed_memory viewed;
+  memory.for_each_region([&](const region& r) { viewed.add(r); });
+  note_large_workspace(result, viewed.bytes());
   return result;
 }
 
@@ -155,27 +184,31 @@ plan explain_ranges(const Executor& executor, const Arguments&... arguments) {
 /// The plan for these statements. It makes the checks that `run` does, but for where the memory is;
 /// it runs nothing, and needs no GPU.
 template <detail::executor Executor, class... Statements>
-[[nodiscard]] static plan explain(const Executor& executor, const Statements&... statements) {
+[[nodiscard]] static plan explain(const Executor& executor, [[maybe_unused]] const Statements&... statements) {
   using namespace detail;
+  [[maybe_unused]] const auto own = in_this_file(executor);
   if constexpr ((statement_range<Statements> || ...)) {
-    return explain_ranges(in_this_file(executor), statements...);
+    return explain_ranges(own, statements...);
+  } else if constexpr (is_device_pass) {
+    return {};
   } else {
-    const auto source = make_program<Executor>(statements...);
-    return explain_program(in_this_file(executor), source, find_repeats(statements...));
+    return explain_program(own, make_program<Executor>(statements...), find_repeats(statements...));
   }
 }
 
 /// The `workspace_bytes` of that plan, without the cost of describing it.
 template <detail::executor Executor, class... Statements>
 [[nodiscard]] static std::size_t workspace_bytes(const Executor& executor,
-                                                 const Statements&... statements) {
+                                                 [[maybe_unused]] const Statements&... statements) {
   using namespace detail;
-  const auto own = in_this_file(executor);
+  [[maybe_unused]] const auto own = in_this_file(executor);
   if constexpr ((statement_range<Statements> || ...)) {
     using here = std::remove_const_t<decltype(own)>;
     auto parts = (run_parts<here>{own} + ... + statements);
     run_memory<here> memory;
     return parts.check(memory);
+  } else if constexpr (is_device_pass) {
+    return 0;
   } else {
     return prepare(own, make_program<Executor>(statements...)).bytes;
   }

@@ -1,6 +1,7 @@
 // `run` and `eval`.
 #pragma once
 
+#include <heddle/run/device_pass.hpp>
 #include <heddle/run/ranges.hpp>
 
 namespace heddle {
@@ -8,10 +9,12 @@ namespace heddle {
 /// Carries out the statements, any of which may be a contiguous range of statements. If it throws
 /// `error` for a mistake in them, nothing has been written.
 template <detail::executor Executor, class... Statements>
-static void run(const Executor& executor, const Statements&... statements) {
+static void run(const Executor& executor, [[maybe_unused]] const Statements&... statements) {
   using namespace detail;
   if constexpr ((statement_range<Statements> || ...)) {
     run_ranges(in_this_file(executor), statements...);
+  } else if constexpr (is_device_pass) {
+    instantiate_kernels<Executor, Statements...>(in_this_file(executor));
   } else {
     run_steps(in_this_file(executor), make_program<Executor>(statements...));
   }

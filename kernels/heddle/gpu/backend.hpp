@@ -66,6 +66,11 @@ void check_coordinates([[maybe_unused]] const Task& work) {
   }
 }
 
+/// A step that has several schedules names them all.
+[[gnu::cold, gnu::noinline]] inline void list_schedule(const std::string& earlier, plan::step& step) {
+  if (!earlier.empty() && earlier != step.schedule) step.schedule = text(earlier, ", ", step.schedule);
+}
+
 /// Whether the code that a backend runs has tensor cores, as far as the compiler knows.
 enum class tensor_cores : std::uint8_t { never, sometimes, always };
 
@@ -91,13 +96,12 @@ struct gpu_backend {
   }
 
   template <class Task>
-  static int describe(const Executor& executor, const Task& work, plan::step& step) {
+  [[gnu::cold]] static int describe(const Executor& executor, const Task& work, plan::step& step) {
     int launches = 0;
     choose(executor, work, [&](const auto& schedule, const auto& chosen) {
       const std::string earlier = step.schedule;
       schedule.describe(chosen, step);
-      if (!earlier.empty() && earlier != step.schedule)
-        step.schedule = text(earlier, ", ", step.schedule);
+      list_schedule(earlier, step);
       schedule.for_each_launch(
           chosen, nullptr, backend<Executor>::most_items(executor),
           [&](const auto& kernel, launch_shape) { launches += launches_of(kernel); });

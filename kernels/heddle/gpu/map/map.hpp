@@ -123,9 +123,8 @@ struct whole_map_kernel : map_kernel<Task> {
   template <class Box>
   static bool serves(const Task& work, const Box& box) {
     constexpr char inner = usual::inner;
-    bool whole = at<inner>(box) % usual::lanes == 0;
-    for_each_node(work.tree, [&](const auto& n) { whole = whole && !is_empty(n.shape); });
-    return whole && has_aligned_packs<inner>(memory_node(work.out), no_dims{}, usual::lanes) &&
+    return at<inner>(box) % usual::lanes == 0 && !has_empty_node(work.tree) &&
+ has_aligned_packs<inner>(memory_node(work.out), no_dims{}, usual::lanes) &&
            has_aligned_packs<inner>(work.tree, no_dims{}, usual::lanes);
   }
 };

@@ -105,9 +105,12 @@ struct sample_schedule {
     return kernel::blocking::choose(domain_of<typename kernel::order>(work.out));
   }
 
-  /// For a sampler, whether its taps fit its image, and its pixels lie as it would load them.
+  /// Whether each sampler's taps fit its image, and its pixels lie as it would load them.
   template <class Node>
   static bool has_interior([[maybe_unused]] const Node& n) {
+    bool all = true;
+    if constexpr (has_samples<Node>)
+      for_each_member(n.children, [&](const auto& child) { all = all && has_interior(child); });
     if constexpr (is_sampling<typename Node::policy_type>) {
       const auto& image = unconverted(nth<0>(n.children));
       if constexpr (samples_words<Node, kernel::plane, kernel::planes>()) {
@@ -115,11 +118,11 @@ struct sample_schedule {
       }
       constexpr int taps = Node::policy_type::taps;
       using map = typename Node::policy_type;
-      return (!has<typename map::sets, 'd'> || at_or<'d'>(image.shape, 0) >= taps) &&
+      return all && (!has<typename map::sets, 'd'> || at_or<'d'>(image.shape, 0) >= taps) &&
              at<'h'>(image.shape) >= taps &&
              at<'w'>(image.shape) >= taps + (2 * kernel::blocking::margin);
     } else {
-      return true;
+      return all;
     }
   }
 
@@ -141,12 +144,8 @@ struct sample_schedule {
              tile.rows,
              static_cast<int>(at<'h'>(box)),
              static_cast<int>(at<'w'>(box)),
-             false,
-             true};
-    for_each_node(work.tree, [&](const auto& n) {
-      k.has_empty_part = k.has_empty_part || is_empty(n.shape);
-      k.has_interior = k.has_interior && has_interior(n);
-    });
+             has_empty_node(work.tree),
+             has_interior(work.tree)};
     const int bytes =
         k.results.place(0, tile.rows, tile.spacing * kernel::lanes, kernel::most_threads, box);
     box.values[box.rank - 2] = ceil_div(k.height, tile.rows);

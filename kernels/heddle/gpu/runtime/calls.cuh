@@ -11,7 +11,7 @@
 namespace heddle::detail {
 
 /// What the user can do about an error, if CUDA's own words do not say.
-inline std::string advice_for(cudaError_t status) {
+[[gnu::cold]] inline std::string advice_for(cudaError_t status) {
   if (status == cudaErrorInsufficientDriver) return "; the NVIDIA driver is missing or too old";
   int device = 0;
   int major = 0;
@@ -40,19 +40,19 @@ cuda_outcome try_cuda(const Call& call) {
   return {status, earlier};
 }
 
-[[noreturn, gnu::cold]] inline void fail_cuda(cuda_outcome outcome, const std::string& doing) {
+[[noreturn, gnu::cold]] inline void fail_cuda(cuda_outcome outcome, std::initializer_list<text_part> doing) {
   std::string cause = cudaGetErrorString(outcome.status) + advice_for(outcome.status);
   if (outcome.earlier != cudaSuccess && outcome.earlier != outcome.status) {
     cause += text("; an earlier CUDA call of this thread had failed too: ",
                   cudaGetErrorString(outcome.earlier));
   }
-  fail("gpu", doing, " failed: ", cause);
+  fail("gpu", join(doing), " failed: ", cause);
 }
 
 template <class Call, class... Parts>
 void check_cuda(const Call& call, const Parts&... doing) {
   const cuda_outcome outcome = try_cuda(call);
-  if (outcome.status != cudaSuccess) fail_cuda(outcome, text(doing...));
+  if (outcome.status != cudaSuccess) fail_cuda(outcome, {part_of(doing)...});
 }
 
 inline int current_device() {

@@ -12,15 +12,19 @@ namespace heddle::detail {
 /// The runtime finds these, so that a program need not link with the driver. A stream that is
 /// given to them is never 0, so it does not matter for which default stream they were found.
 struct driver_calls {
-  template <class Function>
-  static Function* find(const char* name) {
+  [[gnu::cold, gnu::noinline]] static void* address_of(const char* name) {
     constexpr unsigned version = 12000;
     void* found = nullptr;
     check_cuda(
         [&] { return cudaGetDriverEntryPointByVersion(name, &found, version, cudaEnableDefault); },
         "looking for ", name);
     if (found == nullptr) fail("gpu", "the NVIDIA driver has no ", name);
-    return reinterpret_cast<Function*>(found);
+    return found;
+  }
+
+  template <class Function>
+  static Function* find(const char* name) {
+    return reinterpret_cast<Function*>(address_of(name));
   }
 
   decltype(&cuCtxGetCurrent) context = find<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");

@@ -132,6 +132,7 @@ struct [[gnu::visibility("hidden")]] backend<gpu> {
 
   template <class File>
   static file_gpu<File> in_file(const gpu& device) {
+    static_cast<void>(&path_probe<File>);  // the device's pass skips what `explain` does with it
     if (device.stream_ != nullptr) return {device.stream_, device.memory_};
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
     return {cudaStreamPerThread, device.memory_};

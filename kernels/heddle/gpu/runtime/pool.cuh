@@ -111,7 +111,7 @@ class workspace_pool {
     return sources_.front();
   }
 
-  static cudaMemPool_t make_pool() {
+  [[gnu::cold]] static cudaMemPool_t make_pool() {
     if (device_attribute(cudaDevAttrMemoryPoolsSupported) == 0) {
       fail("run", "device ", current_device(),
            " has no memory pools to take workspace from; give the executor some, as in "
@@ -163,7 +163,7 @@ class workspace_pool {
   }
 
   /// If it throws, the block is left unowned, and so is freed later.
-  void* add_block(source& from, const capture& into, std::size_t bytes) {
+  [[gnu::cold]] void* add_block(source& from, const capture& into, std::size_t bytes) {
     const char* const doing = "giving workspace to a graph";
     if (from.side == nullptr) {
       check_cuda([&] { return cudaStreamCreateWithFlags(&from.side, cudaStreamNonBlocking); },
@@ -193,7 +193,7 @@ class workspace_pool {
     const cuda_outcome retained =
         try_cuda([&] { return cudaGraphRetainUserObject(into.graph, object, 1, 0); });
     try_cuda([&] { return cudaUserObjectRelease(object, 1); });
-    if (retained.status != cudaSuccess) fail_cuda(retained, doing);
+    if (retained.status != cudaSuccess) fail_cuda(retained, {part_of(doing)});
     return pointer;
   }
 

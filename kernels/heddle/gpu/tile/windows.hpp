@@ -118,36 +118,44 @@ struct node_search {
     }
   }
 
-  template <int Number, int Child = 0, class Node>
+  template <int Number, class Node>
   static const auto& found(const Node& n) {
     if constexpr (Finder::template finds<Node>) {
       return n;
-    } else if constexpr (Number < count<Node, Child + 1>()) {
-      return found<Number - count<Node, Child>()>(nth<Child>(n.children));
     } else {
-      return found<Number, Child + 1>(n);
+      constexpr int child = child_holding<Node, Number>();
+      return found<Number - count<Node, child>()>(nth<child>(n.children));
     }
   }
 
   /// The tree with its `stand_in` in the place of each.
   template <int First = 0, class Node>
   static auto with_stand_ins(const Node& n) {
-    if constexpr (Finder::template finds<Node>) {
-      return make_node<typename Node::operand_type>(typename Finder::template stand_in<First>{},
-                                                    n.shape);
-    } else {
-      return with_children(
-          n, [&]<int I>(ordinal<I>, const auto&) { return child_with_stand_ins<First, I>(n); });
-    }
+    return replaced<First, true>(n, places_of<Node>{});
   }
 
  private:
-  template <int First, int I, class Node>
-  static auto child_with_stand_ins(const Node& n) {
-    if constexpr (Finder::template leads<Node, I>) {
-      return with_stand_ins<First + count<Node, I>()>(nth<I>(n.children));
+  template <class Node, int Number, int Child = 0>
+  static constexpr int child_holding() {
+    if constexpr (Number < count<Node, Child + 1>()) {
+      return Child;
     } else {
-      return nth<I>(n.children);
+      return child_holding<Node, Number, Child + 1>();
+    }
+  }
+
+  template <int First, bool Reached, class Node, int... I>
+  static auto replaced(const Node& n, std::integer_sequence<int, I...>) {
+    using value = typename Node::operand_type;
+    if constexpr (!Reached || count<Node>() == 0) {
+      return n;
+    } else if constexpr (Finder::template finds<Node>) {
+      return make_node<value>(typename Finder::template stand_in<First>{}, n.shape);
+    } else {
+      return make_node<value>(
+          n.policy, n.shape,
+          replaced<First + count<Node, I>(), Finder::template leads<Node, I>>(
+              nth<I>(n.children), places_of<child_type<Node, I>>{})...);
     }
   }
 };
