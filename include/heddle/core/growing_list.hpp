@@ -1,5 +1,6 @@
-// A list that is cheap for the compiler. In the planner `std::vector` would spend most of a constant
-// expression's allowance of calls, and elsewhere it adds some 80 functions to a file for each type.
+// A list that is cheap for the compiler. In the planner `std::vector` would spend most of a
+// constant expression's allowance of calls, and elsewhere it adds some 80 functions to a file for
+// each type.
 #pragma once
 
 namespace heddle::detail {

@@ -62,6 +62,19 @@ concept reads_view_interior =
     reads_interior<Map, Point> && std::is_same_v<slot_type<live_key, Point>, always> &&
     in_memory<std::remove_cvref_t<decltype(unconverted(std::declval<Image>()))>>;
 
+/// A small constant stride multiplies in 32 bits, so that the tap becomes a part of the load
+/// instruction. Else nvcc may add the tap to the coordinate, and multiply for each.
+template <class Stride>
+HEDDLE_DETAIL_INLINE index tap_offset(int tap, Stride stride) {
+  constexpr index small = 1 << 24;
+  if constexpr (fixed<Stride> && static_value<Stride> > -small && static_value<Stride> < small) {
+    const int offset = tap * static_cast<int>(stride);
+    return offset;
+  } else {
+    return tap * index(stride);
+  }
+}
+
 /// Such a view at `q`. Its address is the first tap's plus strides, so the taps share the products.
 template <class Map, char... A, class Image, class Point>
 HEDDLE_DETAIL_INLINE auto load_tap(axes<A...>, const Image& image, const Point& q) {
@@ -71,7 +84,7 @@ HEDDLE_DETAIL_INLINE auto load_tap(axes<A...>, const Image& image, const Point& 
   return lanewise(
       [&](int i) {
         const auto* element = view.data + lane_offset(view.strides, first, i);
-        ((element += Map::template tap_at<A>(q) * index(at<A>(view.strides))), ...);
+        ((element += tap_offset(Map::template tap_at<A>(q), at<A>(view.strides))), ...);
         return convert<typename Image::value_type>(*element);
       },
       std::conditional_t<lanes == 0, int, ramp<int, lanes>>{});

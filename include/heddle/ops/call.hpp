@@ -16,9 +16,10 @@ auto scope_node(std::integer_sequence<int, I...>, const Root& root,
                 [[maybe_unused]] const members<std::index_sequence<J...>, B...>& bindings,
                 const Arguments&... arguments) {
   using labels = tuple<label<argument<Function, I>>..., label<typename B::name>...>;
-  return make_node<typename Root::operand_type>(scope<sizeof...(I), labels>{}, root.shape,
-                                                arguments..., abridged(nth<J>(bindings).value, places_of<typename B::node_type>{})...,
-                                                abridged(root, places_of<Root>{}));
+  return make_node<typename Root::operand_type>(
+      scope<sizeof...(I), labels>{}, root.shape, arguments...,
+      abridged(nth<J>(bindings).value, places_of<typename B::node_type>{})...,
+      abridged(root, places_of<Root>{}));
 }
 
 /// `Sound` is as for `compose`.

@@ -116,8 +116,7 @@ struct lowering {
 
   template <class Tree>
   [[nodiscard]] Tree tree_at(cursor at) const {
-    return assemble<Tree>(lower_vertex(planned.g, at),
-                          places_of<Tree>{});
+    return assemble<Tree>(lower_vertex(planned.g, at), places_of<Tree>{});
   }
 
   template <class Tree, int... Place>

@@ -35,8 +35,9 @@ class repeat_finder {
     std::vector<std::string> result;
     for (const entry& e : seen_) {
       if (e.count > 1)
-        result.push_back(text("a value ", shape_text(e.letters, [&](int i) { return e.extents[i]; }), " is computed ", e.count,
-                              " times; name it with let to share it"));
+        result.push_back(text("a value ",
+                              shape_text(e.letters, [&](int i) { return e.extents[i]; }),
+                              " is computed ", e.count, " times; name it with let to share it"));
     }
     return result;
   }
@@ -58,7 +59,8 @@ class repeat_finder {
 
   template <class Node, int... I>
   void add_children(const Node& n, const void* scope, std::integer_sequence<int, I...>) {
-    (add(nth<I>(n.children), labels_for<typename Node::policy_type, I>::type::count > 0 ? &n : scope),
+    (add(nth<I>(n.children),
+         labels_for<typename Node::policy_type, I>::type::count > 0 ? &n : scope),
      ...);
   }
 

@@ -1,7 +1,8 @@
 // What nvcc's pass for the device compiles of a `run`.
 //
 // That pass instantiates each host function that is called, and spells out its long name, only to
-// find the kernels. Checks, descriptions and the collecting of values launch none, so it skips them.
+// find the kernels. Checks, descriptions and the collecting of values launch none, so it skips
+// them.
 #pragma once
 
 #include <heddle/core/backend.hpp>

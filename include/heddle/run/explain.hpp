@@ -43,7 +43,8 @@ template <class Words = std::vector<std::string>>
 [[gnu::cold]] Words cuts_of(const site_table& planned, std::span<const step_entry> steps) {
   Words cuts;
   for (const step_entry& step : steps) {
-    if (step.last != steps.back().last || step.statement >= 0 || !planned.g[step.id].stored) continue;
+    if (step.last != steps.back().last || step.statement >= 0 || !planned.g[step.id].stored)
+      continue;
     const auto extent = [&](int i) { return planned.extent_at(step.id, i); };
     cuts.push_back(text(shape_text(planned.sites[step.id].letters, extent), ", because ",
                         reason_text(planned.g[step.id].reason)));
@@ -109,8 +110,9 @@ struct step_list {
   int launches = 0;
 
   /// The step is the last of `so_far`.
-  [[gnu::cold, gnu::noinline]] void add(Step& own, const cost_estimate& cost, const site_table& planned,
-                         std::span<const step_entry> so_far) {
+  [[gnu::cold, gnu::noinline]] void add(Step& own, const cost_estimate& cost,
+                                        const site_table& planned,
+                                        std::span<const step_entry> so_far) {
     Step& step = steps[so_far.size() - 1];
     if (step.schedule.empty()) {
       step = std::move(own);
@@ -144,11 +146,10 @@ inline constexpr auto find_repeats = [](const auto&... statements) {
 
 template <class Executor, class Program>
 [[gnu::cold]] plan explain_program(const Executor& executor, const Program& source,
-                     std::vector<std::string> notes) {
+                                   std::vector<std::string> notes) {
   const auto outputs = source.output_regions();
   viewed_memory viewed;
-  check_aliases(source.planned(), outputs,
-                [&](const char*, const region& r) { viewed.add(r); });
+  check_aliases(source.planned(), outputs, [&](const char*, const region& r) { viewed.add(r); });
   const auto layout = prepare(executor, source);
   step_list<> list;
   add_steps(list, executor, source, layout.at(nullptr));
@@ -184,7 +185,8 @@ plan explain_ranges(const Executor& executor, const Arguments&... arguments) {
 /// The plan for these statements. It makes the checks that `run` does, but for where the memory is;
 /// it runs nothing, and needs no GPU.
 template <detail::executor Executor, class... Statements>
-[[nodiscard]] static plan explain(const Executor& executor, [[maybe_unused]] const Statements&... statements) {
+[[nodiscard]] static plan explain(const Executor& executor,
+                                  [[maybe_unused]] const Statements&... statements) {
   using namespace detail;
   [[maybe_unused]] const auto own = in_this_file(executor);
   if constexpr ((statement_range<Statements> || ...)) {

@@ -67,8 +67,10 @@ void check_coordinates([[maybe_unused]] const Task& work) {
 }
 
 /// A step that has several schedules names them all.
-[[gnu::cold, gnu::noinline]] inline void list_schedule(const std::string& earlier, plan::step& step) {
-  if (!earlier.empty() && earlier != step.schedule) step.schedule = text(earlier, ", ", step.schedule);
+[[gnu::cold, gnu::noinline]] inline void list_schedule(const std::string& earlier,
+                                                       plan::step& step) {
+  if (!earlier.empty() && earlier != step.schedule)
+    step.schedule = text(earlier, ", ", step.schedule);
 }
 
 /// Whether the code that a backend runs has tensor cores, as far as the compiler knows.

@@ -91,7 +91,8 @@ bool loads_aligned_runs([[maybe_unused]] const Node& n) {
     return n.policy.offset(axis<A>{}) % stored_channels == 0 &&
            loads_aligned_runs<moved_axis<Node, 0>(A)>(nth<0>(n.children));
   } else {
-    for_each_member(n.children, [&](const auto& child) { aligned = aligned && loads_aligned_runs<A>(child); });
+    for_each_member(n.children,
+                    [&](const auto& child) { aligned = aligned && loads_aligned_runs<A>(child); });
     return aligned;
   }
 }

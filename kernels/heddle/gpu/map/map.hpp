@@ -124,7 +124,7 @@ struct whole_map_kernel : map_kernel<Task> {
   static bool serves(const Task& work, const Box& box) {
     constexpr char inner = usual::inner;
     return at<inner>(box) % usual::lanes == 0 && !has_empty_node(work.tree) &&
- has_aligned_packs<inner>(memory_node(work.out), no_dims{}, usual::lanes) &&
+           has_aligned_packs<inner>(memory_node(work.out), no_dims{}, usual::lanes) &&
            has_aligned_packs<inner>(work.tree, no_dims{}, usual::lanes);
   }
 };

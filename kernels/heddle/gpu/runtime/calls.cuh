@@ -40,7 +40,8 @@ cuda_outcome try_cuda(const Call& call) {
   return {status, earlier};
 }
 
-[[noreturn, gnu::cold]] inline void fail_cuda(cuda_outcome outcome, std::initializer_list<text_part> doing) {
+[[noreturn, gnu::cold]] inline void fail_cuda(cuda_outcome outcome,
+                                              std::initializer_list<text_part> doing) {
   std::string cause = cudaGetErrorString(outcome.status) + advice_for(outcome.status);
   if (outcome.earlier != cudaSuccess && outcome.earlier != outcome.status) {
     cause += text("; an earlier CUDA call of this thread had failed too: ",

@@ -152,10 +152,9 @@ struct node_search {
     } else if constexpr (Finder::template finds<Node>) {
       return make_node<value>(typename Finder::template stand_in<First>{}, n.shape);
     } else {
-      return make_node<value>(
-          n.policy, n.shape,
-          replaced<First + count<Node, I>(), Finder::template leads<Node, I>>(
-              nth<I>(n.children), places_of<child_type<Node, I>>{})...);
+      return make_node<value>(n.policy, n.shape,
+                              replaced<First + count<Node, I>(), Finder::template leads<Node, I>>(
+                                  nth<I>(n.children), places_of<child_type<Node, I>>{})...);
     }
   }
 };
