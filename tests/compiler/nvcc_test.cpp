@@ -87,6 +87,32 @@ TEST_CASE("nvcc: HEDDLE_NO_SORT gives one error for all statements that sort, an
   CHECK(allowed.messages.find("RadixSort") == std::string::npos);
 }
 
+TEST_CASE("nvcc: a file that only plans for the gpu links, and has no kernel of its statements" *
+          doctest::test_suite("needs no device")) {
+  const std::string code = R"(
+    #include <heddle/gpu.cuh>
+    namespace hd = heddle;
+    int main() {
+      static float memory[3][64 * 64];
+      const auto product = hd::sum<"i">(hd::view<"ni">(memory[0], 64, 64) *
+                                        hd::view<"ki">(memory[1], 64, 64));
+      const auto statement = hd::assign(hd::view<"nk">(memory[2], 64, 64), product);
+      return hd::explain(hd::gpu{}, statement).workspace_bytes !=
+             hd::workspace_bytes(hd::gpu{}, statement);
+    })";
+  const std::string flags = "-DHEDDLE_NO_SORT -arch=sm_90";
+  const compilation device = to_ptx(flags, code);
+  REQUIRE_MESSAGE(device.succeeded, device.messages);
+  CHECK(device.messages.find("path_probe") != std::string::npos);
+  CHECK(device.messages.find("product_kernel") == std::string::npos);
+
+  const temporary_folder folder;
+  std::ofstream(folder.path() / "user.cu") << code;
+  const compilation linked = compile(
+      nvcc + " " + flags + " -o " + shell_word(folder.path() / "user"), folder.path() / "user.cu");
+  CHECK_MESSAGE(linked.succeeded, linked.messages);
+}
+
 TEST_CASE("nvcc: a reader's loads keep their places among a kernel's stores and barriers" *
           doctest::test_suite("needs no device")) {
   const std::string code = R"(

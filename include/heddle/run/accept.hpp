@@ -54,6 +54,15 @@ constexpr bool has_deep_step(std::integer_sequence<int, Step...>) {
   return (is_too_deep<Program, Step> || ...);
 }
 
+template <class Program,
+          int Suspects =
+              (2 * Program::graph.size > most_launch_depth ? Program::graph.step_count : 0)>
+inline constexpr bool is_shallow =
+    !has_deep_step<Program>(std::make_integer_sequence<int, Suspects>{});
+
+template <class... Statements>
+concept are_statements = sizeof...(Statements) > 0 && (is_statement<Statements> && ...);
+
 template <class Executor, class... Statements>
 auto program_of(const Statements&... statements) {
   return typename program_for<Executor, Statements...>::type(merged(statements.bindings...),
@@ -68,13 +77,10 @@ auto mistaken_program() {
 
 template <class Executor, class... Statements>
 auto make_program([[maybe_unused]] const Statements&... statements) {
-  constexpr bool sound = sizeof...(Statements) > 0 && (is_statement<Statements> && ...);
+  constexpr bool sound = are_statements<Statements...>;
   static_assert(sound, "heddle: give one or more statements: assign(...) or accumulate(...)");
   if constexpr (sound) {
-    using whole = typename program_for<Executor, Statements...>::type;
-    constexpr int suspects =
-        2 * whole::graph.size > most_launch_depth ? whole::graph.step_count : 0;
-    constexpr bool shallow = !has_deep_step<whole>(std::make_integer_sequence<int, suspects>{});
+    constexpr bool shallow = is_shallow<typename program_for<Executor, Statements...>::type>;
     static_assert(shallow,
                   "heddle: one launch would be over 48 operators deep; cut the expression in two "
                   "with materialize");

@@ -17,6 +17,11 @@ inline constexpr bool is_device_pass = true;
 inline constexpr bool is_device_pass = false;
 #endif
 
+/// Statements that are refused take the usual way, which says why.
+template <class Executor, class... Statements>
+concept skips_host_code = is_device_pass && are_statements<Statements...> &&
+                          is_shallow<typename program_for<Executor, Statements...>::type>;
+
 template <class Executor, class Task>
 void instantiate_launches() {
   if constexpr (!std::is_void_v<Task>)
@@ -29,7 +34,6 @@ void instantiate_steps(std::integer_sequence<int, Step...>) {
   (instantiate_launches<Executor, typename launch_at<Program, Step>::type>(), ...);
 }
 
-/// The host's pass comes first, and has refused any statement that is not sound.
 template <class Executor, class... Statements, class Here>
 void instantiate_kernels(const Here&) {
   if constexpr (has_own_memory<Executor>) {

@@ -191,7 +191,7 @@ template <detail::executor Executor, class... Statements>
   [[maybe_unused]] const auto own = in_this_file(executor);
   if constexpr ((statement_range<Statements> || ...)) {
     return explain_ranges(own, statements...);
-  } else if constexpr (is_device_pass) {
+  } else if constexpr (skips_host_code<Executor, Statements...>) {
     return {};
   } else {
     return explain_program(own, make_program<Executor>(statements...), find_repeats(statements...));
@@ -209,7 +209,7 @@ template <detail::executor Executor, class... Statements>
     auto parts = (run_parts<here>{own} + ... + statements);
     run_memory<here> memory;
     return parts.check(memory);
-  } else if constexpr (is_device_pass) {
+  } else if constexpr (skips_host_code<Executor, Statements...>) {
     return 0;
   } else {
     return prepare(own, make_program<Executor>(statements...)).bytes;

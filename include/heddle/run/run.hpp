@@ -13,7 +13,7 @@ static void run(const Executor& executor, [[maybe_unused]] const Statements&... 
   using namespace detail;
   if constexpr ((statement_range<Statements> || ...)) {
     run_ranges(in_this_file(executor), statements...);
-  } else if constexpr (is_device_pass) {
+  } else if constexpr (skips_host_code<Executor, Statements...>) {
     instantiate_kernels<Executor, Statements...>(in_this_file(executor));
   } else {
     run_steps(in_this_file(executor), make_program<Executor>(statements...));
