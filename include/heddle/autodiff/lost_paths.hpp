@@ -109,7 +109,7 @@ class lost_paths {
   bool are_twins(int a, int b) {
     if (a == b || twins_[a] == b) return true;
     const outline_view& g = table_.g;
-    if (!table_.sites[a].holds_same(table_.sites[b]) || g[a].arity != g[b].arity) return false;
+    if (!table_.sites[a].is_same_node(table_.sites[b]) || g[a].arity != g[b].arity) return false;
     if (const int mine = g[a].target, theirs = g[b].target; mine != theirs) {
       if (mine < 0 || theirs < 0) return false;
       const bool is_argument = table_.sites[a].name == nullptr;

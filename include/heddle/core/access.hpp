@@ -212,7 +212,7 @@ struct destination {
     }
   }
 
-  /// For a caller who knows that all lanes are live and, if `Adjacent`, that they are so and
+  /// For a caller who knows that all lanes are live and, if `Adjacent`, that they are adjacent and
   /// aligned.
   template <class Value>
   HEDDLE_DETAIL_INLINE void store_whole(const Value& x) const {

@@ -98,9 +98,9 @@ struct point : Slots... {
   using parent_type = Parent;
   using index_type = typename Parent::index_type;
   template <int Key>
-  static constexpr bool holds = ((Slots::key == Key) || ...);
+  static constexpr bool has_key = ((Slots::key == Key) || ...);
 
-  static constexpr bool hasty = !holds<calm_key> && (holds<haste_key> || Parent::hasty);
+  static constexpr bool hasty = !has_key<calm_key> && (has_key<haste_key> || Parent::hasty);
 
   const Parent* parent;
 };
@@ -122,7 +122,7 @@ HEDDLE_DETAIL_INLINE auto flat_with(const point<origin<Index>, Own...>& p, const
   // Added to the key of a slot that is replaced, which may happen again.
   [[maybe_unused]] constexpr int hidden = -(1 << 20) * int{sizeof...(Own)};
   return make_point<Index>(
-      put<Own::key + (point<origin<Index>, Slots...>::template holds<Own::key> ? hidden : 0)>(
+      put<Own::key + (point<origin<Index>, Slots...>::template has_key<Own::key> ? hidden : 0)>(
           static_cast<const Own&>(p).value)...,
       slots...);
 }
@@ -147,7 +147,7 @@ HEDDLE_DETAIL_INLINE const Value& own(const slot<Key, Value>& from) {
 
 template <int Key, class Point>
 HEDDLE_DETAIL_INLINE auto get([[maybe_unused]] const Point& p) {
-  if constexpr (Point::template holds<Key>) {
+  if constexpr (Point::template has_key<Key>) {
     return own<Key>(p);
   } else if constexpr (std::is_same_v<typename Point::parent_type,
                                       origin<typename Point::index_type>>) {

@@ -225,7 +225,7 @@ HEDDLE_DETAIL_INLINE T load_if(const Mask& wanted, int i, const T* pointer) {
 [[maybe_unused]] static __device__ std::uint64_t zero_word = 0;  // never written
 #endif
 
-/// An element of any type that is 0. Each call is another pointer to nvcc.
+/// An element of any type that is 0. nvcc takes the results of two calls for different pointers.
 HEDDLE_DETAIL_INLINE const void* zero_element() {
 #ifdef __CUDA_ARCH__
   return &zero_word;

@@ -45,9 +45,6 @@ template <class T>
   }
 }
 
-template <class Image>
-using unconverted_type = std::remove_cvref_t<decltype(unconverted(std::declval<Image>()))>;
-
 template <class Map, class Image, class Lines>
 concept gathers_from_view =
     in_memory<unconverted_type<Image>> && !has_any<typename Map::uses, Lines> &&

@@ -57,7 +57,7 @@ template <class T>
   }
 }
 
-/// Parts pixels of so many channels into lines.
+/// Splits pixels of so many channels into lines.
 template <int Planes, class T>
 [[gnu::noinline]] void deinterleave(const T* __restrict pixels, index count, T* __restrict a,
                                     T* __restrict b, T* __restrict c, T* __restrict d) {

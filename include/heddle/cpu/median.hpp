@@ -13,7 +13,7 @@ struct sorted_term {
   T* values;
 };
 
-/// A NaN ends up in both.
+/// Puts the lesser of each pair in `low`, and the greater in `high`. A NaN ends up in both.
 template <class T>
 [[gnu::noinline]] void order_lines(index count, T* __restrict low, T* __restrict high) {
   for (index i = 0; i < count; ++i) {
@@ -32,8 +32,8 @@ void order_terms(const sorted_term<T>& low, const sorted_term<T>& high) {
     order_lines(b.count, low.values + (k * b.pitch()), high.values + (k * b.pitch()));
 }
 
-/// The network finds this by its arguments. It is written for both sides, but gets here only on the
-/// host.
+/// The median's network finds this overload by its arguments. The network is marked for the device
+/// too, but calls this only on the host.
 #ifdef __NVCC__
 #pragma nv_exec_check_disable
 #endif

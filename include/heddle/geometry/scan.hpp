@@ -22,13 +22,13 @@ struct scanning {
     return static_cast<int>(at_or<A>(input.shape, 1));
   }
 
-  /// The one of so many that comes at this turn.
+  /// The position, among `count`, that the scan visits at this turn.
   template <class Index>
   HEDDLE_DETAIL_INLINE static Index in_turn(Index turn, Index count) {
     return Reversed ? count - 1 - turn : turn;
   }
 
-  /// 0 on dead lanes.
+  /// The terms at `p`, and 0 on dead lanes.
   template <int Lanes, class Point>
   HEDDLE_DETAIL_INLINE pack<Total, Lanes> terms_at(const Point& p, const mask<Lanes>& live) const {
     return filled<Lanes>(convert_lanes<Total>(evaluate_or_zero(input, p, live)));
@@ -67,7 +67,7 @@ auto storing_into(const View& out) {
 template <class Task, class Term = typename child_type<anchor_type<Task>, 0>::operand_type>
 inline constexpr bool has_narrow_terms = std::is_integral_v<Term> && sizeof(Term) <= 2;
 
-/// Whether they are so few, too.
+/// Whether such terms are few enough that every sum fits 32 bits.
 template <class Task>
 bool has_narrow_sums(const Task& work) {
   using anchor = anchor_type<Task>;

@@ -105,7 +105,7 @@ auto flattened(const Node& n, const Outer&... outer) {
   }
 }
 
-/// The points of these axes, each of which has all cells.
+/// The number of keys: all cells for each point of the axes `Lists`. It refuses too many.
 template <class Lists, class Flat>
 index checked_places(const Flat& flat) {
   const index lists = element_count("scatter_add", arrange<Lists>(flat.values.shape));

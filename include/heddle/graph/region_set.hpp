@@ -1,13 +1,12 @@
 // The memory that many statements read and write, and a search for a write that overlaps anything.
 //
-// Regions are parted into clusters by their addresses, and again by those addresses modulo a
-// stride, which tells apart the tiles of one image or the channels of one tensor. Only what no such
-// step parts is compared pair by pair.
+// Regions are split into clusters by their addresses, and again by those addresses modulo a stride,
+// which tells apart the tiles of one image or the channels of one tensor. Only what no such step
+// separates is compared pair by pair.
 #pragma once
 
 #include <heddle/graph/overlap.hpp>
 #include <span>
-#include <utility>
 #include <vector>
 
 namespace heddle::detail {
@@ -71,9 +70,9 @@ class region_set {
         std::ranges::find_if(cluster, [&](const item& i) { return entries_[i.entry].written; });
     if (cluster.size() < 2 || writer == cluster.end()) return;
     const region& sample = entries_[writer->entry].memory;
-    if (part(cluster, 0, f)) return;
+    if (search_parts(cluster, 0, f)) return;
     for (int i = 0; i < sample.rank; ++i) {
-      if (sample.extents[i] > 1 && part(cluster, step_of(sample, i), f)) return;
+      if (sample.extents[i] > 1 && search_parts(cluster, step_of(sample, i), f)) return;
     }
     project(cluster, 0);
     for (auto a = cluster.begin(); a != cluster.end(); ++a) {
@@ -84,7 +83,7 @@ class region_set {
 
   /// Searches the parts of a cluster, if it has several. Modulo a period they lie on a circle.
   template <class F>
-  bool part(std::span<item> cluster, std::uintptr_t period, const F& f) {
+  bool search_parts(std::span<item> cluster, std::uintptr_t period, const F& f) {
     const std::uintptr_t end = project(cluster, period);
     std::uintptr_t reach = period != 0 && end > period ? end - period : 0;
     std::vector<std::size_t> starts;

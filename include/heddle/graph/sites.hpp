@@ -34,7 +34,7 @@ struct site {
   int element_size = 0;
 
   /// Whether two nodes are equal, apart from their operands.
-  [[nodiscard]] bool holds_same(const site& other) const {
+  [[nodiscard]] bool is_same_node(const site& other) const {
     if (compare != other.compare || letters != other.letters) return false;
     for (int i = 0; extents != nullptr && other.extents != nullptr && letters[i] != '\0'; ++i) {
       if (extents[i] != other.extents[i]) return false;

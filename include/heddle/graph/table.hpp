@@ -84,7 +84,7 @@ struct vertex {
   bool is_factor = false;         // see plan/products.hpp
   axis_set normalises = 0;        // the axes of the terms of a fold that it is made from
   bool has_moved_fold = false;    // an index map of a fold's results lies beneath it
-  bool is_untiled = false;        // it is one, and the executor reads it again for each use
+  bool is_untiled = false;        // it is a factor that the executor reads again for each use
   bool has_window_folds = false;  // as the root of a launch, it has those instead of an anchor
   note says = note::none;
   int copies = 1;         // that its parent broadcasts it to, up to `many_copies`

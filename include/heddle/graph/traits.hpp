@@ -68,7 +68,7 @@ struct stage_traits {
   int taps[2] = {};          // of a filter that moves so: those that one output meets
   int blended = 0;           // the inputs of one output, if it interpolates in place
   int rereads = 1;           // see core/node.hpp
-  bool reloads = false;      // the same
+  bool reloads = false;      // see core/node.hpp
   int bytes = 0;             // of an element
   bool is_real = false;      // that is a floating number
   int copies = 1;            // its coordinates along the touched axes, up to `many_copies`

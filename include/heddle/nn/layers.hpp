@@ -44,7 +44,7 @@ auto cross_entropies(X&& logits, Labels&& labels, std::int64_t ignored = -100) {
       std::forward<X>(logits), std::forward<Labels>(labels));
 }
 
-/// Their mean over the labels that are not ignored.
+/// The mean of `cross_entropies` over the labels that are not ignored.
 template <detail::shaped X, detail::shaped Labels>
 auto cross_entropy(X&& logits, Labels&& labels, std::int64_t ignored = -100) {
   return call(
@@ -73,7 +73,7 @@ auto pixel_shuffle(X&& x, Factor factor) {
       merge<"hY", "h">(split<"c", "cYX">(std::forward<X>(x), size(rest, factor, factor))));
 }
 
-/// And back.
+/// The inverse of `pixel_shuffle`.
 template <detail::shaped X, detail::integer Factor>
 auto pixel_unshuffle(X&& x, Factor factor) {
   detail::require_least("nn::pixel_unshuffle", "the factor", factor, 1);

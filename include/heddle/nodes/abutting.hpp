@@ -13,7 +13,7 @@ inline constexpr int most_abutting_lanes = 48;
 /// The point has the coordinates `Given`.
 template <class Fold, class Given, class Point>
 consteval int count_abutting_taps() {
-  using terms = std::remove_cvref_t<decltype(unconverted(std::declval<child_type<Fold, 0>>()))>;
+  using terms = unconverted_type<child_type<Fold, 0>>;
   if constexpr (is_window<terms> && std::is_same_v<slot_type<style_key, Point>, vector_loads>) {
     constexpr char along = ramp_axis<Point, Given>;
     using line = tap_line<decltype(terms::policy_type::window), along, false>;

@@ -84,7 +84,7 @@ struct banded {
     return band<A>().cover(output).first;
   }
 
-  /// For an anchor, about how many there are.
+  /// The taps of one output. For an anchor they vary, and this gives those of the middle output.
   template <char A>
   [[nodiscard]] auto taps(axis<A>) const {
     if constexpr (InPlace) {

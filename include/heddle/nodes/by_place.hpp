@@ -12,7 +12,7 @@ struct by_place {
   static constexpr kind what = kind::axis_window;
   using placing = Placing;
 
-  /// How many there are is data, and as a rule an output has few.
+  /// The number of taps is data, and as a rule small, so estimates count one.
   using summed = axes<>;
   static one taps(auto) { return {}; }
 

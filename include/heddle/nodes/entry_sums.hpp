@@ -19,7 +19,7 @@ struct scatter_entry {
 template <class Tapped>
 inline constexpr unsigned position_bits = 32 - greater(Tapped::rank, 2);
 
-/// Most steps need only one of the two.
+/// Keys and payloads lie apart, since most steps need only one of the two.
 struct entry_arrays {
   std::uint32_t* keys;
   std::uint32_t* payloads;
@@ -106,7 +106,7 @@ struct sorted_entries {
     requires(!HaveValues)
   HEDDLE_DETAIL_INLINE void add_values(Sum& sum, const Values& values, const Point& p, int first,
                                        int end, const SlotOf& slot_of) const {
-    // So many wait for memory together. Wider packs, and computed ones, need the registers.
+    // The loads of a batch's entries overlap. Wider packs, and computed ones, need the registers.
     constexpr int lanes = lanes_of<decltype(sum.run)>;
     constexpr int batch =
         lanes <= 1 ? 4 : bounded(in_memory<Values> ? 16 / greater(lanes, 1) : 1, 1, 4);

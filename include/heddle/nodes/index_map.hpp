@@ -20,6 +20,9 @@ HEDDLE_DETAIL_INLINE const auto& unconverted(const Node& n) {
   }
 }
 
+template <class Node>
+using unconverted_type = std::remove_cvref_t<decltype(unconverted(std::declval<Node>()))>;
+
 /// Whether a node gives 0 on the dead lanes of a pack, as memory does.
 template <class Node>
 consteval bool dead_lanes_are_zero() {
@@ -60,7 +63,7 @@ concept reads_interior =
 template <class Map, class Image, class Point>
 concept reads_view_interior =
     reads_interior<Map, Point> && std::is_same_v<slot_type<live_key, Point>, always> &&
-    in_memory<std::remove_cvref_t<decltype(unconverted(std::declval<Image>()))>>;
+    in_memory<unconverted_type<Image>>;
 
 /// A small constant stride multiplies in 32 bits, so that the tap becomes a part of the load
 /// instruction. Else nvcc may add the tap to the coordinate, and multiply for each.

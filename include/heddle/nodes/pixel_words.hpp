@@ -11,8 +11,7 @@ namespace heddle::detail {
 inline constexpr int pixel_word_margin = 2;
 
 template <class Sampler>
-using sampled_image =
-    std::remove_cvref_t<decltype(unconverted(std::declval<child_type<Sampler, 0>>()))>;
+using sampled_image = unconverted_type<child_type<Sampler, 0>>;
 
 /// Whether a node is a sampler whose `Count` planes along `A` may lie side by side, in fewer words
 /// than they have elements.

@@ -19,7 +19,7 @@ struct preimage : Inverse {
   using summed = typename decltype(Inverse::map)::sets;
   using touched = summed;
 
-  /// As many as have 16 bytes of taps between them.
+  /// Two lanes with two `float` taps each read 16 bytes. With other counts a thread takes one lane.
   static constexpr int most_lanes(char letter) {
     int most = any_lanes;
     for_each_axis(summed{}, [&]<char A>(axis<A> a) {

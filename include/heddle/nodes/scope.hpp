@@ -15,7 +15,6 @@ struct label {
 template <int Arguments, class Labels>
 struct scope {
   static constexpr kind what = kind::scope;
-  using labels = Labels;
 
   bool operator==(const scope&) const = default;
 };

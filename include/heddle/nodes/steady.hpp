@@ -22,7 +22,7 @@ inline constexpr bool has_steady_work<node<Policy, Value, Shape, Children...>, S
     is_steadied_by_leaf<node<Policy, Value, Shape, Children...>, Style> ||
     (has_steady_work<Children, Style> || ...);
 
-/// `p` has the values for the row.
+/// Works out what a tree needs of its steady operands, whose values for the row are in `p`.
 template <class Style, class Point, class Policy, class Value, class Shape, class... Children>
 HEDDLE_DETAIL_INLINE void do_steady_work([[maybe_unused]] const Point& p,
                                          const node<Policy, Value, Shape, Children...>*) {

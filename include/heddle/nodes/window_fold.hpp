@@ -2,7 +2,6 @@
 // plan/window_folds.hpp.
 #pragma once
 
-#include <heddle/core/window.hpp>
 #include <heddle/nodes/reduction.hpp>
 
 namespace heddle::detail {

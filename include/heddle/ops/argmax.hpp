@@ -31,9 +31,7 @@ auto term_position(axes<First, Rest...>, const Shape& shape) {
 template <class Extents>
 void check_positions(const char* operation, const Extents& extents) {
   using names = typename Extents::names;
-  for_each_axis(names{}, [&]<char A>(axis<A>) {
-    if (at<A>(extents) == 0) fail(operation, "axis ", A, " has extent 0");
-  });
+  require_terms(operation, names{}, extents);
   if (const index count = element_count(operation, extents); count > INT32_MAX) {
     fail(operation, "the axes \"", &names::letters[0], "\" have ", count,
          " terms, but the most is ", INT32_MAX);

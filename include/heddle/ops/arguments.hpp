@@ -30,7 +30,7 @@ inline void require_least(const char* operation, const char* what, index given, 
   if (given < least) fail(operation, what, " is ", given, ", but the least allowed is ", least);
 }
 
-/// A window would slide along d too.
+/// Refuses an axis d, along which a window would slide too.
 template <class X>
 void require_flat(const X&) {
   static_assert(!has_axis<X, 'd'>,
@@ -58,7 +58,7 @@ inline void require_not_negative(const char* operation, const char* what, double
   if (!(given >= 0)) fail(operation, what, " is ", given, ", but it must be 0 or more");
 }
 
-/// Products of integers would wrap, and their sums have 64 bits, which is slow.
+/// Integers as `float`. Their products would wrap, and their sums have 64 bits, which is slow.
 template <class X>
 auto as_floating(X&& x) {
   if constexpr (std::is_integral_v<typename std::remove_cvref_t<X>::value_type>) {

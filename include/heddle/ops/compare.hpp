@@ -97,7 +97,7 @@ auto threshold_node(const Number& n) {
   }
 }
 
-/// So an exact comparison with a plain number costs a kernel nothing.
+/// Replaces the plain number by its threshold, so that an exact comparison costs a kernel nothing.
 template <template <class...> class Rule, class Test, class A, class B>
   requires requires { typename Test::mirrored; } && (meets_threshold<A, B> || meets_threshold<B, A>)
 auto pointwise_node(const char* operation, const A& a, const B& b) {

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <heddle/core/window.hpp>
+#include <heddle/ops/arguments.hpp>
 #include <heddle/ops/arithmetic.hpp>
 #include <heddle/ops/taps.hpp>
 
@@ -84,7 +85,7 @@ auto ones_line(axis<A>, Count count) {
 template <detail::literal Axes = "rs", std::floating_point T = float,
           detail::tagged<detail::size_tag> Size>
 auto gaussian(const Size& extents, double sigma) {
-  if (!(sigma > 0)) detail::fail("gaussian", "sigma is ", sigma, ", but it must be more than 0");
+  detail::require_positive("gaussian", "sigma", sigma);
   return detail::separable(detail::axes_from<Axes>{}, extents, [&](auto a, auto count) {
     return detail::gaussian_line<T>(a, count, sigma);
   });

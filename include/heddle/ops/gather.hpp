@@ -5,7 +5,6 @@
 #include <heddle/nodes/index_map.hpp>
 #include <heddle/nodes/scatter.hpp>
 #include <heddle/ops/border.hpp>
-#include <limits>
 
 namespace heddle {
 namespace detail {
@@ -58,7 +57,7 @@ auto gather_node(const Root& root, const Chosen& chosen, const Options&... optio
   const auto shape = meet<replaced<typename Root::names, A, added>>(
       "gather", arrange<kept>(root.shape), chosen.shape);
   using value = typename Root::value_type;
-  const auto nothing = fill(floating<value> ? std::numeric_limits<float>::quiet_NaN() : 0);
+  const auto nothing = fill(floating<value> ? not_a_number<float> : 0);
   auto border = border_for<value>("gather", pick<border_tag>(nothing, options...), shape);
   check_border<decltype(border)>("gather", arrange<axis<A>>(root.shape), shape);
   return index_map_node(gather_map<A, added, decltype(border)>{border}, shape, root, chosen);

@@ -10,7 +10,7 @@
 namespace heddle {
 namespace detail {
 
-/// Unless the types show that no pixel is in two windows.
+/// True, unless the types show that no pixel is in two windows.
 template <class Window, char... A>
 constexpr bool windows_overlap(axes<A...>) {
   return ((!tap_line<Window, A, false>::known ||

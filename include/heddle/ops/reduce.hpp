@@ -3,7 +3,6 @@
 
 #include <heddle/nodes/annotation.hpp>
 #include <heddle/nodes/reduction.hpp>
-#include <heddle/ops/cast.hpp>
 #include <heddle/ops/functions.hpp>
 
 namespace heddle {
@@ -45,13 +44,19 @@ struct seeking : extremum<Largest> {
   }
 };
 
+/// An extreme of no terms has no value.
+template <class Axes, class Shape>
+void require_terms(const char* operation, Axes, const Shape& shape) {
+  for_each_axis(Axes{}, [&]<char A>(axis<A>) {
+    if (at<A>(shape) == 0) fail(operation, "axis ", A, " has extent 0");
+  });
+}
+
 template <bool Largest, class Axes, class X>
 auto extreme_of(const char* operation, X&& x) {
   return compose<finds<Axes, X>::all>(
       [&]<class Root>(const Root& root) {
-        for_each_axis(Axes{}, [&]<char A>(axis<A>) {
-          if (at<A>(root.shape) == 0) fail(operation, "axis ", A, " has extent 0");
-        });
+        require_terms(operation, Axes{}, root.shape);
         return reduction_node<typename Root::operand_type, seeking<Largest>, Axes>(root);
       },
       std::forward<X>(x));

@@ -84,7 +84,8 @@ struct sampler<axes<A...>, Method, Round, Border> {
     }
   }
 
-  /// The other methods need no test, since a NaN coordinate makes their weights NaN.
+  /// The pixel that `nearest` takes, with a test for NaN coordinates. The other methods need none,
+  /// since such a coordinate makes their weights NaN.
   template <bool MayBeLost, class X, class... Pixels>
   auto chosen(const X& x, const Pixels&... own) const {
     if constexpr (MayBeLost) {

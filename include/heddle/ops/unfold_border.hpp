@@ -123,7 +123,7 @@ struct unfolding {
   Map map;
   border_copies<Rule> copies[summed::rank];
 
-  /// For all but a few inputs.
+  /// All but a few inputs lie in one copy, so estimates count one tap.
   template <char A>
   [[nodiscard]] one taps(axis<A>) const {
     return {};

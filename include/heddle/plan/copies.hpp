@@ -8,7 +8,7 @@
 
 namespace heddle::detail {
 
-/// Each is a level of its launch's tree.
+/// Each shared copy makes its launch's tree a level deeper.
 inline constexpr int most_shared_copies = 4;
 
 constexpr bool makes_own_copy(graph_view g, int id) {
@@ -17,7 +17,7 @@ constexpr bool makes_own_copy(graph_view g, int id) {
          (g[v.target].mixed || g[v.target].cut);
 }
 
-/// After the other values have their numbers, which then follow the copies'.
+/// It runs after `share_values`, whose numbers it moves up to follow those of the copies.
 constexpr void share_copies(graph_view g) {
   struct state {
     bool is_fused = false;  // a chain or a row launch computes it

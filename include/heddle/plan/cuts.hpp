@@ -7,6 +7,7 @@
 //  - it takes much work, and lies under a resampling, a dense filter or a `merge`;
 //  - it is named, is needed at different points or by different launches, and is neither cheap nor
 //    far larger than its inputs;
+//  - on the GPU, it is a factor of halves that is made from rows and their folds;
 //  - an annotation asks for it.
 #pragma once
 
@@ -116,7 +117,8 @@ constexpr bool is_normalised_factor(const vertex& v) {
          !is_too_large_to_store(v);
 }
 
-/// Of several nodes that reload, the lowest has its input cut.
+/// Whether a value takes much work, and its user `reloads` it. Of several nodes that reload, the
+/// lowest has its input cut.
 constexpr bool is_laborious(const vertex& v) {
   return v.from.is_reloaded && v.work >= much_work && v.target < 0 && !v.stage->reloads &&
          !is_recomputed(v);

@@ -56,7 +56,8 @@ class step_joining {
     }
   }
 
-  /// To be alike it only reads views and cuts, at its own point or a fixed way from it.
+  /// Whether a step is a small statement without an anchor. To join as `alike` it must also read
+  /// only views and cuts, at its own point or a fixed way from it.
   [[nodiscard]] constexpr bool is_plain_statement(const graph_step& step, joining how) const {
     const vertex& root = g_[step.root];
     if (step.statement < 0 || step.fold >= 0 || step.other_anchor || root.chain.leader >= 0 ||

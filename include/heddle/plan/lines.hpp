@@ -6,7 +6,7 @@
 namespace heddle::detail {
 
 /// The axis of a filter that may be joined, or 0. An executor that `fuses` has chains for the short
-/// ones. One that does not shares its plan with all others, unless `has_steps_to_fuse`.
+/// ones. Any other joins short lines here too.
 constexpr char joined_axis(const stage_traits& stage, bool fuses) {
   if (fuses) return stage.long_line != '\0' ? stage.long_line : stage.strided_line;
   return stage.filters() || stage.long_line != '\0' ? stage.plain_line : '\0';

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <heddle/graph/listing.hpp>
-#include <heddle/graph/task.hpp>
 #include <heddle/plan/steps.hpp>
 
 namespace heddle::detail {
@@ -58,7 +57,7 @@ struct program : Listing, whole_plan<Listing, Tuning> {
   }
 };
 
-/// If not, all executors share one plan.
+/// Whether an executor's model could change the plan. If not, all executors share one.
 constexpr bool has_steps_to_fuse(outline_view g) {
   bool found = false;
   int windows = 0;

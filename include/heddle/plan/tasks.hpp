@@ -90,7 +90,8 @@ std::array<const void*, sizeof...(I)> output_addresses(
   return {&nth<I>(tasks).out...};
 }
 
-/// `f(task, step)` for each launch that has anything to write, in order. It has its last step.
+/// `f(task, step)` for each launch that has anything to write, in order. `step` is the last step of
+/// the launch.
 template <class Program, class F>
 void for_each_task(const Program& source, workspace_map workspace, const F& f) {
   visit_steps<Program>({source.planned(), workspace}, output_addresses(source.tasks()).data(), f,

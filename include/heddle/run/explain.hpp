@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdlib>
-#include <heddle/nodes/contraction.hpp>
 #include <heddle/plan/cost.hpp>
 #include <heddle/plan/repeats.hpp>
 #include <heddle/plan/report.hpp>

@@ -61,7 +61,7 @@ class range_part {
     }
   }
 
-  /// Given the launches that its statements would take alone.
+  /// The launches of the whole range. `apart` is how many its statements would take one by one.
   int launches([[maybe_unused]] int apart) {
     if constexpr (has_batches<Executor>) {
       enqueue_rest(nullptr);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <heddle/vision/pixels.hpp>
-#include <limits>
 
 namespace heddle {
 namespace detail {
@@ -15,9 +14,9 @@ auto never_extreme() {
   if constexpr (std::is_integral_v<T> && sizeof(T) < 4) {
     return constant<Largest ? lowest<T> : highest<T>>{};
   } else if constexpr (std::is_integral_v<T>) {
-    return Largest ? std::numeric_limits<T>::lowest() : std::numeric_limits<T>::max();
+    return Largest ? lowest<T> : highest<T>;
   } else {
-    return (Largest ? -1 : 1) * std::numeric_limits<float>::infinity();
+    return (Largest ? -1 : 1) * infinity<float>;
   }
 }
 
@@ -43,26 +42,26 @@ auto extreme_under(X&& image, Element&& element) {
   }
 }
 
-/// `Shape::holds(row, column, rows, columns)` for each pixel, as constant taps.
+/// `Shape::covers(row, column, rows, columns)` for each pixel, as constant taps.
 template <class Shape, index Rows, index Columns>
 auto structuring_element() {
   static_assert(Rows > 0 && Columns > 0, "heddle::vision: an element's sides are at least 1");
   return []<index... I>(std::integer_sequence<index, I...>) {
     return taps<"rs">(size(constant<Rows>{}, constant<Columns>{}),
-                      constant<Shape::holds((I / Columns) - (Rows / 2),
-                                            (I % Columns) - (Columns / 2), Rows / 2, Columns / 2)
+                      constant<Shape::covers((I / Columns) - (Rows / 2),
+                                             (I % Columns) - (Columns / 2), Rows / 2, Columns / 2)
                                    ? 1
                                    : 0>{}...);
   }(std::make_integer_sequence<index, Rows * Columns>{});
 }
 
 struct cross_shape {
-  static constexpr bool holds(index y, index x, index, index) { return y == 0 || x == 0; }
+  static constexpr bool covers(index y, index x, index, index) { return y == 0 || x == 0; }
 };
 
 /// Each row reaches as far as the ellipse with the radii `b` and `a` does, rounded to a pixel.
 struct ellipse_shape {
-  static constexpr bool holds(index y, index x, index b, index a) {
+  static constexpr bool covers(index y, index x, index b, index a) {
     const index twice = (2 * (x < 0 ? -x : x)) - 1;
     return x == 0 || (b > 0 && twice * twice * b * b <= 4 * a * a * ((b * b) - (y * y)));
   }

@@ -89,7 +89,7 @@ struct nearest_map {
 
 template <class Axes, class Lines>
 struct nearest_inverse {
-  /// Three serve any scale up to 3 in one batch.
+  /// Without a constant factor a batch has three readers, which is enough for any scale up to 3.
   template <char A, index Factor = nth_type<position<Axes, A>, Lines>::factor>
   static constexpr int batch = Factor == 0 ? 3 : static_cast<int>(lesser<index>(Factor, 4));
 

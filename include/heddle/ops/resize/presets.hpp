@@ -51,7 +51,7 @@ struct either_image {
   bool operator==(const either_image&) const = default;
 };
 
-/// Such a tree can stand in two places.
+/// Whether a tree has no anchor and no window, so that it is cheap to write in two places.
 template <class Node>
 inline constexpr bool needs_no_launch = false;
 template <class Policy, class Value, class Shape, class... Children>

@@ -2,7 +2,6 @@
 // coordinate is a tie, that rounding decides the pixel.
 #pragma once
 
-#include <cmath>
 #include <heddle/ops/resize/lines.hpp>
 
 namespace heddle::detail {

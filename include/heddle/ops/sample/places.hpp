@@ -1,7 +1,6 @@
 // From a coordinate to its pixel. Whatever decides a pixel is rounded in one fixed way.
 #pragma once
 
-#include <heddle/ops/cast.hpp>
 #include <heddle/ops/functions.hpp>
 #include <heddle/ops/resize/nearest.hpp>
 #include <heddle/ops/sample/pixels.hpp>

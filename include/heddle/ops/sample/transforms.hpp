@@ -45,7 +45,7 @@ auto output_places(const Size& extents) {
 template <class... Options>
 inline constexpr bool takes_nearest = (std::is_same_v<Options, nearest_method> || ...);
 
-/// `Extra` are the tags of the options that the operator has besides those of `sample`.
+/// The result's h and w. It also checks that the matrix or the boxes have the `wanted` extents.
 template <class Wanted, class Shape, class... Options>
 auto warped_size(const char* operation, const Wanted& wanted, const Shape& numbers,
                  const Options&... options) {

@@ -7,19 +7,19 @@
 namespace heddle::detail {
 
 /// Whether a cut of this stage would take work out of its chain.
-constexpr bool may_part(const vertex& v) { return !v.cut && (v.cut_alone || v.chain.reaches); }
+constexpr bool may_split_at(const vertex& v) { return !v.cut && (v.cut_alone || v.chain.reaches); }
 
 /// The cost for each output of what lies below the level `floor`, and of the trip to `upper`.
 constexpr double cost_below(graph_view g, int leader, int floor, const chain_outline& upper) {
   double cost = 0;
   for (const stage_outline& stage : upper.stages) {
     const vertex& v = g[stage.id];
-    if (stage.is_copy && may_part(v))
+    if (stage.is_copy && may_split_at(v))
       cost += 2 * g.model->byte_cost * stage.bytes * v.chain.here.share / v.chain.here.copies;
   }
   g.upwards([&](int id) {
     const vertex& v = g[id];
-    if (v.chain.here.root != leader || v.chain.level >= floor || !may_part(v) || v.target >= 0)
+    if (v.chain.here.root != leader || v.chain.level >= floor || !may_split_at(v) || v.target >= 0)
       return;
     const int* taps = v.chain.folds ? v.stage->folded_taps : v.stage->taps;
     const int own = greater((taps[0] + 3) * taps[1], 1);
@@ -28,10 +28,10 @@ constexpr double cost_below(graph_view g, int leader, int floor, const chain_out
   return cost;
 }
 
-constexpr void part_at(graph_view g, int leader, int floor, cut_reason reason) {
+constexpr void split_at_level(graph_view g, int leader, int floor, cut_reason reason) {
   const chain_outline upper(outline_of(g), leader, floor);
   for (const stage_outline& stage : upper.stages) {
-    if (!stage.is_copy || !may_part(g[stage.id])) continue;
+    if (!stage.is_copy || !may_split_at(g[stage.id])) continue;
     // A cut of the reference leaves the value itself on chip for its users below.
     g[stage.entry].ends_chain = true;
     g[stage.entry].reason = reason;
@@ -56,7 +56,7 @@ class chain_split {
     const chain_outline upper(outline_of(g), leader_, floor);
     bool sheds = false;
     for (const stage_outline& stage : upper.stages)
-      sheds = sheds || (stage.is_copy && may_part(g[stage.id]));
+      sheds = sheds || (stage.is_copy && may_split_at(g[stage.id]));
     if (!sheds && floor > 0) return 0;
     const double own = best_tiling(upper).cost;
     fits_ = own >= 0;
@@ -74,7 +74,7 @@ class chain_split {
       g.upwards(
           [&](int id) { g[id].unchained = g[id].unchained || g[id].chain.leader == leader_; });
     } else if (best_floor_ > 0) {
-      part_at(g, leader_, best_floor_, fits_ ? cut_reason::slower : cut_reason::too_large);
+      split_at_level(g, leader_, best_floor_, fits_ ? cut_reason::slower : cut_reason::too_large);
     }
     return best_floor_ != 0;
   }

@@ -58,7 +58,7 @@ struct chain_tiling {
   }
 
  private:
-  /// The lanes that a mask has.
+  /// A thread's inputs must fit the lanes of one `mask`.
   static constexpr int most_inputs = 63;
 
   /// Returns the instructions of all threads. One that waits for the others counts a third.

@@ -139,7 +139,8 @@ class row_fusion {
     }
   }
 
-  /// A pixel's few channels do, as rows side by side, if each is a word that is only loaded.
+  /// Whether a source's fastest axis can fill a thread's lanes. A pixel's few channels can, as rows
+  /// side by side, if each is a word that is only loaded.
   static constexpr bool fills_lanes(const vertex& source, const group& own) {
     const stage_traits& stage = *source.stage;
     return !stage.narrow || ((stage.in_memory || source.cut) && stage.bytes >= 4 &&
@@ -153,7 +154,8 @@ class row_fusion {
            own.sources <= most_row_sources && own.bytes <= most_joined_bytes;
   }
 
-  /// Schedules of their own do such folds from tiles, or one axis at a time.
+  /// Whether a step folds a window's taps. Schedules of their own do that from tiles, or one axis
+  /// at a time.
   [[nodiscard]] constexpr bool folds_window(const graph_step& step) const {
     for (int i = step.first_read; i < step.end_read; ++i) {
       const step_read& read = graph_.reads[i];

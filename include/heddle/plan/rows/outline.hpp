@@ -6,7 +6,7 @@
 
 namespace heddle::detail {
 
-/// Each entry is a vertex.
+/// The arrays list vertices by their ids.
 struct row_outline {
   int steps[most_row_steps] = {};
   int folds[most_row_steps] = {};  // each step's anchor, or -1

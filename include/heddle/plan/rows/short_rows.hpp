@@ -8,10 +8,10 @@
 
 namespace heddle::detail {
 
-/// With fewer terms, to compute it again for each element costs less.
+/// With fewer terms than `many_copies`, a reduction costs less to compute again for each element.
 constexpr bool may_be_row(const vertex& v) { return v.terms >= many_copies && v.stage->combines; }
 
-/// For the reductions that have these axes, and whose terms have those.
+/// Makes a fold of each short reduction that has the axes `kept`, and whose terms have `domain`.
 constexpr void make_folds(graph_view g, axis_set kept, axis_set domain) {
   g.upwards([&](int id) {
     vertex& v = g[id];
