@@ -187,9 +187,9 @@ struct gpu_backend {
   }
 
   template <class Out, class Tree, class F>
-    requires(gains_from_parting<task<Out, Tree>>())
+    requires(gains_from_splitting_concat<task<Out, Tree>>())
   static void choose(const Executor& executor, const task<Out, Tree>& work, const F& f) {
-    choose(executor, parted(work), f);
+    choose(executor, split_concat(work), f);
   }
 
   /// Only the kernels that may be chosen are compiled.

@@ -36,7 +36,7 @@ bool try_filter_size(const Task& work, const F& f) {
 /// Whether a task takes a kernel in which a thread holds the whole filter. The others lose little
 /// to a run-time size, and would only cost time to compile.
 template <class Task>
-constexpr bool holds_filter() {
+constexpr bool keeps_filter_in_registers() {
   using anchor = anchor_type<Task>;
   if constexpr (anchor::what == kind::contraction) {
     using stencil_type = decltype(make_stencil(std::declval<Task>()));
@@ -58,7 +58,7 @@ bool try_usual_filter([[maybe_unused]] const Task& work, [[maybe_unused]] const 
     // The kernels for lines need a constant padding too.
     constexpr index before =
         is_line && !all_fixed<decltype(window::before)> ? usual.before : dynamic;
-    if constexpr (holds_filter<decltype(with_filter_size<usual.taps, before>(work))>())
+    if constexpr (keeps_filter_in_registers<decltype(with_filter_size<usual.taps, before>(work))>())
       return try_filter_size<usual.taps, before>(work, f);
   }
   return false;

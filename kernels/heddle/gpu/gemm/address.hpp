@@ -61,7 +61,7 @@ inline constexpr bool is_addressable = find_addressable<Node, T, C>();
 inline constexpr index most_stride_bytes = index{INT32_MAX} * vector_bytes;
 
 struct unit_survey {
-  bool whole = true;  // no seam, border or stride parts a unit; it follows from extents and strides
+  bool whole = true;  // no seam, border or stride cuts a unit; it follows from extents and strides
   bool aligned = true;  // every view starts on a unit's boundary
 };
 

@@ -6,6 +6,7 @@
 #include <heddle/geometry/anchor.hpp>
 #include <heddle/gpu/gemm/conv_job.hpp>
 #include <heddle/gpu/staged/reduce/schedule.hpp>
+#include <heddle/graph/workspace.hpp>
 #include <limits>
 
 namespace heddle::detail {
@@ -35,7 +36,7 @@ class conv_gemm {
   explicit conv_gemm(const Task& work)
       : anchor_(&anchor_of(work)),
         epilogue_(epilogue_of(work)),
-        bundle_(bundle_of(*anchor_)),
+        bundle_(bundle_of<format>(anchor_->policy.how, nth<1>(anchor_->children).shape)),
         groups_(at<'g'>(anchor_->policy.how.groups) / bundle_),
         form_(best_form()),
         image_(nth<0>(anchor_->children), groups_, form_.terms.units, form_.terms.fold),
@@ -54,11 +55,11 @@ class conv_gemm {
   }
 
   template <class Launch>
-  void for_each_launch(unsigned char* scratch, const matrix_hardware& hardware, index most_items,
+  void for_each_launch(void* scratch, const matrix_hardware& hardware, index most_items,
                        const Launch& launch) const {
     if (is_empty(epilogue_.out.shape)) return;
     panels_type panels = panels_;
-    panels.packed = scratch;
+    panels.packed = static_cast<unsigned char*>(scratch);
     const filter_in_place<sliding> filter = unpacked_filter();
     panels.order.copies_stages = filter.data != 0;
     if (filter.data == 0) {
@@ -67,8 +68,7 @@ class conv_gemm {
                    most_items, launch);
     }
     const auto partials = partials_at(bytes_on(scratch, packed_bytes()));
-    const auto image =
-        image_.prepare(scratch == nullptr ? nullptr : scratch + filter_bytes(), most_items, launch);
+    const auto image = image_.prepare(bytes_on(scratch, filter_bytes()), most_items, launch);
     const auto [firsts, counts] = row_box(form_.stack.count);
     const index most_rows = lesser(most_items, most_extent / 2);
     for_each_grid<int>(counts, most_rows, [&, &firsts = firsts](auto rows) {
@@ -129,12 +129,6 @@ class conv_gemm {
             nth<1>(anchor_->children));
     }
     return {};
-  }
-
-  static index bundle_of(const anchor& n) {
-    const auto& filter = nth<1>(n.children).shape;
-    const index groups = at<'g'>(n.policy.how.groups);
-    return bundled_groups(groups, at<'c'>(filter), at<'k'>(filter) / groups, format::products);
   }
 
   [[nodiscard]] forward_terms<sliding> terms_folded_along(int line) const {

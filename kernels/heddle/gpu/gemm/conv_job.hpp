@@ -7,7 +7,7 @@
 #include <heddle/gpu/gemm/kernel.hpp>
 #include <heddle/gpu/gemm/panels.hpp>
 #include <heddle/gpu/gemm/plain_sum.hpp>
-#include <heddle/graph/workspace.hpp>
+#include <heddle/gpu/tile/partials.hpp>
 
 namespace heddle::detail {
 
@@ -46,7 +46,7 @@ struct conv_job {
       may_stack || (policy::filtering_type::grouped && Format::pieces == 1) ||
       (policy::transposed &&
        static_stride<decltype(policy::filtering_type::window_type::stride)>(-1) != 1);
-  /// For a volume that would spill the loaders' registers.
+  /// A 3-D filter is always packed, since reading it in place would spill the loaders' registers.
   static constexpr bool may_read_in_place =
       !policy::transposed && sliding::rank < 3 && in_memory<child_type<Anchor, 1>> &&
       is_addressable<child_type<Anchor, 1>, typename Format::native, 'c'>;
@@ -60,8 +60,7 @@ struct conv_job {
   static constexpr bool in_planes =
       Epilogue::template target<last_letter<Pixels>> == fastest_axis<typename Epilogue::out_type>;
   using partial_names = joined<axis<split_axis>, Pixels, axis<'c'>>;
-  using partials_type = decltype(packed_view("", static_cast<float*>(nullptr),
-                                             uniform_dims<partial_names>(index{0})));
+  using partials_type = partials_view<float, partial_names>;
 
   image_factor<Format, child_type<Anchor, 0>, Pixels> image;
   panels_type panels;
@@ -294,9 +293,9 @@ struct conv_job {
       for (int i = 0; i < tile_sums::rows; ++i) {
         pixel y = x[i];
         if (!stored[i] || !any(live) || !to_output(y, owner.quotient, sliding{})) continue;
-        is_split()
-            ? store_partial(t, run_at(y, c), live, run_of(sums, i, 0), typename Anchor::names{})
-            : epilogue.store(run_at(y, c), live, run_of(sums, i, 0));
+        is_split() ? store_partial(partials, epilogue, t.split, run_at(y, c), live,
+                                   run_of(sums, i, 0), typename Anchor::names{})
+                   : epilogue.store(run_at(y, c), live, run_of(sums, i, 0));
       }
       column += column_unit;
       if (column == columns) return;
@@ -323,15 +322,6 @@ struct conv_job {
 
   HEDDLE_DETAIL_DEVICE static auto run_at(const pixel& x, ramp<int, stored_channels> c) {
     return flat_with(point_at(Pixels{}, x), put<'c'>(c), put<style_key>(vector_loads{}));
-  }
-
-  template <class Point, class Values, char... A>
-  HEDDLE_DETAIL_DEVICE void store_partial(const tile& t, const Point& p, const run_mask& live,
-                                          const Values& values, axes<A...>) const {
-    destination_at(partials,
-                   make_point<int>(put<split_axis>(t.split), put<live_key>(live),
-                                   put<A>(shifted(get<A>(p), -epilogue.template first<A>()))...))
-        .store(values);
   }
 
   /// Turns a row into its pixel in a phase. Returns whether the output has that.

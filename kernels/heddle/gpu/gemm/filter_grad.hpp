@@ -6,6 +6,8 @@
 #include <heddle/gpu/gemm/kernel.hpp>
 #include <heddle/gpu/gemm/terms.hpp>
 #include <heddle/gpu/staged/reduce/schedule.hpp>
+#include <heddle/gpu/tile/partials.hpp>
+#include <heddle/graph/workspace.hpp>
 
 namespace heddle::detail {
 
@@ -193,8 +195,7 @@ class filter_grad_gemm {
   explicit filter_grad_gemm(const Task& work)
       : work_(&work),
         anchor_(&anchor_of(work)),
-        bundle_(bundled_groups(at<'g'>(anchor_->policy.how.groups), at<'c'>(anchor_->shape),
-                               own_outputs(), format::products)),
+        bundle_(bundle_of<format>(anchor_->policy.how, anchor_->shape)),
         groups_(at<'g'>(anchor_->policy.how.groups) / bundle_),
         terms_(anchor_->policy.how.window, anchor_->policy.extents, nth<0>(anchor_->children).shape,
                bundle_ * at<'c'>(anchor_->shape), format::lanes),
@@ -212,15 +213,15 @@ class filter_grad_gemm {
   }
 
   template <class Launch>
-  void for_each_launch(unsigned char* scratch, const matrix_hardware& hardware, index most_items,
+  void for_each_launch(void* scratch, const matrix_hardware& hardware, index most_items,
                        const Launch& launch) const {
-    const auto past = [&](index bytes) { return scratch == nullptr ? nullptr : scratch + bytes; };
     const auto image = image_.prepare(scratch, most_items, launch);
-    const auto upstream = upstream_.prepare(past(image_.scratch_bytes()), most_items, launch);
+    const auto upstream =
+        upstream_.prepare(bytes_on(scratch, image_.scratch_bytes()), most_items, launch);
     const index start = image_.scratch_bytes() + upstream_.scratch_bytes();
     index used = start;
     for_each_part(most_items, [&](const auto& part, index splits) {
-      auto partials = partials_at(past(used), splits);
+      auto partials = partials_at(bytes_on(scratch, used), splits);
       using job = filter_grad_job<format, image_type, upstream_type, sliding, pixels,
                                   decltype(partials), rounding>;
       const auto share = static_cast<int>(ceil_div<index>(ceil_div(part.count, slab_rows), splits));
@@ -240,7 +241,8 @@ class filter_grad_gemm {
                    {}, tiles(splits), hardware, most_items, launch);
       used += byte_count<float>("run", partials.shape);
     });
-    combine_partials<anchor>(epilogue_of(*work_), partials_at(past(start), all_splits(most_items)),
+    combine_partials<anchor>(epilogue_of(*work_),
+                             partials_at(bytes_on(scratch, start), all_splits(most_items)),
                              most_items, launch);
   }
 
@@ -251,8 +253,7 @@ class filter_grad_gemm {
 
   [[nodiscard]] auto partials_at(void* memory, index splits) const {
     using names = joined<axes<split_axis, 'k'>, taps_for<sliding>, axis<'c'>>;
-    return packed_view("run", static_cast<float*>(memory),
-                       arrange<names>(make_dims<axis<split_axis>>(splits), anchor_->shape));
+    return partials_in<float, names>(memory, splits, anchor_->shape);
   }
 
   [[nodiscard]] int all_slabs() const {

@@ -117,7 +117,7 @@ class image_plan {
 
   /// Launches what must come before the factor is read.
   template <class Launch>
-  factor_type prepare(unsigned char* scratch, index most_items, const Launch& launch) const {
+  factor_type prepare(void* scratch, index most_items, const Launch& launch) const {
     factor_type factor{.data = reinterpret_cast<std::uintptr_t>(scratch),
                        .piece_bytes = piece_bytes_,
                        .tree = kept_tree()};

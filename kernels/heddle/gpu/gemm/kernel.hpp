@@ -5,6 +5,7 @@
 //
 //   format, layout                 its numbers, and a `tile_layout`
 //   columns, is_short              the tile's width, and whether it has half the rows
+//   column_unit, tiles             what `columns` is a multiple of, and the grid of tiles
 //   rounding                       a `sum_rounding`, which `columns` obeys
 //   may_be_short                   whether `is_short` can hold
 //   may_be_narrow                  whether a line may have only `narrow_units`

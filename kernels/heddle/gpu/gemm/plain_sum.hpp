@@ -1,8 +1,8 @@
 // One output of a convolution, term by term.
 //
-// Merged phases have weights of 0 for the taps that they lack, and bundled groups for each other's
-// channels. Those turn a pixel that is not finite into NaN. So where such a product gives NaN, the
-// output is worked out again by this.
+// Merged phases, stacked outputs and Toeplitz bands have weights of 0 for the taps that they lack,
+// and bundled groups for each other's channels. Those turn a pixel that is not finite into NaN. So
+// where such a product gives NaN, the output is worked out again by this.
 #pragma once
 
 #include <cmath>

@@ -47,15 +47,12 @@ class product_gemm {
   }
 
   template <class Launch>
-  void for_each_launch(unsigned char* scratch, const matrix_hardware& hardware, index most_items,
+  void for_each_launch(void* scratch, const matrix_hardware& hardware, index most_items,
                        const Launch& launch) const {
-    const auto past = [&](index bytes) {
-      return static_cast<unsigned char*>(bytes_on(scratch, bytes));
-    };
-    const auto space = space_at(past(packed_bytes()));
+    const auto space = space_at(bytes_on(scratch, packed_bytes()));
     const job all{space,
                   rows_.prepare(scratch, most_items, launch),
-                  columns_.prepare(past(rows_.scratch_bytes()), most_items, launch),
+                  columns_.prepare(bytes_on(scratch, rows_.scratch_bytes()), most_items, launch),
                   form_.tile.columns,
                   form_.tile.rows < tile_rows,
                   !space.is_split() && space.columns.width % stored_channels == 0 &&

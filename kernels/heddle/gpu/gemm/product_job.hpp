@@ -108,7 +108,7 @@ struct product_job {
   }
 
  private:
-  /// Of a thread.
+  /// The rows of sums that a thread has.
   [[nodiscard]] HEDDLE_DETAIL_DEVICE int row_count() const {
     return is_short ? tile_sums::rows / 2 : tile_sums::rows;
   }

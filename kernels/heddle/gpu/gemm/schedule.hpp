@@ -152,8 +152,7 @@ struct gemm_schedule {
   template <class Launch>
   void for_each_launch(const Task& work, void* scratch, index most_items,
                        const Launch& launch) const {
-    launches(work).for_each_launch(static_cast<unsigned char*>(scratch), hardware, most_items,
-                                   launch);
+    launches(work).for_each_launch(scratch, hardware, most_items, launch);
   }
 };
 

@@ -14,6 +14,13 @@
 
 namespace heddle::detail {
 
+/// How many groups of a filter with this shape one product takes together.
+template <class Format, class Filtering, class Shape>
+index bundle_of(const Filtering& how, const Shape& filter) {
+  const index groups = at<'g'>(how.groups);
+  return bundled_groups(groups, at<'c'>(filter), at<'k'>(filter) / groups, Format::products);
+}
+
 /// Along one axis, the term j of the row i has the filter's tap `first + j * period`, and reads the
 /// pixel `i * step + offset + j * gap`.
 struct term_line {

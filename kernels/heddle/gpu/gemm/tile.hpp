@@ -19,8 +19,6 @@ inline constexpr int line_units = 8;
 inline constexpr int narrow_units = 6;
 inline constexpr int line_bytes = line_units * vector_bytes;
 
-/// The rows of one matrix instruction.
-inline constexpr int slab_rows = 64;
 inline constexpr int slab_bytes = slab_rows * line_bytes;
 
 /// Two groups of four warps multiply, each two slabs. One or two more load, as the matrix unit

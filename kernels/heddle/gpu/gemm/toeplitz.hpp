@@ -7,7 +7,6 @@
 #include <heddle/gpu/gemm/plain_sum.hpp>
 #include <heddle/gpu/gemm/tile.hpp>
 #include <heddle/nodes/haste.hpp>
-#include <heddle/plan/report.hpp>
 
 namespace heddle::detail {
 
@@ -211,7 +210,7 @@ struct toeplitz_launches {
   static index scratch_bytes(index) { return 0; }
 
   template <class Launch>
-  void for_each_launch(unsigned char*, const matrix_hardware&, index most_items,
+  void for_each_launch(void*, const matrix_hardware&, index most_items,
                        const Launch& launch) const {
     for_each_grid<int>(tile_counts(k, k.end), most_items, [&](const auto& tiles) {
       launch(

@@ -38,7 +38,7 @@ constexpr bool gains_from_known_channels() {
     constexpr bool may_be_flat = may_fold<tree, 'c', 'w'>() && !is_transposing<Task>() &&
                                  !pixel_axes<known>::turns && !reverses_channels<tree>;
     if (reads_narrow_pixels<tree> && suits_samples<known>()) return true;
-    return (reads_bytes || writes_bytes) && (suits_samples<known>() || parts_channels<known>() ||
+    return (reads_bytes || writes_bytes) && (suits_samples<known>() || deinterleaves<known>() ||
                                              (suits_pixels<known>() && !may_be_flat));
   }
 }

@@ -14,7 +14,7 @@ constexpr bool is_transposing() {
   constexpr char inner = inner_axis<typename Task::out_type>;
   constexpr index width = static_at<typename Task::out_type::shape_type, inner>;
   constexpr preference wishes = prefers<typename Task::tree_type, inner>;
-  return wishes.across != '\0' && wishes.most_lanes == any_lanes && !parts_channels<Task>() &&
+  return wishes.across != '\0' && wishes.most_lanes == any_lanes && !deinterleaves<Task>() &&
          (width == dynamic || width > most_interleaved);
 }
 

@@ -49,7 +49,7 @@ using placed_part_type = std::remove_cvref_t<decltype(placed_part<I>(std::declva
 
 /// Copies are as fast in one kernel, and short stretches of the output's fastest axis are faster.
 template <class Task>
-constexpr bool gains_from_parting() {
+constexpr bool gains_from_splitting_concat() {
   using tree = typename Task::tree_type;
   if constexpr (beneath_forms_type<tree>::arity == 3 && has_arithmetic<tree> && !has_anchor<tree>) {
     using first = placed_part_type<0, tree>;
@@ -59,7 +59,7 @@ constexpr bool gains_from_parting() {
       return along != inner_axis<typename Task::out_type> ||
              lesser(static_at<typename child_type<first, 0>::shape_type, along>,
                     static_at<typename child_type<second, 0>::shape_type, along>) >=
-                 least_parted_width;
+                 least_concat_part_width;
     }
   }
   return false;
@@ -82,7 +82,7 @@ auto converted_part(const Node& n) {
 }
 
 template <class Task>
-auto parted(const Task& work) {
+auto split_concat(const Task& work) {
   const auto task_for = [&]<int I>(ordinal<I>) {
     const auto& placed = placed_part<I>(work.tree);
     using along = typename decltype(placed.policy.before)::names;

@@ -51,7 +51,7 @@ struct pixel_kernel {
   }
 
  private:
-  static constexpr int layers = blocking::parts ? channels : 1;
+  static constexpr int layers = blocking::to_planes ? channels : 1;
   using unit = pack<words<value, lanes * channels / layers>, layers>;
 
   /// How much of a tile lies in the output.

@@ -1,6 +1,6 @@
 // The schedule for a scatter of floating numbers: makes and sorts the entries of
-// geometry/sorted_scatter.hpp, finds each key's list, and leaves the sums to maps or to
-// the cell kernel.
+// geometry/sorted_scatter.hpp, finds each key's list, and leaves the sums to maps or to the cell
+// kernel.
 #pragma once
 
 #include <heddle/geometry/sorted_scatter.hpp>

@@ -135,8 +135,7 @@ void launch_sort(const Sort& sort, void* spare, const Launch& launch) {
                       threads, teams.shared_values(threads) * sizeof(pack<int, kernel::lanes>)});
 }
 
-/// A schedule that sorts derives from this, so that a file gets one
-/// error however many there are.
+/// A schedule that sorts derives from this, so that a file gets one error however many there are.
 template <bool Sorts>
 struct needs_sort {
 #ifdef HEDDLE_NO_SORT

@@ -9,6 +9,7 @@
 namespace heddle::detail {
 
 inline constexpr int warp_size = 32;
+inline constexpr int cache_line_bytes = 128;
 
 /// The work is shared out as for an H100, on every device.
 inline constexpr int planned_multiprocessors = 132;
@@ -75,6 +76,16 @@ void for_each_grid(const Box& box, index most, const F& f) {
       ++here[i - 1];
     }
   }
+}
+
+/// The same for the terms of a sum. If there are none, `f` gets one grid without points, since the
+/// outputs must still be written.
+template <class Box, class F>
+void for_each_term_grid(const Box& terms, index most, const F& f) {
+  if (!is_empty(terms)) return for_each_grid<int>(terms, most, f);
+  grid<int, Box::rank> none;
+  none.count = 0;
+  f(none);
 }
 
 /// For a kernel that has an `order` and each tile's `extent<A>()`: how many tiles the outputs have

@@ -9,6 +9,7 @@
 #include <heddle/gpu/tile/load.hpp>
 #include <heddle/gpu/tile/planes.hpp>
 #include <heddle/gpu/tile/source.hpp>
+#include <numeric>
 
 namespace heddle::detail {
 
@@ -21,19 +22,6 @@ template <class Policy, class Value, class Shape, class... Children>
 inline constexpr bool reads_narrow_pixels<node<Policy, Value, Shape, Children...>> =
     (is_narrow_pixel<strong<Value>> && has_all<typename Shape::names, plane_axes>) ||
     (reads_narrow_pixels<Children> || ...);
-
-/// The node under any borders.
-template <class Node>
-HEDDLE_DETAIL_INLINE const auto& unpadded(const Node& n) {
-  if constexpr (only_pads<Node>) {
-    return unpadded(nth<0>(n.children));
-  } else {
-    return n;
-  }
-}
-
-template <class Node>
-using unpadded_type = std::remove_cvref_t<decltype(unpadded(std::declval<Node>()))>;
 
 template <char A, class Node>
 HEDDLE_DETAIL_INLINE index padding_before([[maybe_unused]] const Node& n) {

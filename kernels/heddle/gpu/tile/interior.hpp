@@ -50,14 +50,18 @@ std::pair<index, index> unpadded_range(const Node& n) {
   return range;
 }
 
+/// The node under any borders.
 template <class Node>
-const auto& beneath_pads(const Node& n) {
+HEDDLE_DETAIL_INLINE const auto& unpadded(const Node& n) {
   if constexpr (only_pads<Node>) {
-    return beneath_pads(nth<0>(n.children));
+    return unpadded(nth<0>(n.children));
   } else {
     return n;
   }
 }
+
+template <class Node>
+using unpadded_type = std::remove_cvref_t<decltype(unpadded(std::declval<Node>()))>;
 
 /// `f(node, point)` for what lies beneath a node's borders, at points of its interior.
 template <class Node, class Point, class F>

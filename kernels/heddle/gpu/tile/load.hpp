@@ -1,5 +1,5 @@
-// Brings packs into shared memory that one thread alone reads back, so that no barrier is needed.
-// Copies run in the background and hold no registers, so a thread can have many on their way.
+// Brings packs into shared memory. Copies run in the background and take no registers, so a thread
+// can have many on their way. A thread that reads back only its own packs needs no barrier.
 #pragma once
 
 #include <cstring>
@@ -103,7 +103,7 @@ struct dense_span {
     return {};
   }
 
-  [[nodiscard]] HEDDLE_DETAIL_INLINE bool holds(std::uintptr_t address, int bytes) const {
+  [[nodiscard]] HEDDLE_DETAIL_INLINE bool contains(std::uintptr_t address, int bytes) const {
     return address >= low && address + bytes <= high;
   }
 
@@ -133,7 +133,7 @@ HEDDLE_DETAIL_INLINE void start_load(unsigned char* place, const Node& n,
     const index step = lane_step(n.policy.strides, p);
     if constexpr (words<value, Lanes>::possible) {
       if (step == 1 && words<value, Lanes>::aligned(first) &&
-          (all(live) || span.holds(reinterpret_cast<std::uintptr_t>(first), Lanes * size))) {
+          (all(live) || span.contains(reinterpret_cast<std::uintptr_t>(first), Lanes * size))) {
         return start_copy<Lanes * size>(place, first);
       }
     }

@@ -26,7 +26,7 @@ struct line_bounds {
 
   /// For coordinates that do not fall.
   template <class Coordinate>
-  [[nodiscard]] HEDDLE_DETAIL_INLINE bool holds(const Coordinate& x) const {
+  [[nodiscard]] HEDDLE_DETAIL_INLINE bool contains(const Coordinate& x) const {
     return lane(x, 0) >= first && lane(x, lanes_of<Coordinate> - 1) < end;
   }
 };
@@ -39,8 +39,6 @@ concept pads_by_folding =
 /// It gives values of the type `T`, along the axes `Row` and w.
 template <class Node, char Row, class T>
 struct window_source {
-  using node_type = Node;
-
   Node image;
   T outside;
   line_bounds down = line_bounds::of<Row>(image);
@@ -50,7 +48,7 @@ struct window_source {
   /// The point has an h, also if the image has none. Unless `exists`, all of it is outside.
   template <int Lanes, class Point>
   [[nodiscard]] HEDDLE_DETAIL_DEVICE pack<T, Lanes> at(const Point& p, bool exists) const {
-    if (const auto [xs, inside] = column_of(p); exists && inside && down.holds(get<Row>(p))) {
+    if (const auto [xs, inside] = column_of(p); exists && inside && down.contains(get<Row>(p))) {
       return converted<Lanes>(evaluate_inside(
           image, with(p, put<'w'>(xs), put<style_key>(mergeable_loads{zero_element()}))));
     }
@@ -60,11 +58,11 @@ struct window_source {
   /// Puts `at` into shared memory, with its lanes `Pitch` apart, by the next wait for copies.
   template <int Lanes, int Pitch, class Point>
   HEDDLE_DETAIL_DEVICE void start_load(T* place, const Point& p, bool exists) const {
-    using stored = std::remove_cvref_t<decltype(beneath_pads(image))>;
+    using stored = unpadded_type<Node>;
     pack<T, Lanes> values;
     if constexpr (in_memory<stored> && sizeof(T) >= 4 &&
                   std::is_same_v<typename stored::value_type, T>) {
-      if (const auto [xs, inside] = column_of(p); exists && inside && down.holds(get<Row>(p))) {
+      if (const auto [xs, inside] = column_of(p); exists && inside && down.contains(get<Row>(p))) {
         visit_inside(image, with(p, put<'w'>(xs)), [&](const stored& view, const auto& q) {
           const T* element = view.policy.data + shared_offset(view.policy.strides, q);
           HEDDLE_DETAIL_UNROLL
@@ -86,8 +84,8 @@ struct window_source {
   /// Asks for the element at `p` into the second-level cache, if the image lies in memory there.
   template <class Point>
   HEDDLE_DETAIL_DEVICE void prefetch_at([[maybe_unused]] const Point& p) const {
-    if constexpr (in_memory<std::remove_cvref_t<decltype(beneath_pads(image))>>) {
-      if (!down.holds(get<Row>(p)) || !along.holds(get<'w'>(p))) return;
+    if constexpr (in_memory<unpadded_type<Node>>) {
+      if (!down.contains(get<Row>(p)) || !along.contains(get<'w'>(p))) return;
       visit_inside(image, p, [](const auto& view, const auto& q) {
         prefetch(view.policy.data + shared_offset(view.policy.strides, q));
       });
@@ -111,13 +109,13 @@ struct window_source {
   [[nodiscard]] HEDDLE_DETAIL_DEVICE column<slot_type<'w', Point>> column_of(const Point& p) const {
     const auto xs = get<'w'>(p);
     if constexpr (pads_by_folding<Node> && lanes_of<slot_type<'w', Point>> == 0) {
-      if (!along.holds(xs) && within(xs, along.extent)) {
+      if (!along.contains(xs) && within(xs, along.extent)) {
         const int repeated = image.policy.source(axis<'w'>{}, p, along_beneath.extent);
         return {shifted(repeated, detail::at<'w'>(image.policy.before)),
-                along_beneath.holds(repeated)};
+                along_beneath.contains(repeated)};
       }
     }
-    return {xs, along.holds(xs)};
+    return {xs, along.contains(xs)};
   }
 
   template <int Lanes, class Values>

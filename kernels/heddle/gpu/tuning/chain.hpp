@@ -43,7 +43,7 @@ struct chain_tuning {
       .most_bytes = 47 << 10U,
       .reduction_bytes = reduction_bytes,
       .channels = 8,  // a sector of floats
-      // The strip kernel is bound by its instructions, and has a third as many.
+      // Windows of narrower pixels go to the strip kernel, which has a third of the instructions.
       .least_folded_bytes = 4,
       .most_running = 40,  // in 64 registers
       // Larger filters are bound by their products, and a joint launch has more of those.

@@ -1,10 +1,12 @@
-// When a product takes tensor cores, and what a tile of it costs. The numbers suit an
-// H100.
+// When a product takes tensor cores, and what a tile of it costs. The numbers suit an H100.
 #pragma once
 
 #include <heddle/gpu/tuning/product.hpp>
 
 namespace heddle::detail {
+
+/// The rows of one matrix instruction.
+inline constexpr int slab_rows = 64;
 
 /// How many times as fast as the stencil tensor cores are, for one product of pieces.
 inline constexpr double tensor_core_gain = 16;
@@ -103,7 +105,7 @@ inline double combining_cycles(double outputs, index splits, bool in_planes = fa
   return splits > 1 ? launch_cycles + (outputs * each / 250) : 0;
 }
 
-/// A tile of a filter's gradient, whose rows are in slabs of 64.
+/// A tile of a filter's gradient, which has so many `slabs` of rows.
 struct filter_grad_form {
   int slabs;
   int columns;
@@ -115,10 +117,12 @@ struct filter_grad_form {
 /// splits.
 inline filter_grad_form choose_filter_grad(index groups, int slabs, index columns, int most_columns,
                                            index steps, int products) {
+  constexpr double combined_each_cycle = 450;  // partial sums
+  constexpr int narrow = slab_rows;            // a transposed side has its columns in slabs too
   filter_grad_form best{};
   double least = infinity<double>;
-  const double weights = 64.0 * slabs * static_cast<double>(groups * columns);
-  const std::pair<int, int> choices[] = {{4, most_columns}, {4, 64}, {2, 64}};
+  const double weights = double{slab_rows} * slabs * static_cast<double>(groups * columns);
+  const std::pair<int, int> choices[] = {{4, most_columns}, {4, narrow}, {2, narrow}};
   for (const auto& [most_slabs, width] : choices) {
     const int used = even_share(greater(slabs, 1), most_slabs);
     const index tiles = groups * ceil_div(slabs, used) * ceil_div<index>(columns, width);
@@ -128,7 +132,7 @@ inline filter_grad_form choose_filter_grad(index groups, int slabs, index column
                           (width * (20 + (6 * used)));
       const double cycles =
           (static_cast<double>(ceil_div(tiles * splits, planned_multiprocessors)) * each) +
-          (weights * static_cast<double>(splits) / 450);
+          (weights * static_cast<double>(splits) / combined_each_cycle);
       if (cycles < least) best = {used, width, splits};
       least = lesser(least, cycles);
     }

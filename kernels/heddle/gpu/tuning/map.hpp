@@ -26,7 +26,7 @@ inline constexpr char few_planes = find_few_planes<Shape, Axes>();
 
 /// Whether an output is planes of pixels whose few narrow channels lie side by side in the input.
 template <class Task>
-constexpr bool parts_channels() {
+constexpr bool deinterleaves() {
   using out = typename Task::out_type;
   constexpr char inner = inner_axis<out>;
   constexpr char few =
@@ -63,8 +63,8 @@ struct map_blocking {
   using others = without<typename out_type::shape_type::names, axis<inner>>;
   static constexpr char few = few_planes<typename out_type::shape_type, others>;
   static constexpr char plane =
-      wishes.blends || parts_channels<Task>() || has_common_work<few, inner, tree_type> ? few
-                                                                                        : no_plane;
+      wishes.blends || deinterleaves<Task>() || has_common_work<few, inner, tree_type> ? few
+                                                                                       : no_plane;
   static constexpr int planes =
       plane == no_plane ? 1 : static_cast<int>(static_at<typename out_type::shape_type, plane>);
   using outer = without<others, axis<plane>>;
@@ -83,7 +83,8 @@ struct map_blocking {
     return !may_be_flat && !wishes.blends && !wishes.loops && planes == 1 &&
            width > most_channels && width < 8 && width % 2 != 0;
   }();
-  /// It has that in several planes along this axis, if there are many that share their places.
+  /// Such a thread has its element in several planes along this axis, if many planes share their
+  /// places.
   static constexpr char alike = [] {
     char found = '\0';
     if constexpr (has_odd_rows) {
@@ -99,9 +100,9 @@ struct map_blocking {
   static constexpr int most_bundled_lanes = 4;
   static constexpr int lanes = [] {
     if (has_odd_rows) return 1;
-    // A loop keeps the loads of several packs from overlapping, so there one pack is longer.
     const int widest = greater<int>(sizeof(value_type), wishes.widest);
-    // So it is for the lists of a scatter, unless a warp would then have several of them.
+    // A loop keeps the loads of several packs from overlapping, so there one pack is longer. For
+    // the lists of a scatter it is longer again, unless a warp would then have several lists.
     const index width = static_at<typename out_type::shape_type, inner>;
     const bool is_long = wishes.waits && (width == dynamic || width >= 512);
     const int vectors = (wishes.loops ? 2 : 1) * (is_long ? 2 : 1);
@@ -154,7 +155,7 @@ struct map_blocking {
 inline constexpr index most_interleaved = 8;
 
 /// The parts of a concatenation along rows get launches of their own if each has so many elements.
-inline constexpr index least_parted_width = 32;
+inline constexpr index least_concat_part_width = 32;
 
 inline constexpr int transpose_threads = 256;
 inline constexpr int transpose_items = 4;  // packs a thread

@@ -17,11 +17,11 @@ struct pixel_axes {
   using out_type = typename Task::out_type;
   using names = typename out_type::shape_type::names;
   /// Whether the output is planar, and so an input is interleaved.
-  static constexpr bool parts = parts_channels<Task>() && !map_blocking<Task>::wishes.blends;
-  static constexpr char channel = parts ? map_blocking<Task>::plane : inner_axis<out_type>;
+  static constexpr bool to_planes = deinterleaves<Task>() && !map_blocking<Task>::wishes.blends;
+  static constexpr char channel = to_planes ? map_blocking<Task>::plane : inner_axis<out_type>;
   static constexpr char column =
-      parts ? inner_axis<out_type>
-            : last_letter<joined<axis<no_axis>, without<names, axis<channel>>>>;
+      to_planes ? inner_axis<out_type>
+                : last_letter<joined<axis<no_axis>, without<names, axis<channel>>>>;
   static constexpr preference wishes = prefers<typename Task::tree_type, column>;
 
   /// Whether an input's neighbouring pixels lie in neighbouring rows of the output.
@@ -61,7 +61,7 @@ constexpr bool suits_pixels() {
         has_packed_pixels<decltype(memory_node(std::declval<out>())), roles::channel,
                           roles::column>();
     return bytes <= vector_bytes && (columns == dynamic || columns >= warp_size) &&
-           (roles::turns || roles::parts || (!is_flat && bytes % 8 != 0));
+           (roles::turns || roles::to_planes || (!is_flat && bytes % 8 != 0));
   }
 }
 

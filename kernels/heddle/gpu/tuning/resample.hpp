@@ -3,7 +3,6 @@
 
 #include <heddle/core/words.hpp>
 #include <heddle/geometry/layout.hpp>
-#include <heddle/geometry/resample.hpp>
 #include <heddle/gpu/tuning/strips.hpp>
 
 namespace heddle::detail {
@@ -81,8 +80,7 @@ inline constexpr int least_narrow_resample_bytes = 256;
 /// Four such blocks fit a multiprocessor.
 inline constexpr std::size_t narrow_resample_room = 55 << 10U;
 
-/// On one axis or the other. The kernel is known to gain from a shrink of 4, and seems to lose up
-/// to 3.
+/// One axis must shrink this much. The kernel gains at a shrink of 4, and seems to lose up to 3.
 constexpr bool narrow_resample_pays(index inputs, index outputs) {
   return static_cast<double>(inputs) >= 3.5 * static_cast<double>(outputs);
 }

@@ -155,7 +155,7 @@ class row_tuner {
     return ceil_div<index>(problem_.rows, config.team_count());
   }
 
-  /// Of the columns of packs in a cache line.
+  /// The base-2 logarithm of the packs in a cache line.
   [[nodiscard]] int line_bits() const { return problem_.has_half_packs ? 4 : 3; }
 
   /// More members would have nothing to do in a segment.

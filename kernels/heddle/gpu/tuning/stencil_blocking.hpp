@@ -62,8 +62,7 @@ struct stencil_blocking {
       static_value<decltype(std::declval<Stencil>().template count<A>())>;
   static constexpr index plane_count =
       static_value<decltype(std::declval<Stencil>().tiled_planes())>;
-  static constexpr bool has_few_planes =
-      plane_count != dynamic && plane_count <= detail::most_channels;
+  static constexpr bool has_few_planes = plane_count != dynamic && plane_count <= most_channels;
   template <char A>
   static constexpr bool known_steps = stride<A> != dynamic && dilation<A> != dynamic;
 
@@ -113,9 +112,9 @@ struct stencil_blocking {
            static_at<decltype(Stencil::window_type::dilation), column> == 1;
   }();
 
-  /// Output planes a thread: in a dense filter they share the loads of the input. For a filter's
-  /// gradient, more than 50 sums cost more in occupancy than they save in loads.
+  /// For a filter's gradient, more than 50 sums cost more in occupancy than they save in loads.
   static constexpr bool has_few_sums = index{row_taps} * column_taps <= 25 * quad / 4;
+  /// The output planes of a thread. In a dense filter they share the loads of the input.
   static constexpr int planes = [] {
     if (!Stencil::dense) return 1;
     int most = row_taps <= 13 ? 4 : 1;
@@ -251,7 +250,7 @@ struct stencil_blocking {
   /// whose few taps would not repay a pass.
   static constexpr bool has_short_passes =
       taps<row> != dynamic && taps<column> != dynamic && taps<column> <= 4 / row_taps;
-  static constexpr int most_channels = (is_thin && !has_short_passes) || ForFilter ? 1 : 8;
+  static constexpr int most_pass_channels = (is_thin && !has_short_passes) || ForFilter ? 1 : 8;
 
   /// Where a dense filter's tiles are too few for the card, blocks split its input planes.
   static constexpr bool may_split = [] {

@@ -64,7 +64,7 @@ class stencil_tiler {
     if (t.down.gap != Blocking::row_gap) t.down.run = 1;
     t.along = column_walk(s);
     arrange_threads(s, t);
-    const int channels = even_share(greater<index>(s.channels(), 1), Blocking::most_channels);
+    const int channels = even_share(greater<index>(s.channels(), 1), Blocking::most_pass_channels);
     for (int held = channels;;) {
       lay_out(s, t, stencil_type::dense ? held : t.planes);
       if (Blocking::buffers * t.size * sizeof(typename stencil_type::sum_type) <= most_shared_bytes)
@@ -142,5 +142,19 @@ class stencil_tiler {
     }
   }
 };
+
+/// At this height a strip's halo is a quarter of its rows, if each takes `depth` steps of a sweep.
+constexpr index least_strip_height(int depth) { return greater(4 * (depth - 1), 3); }
+
+/// The height of a sweep's strips, where strips of all `rows` would make so many `threads`. They
+/// are cut shorter if an H100 runs more threads at once, but below `least_strip_height` only if
+/// some of its schedulers would otherwise have no warp.
+inline int strip_height(index rows, index threads, int depth) {
+  constexpr index wanted_threads = 65536;
+  constexpr index least_threads = index{planned_multiprocessors} * 4 * warp_size;
+  const index pieces = lesser(rows / least_strip_height(depth), ceil_div(wanted_threads, threads));
+  return static_cast<int>(
+      ceil_div(rows, greater<index>(greater(pieces, least_threads / threads), 1)));
+}
 
 }  // namespace heddle::detail

@@ -5,6 +5,7 @@
 
 #include <heddle/gpu/staged/backward/parts.hpp>
 #include <heddle/gpu/staged/reduce/schedule.hpp>
+#include <heddle/gpu/tile/partials.hpp>
 #include <heddle/graph/workspace.hpp>
 #include <heddle/plan/joint.hpp>
 
@@ -54,8 +55,7 @@ class backward_layout {
     });
     using names =
         joined<axis<split_axis>, common<tap_axes, typename Shape::names>, typename Axes::kept>;
-    return packed_view("run", static_cast<float*>(memory),
-                       arrange<names>(make_dims<axis<split_axis>>(splits), shape));
+    return partials_in<float, names>(memory, splits, shape);
   }
 
   int all_rows;
@@ -110,7 +110,7 @@ class backward_launches {
             parts::template growth<roles::column>(*steps_)};
   }
 
-  /// The bias's come first.
+  /// A gradient's partial sums. In scratch memory the bias's come before the filter's.
   template <backward_role Role>
   [[nodiscard]] auto sums_of() const {
     if constexpr (parts::template has_step<Role>) {

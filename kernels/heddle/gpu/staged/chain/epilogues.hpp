@@ -2,8 +2,9 @@
 // the tiles of one axis.
 #pragma once
 
+#include <heddle/geometry/reduce.hpp>
 #include <heddle/gpu/staged/chain/tiles.hpp>
-#include <heddle/gpu/staged/reduce/schedule.hpp>
+#include <heddle/gpu/tile/all_reduce.hpp>
 #include <heddle/gpu/tuning/chain.hpp>
 #include <heddle/plan/chain/task.hpp>
 

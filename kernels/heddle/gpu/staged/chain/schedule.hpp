@@ -1,9 +1,9 @@
 // The chain schedule: one launch over all tiles, and one more for each reduction that it ends in.
 #pragma once
 
-#include <heddle/gpu/map/map.hpp>
 #include <heddle/gpu/staged/chain/epilogues.hpp>
 #include <heddle/gpu/staged/chain/kernel.hpp>
+#include <heddle/gpu/staged/reduce/schedule.hpp>
 
 namespace heddle::detail {
 

@@ -44,9 +44,9 @@ struct line_kernel {
   grid<int, order::rank> tiles;
   line_config config;
   divisor<plane == no_plane ? 1 : dynamic> planes;
-  int rows;       // of outputs in a tile
-  int row_shift;  // from one row of a tile to the next, in outputs along w; 0 unless they are
-                  // stretches
+  int rows;  // of outputs in a tile
+  /// If a tile's rows are stretches of one line, the outputs from one to the next; else 0.
+  int row_shift;
   window_source<typename Lines::producer_type, row, total> source;
 
   [[nodiscard]] HEDDLE_DETAIL_INLINE int plane_count() const {
@@ -110,7 +110,7 @@ struct line_kernel {
  private:
   using earlier_runs = spilled_fold<operation, total, has_one_run ? 1 : slide_batch>[2];
 
-  /// In shared memory, where 32 bits are enough.
+  /// An offset in shared memory, for which 32 bits are enough.
   HEDDLE_DETAIL_INLINE static int place(int i, int step) { return i * step; }
 
   struct tap_run {
@@ -220,7 +220,7 @@ struct line_kernel {
   template <class Corner>
   HEDDLE_DETAIL_DEVICE void prefetch_inputs(const Corner& corner, const tap_run& now,
                                             int thread) const {
-    constexpr int line = 128 / sizeof(typename Lines::producer_type::value_type);
+    constexpr int line = cache_line_bytes / sizeof(typename Lines::producer_type::value_type);
     constexpr int columns = ceil_div(pitch, line);
     const auto first = input_corner(corner, now);
     const int input = thread % columns * line;

@@ -88,7 +88,7 @@ struct product_kernel {
   static constexpr char column_axis = last_letter<typename roles::columns>;
   static constexpr char term_axis = last_letter<typename roles::terms>;
 
-  /// Row after row.
+  /// A thread's sums lie row after row, each of this width.
   static constexpr int width = columns_each * lanes;
   static constexpr int sum_count = rows_each * lanes * width;
   using sums_type = pack<total, sum_count>;
@@ -204,8 +204,8 @@ struct product_kernel {
                                      put<style_key>(vector_loads{}));
           const auto values = lanewise([&](int m) { return sums.values[m]; },
                                        ramp<int, lanes>{(i * width) + (k * lanes)});
-          may_split&& space.is_split() ? space.store_partial(own, live, values)
-                                       : space.end.store(own, live, values);
+          (may_split && space.is_split()) ? space.store_partial(own, live, values)
+                                          : space.end.store(own, live, values);
         }
       }
       HEDDLE_DETAIL_UNROLL
@@ -214,7 +214,7 @@ struct product_kernel {
   }
 
   static constexpr bool may_split = roles::term_count == dynamic || roles::summed::rank > 1 ||
-                                    roles::term_count > 2 * product_step* lanes;
+                                    roles::term_count > 2 * (product_step * lanes);
 };
 
 }  // namespace heddle::detail

@@ -2,8 +2,8 @@
 // points. It has the shape of a matrix product, and so takes that kernel's tiles.
 #pragma once
 
+#include <heddle/gpu/staged/node_search.hpp>
 #include <heddle/gpu/staged/product/roles.hpp>
-#include <heddle/gpu/tile/windows.hpp>
 #include <limits>
 
 namespace heddle::detail {
@@ -113,7 +113,7 @@ constexpr bool sums_pairs() {
   return false;
 }
 
-/// Types cannot show it.
+/// Whether a pair that is written twice has the same operands both times, which types cannot show.
 template <class Task>
 bool has_one_pair(const Task& work) {
   const auto& terms = nth<0>(anchor_of(work).children);

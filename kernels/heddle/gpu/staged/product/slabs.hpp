@@ -4,7 +4,7 @@
 // and the next folds those.
 #pragma once
 
-#include <heddle/gpu/tile/windows.hpp>
+#include <heddle/gpu/staged/node_search.hpp>
 #include <heddle/gpu/tuning/product.hpp>
 #include <heddle/graph/workspace.hpp>
 #include <heddle/nodes/looped_sum.hpp>
@@ -187,8 +187,7 @@ struct slab_schedule {
   template <class Slabs, class Launch>
   static void for_each_launch(const Slabs& slabs, void* scratch, index most_items,
                               const Launch& launch) {
-    void* const rest =
-        scratch == nullptr ? nullptr : static_cast<unsigned char*>(scratch) + slabs.slab_bytes();
+    void* const rest = bytes_on(scratch, slabs.slab_bytes());
     slabs.for_each_task(scratch, [&](const auto& schedule, const auto& part) {
       schedule.for_each_launch(part, rest, most_items, launch);
     });

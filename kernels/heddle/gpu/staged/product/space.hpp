@@ -5,6 +5,7 @@
 #include <heddle/gpu/staged/product/roles.hpp>
 #include <heddle/gpu/staged/reduce/schedule.hpp>
 #include <heddle/gpu/tile/pack_box.hpp>
+#include <heddle/gpu/tile/partials.hpp>
 #include <heddle/gpu/tuning/product.hpp>
 #include <heddle/graph/workspace.hpp>
 
@@ -47,8 +48,6 @@ struct product_space {
   using order = joined<typename roles::batch, axes<split_axis, no_row, no_plane>>;
   using partial_names = joined<axis<split_axis>, typename roles::batch, typename roles::rows,
                                typename roles::columns>;
-  using partials_type = decltype(packed_view("", static_cast<total*>(nullptr),
-                                             uniform_dims<partial_names>(index{0})));
 
   decltype(epilogue_of(std::declval<Task>())) end;
   anchor node;
@@ -57,7 +56,7 @@ struct product_space {
   pack_box<typename roles::columns, Lanes> columns;
   pack_box<typename roles::terms, Lanes> terms;
   int share;  // the packs of terms in one split
-  partials_type partials;
+  partials_view<total, partial_names> partials;
 
   product_space(const Task& work, index each, void* scratch)
       : end(epilogue_of(work)),
@@ -67,10 +66,8 @@ struct product_space {
         columns(decltype(columns)::of(wanted_shape(work))),
         terms(decltype(terms)::of(node.policy.extents)),
         share(static_cast<int>(each)),
-        partials(packed_view("run", static_cast<total*>(scratch),
-                             arrange<partial_names>(make_dims<axis<split_axis>>(
-                                                        ceil_div<index>(terms.packs.count, each)),
-                                                    wanted_shape(work)))) {
+        partials(partials_in<total, partial_names>(
+            scratch, ceil_div<index>(terms.packs.count, each), wanted_shape(work))) {
     end.offsets = {};
   }
 

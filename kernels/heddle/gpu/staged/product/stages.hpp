@@ -2,6 +2,7 @@
 // be taken in slabs. So its last axis is folded first, and then the others.
 #pragma once
 
+#include <heddle/geometry/anchor.hpp>
 #include <heddle/gpu/staged/product/slabs.hpp>
 
 namespace heddle::detail {

@@ -5,6 +5,7 @@
 #include <heddle/gpu/staged/reduce/filter_kernel.hpp>
 #include <heddle/gpu/staged/reduce/schedule.hpp>
 #include <heddle/gpu/staged/stencil/schedule.hpp>
+#include <heddle/gpu/tile/partials.hpp>
 
 namespace heddle::detail {
 
@@ -30,9 +31,8 @@ class filter_grad_launches {
   using sum = typename anchor::value_type;
 
   static auto partials_for(const Task& work, void* scratch, index splits) {
-    const auto shape = arrange<joined<axis<split_axis>, typename anchor::names>>(
-        make_dims<axis<split_axis>>(splits), anchor_of(work).shape);
-    return packed_view("run", static_cast<sum*>(scratch), shape);
+    using names = joined<axis<split_axis>, typename anchor::names>;
+    return partials_in<sum, names>(scratch, splits, anchor_of(work).shape);
   }
 
   using kernel = filter_grad_kernel<stencil_type, child_type<anchor, 1>,

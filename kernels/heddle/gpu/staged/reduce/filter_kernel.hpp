@@ -7,8 +7,8 @@
 // end.
 #pragma once
 
-#include <heddle/gpu/staged/reduce/kernel.hpp>
 #include <heddle/gpu/staged/stencil/loader.hpp>
+#include <heddle/gpu/tile/all_reduce.hpp>
 
 namespace heddle::detail {
 

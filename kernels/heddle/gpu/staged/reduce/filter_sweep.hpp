@@ -132,9 +132,7 @@ struct filter_sweep_schedule {
       joined<axis<split_axis>, common<tap_axes, typename anchor::names>, axis<stencil_type::plane>>;
 
   static auto partials_for(const Task& work, void* scratch, index splits) {
-    return packed_view(
-        "run", static_cast<sum*>(scratch),
-        arrange<partial_names>(make_dims<axis<split_axis>>(splits), anchor_of(work).shape));
+    return partials_in<sum, partial_names>(scratch, splits, anchor_of(work).shape);
   }
 
   using kernel = filter_sweep_kernel<stencil_type, child_type<anchor, 1>,

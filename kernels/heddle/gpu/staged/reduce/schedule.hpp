@@ -33,7 +33,9 @@ class reduce_launches {
         config_(choose_reduce({lesser(element_count("run", terms_), most_term_items()),
                                lesser(element_count("run", outputs_), most_items),
                                roles::sums_lanes, MaySplit, layout::planes})) {
-    if (MaySplit) for_each_term_grid([&](const auto&) { partial_count_ += config_.splits; });
+    if (!MaySplit) return;
+    for_each_term_grid(terms_, most_term_items(),
+                       [&](const auto&) { partial_count_ += config_.splits; });
   }
 
   [[nodiscard]] int tile() const {
@@ -85,19 +87,11 @@ class reduce_launches {
     return arrange<names>(make_dims<axis<split_axis>>(partial_count_), counts);
   }
 
-  template <class F>
-  void for_each_term_grid(const F& f) const {
-    if (!is_empty(terms_)) return for_each_grid<int>(terms_, most_term_items(), f);
-    grid<int, roles::summed::rank> none;
-    none.count = 0;
-    f(none);
-  }
-
   template <class Partials, class Launch>
   void launch_terms(const Partials& partials, const Launch& launch) const {
     using kernel = reduce_kernel<Epilogue, Anchor, Partials>;
     index first_split = partial_count_ > 1 ? 0 : -1;
-    for_each_term_grid([&](const auto& terms) {
+    for_each_term_grid(terms_, most_term_items(), [&](const auto& terms) {
       for_each_grid<int>(
           outputs_, greater<index>(most_items_ / config_.splits, 1), [&](const auto& outputs) {
             const int blocks = ceil_div(outputs.count, threads >> config_.team_bits);
@@ -126,7 +120,7 @@ class reduce_launches {
   index partial_count_ = 0;
 };
 
-/// Combines the partial results of `Anchor` along some axes, and ends as it would have.
+/// Combines the partial results of `Anchor` along some axes, and applies its epilogue.
 template <class Anchor, class Along, class Epilogue, class Partials, class Launch>
 void combine_partials(const Epilogue& end, const Partials& partials, index most_items,
                       const Launch& launch) {
@@ -137,7 +131,8 @@ void combine_partials(const Epilogue& end, const Partials& partials, index most_
       .for_each_launch(nullptr, launch);
 }
 
-/// The same for the parts of a filter's sums, which start at the first output.
+/// The same for the parts of a filter's sums. These cover only the outputs that `end` wants, and so
+/// start at its first.
 template <class Epilogue, class Partials, class Launch>
 void sum_partials(Epilogue end, const Partials& partials, index most_items, const Launch& launch) {
   end.offsets = {};

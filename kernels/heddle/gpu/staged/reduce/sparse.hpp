@@ -7,6 +7,7 @@
 #pragma once
 
 #include <heddle/gpu/staged/reduce/schedule.hpp>
+#include <heddle/gpu/tile/partials.hpp>
 #include <heddle/nodes/sparse.hpp>
 
 namespace heddle::detail {
@@ -169,9 +170,7 @@ struct sparse_sum_schedule {
       });
       starts = false;
     };
-    grid<int, roles::summed::rank> none;
-    none.count = 0;
-    is_empty(terms) ? take_terms(none) : for_each_grid<int>(terms, most_items, take_terms);
+    for_each_term_grid(terms, most_items, take_terms);
     end.offsets = {};  // the partial results start at the first output
     combine_partials<anchor>(end, partials, most_items, launch);
   }
@@ -181,9 +180,7 @@ struct sparse_sum_schedule {
     const auto counts = roles::outputs_of(epilogue_of(work));
     const index splits = sparse_sum_splits(volume(anchor_of(work).policy.extents), volume(counts),
                                            at_or<sparse_roles<anchor>::plane>(counts, 1));
-    return packed_view("run", static_cast<total*>(scratch),
-                       arrange<replaced<kept, no_axis, axis<split_axis>>>(
-                           make_dims<axis<split_axis>>(splits), counts));
+    return partials_in<total, replaced<kept, no_axis, axis<split_axis>>>(scratch, splits, counts);
   }
 };
 

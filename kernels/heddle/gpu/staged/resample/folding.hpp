@@ -4,7 +4,6 @@
 #pragma once
 
 #include <heddle/gpu/staged/resample/sweep_parts.hpp>
-#include <heddle/gpu/tile/fold.hpp>
 #include <heddle/gpu/tuning/resample.hpp>
 #include <heddle/nodes/contraction.hpp>
 #include <heddle/plan/report.hpp>

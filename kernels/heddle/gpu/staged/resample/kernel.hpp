@@ -264,7 +264,8 @@ struct resample_kernel {
   HEDDLE_DETAIL_DEVICE void prefetch_inputs(const Corner& corner, stretch needed,
                                             int thread) const {
     if (needed.first >= needed.end) return;
-    constexpr int apart = 128 / (held * sizeof(typename Resampling::producer_type::value_type));
+    constexpr int apart =
+        cache_line_bytes / (held * sizeof(typename Resampling::producer_type::value_type));
     const stretch lines = s.template cover<row>(get<row>(corner), rows_end(get<row>(corner)));
     const int width = lesser(needed.end - needed.first, part_columns);
     const int x = lesser(thread % (warp_size / 4) * apart, width - 1);

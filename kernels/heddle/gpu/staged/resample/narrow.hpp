@@ -202,8 +202,8 @@ struct narrow_resample_kernel {
         const int place = (word + (thread % warp_size)) * word_lanes;
         const word_column column{top + place, weights + used.first, used.end - used.first,
                                  sums + place};
-        count - word > fewer* warp_size ? blend_words<narrow_resample_words>(column)
-                                        : blend_words<fewer>(column);
+        count - word > (fewer * warp_size) ? blend_words<narrow_resample_words>(column)
+                                           : blend_words<fewer>(column);
       }
     }
   }

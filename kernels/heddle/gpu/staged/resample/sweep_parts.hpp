@@ -149,7 +149,7 @@ constexpr bool is_swept() {
   }
 }
 
-/// Such a tree, parted into that image and the rest.
+/// Such a tree, split into that image and the rest.
 template <class Tree, char Column, bool IsSwept>
 struct swept_input {
   explicit swept_input(const Tree&) {}

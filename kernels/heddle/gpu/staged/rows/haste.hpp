@@ -30,7 +30,7 @@ concept keeps_nan =
     Step::role == row_role::fold && !is_shifted_step<Step> && floating<typename Step::total> &&
     std::is_same_v<typename Step::operation, summing>;
 
-/// None, if they would gain nothing.
+/// The steps that a pass with these goals evaluates in haste: none, if none has a guard to drop.
 template <class Program, std::size_t... S, class... Steps>
 constexpr step_set find_hasty_steps(step_set goals,
                                     const members<std::index_sequence<S...>, Steps...>*) {

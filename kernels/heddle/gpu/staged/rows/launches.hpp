@@ -61,7 +61,7 @@ class row_launches {
     } else if (across) {
       for_each_row_grid(true, [&](const auto& rows) { count += row_blocks(rows, true); });
     } else {
-      for_each_term_grid([&](const auto&) { count += config_.splits; });
+      for_each_term_grid(terms_, most_terms_, [&](const auto&) { count += config_.splits; });
     }
     return count;
   }
@@ -84,9 +84,9 @@ class row_launches {
     return whole;
   }
 
-  /// Launches what computes these folds and stores these steps. It `holds` the rows in registers.
+  /// Launches what computes these folds and stores these steps. The rows may be `in_registers`.
   template <class Launch>
-  void launch(const Program& program, step_set folding, step_set storing, bool holds,
+  void launch(const Program& program, step_set folding, step_set storing, bool in_registers,
               int shared_limit, const Launch& launch) const {
     const bool is_last = (storing & ~passes.early_stores()) != 0 || (folding & passes.across) != 0;
     const bool sweeps = folding != 0 || (storing & passes.elements) != 0;
@@ -97,11 +97,11 @@ class row_launches {
     k.shape.rounds = is_last ? config_.rounds : 1;
 
     int term_part = 0;
-    for_each_term_grid([&](const auto& terms) {
+    for_each_term_grid(terms_, most_terms_, [&](const auto& terms) {
       if (term_part != 0 && !sweeps) return;
       k.shape.terms = terms;
       k.shape.share = static_cast<int>(ceil_div<index>(terms.count, splits));
-      const int bytes = lay_out(k, holds, shared_limit);
+      const int bytes = lay_out(k, in_registers, shared_limit);
       int row_part = 0;
       for_each_row_grid(is_last, [&](const auto& rows) {
         const auto blocks = static_cast<int>(row_blocks(rows, is_last));
@@ -208,14 +208,6 @@ class row_launches {
   }
 
   template <class F>
-  void for_each_term_grid(const F& f) const {
-    if (!is_empty(terms_)) return for_each_grid<int>(terms_, most_terms_, f);
-    grid<int, folded::rank> none;
-    none.count = 0;
-    f(none);
-  }
-
-  template <class F>
   void for_each_row_grid(bool is_last, const F& f) const {
     const index splits = is_last ? config_.last_splits : config_.splits;
     if (!is_empty(rows_)) for_each_grid<int>(rows_, greater<index>(most_items_ / splits, 1), f);
@@ -246,7 +238,7 @@ class row_launches {
     return firsts;
   }
   /// Fills in the kernel's memory, and returns its bytes.
-  int lay_out(kernel& k, bool holds, int shared_limit) const {
+  int lay_out(kernel& k, bool in_registers, int shared_limit) const {
     const int threads = config_.threads();
     const int packs = greater(ceil_div(k.shape.share, config_.teams.members()), 1);
     int bytes =
@@ -274,7 +266,7 @@ class row_launches {
     for_each_ordinal<Program::step_count>([&]<int S>(ordinal<S>) {
       k.memory.output_steps[S] = output_step(nth<S>(k.program.steps));
     });
-    if (holds) {
+    if (in_registers) {
       k.memory.loads[0] = one_of_each(~step_set{0});
       k.memory.rows_ahead = config_.team_count();
       return bytes;

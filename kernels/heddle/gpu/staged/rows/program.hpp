@@ -1,4 +1,4 @@
-// A row task in the form that its kernel runs: each fold parted into its terms and its consumer,
+// A row task in the form that its kernel runs: each fold split into its terms and its consumer,
 // and the axes in the order in which they are visited.
 #pragma once
 
@@ -117,12 +117,13 @@ struct row_axes {
       const auto& fold = anchor_of(static_cast<const typename Step::task_type&>(step));
       if constexpr (Shifts && Step::role == row_role::fold &&
                     is_shifted_sum<anchor_type<typename Step::task_type>, folded>) {
-        const auto found = part_shift<folded>(nth<0>(fold.children));
-        auto plain = parted(step, with_children(fold, [&](auto, auto&) { return found.terms; }));
+        const auto found = split_shift<folded>(nth<0>(fold.children));
+        auto plain =
+            fold_step_of(step, with_children(fold, [&](auto, auto&) { return found.terms; }));
         return shifted_step<decltype(plain), typename decltype(found)::sum, decltype(found.shift)>{
             plain, found.shift};
       } else {
-        return parted(step, fold);
+        return fold_step_of(step, fold);
       }
     } else {
       return step;
@@ -131,7 +132,7 @@ struct row_axes {
 
  private:
   template <class Step, class Fold>
-  static auto parted(const Step& step, const Fold& fold) {
+  static auto fold_step_of(const Step& step, const Fold& fold) {
     auto consumer = consumer_part<anchor_path>(step.tree);
     auto partials = partials_of(fold, 0);
     return fold_step<Step, Fold, decltype(consumer), decltype(partials)>{

@@ -22,7 +22,7 @@ class row_run {
   row_run(const Task& work, void* scratch, index most_items)
       : work_(work),
         program_(program::of(work)),
-        scratch_(static_cast<unsigned char*>(scratch)),
+        scratch_(scratch),
         most_items_(most_items),
         first_(program_, domain_at<first_fold>(), most_items) {
     const extents whole = domain_at<first_fold>();
@@ -102,15 +102,13 @@ class row_run {
       constexpr bool across = type::role == row_role::across;
       if (!across && is_one_launch()) return;
       step.partials.shape.values[0] = launches_at(S).part_count(across) * type::fields;
-      step.partials.pointer = reinterpret_cast<typename type::total*>(rest());
+      step.partials.pointer = static_cast<typename type::total*>(rest());
       bytes_ = checked_sum(
           "run", bytes_, whole_units(byte_count<typename type::total>("run", step.partials.shape)));
     }
   }
 
-  [[nodiscard]] unsigned char* rest() const {
-    return scratch_ == nullptr ? nullptr : scratch_ + bytes_;
-  }
+  [[nodiscard]] void* rest() const { return bytes_on(scratch_, bytes_); }
 
   /// The number of the `I`th fold across rows.
   template <int I>
@@ -155,7 +153,7 @@ class row_run {
 
   Task work_;
   program program_;
-  unsigned char* scratch_;
+  void* scratch_;
   index most_items_;
   launches first_;  // over the domain of the first fold
   bool agree_ = true;

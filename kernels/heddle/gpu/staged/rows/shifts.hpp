@@ -53,7 +53,7 @@ shifted_terms<Sum, Terms, Shift> shifted_by(const Terms& terms, const Shift& shi
 }
 
 template <template <class> class Sum, class Node>
-auto parted_difference(const Node& n) {
+auto split_difference(const Node& n) {
   const auto& difference = nth<0>(n.children);
   return shifted_by<Sum<typename Node::value_type>>(reshaped(n.shape, nth<0>(difference.children)),
                                                     nth<1>(difference.children));
@@ -61,15 +61,15 @@ auto parted_difference(const Node& n) {
 
 /// A fold's terms as `shifted_terms`, or `void` if they are none.
 template <class Folded, class Node>
-auto part_shift([[maybe_unused]] const Node& n) {
+auto split_shift([[maybe_unused]] const Node& n) {
   if constexpr (is_shifted_exponential<Node, Folded>) {
-    return parted_difference<shifted_exponentials>(n);
+    return split_difference<shifted_exponentials>(n);
   } else if constexpr (is_shifted_square<Node, Folded> || squares_shared_shift<Node, Folded>) {
-    return parted_difference<shifted_squares>(n);
+    return split_difference<shifted_squares>(n);
   } else if constexpr (is_sharing<Node>) {
-    using inner = decltype(part_shift<Folded>(nth<1>(n.children)));
+    using inner = decltype(split_shift<Folded>(nth<1>(n.children)));
     if constexpr (!std::is_void_v<inner>) {
-      const inner found = part_shift<Folded>(nth<1>(n.children));
+      const inner found = split_shift<Folded>(nth<1>(n.children));
       return shifted_by<typename inner::sum>(
           make_node<typename decltype(found.terms)::operand_type>(n.policy, n.shape,
                                                                   nth<0>(n.children), found.terms),
@@ -81,6 +81,6 @@ auto part_shift([[maybe_unused]] const Node& n) {
 template <class Fold, class Folded>
 concept is_shifted_sum =
     std::is_same_v<typename Fold::policy_type::operation, summing> &&
-    !std::is_void_v<decltype(part_shift<Folded>(std::declval<child_type<Fold, 0>>()))>;
+    !std::is_void_v<decltype(split_shift<Folded>(std::declval<child_type<Fold, 0>>()))>;
 
 }  // namespace heddle::detail

@@ -40,7 +40,7 @@ struct chunk_walk {
 template <class Program, bool Whole>
 struct row_loader {
   using values = typename Program::source_values;
-  using each_source = std::make_integer_sequence<int, Program::source_count>;
+
   template <int V>
   using source = nth_type<V, typename Program::source_types>;
   static constexpr int lanes = Program::lanes;
@@ -136,8 +136,8 @@ struct row_loader {
           return reinterpret_cast<std::uintptr_t>(view.data) + (element * sizeof(value<V>));
         };
         if (address(offset) % pack_bytes<V> != 0 ||
-            !program.spans[V].holds(address(offset), pack_bytes<V>) ||
-            !program.spans[V].holds(address(offset + (step * (at.count - 1))), pack_bytes<V>))
+            !program.spans[V].contains(address(offset), pack_bytes<V>) ||
+            !program.spans[V].contains(address(offset + (step * (at.count - 1))), pack_bytes<V>))
           return false;
       }
       start_copies<pack_bytes<V>>(place_of<V>(at.place), at.threads * pack_bytes<V>,
@@ -168,7 +168,7 @@ struct row_loader {
                                          [[maybe_unused]] const row_seat& seat,
                                          [[maybe_unused]] int packs) const {
     if constexpr (is_copied<V>) {
-      constexpr int line = 128 / pack_bytes<V>;
+      constexpr int line = cache_line_bytes / pack_bytes<V>;
       if ((memory.loads[0] & source_of<V>) == 0 || memory.pack_steps[V] != lanes) return;
       const auto& view = nth<V>(program.sources).policy;
       const index offset = shared_offset(view.strides, p);

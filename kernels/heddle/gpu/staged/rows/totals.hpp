@@ -2,7 +2,6 @@
 // that an earlier launch left.
 #pragma once
 
-#include <heddle/gpu/staged/rows/geometry.hpp>
 #include <heddle/gpu/staged/rows/program.hpp>
 #include <heddle/gpu/tile/fold.hpp>
 

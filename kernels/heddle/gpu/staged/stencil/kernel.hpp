@@ -10,6 +10,7 @@
 
 #include <heddle/gpu/staged/stencil/loader.hpp>
 #include <heddle/gpu/tile/long_sums.hpp>
+#include <heddle/gpu/tile/partials.hpp>
 
 namespace heddle::detail {
 
@@ -44,10 +45,9 @@ struct stencil_kernel {
   static constexpr char fastest = blocking::stores_planes_first ? plane : column;
   using partial_names = joined<axis<split_axis>, without<typename Stencil::names, axis<fastest>>,
                                common<typename Stencil::names, axis<fastest>>>;
-  using partials_type =
-      decltype(packed_view("", static_cast<sum*>(nullptr), uniform_dims<partial_names>(index{0})));
+
   struct splitting {
-    partials_type partials;
+    partials_view<sum, partial_names> partials;
     int channels;  // of one split
   };
 
@@ -73,14 +73,14 @@ struct stencil_kernel {
         block.barrier();
         prefetch(static_cast<int>(block.index()), thread);
         const place mine = places[thread];
-        if (!holds_output(corner, mine)) return;
+        if (!has_output(corner, mine)) return;
         add_products(corner, now, mine, shared, totals, carried);
         carried.settle(each_of(totals));
         store(corner, mine, totals);
       });
     } else {
       const place mine = places[thread];
-      const bool computes = holds_output(corner, mine);
+      const bool computes = has_output(corner, mine);
       for_each_pass(corner, [&](const stencil_pass& now) {
         loader.load(s, tile, corner, now, {thread, threads}, shared);
         block.barrier();
@@ -141,7 +141,7 @@ struct stencil_kernel {
   }
 
   template <class Corner>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE bool holds_output(const Corner& corner, place mine) const {
+  [[nodiscard]] HEDDLE_DETAIL_DEVICE bool has_output(const Corner& corner, place mine) const {
     return mine.group < tile.groups &&
            get<plane>(corner) + mine.plane < s.planes_end(get<plane>(corner)) &&
            first_row(corner, mine) < s.template end<row>() &&
@@ -289,8 +289,7 @@ struct stencil_kernel {
   template <class Corner>
   HEDDLE_DETAIL_DEVICE void store(const Corner& corner, place mine, const sums& totals) const {
     if constexpr (blocking::may_split) {
-      if (at<split_axis>(split.partials.shape) > 1)
-        return store_partials(corner, mine, totals, typename Stencil::names{});
+      if (at<split_axis>(split.partials.shape) > 1) return store_partials(corner, mine, totals);
     }
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < blocking::planes; ++k) {
@@ -309,9 +308,9 @@ struct stencil_kernel {
     }
   }
 
-  template <class Corner, char... A>
-  HEDDLE_DETAIL_DEVICE void store_partials(const Corner& corner, place mine, const sums& totals,
-                                           axes<A...>) const {
+  template <class Corner>
+  HEDDLE_DETAIL_DEVICE void store_partials(const Corner& corner, place mine,
+                                           const sums& totals) const {
     const auto y = ramp_from<rows>(first_row(corner, mine), s.template spacing<row>());
     HEDDLE_DETAIL_UNROLL
     for (int k = 0; k < blocking::planes; ++k) {
@@ -321,10 +320,8 @@ struct stencil_kernel {
       const auto live =
           both(s.template among_outputs<plane>(own), own < s.planes_end(get<plane>(corner)),
                s.template among_outputs<row>(y));
-      destination_at(split.partials,
-                     make_point<int>(put<split_axis>(get<split_axis>(corner)), put<live_key>(live),
-                                     put<A>(shifted(get<A>(p), -s.template first<A>()))...))
-          .store(totals[k]);
+      store_partial(split.partials, s, get<split_axis>(corner), p, live, totals[k],
+                    typename Stencil::names{});
     }
   }
 };

@@ -104,7 +104,7 @@ class stencil_loader {
   template <class Corner>
   HEDDLE_DETAIL_DEVICE static void prefetch_row(const Stencil& s, const stencil_tile& tile,
                                                 const Corner& corner, int input_plane, int y) {
-    constexpr int line = 128 / sizeof(sum);
+    constexpr int line = cache_line_bytes / sizeof(sum);
     const auto xs = scaled(ramp<int, blocking::working_threads / line>{0}, line);
     s.input(with(corner, put<style_key>(prefetches{})), 0, input_plane,
             s.template source<row>(get<row>(corner) + y, blocking::row_taps - 1),

@@ -53,7 +53,8 @@ struct picking_kernel {
   static constexpr int row_taps = static_cast<int>(blocking::template taps<row>);
   static constexpr int column_taps = static_cast<int>(blocking::template taps<column>);
 
-  /// With 16 rows the sums spill, and with 4 the loads of the weights tell.
+  /// With 16 rows a thread spills its sums. With 4, each weight that it loads serves too few
+  /// products.
   static constexpr int rows = 8;
 
   /// The eight threads that share an access to shared memory read one line of it.

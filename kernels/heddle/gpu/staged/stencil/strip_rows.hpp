@@ -3,7 +3,7 @@
 
 #include <heddle/gpu/tile/filter_loop.hpp>
 #include <heddle/gpu/tile/margins.hpp>
-#include <heddle/gpu/tuning/stencil_blocking.hpp>
+#include <heddle/gpu/tuning/stencil_tile.hpp>
 #include <heddle/plan/report.hpp>
 
 namespace heddle::detail {
@@ -17,18 +17,6 @@ constexpr bool suits_sweep() {
          blocking::light_producer &&
          (blocking::has_few_planes ? is_high && blocking::fits_registers
                                    : is_high || blocking::template taps<Stencil::column> > 1);
-}
-
-/// Strips of so many rows make so many threads. They are cut shorter if that is fewer than a large
-/// GPU holds, but their halo is at most a quarter of them, unless some of its schedulers would then
-/// have no warp at all.
-constexpr index least_strip_height(int depth) { return greater(4 * (depth - 1), 3); }
-inline int strip_height(index rows, index threads, int depth) {
-  constexpr index wanted_threads = 65536;
-  constexpr index least_threads = index{planned_multiprocessors} * 4 * warp_size;
-  const index pieces = lesser(rows / least_strip_height(depth), ceil_div(wanted_threads, threads));
-  return static_cast<int>(
-      ceil_div(rows, greater<index>(greater(pieces, least_threads / threads), 1)));
 }
 
 template <class Kernel>

@@ -138,7 +138,7 @@ struct sweep_schedule {
   using kernel = sweep_kernel<stencil_type>;
   using index_type = int;
 
-  /// About a quarter of the threads that such a GPU holds.
+  /// About a quarter of the threads that an H100 runs at once.
   static constexpr int most_split_strips = 12288;
 
   static kernel shaped(const Task& work) {

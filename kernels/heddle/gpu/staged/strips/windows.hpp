@@ -8,6 +8,7 @@
 //   down<Lanes>(w, rows, p)  its values, from the rows that it holds
 #pragma once
 
+#include <heddle/gpu/staged/node_search.hpp>
 #include <heddle/gpu/tile/filter_loop.hpp>
 #include <heddle/gpu/tile/source.hpp>
 #include <heddle/gpu/tile/windows.hpp>

@@ -1,6 +1,7 @@
 // A task as the window kernel sees it.
 #pragma once
 
+#include <heddle/gpu/staged/node_search.hpp>
 #include <heddle/gpu/staged/window/cells.hpp>
 #include <heddle/gpu/tile/windows.hpp>
 
