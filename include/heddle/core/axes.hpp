@@ -18,12 +18,13 @@ struct axes {
 template <char A>
 using axis = axes<A>;
 
-/// Axes of the library's own. They are no letters, so no user's axis can clash with them.
-inline constexpr char no_axis =
-    '$';  // these three have extent 1, and stand in for one that is missing
-inline constexpr char no_row = '#';
-inline constexpr char no_plane = '%';
-inline constexpr char group_axis = '&';    // a convolution's groups
+/// Axes of the library's own. They are no letters, so no user's axis can clash with them, and they
+/// differ from all letters modulo 64 too, since an `axis_set` has a bit for each. The first three
+/// have extent 1, and stand in for one that is missing.
+inline constexpr char no_axis = '~';
+inline constexpr char no_row = '{';
+inline constexpr char no_plane = '}';
+inline constexpr char group_axis = '|';    // a convolution's groups
 inline constexpr char split_axis = '^';    // the partial results of one output
 inline constexpr char row_tap_axis = '[';  // the pixels around a sampled point
 inline constexpr char column_tap_axis = ']';

@@ -37,6 +37,10 @@ inline constexpr axis_set set_of = 0;
 template <char... A>
 inline constexpr axis_set set_of<axes<A...>> = (axis_set{0} | ... | bit_of(A));
 
+static_assert((set_of<joined<axes<no_axis, no_row, no_plane, group_axis, split_axis, entry_axis>,
+                             sampled_tap_axes>> &
+               ((bit_of('z') << 1U) - bit_of('a') + (bit_of('Z') << 1U) - bit_of('A'))) == 0);
+
 inline constexpr axis_set plane_set = set_of<plane_axes>;
 inline constexpr axis_set tap_set = set_of<taps_for<plane_axes>>;
 

@@ -50,7 +50,7 @@ class row_fusion {
  private:
   /// A constant expression may only take so long, so in a vast table the last steps stay apart.
   static constexpr int most_work = 150'000;
-  static constexpr char several_axes = '*';
+  static constexpr char several_axes = '`';  // its bit is no axis's
 
   /// A step alone, or for the first of a launch all its steps.
   struct group {
