@@ -90,6 +90,11 @@ void mistakes_inside_pipelines(float* p) {
   rest(hd::conv(x, hd::view<"c">(p, 3)));    // error: no tap axis
 }
 
+struct with_list {
+  std::vector<float> list;
+  HEDDLE_HOST_DEVICE float operator()(float x) const { return x; }
+};
+
 struct no_derivative {
   HEDDLE_HOST_DEVICE float operator()(float x) const { return x; }
 };
@@ -104,6 +109,7 @@ void misused_names(float* p, int* q) {
   use(hd::grad<"x">(x, hd::view<"c">(p, 2)));                // error: dy has an axis that
   use(hd::grad<"i">(hd::let<"i">(hd::view<"w">(q, 2)), 1));  // error: the named value must be floating
   use(hd::grad<"x">(hd::map(no_derivative{}, x), 1));        // long error: supplies no derivative
+  use(hd::map(with_list{}, x));                              // error: keep only numbers and pointers
   use(hd::map(no_derivative{}, x, x));                       // error: the functor cannot be called
   use(hd::saved(x * 2, x));                                  // error: the saved values are a view
   use(hd::saved(hd::view<"w">(p, 6), x));                    // error: must have the same axes
@@ -116,7 +122,8 @@ void past_the_limits(float* p) {
   const auto twice = [](const auto& e) { return e + e; };
   const auto deep = repeated<48>(add, x);
   const auto large = repeated<11>(twice, x);
-  hd::run(hd::cpu{}, hd::assign(x, deep));  // long error: over 48 operators deep
+  hd::run(hd::cpu{}, hd::assign(x, deep));  // under 4 KB error: over 48 operators deep
+  static_cast<void>(hd::explain(hd::cpu{}, hd::assign(x, deep)));  // long error: over 48 operators deep
   use(repeated<15>(add, deep) + 1);         // under 4 KB error: over 64 operators deep
   use(large + large);                       // under 4 KB error: over 4096 of them
 }

@@ -85,6 +85,10 @@ using without = typename filter_axes<Axes, Others, false>::type;
 template <class Axes, class Others>
 using united = joined<Axes, without<Others, Axes>>;
 
+/// The same axes, with `Last` at the end if it is among them.
+template <class Axes, char Last>
+using moved_last = joined<without<Axes, axis<Last>>, common<Axes, axis<Last>>>;
+
 template <class Axes, class Others>
 inline constexpr bool has_all = without<Others, Axes>::rank == 0;
 template <class Axes, class Others>

@@ -66,7 +66,7 @@ struct host_reduce : reduce_axes<anchor_type<Task>> {
   [[gnu::flatten]] static totals add_terms(const anchor_type<Task>& anchor, const Output& output,
                                            const Item& item, index width, const Terms& terms,
                                            index first, index count) {
-    totals total = roles::template neutral_pack<wide, host_lanes>();
+    totals total = neutral_lanes<operation, wide, host_lanes>();
     const auto base = with(output, put<style_key>(host_access{}));
     for_each_point(terms, first, count, [&](const auto& term) {
       const auto p = roles::template term_point<host_lanes>(base, term, summed{});

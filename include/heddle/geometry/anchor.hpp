@@ -15,7 +15,7 @@ inline constexpr bool has_anchor<node<Policy, Value, Shape, Children...>> =
 
 struct anchor_test {
   template <class Node>
-  static constexpr bool holds = has_anchor<Node>;
+  static constexpr bool accepts = has_anchor<Node>;
 };
 using anchor_path = path_through<anchor_test>;
 

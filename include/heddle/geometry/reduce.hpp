@@ -36,10 +36,8 @@ struct reduce_axes {
   static constexpr char inner = Inner;
   static constexpr bool sums_lanes = has<typename policy::summed, inner>;
 
-  template <class Axes>
-  using inner_last = joined<without<Axes, axis<inner>>, common<Axes, axis<inner>>>;
-  using summed = inner_last<typename policy::summed>;
-  using kept = joined<axis<no_axis>, inner_last<typename Anchor::names>>;
+  using summed = moved_last<typename policy::summed, inner>;
+  using kept = joined<axis<no_axis>, moved_last<typename Anchor::names, inner>>;
 
   /// The extents of the terms, with adjacent axes folded into `inner`.
   static auto terms_of(const Anchor& anchor, [[maybe_unused]] index most) {
@@ -122,11 +120,6 @@ struct reduce_axes {
                                             const Mask& live) {
     return keep(live, policy::term(anchor, with(p, put<live_key>(live))),
                 operation::template neutral<total>());
-  }
-
-  template <class T, int Lanes>
-  HEDDLE_DETAIL_INLINE static pack<T, Lanes> neutral_pack() {
-    return lanewise([](bool) { return operation::template neutral<T>(); }, pack<bool, Lanes>{});
   }
 
   /// What the lanes' totals come to: one value if they are terms, and else one each.

@@ -7,14 +7,14 @@
 
 namespace heddle::detail {
 
-/// The path through each child for which `Test::holds<Child>`.
+/// The path through each child for which `Test::accepts<Child>`.
 template <class Test>
 struct path_through {
   template <class Node>
   static constexpr int child() {
     int found = -1;
     for_each_ordinal<Node::arity>([&]<int I>(ordinal<I>) {
-      if (Test::template holds<child_type<Node, I>>) found = I;
+      if (Test::template accepts<child_type<Node, I>>) found = I;
     });
     return found;
   }

@@ -20,6 +20,11 @@ inline constexpr bool is_short<dims<Axes, Static...>> =
 template <class Node>
 using total_type = arithmetic_type<typename Node::value_type>;
 
+template <class Operation, class T, int Lanes>
+HEDDLE_DETAIL_INLINE pack<T, Lanes> neutral_lanes() {
+  return filled<Lanes>(Operation::template neutral<T>());
+}
+
 /// `f(point)` for each coordinate of these axes, whose extents are constants. The point has the
 /// `slots` too, and `p` as its parent.
 template <class Extents, class Point, class F, class... Slots>

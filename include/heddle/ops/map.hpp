@@ -79,8 +79,10 @@ template <class Functor, class... X>
   requires detail::operands<X...>
 auto map(Functor f, X&&... x) {
   using namespace detail;
-  static_assert(std::is_class_v<Functor> && std::is_trivially_copyable_v<Functor>,
-                "heddle::map: the functor must be an object that can be copied as bytes");
+  constexpr bool is_plain = std::is_class_v<Functor> && std::is_trivially_copyable_v<Functor>;
+  static_assert(is_plain,
+                "heddle::map: the functor must be an object that can be copied as bytes; keep only "
+                "numbers and pointers in it, and read a table with gather");
   constexpr bool callable =
       std::is_invocable_v<const Functor&,
                           argument_type<typename decltype(as_expression(x).root)::value_type>...>;
@@ -91,7 +93,7 @@ auto map(Functor f, X&&... x) {
   static_assert(is_marked,
                 "heddle::map: give a struct whose call operator is marked HEDDLE_HOST_DEVICE, or "
                 "mark the lambda so and build with --extended-lambda");
-  return compose<callable && is_marked>(
+  return compose<is_plain && callable && is_marked>(
       [&]<class... Nodes>(const Nodes&... roots) {
         using value = std::remove_cvref_t<decltype(user_function<Functor>{{.value = f}}(
             typename Nodes::value_type{}...))>;

@@ -64,6 +64,24 @@ template <class... Statements>
 concept are_statements = sizeof...(Statements) > 0 && (is_statement<Statements> && ...);
 
 template <class Executor, class... Statements>
+concept have_deep_launch = are_statements<Statements...> &&
+                           !is_shallow<typename program_for<Executor, Statements...>::type>;
+
+template <bool Shallow>
+struct launch_depth {
+  static_assert(Shallow,
+                "heddle: one launch would be over 48 operators deep; cut the expression in two "
+                "with materialize");
+  static constexpr bool is_allowed = Shallow;
+};
+
+/// It takes any statement and forgets its type, as `any_expression` does.
+struct any_statement {
+  template <class Task, class Bindings>
+  any_statement(const statement<Task, Bindings>&) {}
+};
+
+template <class Executor, class... Statements>
 auto program_of(const Statements&... statements) {
   return typename program_for<Executor, Statements...>::type(merged(statements.bindings...),
                                                              statements.work...);
@@ -80,10 +98,7 @@ auto make_program([[maybe_unused]] const Statements&... statements) {
   constexpr bool sound = are_statements<Statements...>;
   static_assert(sound, "heddle: give one or more statements: assign(...) or accumulate(...)");
   if constexpr (sound) {
-    constexpr bool shallow = is_shallow<typename program_for<Executor, Statements...>::type>;
-    static_assert(shallow,
-                  "heddle: one launch would be over 48 operators deep; cut the expression in two "
-                  "with materialize");
+    constexpr bool shallow = launch_depth<!have_deep_launch<Executor, Statements...>>::is_allowed;
     if constexpr (shallow) {
       return program_of<Executor>(statements...);
     } else {

@@ -19,8 +19,8 @@ inline constexpr bool is_device_pass = false;
 
 /// Statements that are refused take the usual way, which says why.
 template <class Executor, class... Statements>
-concept skips_host_code = is_device_pass && are_statements<Statements...> &&
-                          is_shallow<typename program_for<Executor, Statements...>::type>;
+concept skips_host_code =
+    is_device_pass && are_statements<Statements...> && !have_deep_launch<Executor, Statements...>;
 
 template <class Executor, class Task>
 void instantiate_launches() {

@@ -9,6 +9,7 @@ namespace heddle {
 /// Carries out the statements, any of which may be a contiguous range of statements. If it throws
 /// `error` for a mistake in them, nothing has been written.
 template <detail::executor Executor, class... Statements>
+  requires(!detail::have_deep_launch<Executor, Statements...>)
 static void run(const Executor& executor, [[maybe_unused]] const Statements&... statements) {
   using namespace detail;
   if constexpr ((statement_range<Statements> || ...)) {
@@ -18,6 +19,13 @@ static void run(const Executor& executor, [[maybe_unused]] const Statements&... 
   } else {
     run_steps(in_this_file(executor), make_program<Executor>(statements...));
   }
+}
+
+/// It only explains a mistake. A compiler's trace would spell out the statements' types.
+template <detail::executor Executor>
+// NOLINTNEXTLINE(modernize-avoid-variadic-functions): a pack would be in the trace
+static void run(const Executor&, detail::any_statement, ...) {
+  static_cast<void>(detail::launch_depth<sizeof(Executor) == 0>{});
 }
 
 /// A new tensor with the values and the layout of `x`.

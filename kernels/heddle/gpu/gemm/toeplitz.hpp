@@ -6,7 +6,7 @@
 #include <heddle/gpu/gemm/band.hpp>
 #include <heddle/gpu/gemm/plain_sum.hpp>
 #include <heddle/gpu/gemm/tile.hpp>
-#include <heddle/nodes/haste.hpp>
+#include <heddle/gpu/tile/haste.hpp>
 
 namespace heddle::detail {
 

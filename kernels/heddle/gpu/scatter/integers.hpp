@@ -2,10 +2,10 @@
 // in shared memory, and then to totals in scratch memory, from which a map makes the outputs.
 #pragma once
 
-#include <heddle/core/atomic.hpp>
 #include <heddle/geometry/reduce.hpp>
 #include <heddle/geometry/scatter.hpp>
 #include <heddle/gpu/map/choose.hpp>
+#include <heddle/gpu/tile/atomic.hpp>
 #include <heddle/gpu/tile/each.hpp>
 #include <heddle/gpu/tuning/scatter.hpp>
 

@@ -6,11 +6,6 @@
 
 namespace heddle::detail {
 
-template <class Operation, class T, int Lanes>
-HEDDLE_DETAIL_INLINE pack<T, Lanes> neutral_lanes() {
-  return filled<Lanes>(Operation::template neutral<T>());
-}
-
 /// `x` with its lanes combined into one. Their number is a power of two.
 template <class Operation, class T, int Lanes>
 HEDDLE_DETAIL_INLINE pack<T, 1> fold_lanes(const pack<T, Lanes>& x) {

@@ -33,10 +33,8 @@ struct backward_axes {
   static constexpr int before = static_cast<int>(tap_line<Window, column, false>::reach.before);
   static constexpr int width = backward_width(rows, inner == column);
 
-  template <class Axes>
-  using inner_last = joined<without<Axes, axis<inner>>, common<Axes, axis<inner>>>;
-  using kept = inner_last<Kept>;
-  using walked = inner_last<without<Names, Kept>>;
+  using kept = moved_last<Kept, inner>;
+  using walked = moved_last<without<Names, Kept>, inner>;
   using teams = joined<axis<split_axis>, kept>;
 };
 

@@ -25,7 +25,7 @@ inline constexpr bool has_inner_filter<node<Policy, Value, Shape, Children...>> 
 
 struct inner_filter_test {
   template <class Node>
-  static constexpr bool holds = has_inner_filter<Node>;
+  static constexpr bool accepts = has_inner_filter<Node>;
 };
 using inner_filter_path = path_through<inner_filter_test>;
 

@@ -6,8 +6,8 @@
 #pragma once
 
 #include <heddle/gpu/staged/product/space.hpp>
+#include <heddle/gpu/tile/haste.hpp>
 #include <heddle/gpu/tile/long_sums.hpp>
-#include <heddle/nodes/haste.hpp>
 
 namespace heddle::detail {
 

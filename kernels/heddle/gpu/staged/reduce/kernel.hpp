@@ -108,7 +108,7 @@ struct reduce_kernel {
                                                        unsigned last, int team) const {
     const auto base = flat_with(roles::template output_point<lanes>(end, item, kept{}),
                                 put<style_key>(vector_loads{}));
-    totals sum = roles::template neutral_pack<total, layout::planes>();
+    totals sum = neutral_lanes<operation, total, layout::planes>();
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (; next < last; next += team) {
       const auto term = terms.locate(static_cast<int>(next));
@@ -140,7 +140,7 @@ struct reduce_kernel {
                                                       int team) const {
     const auto base = flat_with(roles::template output_point<lanes>(end, item, kept{}),
                                 put<live_key>(live), put<style_key>(looping<summed>{}));
-    totals sum = roles::template neutral_pack<total, lanes * layout::planes>();
+    totals sum = neutral_lanes<operation, total, lanes * layout::planes>();
     [[maybe_unused]] constexpr int unrolled =
         std::is_same_v<Mask, always> && layout::planes == 1 ? 2 : 1;
     HEDDLE_DETAIL_UNROLL_BY(unrolled)
@@ -162,7 +162,7 @@ struct reduce_kernel {
     const auto output = roles::template output_point<lanes>(end, item, kept{});
     using style = std::conditional_t<Whole, looping<summed, true>, vector_loads>;
     const auto base = with(output, put<style_key>(style{}));
-    auto sum = roles::template neutral_pack<total, lanes>();
+    auto sum = neutral_lanes<operation, total, lanes>();
     HEDDLE_DETAIL_UNROLL_BY(1)
     for (; next < last; next += batch * team) {
       pack<total, lanes> values[batch];

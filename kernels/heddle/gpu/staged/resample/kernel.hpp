@@ -12,8 +12,8 @@
 
 #include <heddle/core/long_sum.hpp>
 #include <heddle/gpu/staged/resample/sweep_parts.hpp>
+#include <heddle/gpu/tile/haste.hpp>
 #include <heddle/gpu/tuning/resample.hpp>
-#include <heddle/nodes/haste.hpp>
 
 namespace heddle::detail {
 

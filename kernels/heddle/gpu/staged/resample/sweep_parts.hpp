@@ -2,7 +2,7 @@
 #pragma once
 
 #include <heddle/geometry/layout.hpp>
-#include <heddle/geometry/resample.hpp>
+#include <heddle/gpu/staged/resample/passes.hpp>
 #include <heddle/gpu/tile/grid.hpp>
 
 namespace heddle::detail {

@@ -1,9 +1,9 @@
-// Which steps of a pass that only folds are evaluated in haste; see nodes/haste.hpp. A sum keeps a
-// NaN, so a thread tests its totals once, and only then makes the pass again with the guards.
+// Which steps of a pass that only folds are evaluated in haste; see gpu/tile/haste.hpp. A sum keeps
+// a NaN, so a thread tests its totals once, and only then makes the pass again with the guards.
 #pragma once
 
 #include <heddle/gpu/staged/rows/program.hpp>
-#include <heddle/nodes/haste.hpp>
+#include <heddle/gpu/tile/haste.hpp>
 
 namespace heddle::detail {
 

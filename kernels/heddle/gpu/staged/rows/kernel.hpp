@@ -9,7 +9,7 @@
 
 #include <heddle/gpu/staged/rows/haste.hpp>
 #include <heddle/gpu/staged/rows/steps.hpp>
-#include <heddle/nodes/steady.hpp>
+#include <heddle/gpu/tile/steady.hpp>
 
 namespace heddle::detail {
 

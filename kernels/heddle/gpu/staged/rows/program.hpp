@@ -91,19 +91,17 @@ struct row_axes {
   static constexpr char inner = Task::inner;
   static constexpr bool along_row = has<typename Task::folded, inner>;
 
-  template <class Axes>
-  using inner_last = joined<without<Axes, axis<inner>>, common<Axes, axis<inner>>>;
-  using segment = inner_last<common<domain, typename Task::segment>>;
+  using segment = moved_last<common<domain, typename Task::segment>, inner>;
   using folded =
-      inner_last<joined<without<common<domain, typename Task::folded>, segment>, segment>>;
-  using kept = joined<axis<no_axis>, inner_last<without<domain, folded>>>;
+      moved_last<joined<without<common<domain, typename Task::folded>, segment>, segment>, inner>;
+  using kept = joined<axis<no_axis>, moved_last<without<domain, folded>, inner>>;
 
   /// The results of so many blocks for a fold, without their memory.
   template <class Fold>
   static auto partials_of(const Fold& fold, index count) {
     using summed = typename Fold::policy_type::summed;
     using gone = std::conditional_t<has_any<summed, folded>, common<folded, summed>, summed>;
-    const auto shape = arrange<joined<axis<part_axis>, inner_last<without<domain, gone>>>>(
+    const auto shape = arrange<joined<axis<part_axis>, moved_last<without<domain, gone>, inner>>>(
         make_dims<axis<part_axis>>(count), nth<0>(fold.children).shape);
     return packed_view("run", static_cast<total_type<Fold>*>(nullptr), shape);
   }

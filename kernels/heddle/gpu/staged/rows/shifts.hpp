@@ -1,9 +1,9 @@
 // Finds the folds whose terms are the squares or the exponentials of x - shift, where the shift is
-// a value for the row. They need not wait for it; see nodes/shifted_sums.hpp.
+// a value for the row. They need not wait for it; see gpu/staged/rows/shifted_sums.hpp.
 #pragma once
 
 #include <heddle/gpu/staged/rows/passes.hpp>
-#include <heddle/nodes/shifted_sums.hpp>
+#include <heddle/gpu/staged/rows/shifted_sums.hpp>
 
 namespace heddle::detail {
 

@@ -5,7 +5,7 @@
 #include <heddle/gpu/staged/rows/across.hpp>
 #include <heddle/gpu/staged/rows/sources.hpp>
 #include <heddle/gpu/staged/rows/totals.hpp>
-#include <heddle/nodes/haste.hpp>
+#include <heddle/gpu/tile/haste.hpp>
 
 namespace heddle::detail {
 

@@ -7,9 +7,9 @@
 // started.
 #pragma once
 
-#include <heddle/core/atomic.hpp>
 #include <heddle/core/words.hpp>
 #include <heddle/gpu/tile/all_reduce.hpp>
+#include <heddle/gpu/tile/atomic.hpp>
 #include <heddle/nodes/reduction.hpp>
 
 namespace heddle::detail {

@@ -9,7 +9,7 @@
 
 #include <heddle/gpu/staged/window/sources.hpp>
 #include <heddle/gpu/tile/fold.hpp>
-#include <heddle/nodes/haste.hpp>
+#include <heddle/gpu/tile/haste.hpp>
 #include <heddle/nodes/planes.hpp>
 #include <heddle/nodes/window_fold.hpp>
 
@@ -224,7 +224,7 @@ struct window_kernel {
     }
   }
 
-  /// See nodes/haste.hpp.
+  /// See gpu/tile/haste.hpp.
   template <class Operation, class Point, class Totals>
   HEDDLE_DETAIL_DEVICE void add_hastily(const Point& p, Totals& totals) const {
     Totals guarded = totals;
