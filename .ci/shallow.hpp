@@ -3,14 +3,18 @@
 #pragma once
 
 #include <heddle/core/backend.hpp>
+#include <heddle/run/accept.hpp>
 #include <type_traits>
 
 namespace heddle {
 
 struct plan;
 
+// This rules out the real `run`, whose constraint would make the plan.
 template <detail::executor Executor, class... Statements>
-  requires(sizeof...(Statements) > 0)
+inline constexpr bool detail::have_deep_launch<Executor, Statements...> = true;
+
+template <detail::executor Executor, class... Statements>
 void run(const Executor&, const Statements&...) {}
 
 template <detail::executor Executor, class... Statements>

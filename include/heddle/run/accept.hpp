@@ -64,8 +64,10 @@ template <class... Statements>
 concept are_statements = sizeof...(Statements) > 0 && (is_statement<Statements> && ...);
 
 template <class Executor, class... Statements>
-concept have_deep_launch = are_statements<Statements...> &&
-                           !is_shallow<typename program_for<Executor, Statements...>::type>;
+inline constexpr bool have_deep_launch = requires {
+  requires are_statements<Statements...> &&
+               !is_shallow<typename program_for<Executor, Statements...>::type>;
+};
 
 template <bool Shallow>
 struct launch_depth {
@@ -98,7 +100,8 @@ auto make_program([[maybe_unused]] const Statements&... statements) {
   constexpr bool sound = are_statements<Statements...>;
   static_assert(sound, "heddle: give one or more statements: assign(...) or accumulate(...)");
   if constexpr (sound) {
-    constexpr bool shallow = launch_depth<!have_deep_launch<Executor, Statements...>>::is_allowed;
+    using whole = typename program_for<Executor, Statements...>::type;
+    constexpr bool shallow = launch_depth<is_shallow<whole>>::is_allowed;
     if constexpr (shallow) {
       return program_of<Executor>(statements...);
     } else {
