@@ -90,8 +90,8 @@ class conv_loader {
   int own;
 
  private:
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE auto request_at(const place_type& place, int piece,
-                                                     int bytes) const {
+  // NOLINTNEXTLINE(modernize-use-nodiscard): in nvcc's host code it returns void
+  HEDDLE_DETAIL_DEVICE auto request_at(const place_type& place, int piece, int bytes) const {
     return job_.image.request_for(piece, (t_.group * job_.panels.units.count) + place.unit, bytes,
                                   t_.terms.template shift<pixels>(place.taps));
   }

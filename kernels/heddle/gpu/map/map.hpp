@@ -80,7 +80,8 @@ struct map_kernel {
 
   /// Packs share loads only if they have the same live lanes, so one past the end repeats a row.
   template <class Point>
-  [[nodiscard]] HEDDLE_DETAIL_DEVICE decltype(auto) read_at(const Point& p) const {
+  // NOLINTNEXTLINE(modernize-use-nodiscard): in nvcc's host code it returns void
+  HEDDLE_DETAIL_DEVICE decltype(auto) read_at(const Point& p) const {
     if constexpr (blocking::shares_columns && items > 1) {
       return with(p, put<spread>(lesser<index_type>(get<spread>(p), spread_extent - 1)),
                   put<live_key>(within(get<inner>(p), width)),
