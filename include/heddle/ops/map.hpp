@@ -95,10 +95,12 @@ auto map(Functor f, X&&... x) {
                 "mark the lambda so and build with --extended-lambda");
   return compose<is_plain && callable && is_marked>(
       [&]<class... Nodes>(const Nodes&... roots) {
-        using value = std::remove_cvref_t<decltype(user_function<Functor>{{.value = f}}(
+        // It depends on `Nodes`, or nvcc would check it for a functor that was refused.
+        using function = std::enable_if_t<sizeof...(Nodes) != 0, user_function<Functor>>;
+        using value = std::remove_cvref_t<decltype(function{{.value = f}}(
             typename Nodes::value_type{}...))>;
         static_assert(element<value>, "heddle::map: the functor must return an element type");
-        return elementwise_node<value>("map", user_function<Functor>{{.value = f}}, roots...);
+        return elementwise_node<value>("map", function{{.value = f}}, roots...);
       },
       std::forward<X>(x)...);
 }
