@@ -54,6 +54,33 @@ TEST_CASE("vision: colour bars have their standards' levels, and come back") {
   }
 }
 
+TEST_CASE("vision: a decoded colour outside the range is clipped, whatever type it goes to") {
+  auto luma = input<"hw", u8>(1, 4);
+  auto chroma = input<"hw", u8>(1, 2);
+  luma.store_list({0, 0, 255, 255});
+  chroma.store_list({128, 128});
+  const auto rgb = vision::i420_to_rgb(luma.view, chroma.view, chroma.view, vision::bt601);
+  const oracle::array expected({"hwc", {1, 4, 3}},
+                               [](const oracle::point& at) { return at['w'] < 2 ? 0.0 : 255.0; });
+  check<"hwc", u8>(rgb, expected);
+  check<"hwc", std::int16_t>(rgb, expected);
+  check<"hwc">(rgb, expected);
+}
+
+TEST_CASE("vision: Lab's gradient is that of its formula, also at black") {
+  auto rgb = input<"cw">(3_c, 2);
+  rgb.store_list({0, 0.5, 0, 0.5, 0, 0.5});
+  const auto x = hd::let<"x">(rgb.view);
+  const auto lightness = hd::select<"c">(vision::rgb_to_lab(x, vision::unit), 0_c);
+  auto found = output<"w">(2);
+  hd::run(device(), hd::assign(found.view, hd::sum<"c">(hd::grad<"x">(lightness, 1))));
+  // Along the greys L is 116 * (((v + 0.055) / 1.055)^0.8) - 16, and near black a straight line.
+  const double at_black = 116 / 12.92 / (3 * 36.0 / 841);
+  const double at_half = 116 * 0.8 / 1.055 * std::pow(0.555 / 1.055, -0.2);
+  CHECK(std::abs(found.load().values()[0] - at_black) < 1e-3);
+  CHECK(std::abs(found.load().values()[1] - at_half) < 1e-3);
+}
+
 TEST_CASE("vision: sRGB's primaries have their Lab values, in the image's layout") {
   auto rgb = input<"cw">(3_c, 4);
   rgb.store_list({1, 0, 0, 1, 0, 1, 0, 1, 0, 0, 1, 1});

@@ -2,15 +2,10 @@
 #pragma once
 
 #include <heddle/vision/pixels.hpp>
+#include <heddle/vision/rough.hpp>
 
 namespace heddle {
 namespace detail {
-
-/// `pow` costs several times as much, for negative bases that do not occur here.
-template <class X>
-auto to_power(const X& x, double exponent) {
-  return exp2(log2(x) * exponent);
-}
 
 /// a / b, or 0 where b is 0, as a is then. For unsigned pixels b is whole and its square safe, and
 /// this takes half the instructions of a division. Its last bit may be off, so a part is held to 1.
@@ -94,12 +89,12 @@ auto rgb_to_lab(X&& rgb, levels range) {
   return recoloured("vision::rgb_to_lab", std::forward<X>(rgb), [&](const auto& x) {
     const auto v = let<"v">(x * (1 / white_in(range)));
     const auto light =
-        where(v <= 0.04045, v * (1 / 12.92), to_power((v + 0.055) * (1 / 1.055), 2.4));
+        where(v <= 0.04045, v * (1 / 12.92), rough_power((v + 0.055) * (1 / 1.055), 2.4));
     const auto t =
         let<"t">(mixed(light, {0.412453 / white_x, 0.357580 / white_x, 0.180423 / white_x,  //
                                0.212671, 0.715160, 0.072169,                                //
                                0.019334 / white_z, 0.119193 / white_z, 0.950227 / white_z}));
-    const auto f = where(t > lab_knee * lab_knee * lab_knee, to_power(t, 1.0 / 3),
+    const auto f = where(t > lab_knee * lab_knee * lab_knee, rough_power(t, 1.0 / 3),
                          (t * (1 / lab_slope)) + (4.0 / 29));
     return mixed(f, {0, 116 * coding.first, 0, 500, -500, 0, 0, 200, -200}) +
            per_channel(-16 * coding.first, coding.second, coding.second);
@@ -121,7 +116,7 @@ auto lab_to_rgb(X&& lab, levels range) {
                                      -0.969256 * white_x, 1.875991, 0.041556 * white_z,   //
                                      0.055648 * white_x, -0.204043, 1.057311 * white_z}),
                            0, 1));
-    return where(light <= 0.0031308, 12.92 * light, (1.055 * to_power(light, 1 / 2.4)) - 0.055) *
+    return where(light <= 0.0031308, 12.92 * light, (1.055 * rough_power(light, 1 / 2.4)) - 0.055) *
            white_in(range);
   });
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heddle/vision/pixels.hpp>
+#include <heddle/vision/rough.hpp>
 #include <numbers>
 
 namespace heddle {
@@ -61,6 +62,17 @@ auto over_planes(const X& x, const F& f) {
     }(std::make_integer_sequence<index, bounded<index>(decltype(extent<"c">(x))::value, 1, 4)>{});
   } else {
     return f(x);
+  }
+}
+
+/// A term whose weight is 0 unless it is `inside`. Only a pixel that is not finite can get past
+/// that, so an image of integers needs no choice.
+template <class Image, class Inside, class Term>
+auto term_inside([[maybe_unused]] const Inside& inside, const Term& term) {
+  if constexpr (std::is_integral_v<typename std::remove_cvref_t<Image>::value_type>) {
+    return term;
+  } else {
+    return where(inside, term, 0);
   }
 }
 
@@ -156,10 +168,12 @@ auto bilateral(X&& image, Side diameter, double sigma_colour, double sigma_space
     const auto d =
         let<"d">(detail::over_planes(x, [&](const auto& v) { return abs(around(v) - v); }));
     const auto inside = away <= radius * radius;
+    constexpr double vanishing = -1e4;  // its `exp2` is 0
+    const auto nearness = where(inside, away * falloff(sigma_space), vanishing);
     const auto weight =
-        let<"weight">(exp2((d * d * falloff(sigma_colour)) + (away * falloff(sigma_space))));
-    return sum<"rs">(where(inside, around(x) * weight, 0)) /
-           sum<"rs">(detail::for_each_channel(where(inside, weight, 0), x));
+        let<"weight">(detail::rough_exp2((d * d * falloff(sigma_colour)) + nearness));
+    return sum<"rs">(detail::term_inside<X>(inside, around(x) * weight)) /
+           sum<"rs">(detail::for_each_channel(detail::term_inside<X>(inside, weight), x));
   };
   return call(
       [&](const auto& x) { return detail::with_few_channels("vision::bilateral", x, filter); },

@@ -49,6 +49,14 @@ struct yuv_coding {
         luma_gain(s.full_range ? 1 : 219.0 / 255),
         u_gain((s.full_range ? 1 : 224.0 / 255) / (2 - (2 * s.blue))),
         v_gain((s.full_range ? 1 : 224.0 / 255) / (2 - (2 * s.red))) {}
+
+  /// What a level of U adds to red, green and blue.
+  [[nodiscard]] std::array<double, 3> of_u() const {
+    return {0, -blue / green / u_gain, 1 / u_gain};
+  }
+  [[nodiscard]] std::array<double, 3> of_v() const {
+    return {1 / v_gain, -red / green / v_gain, 0};
+  }
 };
 
 /// Each chroma sample at all of its two by two pixels.
@@ -59,17 +67,30 @@ auto chroma_at_pixels(const char* operation, Plane&& plane, const Luma& luma) {
   return narrow_as<"hw">(resize(std::forward<Plane>(plane), scale(2_c), nearest), luma);
 }
 
+/// `clamp` to the levels 0 to 255.
+struct level_clamp : clamp_function {};
+
+/// A byte saturates by itself, and the clamp would be an eighth of a decoder's time.
+template <std::same_as<std::uint8_t> To, class Working, class... Types>
+auto cast_node(const node<elementwise<working_in<Working, level_clamp>>, Types...>& clamped) {
+  return cast_node<To>(nth<0>(clamped.children));
+}
+
+template <class Luma, class... Colours>
+auto with_colours(Luma&& luma, const yuv_coding& k, const Colours&... colours) {
+  const auto grey = (std::forward<Luma>(luma) - k.black) * (1 / k.luma_gain);
+  return pointwise<exact_type, level_clamp>("clamp", permute_as((grey + ... + colours), grey), 0,
+                                            255);
+}
+
 /// The chroma has U and V along u.
 template <class Luma, class Chroma>
 auto decoded(Luma&& luma, Chroma&& chroma, vision::yuv_standard standard) {
   const yuv_coding k(standard);
-  const auto matrix =
-      taps<"cu">(size(3_c, 2_c), {0.0, 1 / k.v_gain,                                          //
-                                  -k.blue / k.green / k.u_gain, -k.red / k.green / k.v_gain,  //
-                                  1 / k.u_gain, 0.0});
-  const auto colour = sum<"u">((std::forward<Chroma>(chroma) - 128) * matrix);
-  const auto grey = (std::forward<Luma>(luma) - k.black) * (1 / k.luma_gain);
-  return permute_as(clamp(grey + colour, 0, 255), grey);
+  const auto [u, v] = std::pair(k.of_u(), k.of_v());
+  const auto matrix = taps<"cu">(size(3_c, 2_c), {u[0], v[0], u[1], v[1], u[2], v[2]});
+  return with_colours(std::forward<Luma>(luma), k,
+                      sum<"u">((std::forward<Chroma>(chroma) - 128) * matrix));
 }
 
 template <class Chroma>
@@ -106,11 +127,13 @@ auto nv12_to_rgb(Luma&& luma, Chroma&& chroma, yuv_standard standard) {
 
 template <detail::shaped Luma, detail::shaped U, detail::shaped V>
 auto i420_to_rgb(Luma&& luma, U&& u, V&& v, yuv_standard standard) {
-  const auto whole =
-      where(iota<"u">(2_c) == 0,
-            detail::chroma_at_pixels("vision::i420_to_rgb", std::forward<U>(u), luma),
-            detail::chroma_at_pixels("vision::i420_to_rgb", std::forward<V>(v), luma));
-  return detail::decoded(std::forward<Luma>(luma), whole, standard);
+  const char* const name = "vision::i420_to_rgb";
+  const detail::yuv_coding k(standard);
+  const auto whole_u = detail::chroma_at_pixels(name, std::forward<U>(u), luma);
+  const auto whole_v = detail::chroma_at_pixels(name, std::forward<V>(v), luma);
+  return detail::with_colours(std::forward<Luma>(luma), k,
+                              (whole_u - 128) * taps<"c">(size(3_c), k.of_u()),
+                              (whole_v - 128) * taps<"c">(size(3_c), k.of_v()));
 }
 
 /// The chroma is that of the mean of two by two pixels, or of those that an odd edge has.
