@@ -126,7 +126,6 @@ row.add(
     lambda s: col2im(s, 32, 128, 4, 2, f16),
     1.15,
     "floor",
-    apart={"compile": 465},
 )
 
 

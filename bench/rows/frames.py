@@ -142,7 +142,7 @@ def _(s: Size) -> Job:
     )
 
 
-@row("warp-u8", "16 RGB frames turned by 10 degrees", 185, apart={"compile": 939})
+@row("warp-u8", "16 RGB frames turned by 10 degrees", 185)
 def _(s: Size) -> Job:
     x = rgb_frames(s)
     h, w = x.shape[1:3]

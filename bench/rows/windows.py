@@ -46,7 +46,6 @@ row.add(
     "31x31 dilation of 4 grey frames, of a run-time size",
     lambda s: dilate(s, 4, 31, "rt(31)"),
     32,
-    apart={"Compiled": 220},
 )
 
 
