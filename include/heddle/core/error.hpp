@@ -38,7 +38,7 @@ template <class Part>
   if constexpr (std::is_same_v<Part, char>) {
     to += {'\'', part, '\''};
   } else if constexpr (std::is_arithmetic_v<Part>) {
-    append_number(to, part + 0LL);  // few types of number remain
+    append_number(to, part + 0LL);  // widened, so that all integers share two functions
   } else if constexpr (requires { Part::value; }) {
     append_number(to, Part::value + 0LL);
   } else {

@@ -2,23 +2,19 @@
 // over twenty for its last bits, and `exp2` four for results under 2^-126.
 #pragma once
 
+#include <heddle/core/hardware_powers.hpp>
 #include <heddle/ops/exponentials.hpp>
 
 namespace heddle::detail {
 
-/// `Exact` for normal numbers, with an error of about 2^-22. Smaller ones count as 0.
+/// `Exact` is the function of `exp2` or `log2`, and gives the adjoint too.
 template <class Exact>
 struct rough_function : Exact {
   template <class T>
   HEDDLE_DETAIL_INLINE T operator()(T x) const {
 #ifdef __CUDA_ARCH__
     if constexpr (std::is_same_v<T, float>) {
-      if constexpr (std::is_same_v<Exact, exp2_function>) {
-        asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
-      } else {
-        asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(x));
-      }
-      return x;
+      return std::is_same_v<Exact, exp2_function> ? hardware_exp2(x) : hardware_log2(x);
     } else
 #endif
     {

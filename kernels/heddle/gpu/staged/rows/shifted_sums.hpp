@@ -6,6 +6,7 @@
 // members, where `over_team(values, operation)` combines lane with lane.
 #pragma once
 
+#include <heddle/core/hardware_powers.hpp>
 #include <heddle/core/long_sum.hpp>
 #include <heddle/core/rounded.hpp>
 #include <heddle/nodes/reduction.hpp>
@@ -119,9 +120,7 @@ template <class T>
 HEDDLE_DETAIL_INLINE T term_exponential(T x) {
 #ifdef __CUDA_ARCH__
   if constexpr (std::is_same_v<T, float>) {
-    x *= std::numbers::log2e_v<float>;
-    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
-    return x;
+    return hardware_exp2(x * std::numbers::log2e_v<float>);
   } else
 #endif
   {
