@@ -88,6 +88,22 @@ TEST_CASE("elementwise: piecewise functions") {
       {.tolerance = 1e-7});
 }
 
+TEST_CASE("clamp: to constants, which cover the range of the integer that it goes to or do not") {
+  auto x = input<"w">(5);
+  x.store_list({-300, -0.5, 200.5, 300, oracle::nan});
+  const auto along_w = [](std::vector<double> values) {
+    return oracle::array({"w", {5}}, std::move(values));
+  };
+  const auto levels = hd::clamp(x.view, 0_c, 255_c);
+  check<"ow">(stacked(hd::cast<u8>(levels), hd::cast<i8>(levels), hd::cast<bool>(levels),
+                      hd::cast<u8>(hd::clamp(x.view, 1_c, 255_c)),
+                      hd::cast<u8>(hd::clamp(x.view, 0_c, 254_c))),
+              oracle::stack('o', {along_w({0, 0, 200, 255, 0}), along_w({0, 0, 127, 127, 0}),
+                                  along_w({0, 0, 1, 1, 1}), along_w({1, 1, 200, 255, 0}),
+                                  along_w({0, 0, 200, 254, 0})}));
+  static_assert(std::is_same_v<decltype(hd::cast<u8>(levels)), decltype(hd::cast<u8>(x.view))>);
+}
+
 TEST_CASE("elementwise: transcendental functions are float-accurate, and right at the extremes") {
   auto x = input<"i">(200);
   x.randomise_reals(-8, 8);

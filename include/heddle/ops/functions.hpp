@@ -50,6 +50,18 @@ struct clamp_function {
   }
 };
 
+/// A clamp to these constants.
+template <index Low, index High>
+struct constant_clamp : clamp_function {};
+
+/// An integer saturates by itself, so it needs no clamp that lets all of its range through.
+template <std::integral To, class Working, index Low, index High, class... Types>
+  requires(!std::is_same_v<To, bool> && !is_less(lowest<To>, Low) && !is_less(High, highest<To>))
+auto cast_node(
+    const node<elementwise<working_in<Working, constant_clamp<Low, High>>>, Types...>& n) {
+  return cast_node<To>(nth<0>(n.children));
+}
+
 struct leaky_relu_function {
   template <class T>
   HEDDLE_DETAIL_INLINE T operator()(T x, T slope) const {
@@ -118,8 +130,13 @@ auto maximum(A&& a, B&& b) {
 template <class X, class Low, class High>
   requires detail::operands<X, Low, High>
 auto clamp(X&& x, Low&& low, High&& high) {
-  return detail::pointwise<detail::exact_type, detail::clamp_function>(
-      "clamp", std::forward<X>(x), std::forward<Low>(low), std::forward<High>(high));
+  using namespace detail;
+  constexpr index least = static_value<std::remove_cvref_t<Low>>;
+  constexpr index most = static_value<std::remove_cvref_t<High>>;
+  using function = std::conditional_t<least != dynamic && most != dynamic,
+                                      constant_clamp<least, most>, clamp_function>;
+  return pointwise<exact_type, function>("clamp", std::forward<X>(x), std::forward<Low>(low),
+                                         std::forward<High>(high));
 }
 
 /// x < 0 ? x * slope : x.
