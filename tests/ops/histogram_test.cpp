@@ -43,6 +43,19 @@ TEST_CASE("histogram: bytes over all axes, all equal or not, and one for each ch
   }
 }
 
+TEST_CASE("histogram: a packed output of 64 bits takes the counts itself, with no workspace") {
+  auto x = input<"nw", u8>(3, 5000);
+  x.randomise(0, 9);
+  const auto counts = hd::histogram<"w", "i">(x.view, hd::size(8));
+  for (const int padding : {0, 1}) {
+    auto out = pitched<"ni", i64>({3, 8}, {0, padding});
+    check_into(out, counts, counts_of(x.values(), 8));
+    const hd::plan plan = hd::explain(device(), hd::assign(out.view, counts));
+    CHECK(plan.launches == 2 + padding);
+    CHECK((plan.workspace_bytes == 0) == (padding == 0));
+  }
+}
+
 TEST_CASE("scatter_add: integers of either sign carry past 32 bits, in shared bins or not") {
   for (const int count : {50, 9000}) {
     auto x = input<"iw", i32>(count, 2);

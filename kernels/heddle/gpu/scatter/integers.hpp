@@ -1,5 +1,6 @@
 // The schedule for a scatter of integers, whose sums are the same in any order. Blocks add them up
-// in shared memory, and then to totals in scratch memory, from which a map makes the outputs.
+// in shared memory, and then to totals in device memory. Unless those are the outputs, a map makes
+// the outputs from them.
 #pragma once
 
 #include <heddle/geometry/reduce.hpp>
@@ -208,7 +209,24 @@ struct integer_scatter_schedule {
   using flat_type = typename parts::flat_type;
   using others = typename parts::others;
 
-  static index scratch_bytes(const Task& work, index) { return parts::scratch_bytes(work); }
+  /// Whether the outputs are the totals themselves, and lie as those would.
+  static bool adds_to_output([[maybe_unused]] const Task& work) {
+    using totals = decltype(parts::totals(work, nullptr));
+    using names = typename totals::shape_type::names;
+    bool same = false;
+    if constexpr (std::is_same_v<typename Task::tree_type, typename parts::anchor> &&
+                  Task::out_type::shape_type::rank == names::rank) {
+      same = true;
+      for_each_axis(names{}, [&, own = parts::totals(work, nullptr)]<char A>(axis<A>) {
+        same = same && index(at<A>(own.strides)) == index(at<A>(work.out.strides));
+      });
+    }
+    return same;
+  }
+
+  static index scratch_bytes(const Task& work, index) {
+    return adds_to_output(work) ? 0 : parts::scratch_bytes(work);
+  }
 
   static void describe(const Task& work, plan::step& step) {
     describe_pointwise(parts::final_task(work, nullptr), step);
@@ -218,6 +236,8 @@ struct integer_scatter_schedule {
   template <class Launch>
   static void for_each_launch(const Task& work, void* scratch, index most_items,
                               const Launch& launch) {
+    const bool in_place = adds_to_output(work);
+    if (in_place) scratch = work.out.pointer;
     const auto view = parts::totals(work, scratch);
     auto* const totals = static_cast<std::uint64_t*>(scratch);
     launch_each(element_count("run", view.shape), clearing_step{totals}, launch);
@@ -249,7 +269,7 @@ struct integer_scatter_schedule {
                launch_shape{blocks, binning_threads, sizeof(typename direct::memory)});
       });
     }
-    launch_pointwise(parts::final_task(work, scratch), most_items, launch);
+    if (!in_place) launch_pointwise(parts::final_task(work, scratch), most_items, launch);
   }
 };
 
