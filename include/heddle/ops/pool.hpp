@@ -1,6 +1,7 @@
 // `max_pool`, `min_pool` and `avg_pool`: reductions over the taps of `im2col`.
 #pragma once
 
+#include <bit>
 #include <heddle/ops/col2im.hpp>
 #include <heddle/ops/conv/separable.hpp>
 #include <heddle/ops/filters.hpp>
@@ -98,6 +99,40 @@ auto window_sums(const Window& window, const Outputs& outputs, const Node& image
   }
 }
 
+/// A sum over the number of its terms. On the GPU it has no branch, and the channels of a pixel
+/// share the reciprocal. Its last bit can differ from a division's if it is under 1e-30.
+struct over_count {
+  template <class T>
+  HEDDLE_DETAIL_INLINE T operator()(T total, T count) const {
+#ifdef __CUDA_ARCH__
+    if constexpr (std::is_same_v<T, float>) {
+      return corrected_quotient(total, count, reciprocal_of(count));
+    } else
+#endif
+    {
+      return total / count;
+    }
+  }
+};
+
+template <>
+inline constexpr bool gives_nan_for_nan<over_count> = true;
+
+auto adjoint(over_count, auto i, const auto&... values) { return adjoint(divide{}, i, values...); }
+
+/// The mean of all taps of a window, from their sum.
+template <class Real, class Node, class Taps>
+auto mean_of_all(const Node& total, const Taps& taps) {
+  if constexpr (constexpr index count = static_stride<Taps>(-1);
+                count != dynamic && std::has_single_bit(static_cast<std::uint64_t>(count))) {
+    return pointwise_node<real_type, multiply>("avg_pool", total,
+                                               promoted_node<Real>(number_node(1.0F / count)));
+  } else {
+    return pointwise_node<real_type, over_count>(
+        "avg_pool", total, promoted_node<Real>(number_node(element_count("avg_pool", taps))));
+  }
+}
+
 template <class Widths>
 inline constexpr bool is_zero = false;
 template <class Axes, index... Static>
@@ -114,10 +149,10 @@ auto avg_pool_node(const Node& given, const Options&... options) {
   if constexpr (times_given<ceil_mode_tag, Options...> == 0 &&
                 (padded ||
                  (is_zero<decltype(placed.window.before)> && is_zero<decltype(placed.after)>))) {
-    const auto count = number_node(element_count("avg_pool", placed.window.taps));
-    return (make_expression(total) / make_expression(promoted_node<real>(count))).root;
+    return mean_of_all<real>(total, placed.window.taps);
   } else {
-    return (make_expression(total) / tap_counts<real>(placed, image.shape, padded, spatial{})).root;
+    return pointwise_node<real_type, over_count>(
+        "avg_pool", total, tap_counts<real>(placed, image.shape, padded, spatial{}).root);
   }
 }
 

@@ -7,6 +7,18 @@
 
 namespace heddle::detail {
 
+/// For a number whose reciprocal is normal. The GPU's own division has a branch, which keeps it
+/// from being taken out of a loop.
+HEDDLE_DETAIL_INLINE float reciprocal_of(float x) {
+#ifdef __CUDA_ARCH__
+  const float rough = __fdividef(1, x);
+  const float refined = std::fma(std::fma(-x, rough, 1.0F), rough, rough);
+  return is_nan(refined) ? rough : refined;  // for 0 and infinity
+#else
+  return 1 / x;
+#endif
+}
+
 /// What a division needs of its divisor alone. The scale keeps the reciprocal within range.
 struct steady_divisor {
   float scale;
@@ -20,17 +32,6 @@ struct steady_divisor {
   HEDDLE_DETAIL_INLINE static float scale_for(float magnitude) {
     const float shrink = magnitude > 0x1p100F ? 0x1p-32F : 1;
     return magnitude < 0x1p-100F ? 0x1p32F : shrink;
-  }
-
-  /// The GPU's own division has a branch, which keeps it from being taken out of a loop.
-  HEDDLE_DETAIL_INLINE static float reciprocal_of(float x) {
-#ifdef __CUDA_ARCH__
-    const float rough = __fdividef(1, x);
-    const float refined = std::fma(std::fma(-x, rough, 1.0F), rough, rough);
-    return is_nan(refined) ? rough : refined;  // for 0 and infinity
-#else
-    return 1 / x;
-#endif
   }
 };
 
