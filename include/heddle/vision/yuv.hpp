@@ -67,20 +67,10 @@ auto chroma_at_pixels(const char* operation, Plane&& plane, const Luma& luma) {
   return narrow_as<"hw">(resize(std::forward<Plane>(plane), scale(2_c), nearest), luma);
 }
 
-/// `clamp` to the levels 0 to 255.
-struct level_clamp : clamp_function {};
-
-/// A byte saturates by itself, and the clamp would be an eighth of a decoder's time.
-template <std::same_as<std::uint8_t> To, class Working, class... Types>
-auto cast_node(const node<elementwise<working_in<Working, level_clamp>>, Types...>& clamped) {
-  return cast_node<To>(nth<0>(clamped.children));
-}
-
 template <class Luma, class... Colours>
 auto with_colours(Luma&& luma, const yuv_coding& k, const Colours&... colours) {
   const auto grey = (std::forward<Luma>(luma) - k.black) * (1 / k.luma_gain);
-  return pointwise<exact_type, level_clamp>("clamp", permute_as((grey + ... + colours), grey), 0,
-                                            255);
+  return clamp(permute_as((grey + ... + colours), grey), 0_c, 255_c);
 }
 
 /// The chroma has U and V along u.
@@ -102,6 +92,12 @@ decltype(auto) paired_along_u(const char* operation, Chroma&& chroma) {
   } else {
     return rename<"c", "u">(std::forward<Chroma>(chroma));
   }
+}
+
+/// For the pairs of so many pixels: 1, or 2 for a last one that is only half there.
+template <class Pairs>
+auto edge_gain(const Pairs& pairs, index pixels) {
+  return where(pairs < static_cast<int>(pixels / 2), 1.0F, 2.0F);
 }
 
 }  // namespace detail
@@ -147,8 +143,13 @@ auto rgb_to_nv12(X&& rgb, yuv_standard standard) {
                        (1 - k.red) * k.v_gain, -k.green * k.v_gain, -k.blue * k.v_gain});
   const auto weights =
       detail::per_channel(k.red * k.luma_gain, k.green * k.luma_gain, k.blue * k.luma_gain);
-  const auto means =
-      avg_pool(sum<"c">(std::forward<X>(rgb) * matrix), window(2_c), stride(2_c), same);
+  // Quarters and a gain at the edge are exact, and cheaper than a count of each block's pixels.
+  const auto quarters =
+      avg_pool(std::forward<X>(rgb), window(2_c), stride(2_c), same, count_padding);
+  const auto gain =
+      detail::edge_gain(iota<"h">(static_cast<int>(extent<"h">(quarters))), extent<"h">(rgb)) *
+      detail::edge_gain(iota<"w">(static_cast<int>(extent<"w">(quarters))), extent<"w">(rgb));
+  const auto means = sum<"c">(quarters * matrix) * gain;
   const auto luma = sum<"c">(rgb * weights) + k.black;
   const auto chroma = permute_as(rename<"C", "c">(means) + 128, luma);
   return nv12<std::remove_const_t<decltype(luma)>, std::remove_const_t<decltype(chroma)>>{luma,
