@@ -67,6 +67,35 @@ TEST_CASE("pixels: channels are parted into planes, and summed, as words where t
   });
 }
 
+TEST_CASE("pixels: long stretches are read as words wherever they start, also from right to left") {
+  const auto weights = filter<"c">(3_c);
+  for (int offset = 0; offset < 4; ++offset) {
+    auto x = pitched<"hwc", const u8>({4, 51, 3}, {offset, 0});
+    const auto bytes = hd::view<"hwc">(x.view.data(), 4, 51, 3_c);
+    check<"hw", i16>(hd::sum<"c">(hd::flip<"wc">(bytes) * weights.view),
+                     oracle::sum(oracle::flip(x.values(), "wc") * weights.values(), "c"));
+    const auto halves = image<const f16, 3>(3, 40, {offset, 1});
+    check<"nhw", f16>(hd::amax<"c">(halves.view), oracle::amax(halves.values(), "c"));
+  }
+}
+
+TEST_CASE("pixels: a colour matrix, under renames that swap axes, and beside a shared value") {
+  const auto weights = filter<"kc">(3_c, 2_c);
+  for_each_size([&](int height, int width, placement where) {
+    const auto x = image<const u8, 2>(height, width, where);
+    const auto offsets = hd::let<"offsets">(hd::iota<"k">(3_c) * 2 - 7);
+    const auto mixed = hd::sum<"c">(((x.view - 100) * weights.view) + offsets) + offsets;
+    const array added = (oracle::iota('k', 3) * 2) - 7;
+    const array expected =
+        oracle::sum(((x.values() - 100) * weights.values()) + added, "c") + added;
+    auto out = image<float, 3>(height, width, where);
+    check_pixels(out, hd::rename<"khw", "cwh">(hd::rename<"hw", "wh">(mixed)),
+                 oracle::rename(expected, "k", "c"));
+    auto planes = output<"nkhw">(2, 3_c, height, width);
+    check_pixels(planes, mixed, expected);
+  });
+}
+
 TEST_CASE("pixels: a quarter turn of bytes and of floats") {
   const auto turn = [](const auto& x) { return hd::flip<"w">(hd::rename<"hw", "wh">(x)); };
   for_each_size([&](int height, int width, placement where) {

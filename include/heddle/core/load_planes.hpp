@@ -7,32 +7,55 @@ namespace heddle::detail {
 
 /// Whether the lanes of `Count` narrow planes that are `Apart` may be one stretch of whole words.
 template <class T, int Lanes, int Count, class Step, class Apart>
-inline constexpr bool are_pixel_words = sizeof(T) < 4 && words<T, Lanes * Count>::possible &&
-                                        (static_value<Apart> == 1 || static_value<Apart> == -1) &&
-                                        (static_value<Step> == Count || !fixed<Step>);
+inline constexpr bool are_pixel_words =
+    sizeof(T) < 4 && words<T, Lanes * Count>::possible &&
+    (static_value<Apart> == 1 || static_value<Apart> == -1) &&
+    (static_value<Step> == Count || static_value<Step> == -Count || !fixed<Step>);
 
-/// The plane of element `i` of such a stretch.
-template <int Count, bool Reversed>
-HEDDLE_DETAIL_INLINE int plane_of_element(int i) {
-  return Reversed ? Count - 1 - (i % Count) : i % Count;
-}
+/// Such a stretch. Its channels, its pixels or both may run backwards.
+template <class T, int Lanes, int Count, class Step, class Apart>
+struct pixel_stretch {
+  using vector = words<T, Lanes * Count>;
+  using planes = pack<pack<T, Lanes>, Count>;
+  static constexpr bool mirrored = static_value<Step> == -Count;
+  static constexpr bool reversed = static_value<Apart> < 0;
+  static constexpr int step = mirrored ? -Count : Count;
+  /// The elements before the first lane's first plane.
+  static constexpr int lead = (mirrored ? (Lanes - 1) * Count : 0) + (reversed ? Count - 1 : 0);
 
-/// Such a stretch, by plane.
-template <int Lanes, int Count, bool Reversed, class T>
-HEDDLE_DETAIL_INLINE auto planes_of_words(words<T, Lanes * Count> all) {
-  pack<pack<T, Lanes>, Count> result;
-  HEDDLE_DETAIL_UNROLL
-  for (int i = 0; i < Lanes * Count; ++i)
-    result.values[plane_of_element<Count, Reversed>(i)].values[i / Count] = all.element(i);
-  return result;
-}
+  HEDDLE_DETAIL_INLINE static planes parted(vector all) {
+    planes result;
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < Lanes * Count; ++i)
+      result.values[plane_of(i)].values[lane_of(i)] = all.element_by_product(i);
+    return result;
+  }
 
-template <bool Reversed, class T, int Lanes, int Count>
-HEDDLE_DETAIL_INLINE auto words_of_planes(const pack<pack<T, Lanes>, Count>& planes) {
-  return words<T, Lanes * Count>::from(lanewise(
-      [&](int i) { return planes.values[plane_of_element<Count, Reversed>(i)].values[i / Count]; },
-      ramp<int, Lanes * Count>{0}));
-}
+  HEDDLE_DETAIL_INLINE static vector joined(const planes& all) {
+    return vector::from(lanewise([&](int i) { return all.values[plane_of(i)].values[lane_of(i)]; },
+                                 ramp<int, Lanes * Count>{0}));
+  }
+
+  /// Single elements of a long stretch would each touch a cache line for every few threads, so that
+  /// is read as words wherever it starts.
+  static constexpr bool is_long = vector::size > vector_bytes;
+
+  HEDDLE_DETAIL_INLINE static bool may_start_at(const T* first) {
+    return is_long || vector::aligned(first);
+  }
+
+  HEDDLE_DETAIL_INLINE static vector load(const T* first) {
+    return !is_long || vector::aligned(first) ? vector::load(first) : vector::load_within(first);
+  }
+
+ private:
+  HEDDLE_DETAIL_INLINE static int plane_of(int i) {
+    return reversed ? Count - 1 - (i % Count) : i % Count;
+  }
+  HEDDLE_DETAIL_INLINE static int lane_of(int i) {
+    return mirrored ? Lanes - 1 - (i / Count) : i / Count;
+  }
+};
 
 /// `load_each` for `Count` planes that are `apart`, and so share each lane's address and predicate.
 template <int Lanes, int Count, class T, class Strides, class Point>
@@ -55,7 +78,7 @@ HEDDLE_DETAIL_INLINE auto load_each_pixel(const T* regular, const Strides& strid
   return result;
 }
 
-/// The same, as vectors where the pixels are aligned and side by side.
+/// The same, as words where the pixels lie side by side.
 template <int Lanes, int Count, class T, class Strides, class Point, class Apart>
 HEDDLE_DETAIL_INLINE auto load_planes(const T* data, const Strides& strides, const Point& p,
                                       Apart apart) {
@@ -68,18 +91,17 @@ HEDDLE_DETAIL_INLINE auto load_planes(const T* data, const Strides& strides, con
   if constexpr (are_pixel_words<T, Lanes, Count, step, Apart> &&
                 std::is_same_v<slot_type<style_key, Point>, vector_loads> &&
                 !is_scattered<Point, typename Strides::names>) {
-    using vector = words<T, Lanes * Count>;
-    constexpr bool reversed = static_value<Apart> < 0;
-    const T* first = regular - (reversed ? Count - 1 : 0);
-    const bool whole = all(live) && index(lane_step(strides, p)) == Count && vector::aligned(first);
+    using stretch = pixel_stretch<T, Lanes, Count, step, Apart>;
+    const T* first = moved_by(regular, -stretch::lead);
+    const bool whole =
+        all(live) && index(lane_step(strides, p)) == stretch::step && stretch::may_start_at(first);
     if constexpr (fixed<step>) {
       // The two ways meet as words, since single bytes would each take two more instructions.
-      return planes_of_words<Lanes, Count, reversed>(
-          whole ? vector::load(first)
-                : words_of_planes<reversed>(
-                      load_each_pixel<Lanes, Count>(regular, strides, p, index(apart))));
+      return stretch::parted(whole ? stretch::load(first)
+                                   : stretch::joined(load_each_pixel<Lanes, Count>(
+                                         regular, strides, p, index(apart))));
     } else {
-      return whole ? planes_of_words<Lanes, Count, reversed>(vector::load(first))
+      return whole ? stretch::parted(stretch::load(first))
                    : load_each_pixel<Lanes, Count>(regular, strides, p, index(apart));
     }
   } else {

@@ -116,6 +116,20 @@ struct words {
     }
   }
 
+  /// The same. A byte is a dot product, which spares the units that permute and convert.
+  [[nodiscard]] HEDDLE_DETAIL_INLINE T element_by_product(int i) {
+#ifdef __CUDA_ARCH__
+    if constexpr (std::is_same_v<T, std::uint8_t>) {
+      const unsigned bits = __dp4a(word(i), 1U << (8 * (i % 4)), 0U);
+      __builtin_assume(bits < 256);
+      return static_cast<T>(bits);
+    } else
+#endif
+    {
+      return element(i);
+    }
+  }
+
   /// One narrow element as a `Real`. An unsigned one becomes the low bits of 2^23 in one
   /// instruction, which leaves the rest to the floating-point units.
   template <class Real>
@@ -167,6 +181,31 @@ struct words {
       const std::uint64_t next = has_next ? source[i + 1].values[0] : 0;
       result.word(4 * i) =
           static_cast<std::uint32_t>(((next << 32U) | source[i].values[0]) >> (8 * lead));
+    }
+    return result;
+  }
+
+  /// Narrow elements from any place on, and no byte beside them. Those before and after the aligned
+  /// words are one word together, which follows the last and precedes the first.
+  HEDDLE_DETAIL_INLINE static words load_within(const T* first) {
+    constexpr int per_word = 4 / sizeof(T);
+    const auto head = static_cast<int>(-reinterpret_cast<std::uintptr_t>(first) % 4 / sizeof(T));
+    std::uint32_t ends = 0;
+    HEDDLE_DETAIL_UNROLL
+    for (int k = 0; k < per_word; ++k) {
+      const int i = head + k - per_word;
+      ends |= std::uint32_t{same_bits<bits_of<T>>(first[i < 0 ? i + Lanes : i])}
+              << (8 * sizeof(T) * k);
+    }
+    const auto* source = reinterpret_cast<const word_group<1>*>(first + head);
+    const unsigned shift = 8 * sizeof(T) * head;
+    std::uint64_t pair = std::uint64_t{ends} << 32U;
+    words result;
+    HEDDLE_DETAIL_UNROLL
+    for (int i = 0; i < size / 4; ++i) {
+      const std::uint64_t next = i + 1 < size / 4 ? source[i].values[0] : ends;
+      pair = (next << 32U) | (pair >> 32U);
+      result.word(4 * i) = static_cast<std::uint32_t>((pair << shift) >> 32U);
     }
     return result;
   }

@@ -11,6 +11,10 @@
 
 namespace heddle::detail {
 
+template <class Node>
+concept applies_function =
+    requires(Node n) { n.policy.function; } && !is_users_own<typename Node::policy_type>;
+
 /// `at(node, p)` gives the values at `p` with the coordinates 0 to `Count` - 1 along `A`. A policy
 /// that says `shares_work<A>` gives them itself, by `planes_at<A, Count>(node, p)`.
 template <char A, int Count>
@@ -33,7 +37,7 @@ struct each_plane {
       const auto planes = at(nth<0>(n.children), policy::template sharing_point<Node>(p));
       return at(nth<1>(n.children),
                 with(p, put<policy::key>(by_plane<A, decltype(planes)>{planes})));
-    } else if constexpr (requires { n.policy.function; } && !is_users_own<policy>) {
+    } else if constexpr (applies_function<Node>) {
       return applied(n, p, std::make_index_sequence<Node::arity>{});
     } else if constexpr (requires { requires policy::template shares_work<A>; }) {
       return policy::template planes_at<A, Count>(n, p);
@@ -55,6 +59,9 @@ struct each_plane {
   }
 
  private:
+  template <char, int>
+  friend struct each_plane;
+
   template <class Node>
   HEDDLE_DETAIL_INLINE static constexpr bool shares_one_value() {
     if constexpr (is_sharing<Node>) return !has<typename child_type<Node, 0>::names, A>;
@@ -199,6 +206,33 @@ struct each_plane {
     return planewise(function_at<Point>(n), at(nth<I>(n.children), p)...);
   }
 
+  /// The planes for each of a few channels along `C`. An operand without planes, as the pixels are
+  /// beside a colour matrix, gives all of its channels at once.
+  template <char C, int Channels, class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto by_channel(const Node& n, const Point& p) {
+    using channels = each_plane<C, Channels>;
+    if constexpr (!has<typename Node::names, A>) {
+      const auto values = channels::at(n, with(p, put<A>(typename Point::index_type{0})));
+      return channels::planes_from(
+          [&](int c) { return planes_from([&](int) { return values.values[c]; }); });
+    } else if constexpr (applies_function<Node> && !Point::hasty) {
+      return applied_by_channel<C, Channels>(n, p, std::make_index_sequence<Node::arity>{});
+    } else {
+      return channels::planes_from(
+          [&](typename Point::index_type c) { return at(n, with(p, put<C>(c))); });
+    }
+  }
+
+  template <char C, int Channels, class Node, class Point, std::size_t... I>
+  HEDDLE_DETAIL_INLINE static auto applied_by_channel(const Node& n, const Point& p,
+                                                      std::index_sequence<I...>) {
+    const auto apply = [&](const auto&... operands) {
+      return each_plane<C, Channels>::planes_from(
+          [&](int c) { return planewise(function_at<Point>(n), operands.values[c]...); });
+    };
+    return apply(by_channel<C, Channels>(nth<I>(n.children), p)...);
+  }
+
   template <class Node, class Point>
   HEDDLE_DETAIL_INLINE static auto reduced(const Node& n, const Point& p) {
     using policy = typename Node::policy_type;
@@ -208,12 +242,21 @@ struct each_plane {
     auto totals = planewise([](auto) { return policy::operation::template neutral<total>(); },
                             pack<lanes_type<bool, lanes>, Count>{});
     constexpr int taps = count_abutting_taps<Node, given, Point>();
-    for_each_term_of<decltype(policy::extents), taps, given>(p, [&](const auto& q) {
-      const auto terms = planewise(conversion<total>{}, at(nth<0>(n.children), q));
+    const auto add = [&](const auto& values) {
+      const auto terms = planewise(conversion<total>{}, values);
       totals = planes_from([&](int i) {
         return with_terms<typename policy::operation, taps>(totals.values[i], terms.values[i]);
       });
-    });
+    };
+    if constexpr (folds_narrow_channels<Node, Point>) {
+      constexpr char channel = last_letter<typename policy::summed>;
+      const auto terms = by_channel<channel, terms_in_place<policy>>(nth<0>(n.children), p);
+      HEDDLE_DETAIL_UNROLL
+      for (const auto& one : terms.values) add(one);
+    } else {
+      for_each_term_of<decltype(policy::extents), taps, given>(
+          p, [&](const auto& q) { add(at(nth<0>(n.children), q)); });
+    }
     return planewise(conversion<typename Node::value_type>{}, totals);
   }
 };

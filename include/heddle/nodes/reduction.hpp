@@ -77,11 +77,23 @@ template <char A, class Node>
 inline constexpr bool has_narrow_channels = false;
 template <char A, class Policy, class Value, class Shape, class... Children>
 inline constexpr bool has_narrow_channels<A, node<Policy, Value, Shape, Children...>> =
-    (Policy::what == kind::elementwise && (has_narrow_channels<A, Children> || ...)) || requires {
+    (!has<typename touched_axes<Policy>::type, A> && (has_narrow_channels<A, Children> || ...)) ||
+    requires {
       requires sizeof(Value) < 4 && Shape::rank > 1 && has<typename Shape::names, A> &&
                        (static_at<typename Policy::strides_type, A> == 1 ||
                         static_at<typename Policy::strides_type, A> == -1);
     };
+
+/// Whether a short reduction has just those channels for its terms, and may load them as words.
+template <class Node, class Point>
+inline constexpr bool folds_narrow_channels = [] {
+  using extents = decltype(Node::policy_type::extents);
+  constexpr char last = last_letter<typename extents::names>;
+  constexpr index count = static_at<extents, last>;
+  return extents::rank == 1 && count > 1 && count <= most_channels &&
+         std::is_same_v<slot_type<style_key, Point>, vector_loads> &&
+         has_narrow_channels<last, child_type<Node, 0>>;
+}();
 
 /// The schedules need of a reduction only its `operation`, its `extents`, and the `term` at a point
 /// that has their coordinates too.
@@ -111,12 +123,9 @@ struct reduction {
     constexpr int lanes = lanes_along<Point, typename Node::names>;
     auto total = lanewise([](auto) { return Operation::template neutral<total_type<Node>>(); },
                           lanes_type<bool, lanes>{});
-    constexpr char last = last_letter<summed>;
-    constexpr index count = static_at<Extents, last>;
-    if constexpr (summed::rank == 1 && count > 1 && count <= most_channels &&
-                  std::is_same_v<slot_type<style_key, Point>, vector_loads> &&
-                  has_narrow_channels<last, child_type<Node, 0>>) {
-      const auto terms = each_plane<last, count>::at(nth<0>(n.children), p);
+    if constexpr (folds_narrow_channels<Node, Point>) {
+      constexpr char last = last_letter<summed>;
+      const auto terms = each_plane<last, static_at<Extents, last>>::at(nth<0>(n.children), p);
       HEDDLE_DETAIL_UNROLL
       for (const auto& one : terms.values)
         total = lanewise(Operation{}, total, convert_lanes<total_type<Node>>(one));

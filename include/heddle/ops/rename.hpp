@@ -3,6 +3,7 @@
 
 #include <heddle/nodes/expression.hpp>
 #include <heddle/nodes/index_map.hpp>
+#include <heddle/nodes/planes.hpp>
 
 namespace heddle {
 namespace detail {
@@ -35,6 +36,26 @@ struct rename_map {
   template <char A, class Point>
   HEDDLE_DETAIL_INLINE auto source(axis<A>, const Point& p, index) const {
     return get<letter_at<To, position<From, A>>>(p);
+  }
+
+  template <char A>
+  static constexpr bool shares_work = has<To, A>;
+
+  /// See nodes/planes.hpp.
+  template <char A, int Count, class Node, class Point>
+  HEDDLE_DETAIL_INLINE static auto planes_at(const Node& n, const Point& p) {
+    constexpr char old = letter_at<From, position<To, A>>;
+    return each_plane<old, Count>::at(nth<0>(n.children),
+                                      with_old_names(p, without<From, axis<old>>{}));
+  }
+
+  template <class Point, char... A>
+  HEDDLE_DETAIL_INLINE static decltype(auto) with_old_names(const Point& p, axes<A...>) {
+    if constexpr (sizeof...(A) == 0) {
+      return p;
+    } else {
+      return with(p, put<A>(get<letter_at<To, position<From, A>>>(p))...);
+    }
   }
 
   template <char A>

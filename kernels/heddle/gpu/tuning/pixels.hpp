@@ -12,12 +12,23 @@ struct pixel_tile {
   int pack_bits;
 };
 
+/// Whether a few planes are blends of the narrow channels of one pixel, as by a colour matrix.
+template <class Task>
+constexpr bool mixes_into_planes() {
+  using map = map_blocking<Task>;
+  constexpr preference wishes = map::wishes;
+  const bool reads_pixels = wishes.loads > 0 && !wishes.along && wishes.pixels_across == '\0';
+  return map::planes > 1 && reads_pixels && wishes.widest < 4 && wishes.loads <= most_channels &&
+         keeps_axis<map::inner, typename Task::tree_type>;
+}
+
 template <class Task>
 struct pixel_axes {
   using out_type = typename Task::out_type;
   using names = typename out_type::shape_type::names;
   /// Whether the output is planar, and so an input is interleaved.
-  static constexpr bool to_planes = deinterleaves<Task>() && !map_blocking<Task>::wishes.blends;
+  static constexpr bool to_planes =
+      map_blocking<Task>::wishes.blends ? mixes_into_planes<Task>() : deinterleaves<Task>();
   static constexpr char channel = to_planes ? map_blocking<Task>::plane : inner_axis<out_type>;
   static constexpr char column =
       to_planes ? inner_axis<out_type>
