@@ -143,14 +143,14 @@ auto rgb_to_nv12(X&& rgb, yuv_standard standard) {
                        (1 - k.red) * k.v_gain, -k.green * k.v_gain, -k.blue * k.v_gain});
   const auto weights =
       detail::per_channel(k.red * k.luma_gain, k.green * k.luma_gain, k.blue * k.luma_gain);
+  const auto luma = sum<"c">(rgb * weights) + k.black;
   // Quarters and a gain at the edge are exact, and cheaper than a count of each block's pixels.
   const auto quarters =
       avg_pool(std::forward<X>(rgb), window(2_c), stride(2_c), same, count_padding);
   const auto gain =
-      detail::edge_gain(iota<"h">(static_cast<int>(extent<"h">(quarters))), extent<"h">(rgb)) *
-      detail::edge_gain(iota<"w">(static_cast<int>(extent<"w">(quarters))), extent<"w">(rgb));
+      detail::edge_gain(iota<"h">(static_cast<int>(extent<"h">(quarters))), extent<"h">(luma)) *
+      detail::edge_gain(iota<"w">(static_cast<int>(extent<"w">(quarters))), extent<"w">(luma));
   const auto means = sum<"c">(quarters * matrix) * gain;
-  const auto luma = sum<"c">(rgb * weights) + k.black;
   const auto chroma = permute_as(rename<"C", "c">(means) + 128, luma);
   return nv12<std::remove_const_t<decltype(luma)>, std::remove_const_t<decltype(chroma)>>{luma,
                                                                                           chroma};
