@@ -99,7 +99,7 @@ auto window_sums(const Window& window, const Outputs& outputs, const Node& image
   }
 }
 
-/// A sum over the number of its terms. On the GPU it has no branch, and the channels of a pixel
+/// A sum over a count that depends on the pixel. On the GPU it has no branch, and the channels
 /// share the reciprocal. Its last bit can differ from a division's if it is under 1e-30.
 struct over_count {
   template <class T>
@@ -128,7 +128,7 @@ auto mean_of_all(const Node& total, const Taps& taps) {
     return pointwise_node<real_type, multiply>("avg_pool", total,
                                                promoted_node<Real>(number_node(1.0F / count)));
   } else {
-    return pointwise_node<real_type, over_count>(
+    return pointwise_node<real_type, divide>(
         "avg_pool", total, promoted_node<Real>(number_node(element_count("avg_pool", taps))));
   }
 }
