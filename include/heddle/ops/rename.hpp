@@ -49,6 +49,7 @@ struct rename_map {
                                       with_old_names(p, without<From, axis<old>>{}));
   }
 
+  /// With no axes it adds no parent: one more can leave the point in local memory.
   template <class Point, char... A>
   HEDDLE_DETAIL_INLINE static decltype(auto) with_old_names(const Point& p, axes<A...>) {
     if constexpr (sizeof...(A) == 0) {

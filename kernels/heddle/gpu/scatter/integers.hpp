@@ -211,17 +211,18 @@ struct integer_scatter_schedule {
 
   /// Whether the outputs are the totals themselves, and lie as those would.
   static bool adds_to_output([[maybe_unused]] const Task& work) {
-    using totals = decltype(parts::totals(work, nullptr));
-    using names = typename totals::shape_type::names;
-    bool same = false;
-    if constexpr (std::is_same_v<typename Task::tree_type, typename parts::anchor> &&
-                  Task::out_type::shape_type::rank == names::rank) {
-      same = true;
-      for_each_axis(names{}, [&, own = parts::totals(work, nullptr)]<char A>(axis<A>) {
-        same = same && index(at<A>(own.strides)) == index(at<A>(work.out.strides));
+    using anchor = typename parts::anchor;
+    if constexpr (std::is_same_v<typename Task::tree_type, anchor> &&
+                  Task::out_type::shape_type::rank == anchor::names::rank) {
+      const auto totals = parts::totals(work, nullptr);
+      bool same = true;
+      for_each_axis(typename anchor::names{}, [&]<char A>(axis<A>) {
+        same = same && index(at<A>(totals.strides)) == index(at<A>(work.out.strides));
       });
+      return same;
+    } else {
+      return false;
     }
-    return same;
   }
 
   static index scratch_bytes(const Task& work, index) {
