@@ -123,7 +123,13 @@ void past_the_limits(float* p) {
   const auto deep = repeated<48>(add, x);
   const auto large = repeated<11>(twice, x);
   hd::run(hd::cpu{}, hd::assign(x, deep));  // under 4 KB error: over 48 operators deep
-  static_cast<void>(hd::explain(hd::cpu{}, hd::assign(x, deep)));  // long error: over 48 operators deep
+  static_cast<void>(hd::explain(hd::cpu{}, hd::assign(x, deep)));  // under 4 KB error: over 48 operators deep
+  *p = hd::workspace_bytes(hd::cpu{}, hd::assign(x, deep));        // under 4 KB error: over 48 operators deep
+  *p = hd::eval(hd::cpu{}, deep).data()[0];                        // under 4 KB error: over 48 operators deep
+  const std::vector deep_range(2, hd::assign(x, deep));
+  const std::vector range(2, hd::assign(x, 1));
+  hd::run(hd::cpu{}, deep_range);                   // under 4 KB error: over 48 operators deep
+  hd::run(hd::cpu{}, range, hd::assign(x, deep));  // under 4 KB error: over 48 operators deep
   use(repeated<15>(add, deep) + 1);         // under 4 KB error: over 64 operators deep
   use(large + large);                       // under 4 KB error: over 4096 of them
 }
@@ -179,6 +185,7 @@ void misused_resampling(float* p) {
   const auto row = hd::view<"w">(p, 6);
   use(hd::resize(row, hd::size(2, 2), hd::linear));             // error: no such axis
   use(hd::resize(x, hd::size(2)));                              // error: give a method
+  use(hd::resize(x, hd::size(2), hd::antialias));               // error: give a method
   use(hd::resize(x, hd::size(2), hd::scale(2), hd::linear));    // error: give either size
   use(hd::resize(x, hd::size(2), hd::nearest, hd::antialias));  // error: do not apply to nearest
   use(hd::resize(x, hd::size(2), hd::linear, hd::round_up));    // error: a rounding applies only
@@ -188,6 +195,10 @@ void misused_resampling(float* p) {
   use(hd::crop_resize(x, hd::view<"b">(p, 4), hd::linear));     // error: give the result's size
   use(hd::sample(x, row, row, hd::lanczos));                    // error: give a method
   use(hd::warp_perspective(x, x, hd::size(2), hd::linear));     // error: a matrix has the axes i and j
+  const auto matrix = hd::view<"ij">(p, 3, 3);
+  use(hd::warp_affine(x, matrix, hd::size(2), hd::edge));       // under 4 KB error: give a method
+  use(hd::warp_perspective(x, matrix, hd::size(2)));            // under 4 KB error: give a method
+  use(hd::crop_resize(x, hd::view<"b">(p, 4), hd::size(2)));    // under 4 KB error: give a method
 }
 
 void misused_crops(float* p) {

@@ -23,8 +23,8 @@ struct expression_too_large {
 
   struct report {
     static_assert(Depth < 0,
-                  "heddle: name parts of this expression with let or call; it is over 64 operators "
-                  "deep, or has over 4096 of them");
+                  "heddle: name parts of this expression with let or call, and in a long chain "
+                  "materialize them too; it is over 64 operators deep, or has over 4096 of them");
   };
 };
 

@@ -9,10 +9,10 @@ namespace heddle {
 namespace detail {
 
 /// `crop_resize` without `antialias`.
-template <class Image, class Boxes, class Size, class... Options>
-auto sampled_crops(const Image& x, const Boxes& boxes, const Size& extents,
-                   const Options&... options) {
-  using place = place_type<Image, Boxes, takes_nearest<Options...>>;
+template <bool Nearest, class Sampling, class Image, class Boxes, class Size>
+auto sampled_crops(const Sampling& sampling, const Image& x, const Boxes& boxes,
+                   const Size& extents) {
+  using place = place_type<Image, Boxes, Nearest>;
   const auto along = [&]<char A>(axis<A>, auto first, auto last) {
     const auto side = [&](auto which) {
       return as_places<place>(entry_of<axis<'b'>>(boxes, which));
@@ -21,8 +21,8 @@ auto sampled_crops(const Image& x, const Boxes& boxes, const Size& extents,
     return pointwise<real_type, cell_centre>("crop_resize", side(first), side(last),
                                              output_places<A, place>(extents), halves, 1 / halves);
   };
-  return sampled("crop_resize", x, along(axis<'h'>{}, zero{}, constant<2>{}),
-                 along(axis<'w'>{}, one{}, constant<3>{}), options...);
+  return sampling.apply(x, along(axis<'h'>{}, zero{}, constant<2>{}),
+                        along(axis<'w'>{}, one{}, constant<3>{}));
 }
 
 /// `crop_resize` with `antialias`: weighted sums over the boxes, divided by their weights' sums.
@@ -88,15 +88,21 @@ auto crop_resize(X&& image, Boxes&& boxes, const Options&... options) {
       "antialias and exclude_outside");
   const auto extents =
       warped_size("crop_resize", make_dims<axis<'b'>>(constant<4>{}), shape_of(boxes), options...);
-  return call_if<can_crop<X, Boxes, Options...>::value>(
-      [&](const auto& x, const auto& corners) {
-        if constexpr (times_given<antialias_option, Options...> > 0) {
+  using checked = can_crop<X, Boxes, Options...>;
+  if constexpr (checked::filters) {
+    return call_if<checked::value>(
+        [&](const auto& x, const auto& corners) {
           return filtered_crops(x, corners, extents, options...);
-        } else {
-          return sampled_crops(x, corners, extents, options...);
-        }
-      },
-      std::forward<X>(image), std::forward<Boxes>(boxes));
+        },
+        std::forward<X>(image), std::forward<Boxes>(boxes));
+  } else {
+    const auto sampling = sampler_for<plane_axes, X>("crop_resize", options...);
+    return call_if<checked::value>(
+        [&](const auto& x, const auto& corners) {
+          return sampled_crops<takes_nearest<Options...>>(sampling, x, corners, extents);
+        },
+        std::forward<X>(image), std::forward<Boxes>(boxes));
+  }
 }
 
 }  // namespace heddle

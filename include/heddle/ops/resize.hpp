@@ -44,6 +44,10 @@ auto interpolated(const Node& x, const Out& out, const Bands& bands, axes<First,
 /// An option with this tag stands for all the others: see resize/presets.hpp.
 struct preset_tag;
 
+template <class... Options>
+inline constexpr bool gives_method =
+    times_given<method_tag, Options...> + times_given<preset_tag, Options...> > 0;
+
 /// Scales `x` by p / q to the extents `out`. `Given` says that the user chose p and q.
 template <bool Given, class Node, char... A, index... Static, class P, class Q, class... Options>
 auto resize_node(const Node& x, const dims<axes<A...>, Static...>& out, const P& p, const Q& q,
@@ -96,9 +100,9 @@ auto resize(X&& x, const Options&... options) {
       "coordinates, a rounding, antialias and exclude_outside");
   static_assert(times_given<size_tag, Options...> + times_given<scale_tag, Options...> == 1,
                 "heddle::resize: give either size(...) or scale(...)");
-  static_assert(times_given<method_tag, Options...> + times_given<preset_tag, Options...> > 0,
+  static_assert(gives_method<Options...>,
                 "heddle::resize: give a method: nearest, linear, cubic, lanczos, area or a preset");
-  return compose<finds<names, X>::all>(
+  return compose<(finds<names, X>::all && gives_method<Options...>)>(
       [&](const auto& root) {
         const auto in = arrange<names>(root.shape);
         check_range<0>("resize", "extent", in, most_resized);

@@ -163,7 +163,8 @@ struct checked_sampler {
   }
 };
 
-/// The sampler for these axes of an image.
+/// The sampler for these axes of an image. It does not see the coordinates, whose long types would
+/// be in the trace of an error.
 template <class Sets, class X, class... Options>
 auto sampler_for(const char* operation, const Options&... options) {
   constexpr bool is_image = mistaken<X> || has_all<axes_of<X>, Sets>;
@@ -185,12 +186,6 @@ auto sampler_for(const char* operation, const Options&... options) {
   return checked_sampler<(is_image && has_method && is_narrow), type>{{operation, method, border}};
 }
 
-template <class X, class Ys, class Xs, class... Options>
-auto sampled(const char* operation, X&& x, Ys&& ys, Xs&& xs, const Options&... options) {
-  return sampler_for<plane_axes, X>(operation, options...)
-      .apply(std::forward<X>(x), std::forward<Ys>(ys), std::forward<Xs>(xs));
-}
-
 }  // namespace detail
 
 /// `x` at the rows `ys` and the columns `xs`, with pixel centres at whole numbers. Their axes take
@@ -203,8 +198,8 @@ auto sample(X&& x, Ys&& ys, Xs&& xs, const Options&... options) {
   static_assert(
       takes_option<decltype(stray_among<method_tag, rounding_tag, border_tag>(options...))>,
       "heddle::sample: remove an option; it takes only a method, a rounding and a border");
-  return sampled("sample", std::forward<X>(x), std::forward<Ys>(ys), std::forward<Xs>(xs),
-                 options...);
+  return sampler_for<plane_axes, X>("sample", options...)
+      .apply(std::forward<X>(x), std::forward<Ys>(ys), std::forward<Xs>(xs));
 }
 
 /// The same for a volume with the axes d, h and w, by `nearest` or `linear`.

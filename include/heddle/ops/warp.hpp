@@ -40,13 +40,14 @@ auto warp_affine(X&& image, Matrix&& matrix, const Options&... options) {
                   shape_of(matrix), options...);
   constexpr bool is_matrix = mistaken<Matrix> || has_all<axes_of<Matrix>, matrix_axes>;
   static_assert(is_matrix, "heddle::warp_affine: a matrix has the axes i and j");
+  const auto sampling = sampler_for<plane_axes, X>("warp_affine", options...);
   return call_if<is_matrix>(
       [&]<class Image, class Numbers>(const Image& x, const Numbers& m) {
         using place = place_type<Image, Numbers, false>;
         const auto along = [&](auto i) {
           return affine<place, takes_nearest<Options...>>("warp_affine", m, i, extents);
         };
-        return sampled("warp_affine", x, along(one{}), along(zero{}), options...);
+        return sampling.apply(x, along(one{}), along(zero{}));
       },
       std::forward<X>(image), std::forward<Matrix>(matrix));
 }
@@ -65,6 +66,7 @@ auto warp_perspective(X&& image, Matrix&& matrix, const Options&... options) {
                   shape_of(matrix), options...);
   constexpr bool is_matrix = mistaken<Matrix> || has_all<axes_of<Matrix>, matrix_axes>;
   static_assert(is_matrix, "heddle::warp_perspective: a matrix has the axes i and j");
+  const auto sampling = sampler_for<plane_axes, X>("warp_perspective", options...);
   return call_if<is_matrix>(
       [&]<class Image, class Numbers>(const Image& x, const Numbers& m) {
         using place = place_type<Image, Numbers, false>;
@@ -76,7 +78,7 @@ auto warp_perspective(X&& image, Matrix&& matrix, const Options&... options) {
           return pointwise<real_type, projection<takes_nearest<Options...>>>("warp_perspective",
                                                                              row(i), denominator);
         };
-        return sampled("warp_perspective", x, along(one{}), along(zero{}), options...);
+        return sampling.apply(x, along(one{}), along(zero{}));
       },
       std::forward<X>(image), std::forward<Matrix>(matrix));
 }

@@ -77,12 +77,6 @@ struct launch_depth {
   static constexpr bool is_allowed = Shallow;
 };
 
-/// It takes any statement and forgets its type, as `any_expression` does.
-struct any_statement {
-  template <class Task, class Bindings>
-  any_statement(const statement<Task, Bindings>&) {}
-};
-
 template <class Executor, class... Statements>
 auto program_of(const Statements&... statements) {
   return typename program_for<Executor, Statements...>::type(merged(statements.bindings...),

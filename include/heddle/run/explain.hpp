@@ -184,6 +184,7 @@ plan explain_ranges(const Executor& executor, const Arguments&... arguments) {
 /// The plan for these statements. It makes the checks that `run` does, but for where the memory is;
 /// it runs nothing, and needs no GPU.
 template <detail::executor Executor, class... Statements>
+  requires detail::shallow_enough<Executor, Statements...>
 [[nodiscard]] static plan explain(const Executor& executor,
                                   [[maybe_unused]] const Statements&... statements) {
   using namespace detail;
@@ -197,8 +198,16 @@ template <detail::executor Executor, class... Statements>
   }
 }
 
+template <detail::executor Executor>
+// NOLINTNEXTLINE(modernize-avoid-variadic-functions): a pack would be in the trace
+static plan explain(const Executor&, detail::any_statement, ...) {
+  static_cast<void>(detail::launch_depth<sizeof(Executor) == 0>{});
+  return {};
+}
+
 /// The `workspace_bytes` of that plan, without the cost of describing it.
 template <detail::executor Executor, class... Statements>
+  requires detail::shallow_enough<Executor, Statements...>
 [[nodiscard]] static std::size_t workspace_bytes(const Executor& executor,
                                                  [[maybe_unused]] const Statements&... statements) {
   using namespace detail;
@@ -213,6 +222,13 @@ template <detail::executor Executor, class... Statements>
   } else {
     return prepare(own, make_program<Executor>(statements...)).bytes;
   }
+}
+
+template <detail::executor Executor>
+// NOLINTNEXTLINE(modernize-avoid-variadic-functions): a pack would be in the trace
+static std::size_t workspace_bytes(const Executor&, detail::any_statement, ...) {
+  static_cast<void>(detail::launch_depth<sizeof(Executor) == 0>{});
+  return {};
 }
 
 }  // namespace heddle
