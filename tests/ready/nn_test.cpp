@@ -44,6 +44,14 @@ TEST_CASE("nn: a warp that is used in its own gradient stores no taps") {
   CHECK(plan.workspace_bytes < 2 * sizeof(float) * x.view.size());
 }
 
+TEST_CASE("nn: a warp that is given only a border is linear") {
+  auto ramp = input<"hw">(1, 3);
+  ramp.store_list({0, 8, 16});
+  auto flow = input<"chw">(2_c, 1, 3);
+  flow.store_list({0.25, 0.25, 0.25, 0, 0, 0});
+  check<"hw">(nn::flow_warp(ramp.view, flow.view, hd::edge), {{"hw", {1, 3}}, {2, 10, 16}});
+}
+
 TEST_CASE("nn: integers are neither wrapped nor rounded to") {
   auto x = input<"chw", u16>(2, 1, 1);
   x.randomise(60'000, 60'000);

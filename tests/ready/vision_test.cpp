@@ -133,6 +133,20 @@ TEST_CASE("vision: a hue half a level below red is stored as 0") {
              {{"wc", {5, 3}}, {0, 255, 60, 0, 255, 120, 0, 255, 180, 0, 255, 240, 0, 0, 0}});
 }
 
+TEST_CASE("vision: an option that is no method leaves the method linear") {
+  auto ramp = input<"hw">(1, 4);
+  ramp.store_list({0, 8, 16, 24});
+  // A triangle twice as wide has the weights 1, 3, 3 and 1 of 8, and the edge's pixel repeats.
+  check<"hw">(vision::letterbox(ramp.view, 1, 2, hd::fill(0), hd::antialias),
+              {{"hw", {1, 2}}, {5, 19}}, {.tolerance = 1e-6});
+  // The pixels are 3 / 4 and 1 / 4 of a pixel from the centre.
+  check<"hw">(vision::rotate(ramp.view, 60, hd::edge), {{"hw", {1, 4}}, {6, 10, 14, 18}},
+              {.tolerance = 1e-6});
+  // The last three are read 1 / 4, 2 and 27 / 4 of a pixel farther out.
+  check<"hw">(vision::undistort(ramp.view, {1, 1, 0, 0, 0.25}, hd::edge),
+              {{"hw", {1, 4}}, {0, 10, 24, 24}}, {.tolerance = 1e-6});
+}
+
 TEST_CASE("vision: mistakes are refused by the operator's name") {
   const auto rgba = input<"hwc", u8>(4, 6, 4);
   const auto five = input<"hwc", u8>(4, 6, 5);
@@ -142,6 +156,8 @@ TEST_CASE("vision: mistakes are refused by the operator's name") {
                 "vision::rgb_to_hsv", {"'c'", "extent 4", "needs 3"});
   check_refused([&] { return vision::i420_to_rgb(grey.view, grey.view, grey.view, vision::bt601); },
                 "vision::i420_to_rgb", {"'h' of the chroma", "needs 2"});
+  check_refused([&] { return vision::rgb_to_i420(rgba.view, vision::bt601); },
+                "vision::rgb_to_i420", {"'c'", "extent 4", "needs 3"});
   check_refused([&] { return vision::gaussian_blur(grey.view, 4); }, "vision::gaussian_blur",
                 {"is 4", "odd"});
   check_refused([&] { return vision::bilateral(five.view, 3, 1, 1); }, "vision::bilateral",

@@ -22,8 +22,8 @@ auto correlation(X&& first, Y&& second, Radius radius, Step step = 1_c) {
 /// then those down. The options are those of `sample`, by default `linear`.
 template <detail::shaped X, detail::shaped Flow, class... Options>
 auto flow_warp(X&& image, Flow&& flow, const Options&... options) {
-  if constexpr (sizeof...(Options) == 0) {
-    return flow_warp(std::forward<X>(image), std::forward<Flow>(flow), heddle::linear);
+  if constexpr (!detail::gives_method<Options...>) {
+    return flow_warp(std::forward<X>(image), std::forward<Flow>(flow), heddle::linear, options...);
   } else {
     detail::require_extent<'c'>("nn::flow_warp", "the flow", flow, 2);
     return call(

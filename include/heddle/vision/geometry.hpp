@@ -35,8 +35,8 @@ placement letterbox_placement(const X& image, std::int64_t height, std::int64_t 
 template <detail::shaped X, class Border = decltype(fill(114)), class... Options>
 auto letterbox(X&& image, std::int64_t height, std::int64_t width, const Border& border = fill(114),
                const Options&... options) {
-  if constexpr (sizeof...(Options) == 0) {
-    return letterbox(std::forward<X>(image), height, width, border, linear);
+  if constexpr (!detail::gives_method<Options...>) {
+    return letterbox(std::forward<X>(image), height, width, border, linear, options...);
   } else {
     const placement at = letterbox_placement(image, height, width);
     return pad<"hw">(resize(std::forward<X>(image), size(at.height, at.width), options...),
@@ -49,8 +49,8 @@ auto letterbox(X&& image, std::int64_t height, std::int64_t width, const Border&
 /// default `linear`.
 template <detail::shaped X, class... Options>
 auto rotate(X&& image, double degrees, const Options&... options) {
-  if constexpr (sizeof...(Options) == 0) {
-    return rotate(std::forward<X>(image), degrees, linear);
+  if constexpr (!detail::gives_method<Options...>) {
+    return rotate(std::forward<X>(image), degrees, linear, options...);
   } else {
     if (!std::isfinite(degrees)) detail::fail("vision::rotate", "the angle is ", degrees);
     // Whole quarter turns are exact, so they only move pixels.
@@ -78,8 +78,8 @@ struct camera {
 /// What the camera would see without its distortion. The options are as for `rotate`.
 template <detail::shaped X, class... Options>
 auto undistort(X&& image, const camera& lens, const Options&... options) {
-  if constexpr (sizeof...(Options) == 0) {
-    return undistort(std::forward<X>(image), lens, linear);
+  if constexpr (!detail::gives_method<Options...>) {
+    return undistort(std::forward<X>(image), lens, linear, options...);
   } else {
     detail::require_positive("vision::undistort", "fx", lens.fx);
     detail::require_positive("vision::undistort", "fy", lens.fy);

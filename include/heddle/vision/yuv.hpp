@@ -100,6 +100,29 @@ auto edge_gain(const Pairs& pairs, index pixels) {
   return where(pairs < static_cast<int>(pixels / 2), 1.0F, 2.0F);
 }
 
+template <class X>
+auto encoded(const char* operation, X&& rgb, vision::yuv_standard standard) {
+  require_pixels(operation, rgb);
+  require_extent<'c'>(operation, "the image", rgb, 3);
+  const yuv_coding k(standard);
+  const auto matrix = taps<"Cc">(
+      size(2_c, 3_c), {-k.red * k.u_gain, -k.green * k.u_gain, (1 - k.blue) * k.u_gain,  //
+                       (1 - k.red) * k.v_gain, -k.green * k.v_gain, -k.blue * k.v_gain});
+  const auto weights =
+      per_channel(k.red * k.luma_gain, k.green * k.luma_gain, k.blue * k.luma_gain);
+  const auto luma = sum<"c">(rgb * weights) + k.black;
+  // Quarters and a gain at the edge are exact, and cheaper than a count of each block's pixels.
+  const auto quarters =
+      avg_pool(std::forward<X>(rgb), window(2_c), stride(2_c), same, count_padding);
+  const auto gain =
+      edge_gain(iota<"h">(static_cast<int>(extent<"h">(quarters))), extent<"h">(luma)) *
+      edge_gain(iota<"w">(static_cast<int>(extent<"w">(quarters))), extent<"w">(luma));
+  const auto means = sum<"c">(quarters * matrix) * gain;
+  const auto chroma = permute_as(rename<"C", "c">(means) + 128, luma);
+  return vision::nv12<std::remove_const_t<decltype(luma)>, std::remove_const_t<decltype(chroma)>>{
+      luma, chroma};
+}
+
 }  // namespace detail
 
 namespace vision {
@@ -135,30 +158,12 @@ auto i420_to_rgb(Luma&& luma, U&& u, V&& v, yuv_standard standard) {
 /// The chroma is that of the mean of two by two pixels, or of those that an odd edge has.
 template <detail::shaped X>
 auto rgb_to_nv12(X&& rgb, yuv_standard standard) {
-  detail::require_pixels("vision::rgb_to_nv12", rgb);
-  detail::require_extent<'c'>("vision::rgb_to_nv12", "the image", rgb, 3);
-  const detail::yuv_coding k(standard);
-  const auto matrix = taps<"Cc">(
-      size(2_c, 3_c), {-k.red * k.u_gain, -k.green * k.u_gain, (1 - k.blue) * k.u_gain,  //
-                       (1 - k.red) * k.v_gain, -k.green * k.v_gain, -k.blue * k.v_gain});
-  const auto weights =
-      detail::per_channel(k.red * k.luma_gain, k.green * k.luma_gain, k.blue * k.luma_gain);
-  const auto luma = sum<"c">(rgb * weights) + k.black;
-  // Quarters and a gain at the edge are exact, and cheaper than a count of each block's pixels.
-  const auto quarters =
-      avg_pool(std::forward<X>(rgb), window(2_c), stride(2_c), same, count_padding);
-  const auto gain =
-      detail::edge_gain(iota<"h">(static_cast<int>(extent<"h">(quarters))), extent<"h">(luma)) *
-      detail::edge_gain(iota<"w">(static_cast<int>(extent<"w">(quarters))), extent<"w">(luma));
-  const auto means = sum<"c">(quarters * matrix) * gain;
-  const auto chroma = permute_as(rename<"C", "c">(means) + 128, luma);
-  return nv12<std::remove_const_t<decltype(luma)>, std::remove_const_t<decltype(chroma)>>{luma,
-                                                                                          chroma};
+  return detail::encoded("vision::rgb_to_nv12", std::forward<X>(rgb), standard);
 }
 
 template <detail::shaped X>
 auto rgb_to_i420(X&& rgb, yuv_standard standard) {
-  auto planes = rgb_to_nv12(std::forward<X>(rgb), standard);
+  auto planes = detail::encoded("vision::rgb_to_i420", std::forward<X>(rgb), standard);
   auto u = select<"c">(planes.chroma, 0_c);
   auto v = select<"c">(planes.chroma, 1_c);
   return i420<decltype(planes.luma), decltype(u), decltype(v)>{planes.luma, u, v};
