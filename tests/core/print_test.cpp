@@ -23,5 +23,12 @@ TEST_CASE("print: a shape, a view, a tensor and an expression") {
   CHECK(printed(hd::cast<f16>(hd::sum(t << 1))) == R"(expression of __half "")");
 }
 
+TEST_CASE("print: a tensor without memory is refused before anything is written") {
+  const hd::tensor_of<float, "c", hd::cpu, 3> t;
+  std::ostringstream out;
+  CHECK_THROWS_AS(out << t, hd::error);
+  CHECK(out.str().empty());
+}
+
 }  // namespace
 }  // namespace test

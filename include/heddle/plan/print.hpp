@@ -66,7 +66,8 @@ auto shape(const X& x) {
 template <class Traits, class T, class Shape, class Executor>
 detail::text_stream<Traits>& operator<<(detail::text_stream<Traits>& to,
                                         const tensor<T, Shape, Executor>& t) {
-  return to << "tensor of " << detail::type_text<T>() << ' ' << heddle::shape(t)
+  const auto extents = heddle::shape(t);  // it throws for a tensor without memory
+  return to << "tensor of " << detail::type_text<T>() << ' ' << extents
             << (detail::has_own_memory<Executor> ? ", on the device" : ", on the host");
 }
 
