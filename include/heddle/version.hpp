@@ -1,4 +1,4 @@
-// The version of heddle. Programs that build with one release build with every later one.
+// The version of heddle. CHANGELOG.md has the steps that an upgrade needs.
 #pragma once
 
 // NOLINTBEGIN(modernize-macro-to-enum): `#if` needs macros
