@@ -3,22 +3,23 @@
 #pragma once
 
 #include <heddle/core/backend.hpp>
-#include <heddle/run/accept.hpp>
+#include <heddle/run/too_deep.hpp>
 #include <type_traits>
 
 namespace heddle {
 
 struct plan;
 
-// This rules out the real `run`, whose constraint would make the plan.
+// The real answer would make the plan.
 template <detail::executor Executor, class... Statements>
-inline constexpr bool detail::have_deep_launch<Executor, Statements...> = true;
+inline constexpr bool detail::have_deep_launch<Executor, Statements...> = false;
 
 template <detail::executor Executor, class... Statements>
+  requires detail::shallow_enough<Executor, Statements...> && (sizeof...(Statements) > 0)
 void run(const Executor&, const Statements&...) {}
 
 template <detail::executor Executor, class... Statements>
-  requires(sizeof...(Statements) > 0)
+  requires detail::shallow_enough<Executor, Statements...> && (sizeof...(Statements) > 0)
 std::enable_if_t<sizeof...(Statements) != 0, plan> explain(
     const Executor&,
     const Statements&...) {  // NOLINT(modernize-use-constraints): it puts off the need for the type
